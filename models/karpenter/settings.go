@@ -1,0 +1,62 @@
+// Package karpenter holds what every Karpenter engine shares: its settings, the
+// NodePools and node classes of a run, budgets, and the pacing of drift.
+//
+// It is not part of driftsim's public API.
+package karpenter
+
+import "time"
+
+// Pacing is a way to impose a drift interval, which Karpenter itself lacks.
+type Pacing string
+
+const (
+	// Window lets drift start only in the first minute of each interval. It is
+	// an ordinary budget, so it can be deployed.
+	Window Pacing = "window"
+	// Cooldown allows at most the budget's number of starts in any interval.
+	// Karpenter cannot do this: it is a what-if.
+	Cooldown Pacing = "cooldown"
+)
+
+// Settings are the controller's options, and the knobs that a sweep turns.
+type Settings struct {
+	// DriftBudget, if set, overrides every pool's drift budget: "3" or "10%".
+	DriftBudget   string
+	DriftInterval time.Duration
+	Pacing        Pacing
+
+	PollInterval    time.Duration // a constant upstream
+	RecheckInterval time.Duration // a constant upstream
+
+	BatchIdle         time.Duration
+	BatchMax          time.Duration
+	IgnorePreferences bool // --preference-policy=Ignore
+	RelaxMinValues    bool // --min-values-policy=BestEffort
+
+	SpotToSpotConsolidation bool
+	StaticCapacity          bool
+	NodeRepair              bool
+}
+
+// Defaults are the settings of a stock Karpenter.
+func Defaults() Settings {
+	return Settings{
+		Pacing: Window, PollInterval: 10 * time.Second, RecheckInterval: 5 * time.Minute,
+		BatchIdle: time.Second, BatchMax: 10 * time.Second,
+	}
+}
+
+// WhatIfs names the settings in use that a real Karpenter does not have.
+func (s Settings) WhatIfs() (names []string) {
+	stock := Defaults()
+	if s.Pacing == Cooldown && s.DriftInterval > 0 {
+		names = append(names, "cooldown pacing")
+	}
+	if s.PollInterval != stock.PollInterval {
+		names = append(names, "pollInterval")
+	}
+	if s.RecheckInterval != stock.RecheckInterval {
+		names = append(names, "recheckInterval")
+	}
+	return names
+}
