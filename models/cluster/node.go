@@ -1,0 +1,200 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Node is one machine through its whole life: the NodeClaim that asks for it,
+// the instance, and the Node object. All three go by the claim's name.
+type Node struct {
+	// Free is what pods may still request. Terminating pods keep their share.
+	Free Resources
+	// ScoredCPU and ScoredMemory sum the pods' requests as kube-scheduler scores them.
+	ScoredCPU, ScoredMemory int64
+	Taints                  *Taints // nil until NodeCreated
+	*Machine                        // nil until Launched
+	Pods                    []*Pod
+
+	ID        int // counts all claims from 0, and is never reused
+	Ordinal   int // counts the pool's claims
+	Name      string
+	UID       UID
+	Pool      string
+	PoolHash  string
+	CreatedAt time.Duration
+
+	// Outdated is the truth of which Drifted is Karpenter's later knowledge.
+	Outdated       bool
+	Drifted        string // the condition's reason, or ""
+	Consolidatable bool
+	Disruption     string // why Karpenter chose to remove it, or ""
+	Block          Block
+
+	reached uint16
+}
+
+// Machine is what a launch yields.
+type Machine struct {
+	Shape        *Shape
+	Allocatable  Resources
+	Capacity     Resources
+	InstanceType string
+	Zone         string
+	CapacityType string
+	Price        float64 // USD an hour
+	Image        Image
+}
+
+// Image is what a node took from its node class at launch.
+type Image struct {
+	ClassHash, AMI, SecurityGroups, Subnet string
+}
+
+// Block says what keeps an autoscaler from removing a node. The zero value is nothing.
+type Block struct {
+	Cause  Cause
+	Object string // "kind/name" or "kind/namespace/name"
+}
+
+// Cause is a reason for a rollout to wait, as results name it.
+type Cause string
+
+// The causes.
+const (
+	ByBudget        Cause = "budget"
+	BySchedule      Cause = "schedule"
+	ByInterval      Cause = "interval"
+	ByPDB           Cause = "pdb"
+	ByDoNotDisrupt  Cause = "doNotDisrupt"
+	ByReplacement   Cause = "replacement"
+	ByDrain         Cause = "drain"
+	ByLimits        Cause = "limits"
+	ByUnschedulable Cause = "unschedulable"
+	ByStartupTaint  Cause = "startupTaint"
+	ByDetection     Cause = "detection"
+	ByController    Cause = "controller"
+)
+
+func (n *Node) String() string { return "node " + n.Name }
+
+// Reached reports whether the node has passed a milestone.
+func (n *Node) Reached(milestone EventType) bool { return n.reached&(1<<milestone) != 0 }
+
+// Present reports whether the Node object exists.
+func (n *Node) Present() bool { return n.Reached(NodeCreated) && !n.Reached(NodeGone) }
+
+// NewNode names a pool's next claim, which exists once passed to CreateClaim.
+// Names are random because Karpenter tries nodes in order of name.
+func (c *Cluster) NewNode(pool string) *Node {
+	n := &Node{Pool: pool, Ordinal: c.poolClaims[pool]}
+	c.poolClaims[pool]++
+	stream := c.Seed.For("node-name", pool).Stream(n.Ordinal)
+	n.UID = UID(stream.Uint64())
+	for n.Name == "" || c.names[n.Name] {
+		n.Name = pool + "-" + suffix(stream.Uint64())
+	}
+	c.names[n.Name] = true
+	return n
+}
+
+// CreateClaim adds a claim made at the given time from the pool template with the given hash.
+func (c *Cluster) CreateClaim(n *Node, poolHash string, at time.Duration) {
+	n.ID, n.PoolHash, n.CreatedAt = c.claimsMade, poolHash, Second(at)
+	c.claimsMade++
+	c.Nodes = append(c.Nodes, n)
+	c.Reach(n, ClaimCreated)
+}
+
+// Launch gives a claim its instance.
+func (c *Cluster) Launch(n *Node, m *Machine) {
+	n.Machine, n.Free = m, m.Allocatable
+	c.Reach(n, Launched)
+}
+
+// Join creates the Node object, with the taints that it registers with.
+func (c *Cluster) Join(n *Node, taints []corev1.Taint) {
+	n.Taints = c.InternTaints(nil)
+	n.Shape.Nodes++
+	c.Joined = append(c.Joined, n)
+	c.Reach(n, NodeCreated)
+	c.SetTaints(n, taints)
+}
+
+// Reach passes a milestone, unless the node has already.
+func (c *Cluster) Reach(n *Node, milestone EventType) {
+	if n.Reached(milestone) {
+		return
+	}
+	n.reached |= 1 << milestone
+	isNode := func(other *Node) bool { return other == n }
+	switch milestone {
+	case NodeGone:
+		n.Shape.Nodes--
+		c.Joined = slices.DeleteFunc(c.Joined, isNode)
+		for _, p := range n.Pods {
+			p.Workload.tally(n, -1, p.Terminating)
+		}
+	case ClaimGone:
+		c.Nodes = slices.DeleteFunc(c.Nodes, isNode)
+	}
+	c.emit(Event{Type: milestone, Node: n})
+}
+
+// SetTaints replaces a node's taints.
+func (c *Cluster) SetTaints(n *Node, taints []corev1.Taint) {
+	before := n.Taints
+	n.Taints = c.InternTaints(taints)
+	c.emitMissing(TaintAdded, n, n.Taints, before)
+	c.emitMissing(TaintRemoved, n, before, n.Taints)
+}
+
+func (c *Cluster) emitMissing(t EventType, n *Node, these, from *Taints) {
+	for i := range these.List {
+		if !from.Has(these.List[i]) {
+			c.emit(Event{Type: t, Node: n, Taint: &these.List[i]})
+		}
+	}
+}
+
+// Taint adds a taint, unless one with its key and effect is there.
+func (c *Cluster) Taint(n *Node, taint corev1.Taint) {
+	if !n.Taints.Has(taint) {
+		c.SetTaints(n, append(slices.Clone(n.Taints.List), taint))
+	}
+}
+
+// Untaint removes the taint with this key and effect, if any.
+func (c *Cluster) Untaint(n *Node, taint corev1.Taint) {
+	if n.Taints.Has(taint) {
+		c.SetTaints(n, slices.DeleteFunc(slices.Clone(n.Taints.List), func(t corev1.Taint) bool { return t.MatchTaint(&taint) }))
+	}
+}
+
+// SetOutdated records whether a node differs from what its pool would launch now.
+func (c *Cluster) SetOutdated(n *Node, outdated bool) { set(c, n, &n.Outdated, outdated, OutdatedChanged) }
+
+// SetDrifted records the reason of the claim's Drifted condition.
+func (c *Cluster) SetDrifted(n *Node, reason string) { set(c, n, &n.Drifted, reason, DriftedChanged) }
+
+// SetConsolidatable records the claim's Consolidatable condition.
+func (c *Cluster) SetConsolidatable(n *Node, is bool) {
+	set(c, n, &n.Consolidatable, is, ConsolidatableChanged)
+}
+
+// SetDisruption records why the autoscaler is removing a node, or with "" that it gave up.
+func (c *Cluster) SetDisruption(n *Node, reason string) {
+	set(c, n, &n.Disruption, reason, DisruptionChanged)
+}
+
+// SetBlock records what keeps the autoscaler from removing a node.
+func (c *Cluster) SetBlock(n *Node, b Block) { set(c, n, &n.Block, b, Blocked) }
+
+func set[T comparable](c *Cluster, n *Node, field *T, value T, t EventType) {
+	if *field != value {
+		*field = value
+		c.emit(Event{Type: t, Node: n})
+	}
+}

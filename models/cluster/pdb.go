@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"slices"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// PDB is a PodDisruptionBudget. Its status follows the pods at once, where the
+// real controller lags by milliseconds.
+type PDB struct {
+	Manifest  *policyv1.PodDisruptionBudget
+	Workloads []*Workload
+	PDBStatus
+}
+
+// PDBStatus is what the disruption controller computes.
+type PDBStatus struct {
+	Healthy, Desired, Allowed int
+}
+
+// Ref is "pdb/namespace/name".
+func (b *PDB) Ref() string { return "pdb/" + b.Manifest.Namespace + "/" + b.Manifest.Name }
+
+// AlwaysEvictsUnready reports whether unhealthyPodEvictionPolicy is AlwaysAllow.
+func (b *PDB) AlwaysEvictsUnready() bool {
+	policy := b.Manifest.Spec.UnhealthyPodEvictionPolicy
+	return policy != nil && *policy == policyv1.AlwaysAllow
+}
+
+// ApplyPDB creates a PDB, or replaces the one of the same name.
+func (c *Cluster) ApplyPDB(manifest *policyv1.PodDisruptionBudget) {
+	b := &PDB{Manifest: manifest}
+	replaced := func(old *PDB) bool { return old.Ref() == b.Ref() }
+	c.PDBs = append(slices.DeleteFunc(c.PDBs, replaced), b)
+	for _, w := range c.Workloads {
+		w.PDBs = slices.DeleteFunc(w.PDBs, replaced)
+		b.adopt(w)
+	}
+	b.PDBStatus = b.compute()
+	c.emit(Event{Type: PDBChanged, PDB: b})
+}
+
+func (b *PDB) adopt(w *Workload) {
+	if w.Namespace == b.Manifest.Namespace && w.SelectedBy(b.Manifest.Spec.Selector) {
+		b.Workloads, w.PDBs = append(b.Workloads, w), append(w.PDBs, b)
+	}
+}
+
+func (c *Cluster) syncPDBs(w *Workload) {
+	for _, b := range w.PDBs {
+		if status := b.compute(); status != b.PDBStatus {
+			b.PDBStatus = status
+			c.emit(Event{Type: PDBChanged, PDB: b})
+		}
+	}
+}
+
+func (b *PDB) compute() (s PDBStatus) {
+	pods, replicas, scalable := 0, 0, true
+	for _, w := range b.Workloads {
+		// The controller finds owners through their pods.
+		if len(w.Pods) > 0 {
+			s.Healthy += w.Ready
+			pods += len(w.Pods)
+			replicas += w.Wanted
+			scalable = scalable && !w.Daemon()
+		}
+	}
+	spec, expected := &b.Manifest.Spec, 0
+	switch {
+	case spec.MinAvailable != nil && spec.MinAvailable.Type == intstr.Int:
+		expected, s.Desired = pods, spec.MinAvailable.IntValue()
+	case !scalable: // a DaemonSet has no replica count, so the sync fails and nothing is allowed
+	case spec.MinAvailable != nil:
+		expected, s.Desired = replicas, roundedUp(spec.MinAvailable, replicas)
+	case spec.MaxUnavailable != nil:
+		expected, s.Desired = replicas, max(0, replicas-roundedUp(spec.MaxUnavailable, replicas))
+	}
+	if expected > 0 {
+		s.Allowed = max(0, s.Healthy-s.Desired)
+	}
+	return s
+}
+
+func roundedUp(amount *intstr.IntOrString, of int) int {
+	n, err := intstr.GetScaledValueFromIntOrPercent(amount, of, true)
+	if err != nil {
+		panic(err) // amounts are validated on the way in
+	}
+	return n
+}

@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"github.com/driftsim/driftsim/engine"
+)
+
+// Pod is one replica. All that it shares with its siblings is in Workload.
+type Pod struct {
+	Workload *Workload
+	Node     *Node // nil until bound
+	Target   *Node // the node that a DaemonSet's pod is for
+	Ordinal  int   // counts the workload's pods
+	UID      UID
+
+	CreatedAt time.Duration // a whole second, like the other times that the API stores
+	BoundAt   time.Duration // status.startTime
+	ReadyAt   time.Duration
+	DeleteBy  time.Duration // deletionTimestamp: the request plus Grace
+	Grace     time.Duration // of the deletion
+
+	Unschedulable bool // the scheduler has tried and failed
+	Running       bool // its containers have started; until then its phase is Pending
+	Ready         bool // and not terminating, which takes it out of its Services
+	Warm          bool
+	Terminating   bool
+	Gone          bool
+	WasReady      bool // when it began to terminate
+
+	// Timer is the kubelet's, for the pod's next step.
+	Timer *engine.Timer
+
+	index int // in Workload.Pods
+}
+
+// Name is unique because the stride shares no factor with the number of suffixes.
+func (p *Pod) Name() string {
+	const stride = 8_868_131
+	return p.Workload.Admitted.OwnerReferences[0].Name + "-" + suffix((p.Workload.nameOffset+uint64(p.Ordinal)*stride)%suffixes)
+}
+
+func (p *Pod) String() string { return "pod " + p.Name() }
+
+// CreatePod adds an unbound pod, made at the given time. A DaemonSet's has a target.
+func (c *Cluster) CreatePod(w *Workload, target *Node, at time.Duration) *Pod {
+	stream := w.Seed.Stream(w.podsMade)
+	p := &Pod{Workload: w, Target: target, Ordinal: w.podsMade, UID: UID(stream.Uint64()), CreatedAt: Second(at), index: len(w.Pods)}
+	w.podsMade++
+	w.Pods = append(w.Pods, p)
+	w.Active++
+	c.podChanged(PodCreated, p)
+	return p
+}
+
+// MarkUnschedulable sets the condition that Karpenter provisions for.
+func (c *Cluster) MarkUnschedulable(p *Pod) {
+	if !p.Unschedulable {
+		p.Unschedulable = true
+		c.podChanged(PodUnschedulable, p)
+	}
+}
+
+// Bind puts a pod on a node, as of the given time.
+func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
+	w := p.Workload
+	c.must(p.Node == nil && !p.Terminating, p, "is bound again, or while terminating")
+	c.must(n.Present() && w.Requests.Fits(&n.Free), n, "is given a pod that it has no room for")
+	p.Node, p.BoundAt, p.Unschedulable = n, Second(at), false
+	n.Pods = append(n.Pods, p)
+	n.Free.Sub(&w.Requests)
+	n.ScoredCPU += w.ScoredCPU
+	n.ScoredMemory += w.ScoredMemory
+	w.tally(n, 1, false)
+	c.podChanged(PodBound, p)
+}
+
+// StartContainers ends a pod's Pending phase.
+func (c *Cluster) StartContainers(p *Pod) {
+	p.Running = true
+	c.podChanged(PodRunning, p)
+}
+
+// MarkReady sets the Ready condition, as of the given time.
+func (c *Cluster) MarkReady(p *Pod, at time.Duration) {
+	c.must(p.Running && !p.Ready && !p.Terminating, p, "turns Ready out of order")
+	p.Ready, p.ReadyAt = true, Second(at)
+	p.Workload.Ready++
+	c.podChanged(PodReady, p)
+}
+
+// MarkWarm records that a Ready pod serves at full speed.
+func (c *Cluster) MarkWarm(p *Pod) {
+	c.must(p.Ready && !p.Warm, p, "turns warm out of order")
+	p.Warm = true
+	p.Workload.Warm++
+	c.podChanged(PodWarm, p)
+}
+
+// MarkNotReady records that a pod stopped serving without being deleted.
+func (c *Cluster) MarkNotReady(p *Pod) {
+	if p.Ready {
+		p.stopServing()
+		c.podChanged(PodNotReady, p)
+	}
+}
+
+func (p *Pod) stopServing() {
+	if p.Ready {
+		p.Workload.Ready--
+	}
+	if p.Warm {
+		p.Workload.Warm--
+	}
+	p.Ready, p.Warm = false, false
+}
+
+// Evict starts to terminate a pod whose eviction the API has granted.
+func (c *Cluster) Evict(p *Pod) {
+	for _, b := range p.Workload.PDBs {
+		c.must(!p.Ready || b.Allowed > 0, p, "is evicted against its PDB")
+	}
+	c.terminate(p, p.Workload.Grace, PodEvicted)
+}
+
+// Delete starts to terminate a pod, past any PDB. For one that is terminating
+// already it can only shorten the grace period, which keeps its start.
+func (c *Cluster) Delete(p *Pod, grace time.Duration) {
+	if !p.Terminating {
+		c.terminate(p, grace, PodDeleted)
+	} else if grace < p.Grace {
+		p.DeleteBy, p.Grace = p.DeleteBy-p.Grace+grace, grace
+		c.podChanged(PodGraceCut, p)
+	}
+}
+
+func (c *Cluster) terminate(p *Pod, grace time.Duration, t EventType) {
+	w := p.Workload
+	if p.Node != nil && p.Node.Present() {
+		w.tally(p.Node, -1, false)
+		w.tally(p.Node, 1, true)
+	}
+	p.Terminating, p.WasReady, p.Grace, p.DeleteBy = true, p.Ready, grace, Second(c.Now())+grace
+	p.stopServing()
+	w.Active--
+	c.podChanged(t, p)
+	if p.Node == nil {
+		c.RemovePod(p)
+	}
+}
+
+// RemovePod deletes the object of a terminating pod.
+func (c *Cluster) RemovePod(p *Pod) {
+	c.must(p.Terminating && !p.Gone, p, "is removed twice, or without terminating")
+	w := p.Workload
+	last := w.Pods[len(w.Pods)-1]
+	w.Pods[p.index], last.index = last, p.index
+	w.Pods = w.Pods[:len(w.Pods)-1]
+	if n := p.Node; n != nil {
+		n.Pods = slices.DeleteFunc(n.Pods, func(other *Pod) bool { return other == p })
+		n.Free.Add(&w.Requests)
+		n.ScoredCPU -= w.ScoredCPU
+		n.ScoredMemory -= w.ScoredMemory
+		if n.Present() {
+			w.tally(n, -1, true)
+		}
+	}
+	p.Gone = true
+	c.podChanged(PodGone, p)
+}
+
+func (c *Cluster) podChanged(t EventType, p *Pod) {
+	c.emit(Event{Type: t, Pod: p, Node: p.Node, Workload: p.Workload})
+	c.syncPDBs(p.Workload)
+}

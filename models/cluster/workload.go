@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	resourcehelpers "k8s.io/component-helpers/resource"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"github.com/driftsim/driftsim/engine"
+)
+
+// Workload is a Deployment or DaemonSet, and the template that its pods share.
+type Workload struct {
+	*Manifest
+	ID       int
+	Admitted *corev1.Pod
+	Seed     engine.Seed
+
+	Requests                Resources
+	ScoredCPU, ScoredMemory int64 // with kube-scheduler's stand-ins for missing requests
+	Priority                int32
+	Grace                   time.Duration
+	Affinities              []Affinity
+	PDBs                    []*PDB
+
+	Wanted int    // a Deployment's replicas now
+	Pods   []*Pod // all that exist, in no particular order
+	Active int    // not terminating
+	Ready  int    // Ready and not terminating
+	Warm   int
+
+	podsMade   int
+	nameOffset uint64
+	tallies    []*Tally
+	byShape    Memo[ShapeVerdict]
+	byTaints   Memo[TaintVerdict]
+}
+
+// scoredRequests is what kube-scheduler assumes, for scoring only, of a container that requests nothing.
+var scoredRequests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("200Mi")}
+
+// AddWorkload creates a workload. Its controller creates the pods.
+func (c *Cluster) AddWorkload(m *Manifest) *Workload {
+	pod := Admit(m)
+	scored := ResourcesOf(resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{NonMissingContainerRequests: scoredRequests}))
+	w := &Workload{
+		Manifest: m, ID: len(c.Workloads), Admitted: pod, Seed: c.Seed.For(m.Ref()), Wanted: m.Replicas,
+		Requests:  ResourcesOf(resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})),
+		ScoredCPU: scored[CPU], ScoredMemory: scored[Memory],
+		Priority:   corehelpers.PodPriority(pod),
+		Grace:      time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second,
+		Affinities: affinityTerms(pod),
+	}
+	w.Requests[Pods] = 1
+	w.nameOffset = uint64(w.Seed.For("pod-name")) % suffixes
+	c.Workloads = append(c.Workloads, w)
+	for _, b := range c.PDBs {
+		b.adopt(w)
+	}
+	c.emit(Event{Type: WorkloadAdded, Workload: w})
+	return w
+}
+
+// Workload finds a workload by its Ref, or returns nil.
+func (c *Cluster) Workload(ref string) *Workload {
+	if i := slices.IndexFunc(c.Workloads, func(w *Workload) bool { return w.Ref() == ref }); i >= 0 {
+		return c.Workloads[i]
+	}
+	return nil
+}
+
+// Scale sets a Deployment's replicas.
+func (c *Cluster) Scale(w *Workload, replicas int) {
+	w.Wanted = replicas
+	c.emit(Event{Type: WorkloadScaled, Workload: w})
+	c.syncPDBs(w)
+}
+
+// Daemon reports whether the workload is a DaemonSet.
+func (w *Workload) Daemon() bool { return w.Kind == DaemonSet }
+
+// SelectedBy reports whether a label selector matches the pods. A nil one matches nothing.
+func (w *Workload) SelectedBy(selector *metav1.LabelSelector) bool {
+	return selects(selector, w.Admitted.Labels)
+}
+
+func selects(selector *metav1.LabelSelector, set map[string]string) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		panic(err) // selectors are validated on the way in
+	}
+	return parsed.Matches(labels.Set(set))
+}
+
+// ShapeVerdict is how a pod's node selector and node affinity judge some labels.
+type ShapeVerdict struct {
+	Allowed    bool
+	Preference int64 // the weights of the preferred terms that match
+}
+
+// OnShape judges a node's labels.
+func (w *Workload) OnShape(s *Shape) ShapeVerdict {
+	if v, ok := w.byShape.Get(s.ID); ok {
+		return v
+	}
+	// Manifests cannot know generated names, so any name gives the verdict of all.
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "generated", Labels: maps.Clone(s.Labels)}}
+	node.Labels[corev1.LabelHostname] = node.Name
+	allowed, err := nodeaffinity.GetRequiredNodeAffinity(w.Admitted).Match(node)
+	v := ShapeVerdict{Allowed: allowed && err == nil}
+	if a := w.Admitted.Spec.Affinity; a != nil && a.NodeAffinity != nil {
+		terms, err := nodeaffinity.NewPreferredSchedulingTerms(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+		if err != nil {
+			panic(err) // terms are validated on the way in
+		}
+		v.Preference = terms.Score(node)
+	}
+	return w.byShape.Put(s.ID, v)
+}
+
+// TaintVerdict is how a pod's tolerations judge some taints.
+type TaintVerdict struct {
+	Tolerated bool  // every NoSchedule and NoExecute taint is
+	Dislikes  int64 // PreferNoSchedule taints that are not
+}
+
+// OnTaints judges a node's taints.
+func (w *Workload) OnTaints(t *Taints) TaintVerdict {
+	if v, ok := w.byTaints.Get(t.ID); ok {
+		return v
+	}
+	v := TaintVerdict{Tolerated: true}
+	for _, taint := range t.List {
+		switch {
+		case w.Tolerates(taint):
+		case taint.Effect == corev1.TaintEffectPreferNoSchedule:
+			v.Dislikes++
+		default:
+			v.Tolerated = false
+		}
+	}
+	return w.byTaints.Put(t.ID, v)
+}
+
+// Tolerates judges one taint.
+func (w *Workload) Tolerates(taint corev1.Taint) bool {
+	return corehelpers.TolerationsTolerateTaint(klog.Logger{}, w.Admitted.Spec.Tolerations, &taint, true)
+}
+
+// Admits reports whether the node's labels and taints let the workload's pods on.
+func (n *Node) Admits(w *Workload) bool {
+	return w.OnTaints(n.Taints).Tolerated && w.OnShape(n.Shape).Allowed
+}

@@ -1,0 +1,254 @@
+package scheduler
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// rules is all that ties one workload's pods to other pods, worked out once.
+type rules struct {
+	c *cluster.Cluster
+	w *cluster.Workload
+
+	repelled  []*term // its anti-affinity, others' against it, and host ports
+	attracted []*term
+	selfish   bool // its required affinity is met by its own pods
+	preferred []*term
+
+	hard, soft []*spread
+}
+
+// term counts some pods in each domain of a topology.
+type term struct {
+	topology *cluster.Topology
+	pods     *cluster.Tally
+	weight   int64
+	counts   []int // by domain; unused for the hostname
+}
+
+// spread is a topology spread constraint.
+type spread struct {
+	term
+	maxSkew, minDomains int
+	self                int // 1 if the pod counts towards its own constraint
+	honorAffinity       bool
+	honorTaints         bool
+	needs               []*cluster.Topology // nodes without one of these labels do not count
+
+	exists []bool // by domain
+	lowest int
+}
+
+func newRules(c *cluster.Cluster, w *cluster.Workload) *rules {
+	r := &rules{c: c, w: w}
+	newTerm := func(key string, weight int32, match func(*cluster.Workload) bool) *term {
+		return &term{topology: c.Topology(key), pods: c.Tally(true, match), weight: int64(weight)}
+	}
+	add := func(a cluster.Affinity, match func(*cluster.Workload) bool) {
+		switch {
+		case a.Anti && a.Weight == 0:
+			r.repelled = append(r.repelled, newTerm(a.TopologyKey, 0, match))
+		case a.Anti:
+			r.preferred = append(r.preferred, newTerm(a.TopologyKey, -a.Weight, match))
+		default: // a running pod's required affinity draws its partners with weight 1
+			r.preferred = append(r.preferred, newTerm(a.TopologyKey, max(a.Weight, 1), match))
+		}
+	}
+	required := func(a cluster.Affinity) bool { return !a.Anti && a.Weight == 0 }
+	// Only a pod that meets all required terms counts towards any of them.
+	partner := func(other *cluster.Workload) bool {
+		return !slices.ContainsFunc(w.Affinities, func(a cluster.Affinity) bool { return required(a) && !c.Concerns(a, other) })
+	}
+	for _, a := range w.Affinities {
+		if required(a) {
+			r.attracted, r.selfish = append(r.attracted, newTerm(a.TopologyKey, 0, partner)), partner(w)
+		} else {
+			add(a, func(other *cluster.Workload) bool { return c.Concerns(a, other) })
+		}
+	}
+	for _, owner := range c.Workloads {
+		for _, a := range owner.Affinities {
+			if c.Concerns(a, w) {
+				add(a, func(other *cluster.Workload) bool { return other == owner })
+			}
+		}
+	}
+	if w.SharesHostPort(w) {
+		r.repelled = append(r.repelled, newTerm(corev1.LabelHostname, 0, w.SharesHostPort))
+	}
+	r.addSpreads()
+	return r
+}
+
+func (r *rules) addSpreads() {
+	c, w := r.c, r.w
+	for _, constraint := range w.Admitted.Spec.TopologySpreadConstraints {
+		selector := constraint.LabelSelector
+		// An empty selector matches the pod itself, yet the plugin counts nothing for it.
+		counts := selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0
+		s := &spread{
+			term: term{topology: c.Topology(constraint.TopologyKey), pods: c.Tally(false, func(other *cluster.Workload) bool {
+				return counts && other.Namespace == w.Namespace && other.SelectedBy(selector)
+			})},
+			maxSkew:       int(constraint.MaxSkew),
+			honorAffinity: constraint.NodeAffinityPolicy == nil || *constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor,
+			honorTaints:   constraint.NodeTaintsPolicy != nil && *constraint.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor,
+		}
+		if constraint.MinDomains != nil {
+			s.minDomains = int(*constraint.MinDomains)
+		}
+		if w.SelectedBy(selector) {
+			s.self = 1
+		}
+		if constraint.WhenUnsatisfiable == corev1.ScheduleAnyway {
+			r.soft = append(r.soft, s)
+		} else {
+			r.hard = append(r.hard, s)
+		}
+	}
+	for _, group := range [][]*spread{r.hard, r.soft} {
+		for _, s := range group {
+			for _, sibling := range group {
+				s.needs = append(s.needs, sibling.topology)
+			}
+		}
+	}
+	if len(r.hard)+len(r.soft) == 0 && !w.Daemon() {
+		own := c.Tally(false, func(other *cluster.Workload) bool { return other == w })
+		r.soft = []*spread{
+			{term: term{topology: c.Topology(corev1.LabelHostname), pods: own}, maxSkew: 3, honorAffinity: true},
+			{term: term{topology: c.Topology(corev1.LabelTopologyZone), pods: own}, maxSkew: 5, honorAffinity: true},
+		}
+	}
+}
+
+func (r *rules) countForFilters() {
+	for _, t := range r.repelled {
+		t.count(r.c)
+	}
+	for _, t := range r.attracted {
+		t.count(r.c)
+	}
+	for _, s := range r.hard {
+		s.count(r)
+		s.findLowest(r)
+	}
+}
+
+// allows applies every filter but resources. countForFilters comes first.
+func (r *rules) allows(n *cluster.Node) bool {
+	if !n.Admits(r.w) {
+		return false
+	}
+	for _, s := range r.hard {
+		if s.topology.Domain(n) == cluster.NoDomain || s.around(n)+s.self-s.lowest > s.maxSkew {
+			return false
+		}
+	}
+	for _, t := range r.repelled {
+		if t.around(n) > 0 {
+			return false
+		}
+	}
+	for _, t := range r.attracted {
+		// The first pod of a group that wants to be together may go anywhere.
+		first := r.selfish && t.pods.Total == 0
+		if t.topology.Domain(n) == cluster.NoDomain || t.around(n) == 0 && !first {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *term) count(c *cluster.Cluster) {
+	if t.topology.Hostname {
+		return
+	}
+	clear(t.counts)
+	for _, shape := range c.Shapes {
+		t.add(t.topology.ShapeDomain(shape), t.pods.OnShape(shape))
+	}
+}
+
+func (t *term) add(domain, pods int) {
+	if domain != cluster.NoDomain {
+		t.counts = cluster.Grown(t.counts, domain)
+		t.counts[domain] += pods
+	}
+}
+
+// around is the count in the node's domain.
+func (t *term) around(n *cluster.Node) int {
+	if t.topology.Hostname {
+		return t.pods.OnNode(n)
+	}
+	if domain := t.topology.Domain(n); domain != cluster.NoDomain && domain < len(t.counts) {
+		return t.counts[domain]
+	}
+	return 0
+}
+
+func (s *spread) includesShape(w *cluster.Workload, shape *cluster.Shape) bool {
+	for _, t := range s.needs {
+		if !t.Hostname && t.ShapeDomain(shape) == cluster.NoDomain {
+			return false
+		}
+	}
+	return !s.honorAffinity || w.OnShape(shape).Allowed
+}
+
+func (s *spread) includes(w *cluster.Workload, n *cluster.Node) bool {
+	return s.includesShape(w, n.Shape) && (!s.honorTaints || w.OnTaints(n.Taints).Tolerated)
+}
+
+func (s *spread) count(r *rules) {
+	if s.topology.Hostname {
+		return
+	}
+	clear(s.counts)
+	clear(s.exists)
+	add := func(shape *cluster.Shape, pods int) {
+		if domain := s.topology.ShapeDomain(shape); domain != cluster.NoDomain {
+			s.add(domain, pods)
+			s.exists = cluster.Grown(s.exists, domain)
+			s.exists[domain] = true
+		}
+	}
+	if s.honorTaints {
+		for _, n := range r.c.Joined {
+			if s.includes(r.w, n) {
+				add(n.Shape, s.pods.OnNode(n))
+			}
+		}
+		return
+	}
+	for _, shape := range r.c.Shapes {
+		if shape.Nodes > 0 && s.includesShape(r.w, shape) {
+			add(shape, s.pods.OnShape(shape))
+		}
+	}
+}
+
+// findLowest finds the count of the emptiest domain, from which skew is measured.
+func (s *spread) findLowest(r *rules) {
+	domains := 0
+	s.lowest = math.MaxInt32
+	for domain, exists := range s.exists {
+		if exists {
+			domains, s.lowest = domains+1, min(s.lowest, s.counts[domain])
+		}
+	}
+	// From the newest node back, since an empty one ends the search.
+	for i := len(r.c.Joined) - 1; s.topology.Hostname && s.lowest > 0 && i >= 0; i-- {
+		if n := r.c.Joined[i]; s.includes(r.w, n) {
+			domains, s.lowest = domains+1, min(s.lowest, s.pods.OnNode(n))
+		}
+	}
+	if domains < s.minDomains {
+		s.lowest = 0
+	}
+}

@@ -1,0 +1,75 @@
+package workloads
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+func startReplicaSets(c *cluster.Cluster, limit engine.Bucket) {
+	// A sync ranks its victims once, before it deletes any.
+	victims := map[*cluster.Workload][]*cluster.Pod{}
+	list := newWorklist(c.Loop, limit, func(w *cluster.Workload) func() {
+		if w.Active <= w.Wanted {
+			delete(victims, w)
+			if w.Active == w.Wanted {
+				return nil
+			}
+			return func() { c.CreatePod(w, nil, c.Now()) }
+		}
+		if victims[w] == nil {
+			victims[w] = rankVictims(w, c.Now())
+		}
+		next := slices.IndexFunc(victims[w], func(p *cluster.Pod) bool { return !p.Terminating })
+		victims[w] = victims[w][next:]
+		return func() { c.Delete(victims[w][0], w.Grace) }
+	})
+	sync := func(w *cluster.Workload) {
+		if !w.Daemon() {
+			list.add(w)
+		}
+	}
+	// A pod is replaced when it starts to terminate, not when it is gone.
+	c.On(func(e cluster.Event) { sync(e.Workload) }, cluster.WorkloadAdded, cluster.WorkloadScaled, cluster.PodEvicted, cluster.PodDeleted)
+	for _, w := range c.Workloads {
+		sync(w)
+	}
+}
+
+// rankVictims orders the active pods, first to be scaled away first.
+func rankVictims(w *cluster.Workload, now time.Duration) []*cluster.Pod {
+	pods := slices.DeleteFunc(slices.Clone(w.Pods), func(p *cluster.Pod) bool { return p.Terminating })
+	onNode := map[*cluster.Node]int{}
+	for _, p := range pods {
+		onNode[p.Node]++
+	}
+	progress := func(p *cluster.Pod) (steps int) {
+		for _, done := range []bool{p.Node != nil, p.Running, p.Ready} {
+			if done {
+				steps++
+			}
+		}
+		return steps
+	}
+	// Ages count only by their power of two; within one, the UID decides.
+	younger := func(a, b *cluster.Pod, since func(*cluster.Pod) time.Duration) int {
+		if since(a) == since(b) {
+			return 0
+		}
+		return cmp.Or(cmp.Compare(bits.Len64(uint64(now-since(a))), bits.Len64(uint64(now-since(b)))), cmp.Compare(a.UID, b.UID))
+	}
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
+		return cmp.Or(
+			cmp.Compare(progress(a), progress(b)),
+			cmp.Compare(onNode[b.Node], onNode[a.Node]),
+			younger(a, b, func(p *cluster.Pod) time.Duration { return p.ReadyAt }),
+			younger(a, b, func(p *cluster.Pod) time.Duration { return p.CreatedAt }),
+			cmp.Compare(a.UID, b.UID),
+		)
+	})
+	return pods
+}
