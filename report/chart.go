@@ -1,0 +1,197 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// Chart is one picture in two formats.
+type Chart struct {
+	Name     string // a file name without its extension
+	SVG, PNG []byte
+}
+
+// Charts draws a sweep's median rollout time as "rollout-vs-budget" and
+// "rollout-vs-interval", with a line for each value of the other settings.
+// Runs with no rollout time are marked in bands above the plot.
+func Charts(sweep *result.Sweep) ([]Chart, error) {
+	var charts []Chart
+	for _, axis := range []string{budgetAxis, intervalAxis} {
+		drawing, err := newCanvas()
+		if err != nil {
+			return nil, err
+		}
+		draw(drawing, newPlot(sweep, axis))
+		chart := Chart{Name: "rollout-vs-" + axis}
+		if chart.SVG, err = drawing.svg(); err != nil {
+			return nil, err
+		}
+		if chart.PNG, err = drawing.png(); err != nil {
+			return nil, err
+		}
+		charts = append(charts, chart)
+	}
+	return charts, nil
+}
+
+// plot is what a chart says, before any of it has a place.
+type plot struct {
+	title, subtitle string
+	cautions        []string
+	xTitle          string
+	categories      []category
+	legendTitle     string
+	series          []series
+	seeds           int
+}
+
+// category is a value of a setting. Budgets mix counts and percentages, so
+// values are spaced evenly, in order of rank.
+type category struct {
+	value, gloss string
+	rank         float64
+}
+
+type series struct {
+	label string
+	cells []cell // one for each category
+}
+
+var (
+	axisTitles = map[string]string{budgetAxis: "Drift budget", intervalAxis: "Drift interval"}
+	axisUnits  = map[string]string{budgetAxis: "most nodes disrupted at once in a NodePool", intervalAxis: "not to scale"}
+)
+
+func newPlot(sweep *result.Sweep, xAxis string) plot {
+	cells := cellsOf(sweep)
+	p := plot{
+		title:      "Rollout time against " + strings.ToLower(axisTitles[xAxis]),
+		subtitle:   fmt.Sprintf("Scenario %s, engine %s, ", sweep.Scenario, sweep.Engine),
+		xTitle:     axisTitles[xAxis] + " (not swept)",
+		categories: []category{{value: "as configured"}},
+		seeds:      sweep.Seeds,
+	}
+	if sweep.Seeds == 1 {
+		p.subtitle += "1 seed, so no spread is shown."
+	} else {
+		p.subtitle += fmt.Sprintf("median of %d seeds; bars span p5 to p95.", sweep.Seeds)
+	}
+	if sweep.Interrupted {
+		p.cautions = append(p.cautions, interruption(sweep))
+	}
+	if settings := whatIfsOf(cells); len(settings) > 0 {
+		p.cautions = append(p.cautions, fmt.Sprintf("Marked settings are a %s.", whatIfLabel(settings)))
+	}
+
+	var others []result.Axis
+	values := map[string][]category{}
+	for _, axis := range sweep.Axes {
+		values[axis.Name] = categoriesOf(axis, cells)
+		if axis.Name == xAxis {
+			p.categories = values[xAxis]
+			p.xTitle = fmt.Sprintf("%s (%s)", axisTitles[xAxis], axisUnits[xAxis])
+		} else {
+			others = append(others, axis)
+		}
+	}
+	place := func(c cell, axis string) int {
+		return max(0, slices.IndexFunc(values[axis], func(v category) bool { return v.value == c.Settings[axis] }))
+	}
+	slices.SortStableFunc(cells, func(a, b cell) (order int) {
+		for _, axis := range others {
+			order = cmp.Or(order, cmp.Compare(place(a, axis.Name), place(b, axis.Name)))
+		}
+		return order
+	})
+	if len(others) == 1 {
+		p.legendTitle = cmp.Or(axisTitles[others[0].Name], others[0].Name)
+	}
+	for _, c := range cells {
+		var parts []string
+		for _, axis := range others {
+			if v := values[axis.Name][place(c, axis.Name)]; len(others) == 1 {
+				parts = append(parts, joined(" ", v.value, v.gloss))
+			} else {
+				parts = append(parts, axis.Name+" "+v.value)
+			}
+		}
+		p.add(cmp.Or(strings.Join(parts, ", "), "as configured"), place(c, xAxis), c)
+	}
+	p.markWhatIfs()
+	return p
+}
+
+// add expects the cells of a series one after another.
+func (p *plot) add(label string, category int, c cell) {
+	if len(p.series) == 0 || p.series[len(p.series)-1].label != label {
+		p.series = append(p.series, series{label, make([]cell, len(p.categories))})
+	}
+	p.series[len(p.series)-1].cells[category] = c
+}
+
+// markWhatIfs marks the categories that are what-ifs throughout, then the
+// series with a what-if that those marks leave out.
+func (p *plot) markWhatIfs() {
+	marked := make([]bool, len(p.categories))
+	for i := range p.categories {
+		marked[i] = !slices.ContainsFunc(p.series, func(s series) bool { return len(s.cells[i].WhatIf) == 0 })
+		if marked[i] {
+			p.categories[i].gloss = joined(" ", p.categories[i].gloss, "(what-if)")
+		}
+	}
+	for n, s := range p.series {
+		for i, c := range s.cells {
+			if len(c.WhatIf) > 0 && !marked[i] {
+				p.series[n].label = s.label + " (what-if)"
+			}
+		}
+	}
+}
+
+func categoriesOf(axis result.Axis, cells []cell) []category {
+	nodes, exact := startingNodes(cells)
+	var categories []category
+	for _, value := range axis.Values {
+		v := category{value: value}
+		switch axis.Name {
+		case budgetAxis:
+			digits, isShare := strings.CutSuffix(value, "%")
+			v.rank, _ = strconv.ParseFloat(digits, 64) // scenarios has validated it
+			if isShare {
+				v.rank = math.Ceil(v.rank * float64(nodes) / 100)
+			}
+			if isShare && exact {
+				v.gloss = fmt.Sprintf("(%s of %d)", number(v.rank), nodes)
+			}
+		case intervalAxis:
+			if i := slices.IndexFunc(cells, func(c cell) bool { return c.Settings[intervalAxis] == value }); i >= 0 {
+				v.rank = cells[i].IntervalSeconds
+			}
+			if v.rank == 0 {
+				v.gloss = "(none)"
+			}
+		}
+		categories = append(categories, v)
+	}
+	slices.SortStableFunc(categories, func(a, b category) int { return cmp.Compare(a.rank, b.rank) })
+	return categories
+}
+
+// startingNodes is the size against which percentages are ranked. It is exact,
+// and so fit to print, only when every run starts with one pool of that size.
+func startingNodes(cells []cell) (nodes int, exact bool) {
+	exact = true
+	for _, c := range cells {
+		for _, run := range c.Runs {
+			nodes = cmp.Or(nodes, run.Summary.StartingNodes)
+			exact = exact && run.Summary.StartingNodes == nodes && len(c.Budgets) == 1
+		}
+	}
+	return cmp.Or(nodes, 100), exact && nodes > 0
+}

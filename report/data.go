@@ -1,0 +1,140 @@
+package report
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// JSON writes a result in full, indented.
+func JSON[R *result.Run | *result.Sweep](w io.Writer, r R) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
+}
+
+// RunCSV writes a header and the run's one row, in the columns of SweepCSV.
+func RunCSV(w io.Writer, run *result.Run) error {
+	return SweepCSV(w, &result.Sweep{Cells: []result.Cell{{Runs: []result.Run{*run}}}})
+}
+
+// SweepCSV writes a row for each run: its settings, outcome, summary and each
+// workload's measures. A null is an empty cell.
+func SweepCSV(w io.Writer, sweep *result.Sweep) error {
+	seen := map[string]result.Workload{}
+	for _, run := range runsOf(sweep) {
+		maps.Copy(seen, run.Workloads)
+	}
+	workloads := slices.Sorted(maps.Keys(seen))
+
+	var header []string
+	for _, axis := range sweep.Axes {
+		header = append(header, axis.Name)
+	}
+	for _, f := range runFields(result.Run{}, workloads) {
+		header = append(header, f.column)
+	}
+	rows := [][]string{header}
+	for _, c := range sweep.Cells {
+		for _, run := range c.Runs {
+			var row []string
+			for _, axis := range sweep.Axes {
+				row = append(row, c.Settings[axis.Name])
+			}
+			for _, f := range runFields(run, workloads) {
+				row = append(row, f.value)
+			}
+			rows = append(rows, row)
+		}
+	}
+	return writeCSV(w, rows)
+}
+
+type field struct{ column, value string }
+
+func runFields(run result.Run, workloads []string) []field {
+	s := run.Summary
+	fields := []field{
+		{"scenario", run.Scenario},
+		{"engine", run.Engine},
+		{"seed", strconv.FormatInt(run.Seed, 10)},
+		{"outcome", string(run.Outcome)},
+		{"whatIf", whatIfLabel(run.WhatIf)},
+		{"triggered", strconv.FormatBool(s.Triggered)},
+		{"rolloutSeconds", optional(s.RolloutSeconds)},
+		{"settledSeconds", optional(s.SettledSeconds)},
+		{"simulatedSeconds", number(s.SimulatedSeconds)},
+		{"startingNodes", strconv.Itoa(s.StartingNodes)},
+		{"nodesReplaced", strconv.Itoa(s.NodesReplaced)},
+		{"nodesOutdated", strconv.Itoa(s.NodesOutdated)},
+		{"nodesLaunched", strconv.Itoa(s.NodesLaunched)},
+		{"peakNodes", strconv.Itoa(s.PeakNodes)},
+		{"finalNodes", strconv.Itoa(s.FinalNodes)},
+		{"maxConcurrentDisruptions", strconv.Itoa(s.MaxConcurrentDisruptions)},
+		{"maxStartsPerInterval", optional(s.MaxStartsPerInterval)},
+		{"evictions", strconv.Itoa(s.Evictions)},
+		{"pendingPodSeconds", number(s.PendingPodSeconds)},
+		{"costUSD", number(s.CostUSD)},
+		{"extraCostUSD", number(s.ExtraCostUSD)},
+	}
+	for _, name := range workloads {
+		w, present := run.Workloads[name]
+		for _, f := range []field{
+			{"replicas", strconv.Itoa(w.Replicas)},
+			{"minReady", strconv.Itoa(w.MinReady)},
+			{"minWarm", strconv.Itoa(w.MinWarm)},
+			{"outageSeconds", number(w.OutageSeconds)},
+			{"evictions", strconv.Itoa(w.Evictions)},
+		} {
+			if !present {
+				f.value = ""
+			}
+			fields = append(fields, field{f.column + ":" + name, f.value})
+		}
+	}
+	return fields
+}
+
+func optional[N int | float64](v *N) string {
+	if v == nil {
+		return ""
+	}
+	return number(float64(*v))
+}
+
+// EventsCSV writes an event log, with times to the millisecond.
+func EventsCSV(w io.Writer, events []result.Event) error {
+	rows := [][]string{{"t_seconds", "kind", "name", "event", "detail"}}
+	for _, e := range events {
+		rows = append(rows, []string{strconv.FormatFloat(e.Seconds, 'f', 3, 64), e.Kind, e.Name, e.Event, e.Detail})
+	}
+	return writeCSV(w, rows)
+}
+
+func writeCSV(w io.Writer, rows [][]string) error {
+	for _, row := range rows {
+		for i, text := range row {
+			row[i] = inert(text)
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+var plainNumber = regexp.MustCompile(`^[-+]?\d+(\.\d+)?$`)
+
+// inert marks as text, with an apostrophe, what a spreadsheet would take for a formula.
+func inert(text string) string {
+	text = Printable(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 && !plainNumber.MatchString(text) {
+		return "'" + text
+	}
+	return text
+}

@@ -1,0 +1,33 @@
+package report
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+func TestSweepCSV(t *testing.T) {
+	runs := [][]result.Run{{unfinishedRun(result.Stuck)}, {pacedRun(), finishedRun(60.5)}, nil}
+	sweep := sweepOf(func(n int) []result.Run { return runs[n] }, axis(budgetAxis, "0", "10%", "50%"))
+	sweep.Cells[1].Runs[1].Scenario = "=1+1"
+	assertGolden(t, "sweep.csv", written(t, SweepCSV, sweep))
+}
+
+func TestTextNeverBecomesAFormula(t *testing.T) {
+	for text, want := range map[string]string{
+		"=SUM(A1)": "'=SUM(A1)", "+1+1": "'+1+1", "-x": "'-x", "@a": "'@a", " =1": "' =1", "\t=1": `\t=1`, "-Inf": "'-Inf",
+		"-0.25": "-0.25", "a=b": "a=b", "": "",
+	} {
+		assert.Equal(t, want, inert(text))
+	}
+}
+
+func TestJSONReadsBack(t *testing.T) {
+	var back result.Sweep
+	require.NoError(t, json.Unmarshal([]byte(written(t, JSON, troubledSweep())), &back))
+	assert.Equal(t, troubledSweep(), &back)
+}

@@ -1,0 +1,199 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// tableRows caps the tables that grow with the cluster. JSON has every row.
+const tableRows = 10
+
+func (p *page) whatIf(settings []string) {
+	if len(settings) > 0 {
+		p.say("This is a %s. Karpenter has no such setting.", whatIfLabel(settings))
+	}
+}
+
+func (p *page) assumptions(assumptions []string) {
+	if len(assumptions) > 0 {
+		p.heading("Assumptions")
+	}
+	for _, a := range assumptions {
+		p.prose("  - ", a)
+	}
+}
+
+func totalSeconds(waits []result.Wait) (total float64) {
+	for _, w := range waits {
+		total += w.Seconds
+	}
+	return total
+}
+
+func (p *page) waits(run result.Run) {
+	total := totalSeconds(run.Waits)
+	if total == 0 {
+		return
+	}
+	heading := "Where the time went"
+	if len(run.Budgets) > 1 {
+		heading += ", summed over NodePools"
+	}
+	var rows [][]string
+	shown := run.Waits[:min(len(run.Waits), tableRows)]
+	for _, w := range shown {
+		rows = append(rows, []string{span(w.Seconds), percent(w.Seconds / total), causePhrase(w.Cause, w.Object)})
+	}
+	if rest := run.Waits[len(shown):]; len(rest) > 0 {
+		rows = append(rows, []string{span(totalSeconds(rest)), percent(totalSeconds(rest) / total), count(len(rest), "other cause")})
+	}
+	p.heading(heading)
+	p.table(rows)
+}
+
+type namedWorkload struct {
+	name string
+	result.Workload
+}
+
+func (w namedWorkload) warmShare() float64 {
+	if w.Replicas == 0 {
+		return 1
+	}
+	return min(1, float64(w.MinWarm)/float64(w.Replicas))
+}
+
+// worstWorkloads gives each workload's worst figures over the runs, the hardest hit first.
+func worstWorkloads(runs ...result.Run) []namedWorkload {
+	worst := map[string]namedWorkload{}
+	for _, run := range runs {
+		for name, w := range run.Workloads {
+			if seen, ok := worst[name]; ok {
+				w.MinReady, w.MinWarm = min(w.MinReady, seen.MinReady), min(w.MinWarm, seen.MinWarm)
+				w.OutageSeconds, w.Evictions = max(w.OutageSeconds, seen.OutageSeconds), max(w.Evictions, seen.Evictions)
+			}
+			worst[name] = namedWorkload{name, w}
+		}
+	}
+	return slices.SortedFunc(maps.Values(worst), func(a, b namedWorkload) int {
+		return cmp.Or(cmp.Compare(b.OutageSeconds, a.OutageSeconds), cmp.Compare(a.warmShare(), b.warmShare()), cmp.Compare(a.name, b.name))
+	})
+}
+
+func (p *page) outages(runs ...result.Run) {
+	down := slices.DeleteFunc(worstWorkloads(runs...), func(w namedWorkload) bool { return w.OutageSeconds == 0 })
+	if len(down) == 0 {
+		return
+	}
+	sentence := fmt.Sprintf("Outage: %s had no Ready pod for %s", down[0].name, span(down[0].OutageSeconds))
+	if len(runs) > 1 {
+		sentence += " in the worst run"
+	}
+	if len(down) > 1 {
+		sentence += fmt.Sprintf("; %s also went down", count(len(down)-1, "other workload"))
+	}
+	p.say("%s.", sentence)
+}
+
+func (p *page) workloads(heading string, runs ...result.Run) {
+	all := worstWorkloads(runs...)
+	if len(all) == 0 {
+		return
+	}
+	if len(all) > tableRows {
+		heading += fmt.Sprintf(" (the %d hardest hit of %d; JSON and CSV have all)", tableRows, len(all))
+	}
+	rows := [][]string{{"NAME", "FINAL REPLICAS", "FEWEST READY", "FEWEST WARM", "OUTAGE", "EVICTIONS"}}
+	for _, w := range all[:min(len(all), tableRows)] {
+		outage := "none"
+		if w.OutageSeconds > 0 {
+			outage = span(w.OutageSeconds)
+		}
+		rows = append(rows, []string{w.name, strconv.Itoa(w.Replicas), strconv.Itoa(w.MinReady), strconv.Itoa(w.MinWarm), outage, strconv.Itoa(w.Evictions)})
+	}
+	p.heading(heading)
+	p.table(rows)
+}
+
+// isCooldown tells the interval that no budget expresses from the window, which one does.
+func isCooldown(whatIf []string) bool {
+	return slices.ContainsFunc(whatIf, func(setting string) bool { return strings.Contains(setting, "cooldown") })
+}
+
+func (p *page) pacing(maxStarts int, budgets map[string][]result.Budget, whatIf []string) {
+	p.heading(fmt.Sprintf("At most %s started in one drift interval in one NodePool.", count(maxStarts, "replacement")))
+	if isCooldown(whatIf) {
+		p.say("Cooldown pacing is a what-if, not deployable: these budgets alone will not keep the interval.")
+	} else {
+		p.say("To deploy the interval, use these budgets, which are the ones simulated:")
+	}
+	for _, pool := range slices.Sorted(maps.Keys(budgets)) {
+		p.gap()
+		p.line("# NodePool " + pool)
+		p.line("spec:")
+		p.line("  disruption:")
+		p.line("    budgets:")
+		for _, b := range budgets[pool] {
+			p.line("      - " + budgetYAML(b))
+		}
+	}
+}
+
+func budgetYAML(b result.Budget) string {
+	fields := []string{"nodes: " + strconv.Quote(b.Nodes)}
+	if len(b.Reasons) > 0 {
+		fields = append(fields, "reasons: ["+strings.Join(b.Reasons, ", ")+"]")
+	}
+	if b.Schedule != "" {
+		fields = append(fields, "schedule: "+strconv.Quote(b.Schedule))
+	}
+	if b.Duration != "" {
+		fields = append(fields, "duration: "+b.Duration)
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
+}
+
+func failures(checks []result.Check) []result.Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c result.Check) bool { return c.Passed })
+}
+
+func (p *page) failedChecks(checks []result.Check) {
+	if failed := len(failures(checks)); failed > 0 {
+		p.say("%d of %s failed.", failed, count(len(checks), "check"))
+	}
+}
+
+func checkRows(checks []result.Check) (rows [][]string) {
+	for _, c := range checks {
+		verdict, value := "FAIL", "no value"
+		if c.Passed {
+			verdict = "pass"
+		}
+		if c.Value != nil {
+			value = checkValue(c.Measure, *c.Value)
+		}
+		var limits []string
+		if c.Min != nil {
+			limits = append(limits, "at least "+checkValue(c.Measure, *c.Min))
+		}
+		if c.Max != nil {
+			limits = append(limits, "at most "+checkValue(c.Measure, *c.Max))
+		}
+		rows = append(rows, []string{verdict, joined(" ", c.Stat, c.Measure, c.Workload), value, "limit: " + list(limits)})
+	}
+	return rows
+}
+
+// checkValue keeps every digit, since rounding can make a failure look equal to its limit.
+func checkValue(measure string, v float64) string {
+	if strings.HasSuffix(measure, "Seconds") && v >= minute {
+		return fmt.Sprintf("%s (%s)", number(v), span(v))
+	}
+	return number(v)
+}
