@@ -1,0 +1,144 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+// Role is the part that a document plays.
+type Role int
+
+// The roles.
+const (
+	Refused    Role = iota // a fault has been recorded
+	Modelled               // for Decode
+	Experiment             // the Scenario
+	LeftOut                // would change the result, but is not modelled
+	Skipped                // plays no part
+)
+
+var modelled = map[string]struct {
+	apiVersion string
+	namespaced bool
+	crd        func() *crd
+}{
+	"Scenario":            {apiVersion: "driftsim/v1"},
+	"NodePool":            {apiVersion: "karpenter.sh/v1", crd: nodePoolCRD},
+	"EC2NodeClass":        {apiVersion: "karpenter.k8s.aws/v1", crd: nodeClassCRD},
+	"Deployment":          {apiVersion: "apps/v1", namespaced: true},
+	"DaemonSet":           {apiVersion: "apps/v1", namespaced: true},
+	"PodDisruptionBudget": {apiVersion: "policy/v1", namespaced: true},
+	"PriorityClass":       {apiVersion: "scheduling.k8s.io/v1"},
+	"Namespace":           {apiVersion: "v1"},
+}
+
+var modelledKinds = slices.Sorted(maps.Keys(modelled))
+
+var leftOut = []string{
+	"StatefulSet", "Job", "CronJob", "Pod", "ReplicaSet", "ReplicationController", "HorizontalPodAutoscaler",
+	"VerticalPodAutoscaler", "ScaledObject", "ScaledJob", "Rollout", "LimitRange", "ResourceQuota", "Node", "NodeClaim",
+	"NodeOverlay", "CapacityBuffer", "ProvisioningRequest", "Kustomization", "HelmRelease",
+}
+
+const (
+	autoModeGroup  = "eks.amazonaws.com"
+	autoModeRemedy = "EKS Auto Mode is not modelled; to approximate it, use an EC2NodeClass and karpenter.k8s.aws/ labels"
+)
+
+// Documents returns the items of a list of manifests, or else the document itself.
+func Documents(v tree.Value) (documents []tree.Value) {
+	if items := v.Get("items"); strings.HasSuffix(v.Get("kind").Text, "List") && items.Kind == tree.List {
+		v = items
+	} else if v.Kind != tree.List {
+		return []tree.Value{v}
+	}
+	for _, item := range v.List() {
+		documents = append(documents, Documents(item)...)
+	}
+	return documents
+}
+
+// Classify tells what to do with a document.
+func Classify(v tree.Value) Role {
+	kind, apiVersion := v.Get("kind"), v.Get("apiVersion")
+	group := groupOf(apiVersion.Text)
+	want, known := modelled[kind.Text]
+	switch {
+	case known && apiVersion.Text == want.apiVersion:
+		if kind.Text == "Scenario" {
+			return Experiment
+		}
+		return Modelled
+	case known && group == groupOf(want.apiVersion) && strings.HasPrefix(group, "karpenter."):
+		apiVersion.Fail("%s is not read, only Karpenter's v1 API; migrate the %s to %s", apiVersion.Text, kind.Text, want.apiVersion)
+	case known && (kind.Text == "Scenario" || sameAPI(group, groupOf(want.apiVersion))):
+		apiVersion.Fail("%q is not the version of a %s that is read; write `apiVersion: %s`", apiVersion.Text, kind.Text, want.apiVersion)
+	case known: // another project's kind of the same name
+		return LeftOut
+	case group == autoModeGroup && kind.Text == "NodeClass":
+		apiVersion.Fail("this NodeClass is of EKS Auto Mode, and %s", autoModeRemedy)
+	case kind.Text == "Provisioner" && group == "karpenter.sh":
+		kind.Fail("a Provisioner is not read, only Karpenter's v1 API; migrate it to a karpenter.sh/v1 NodePool")
+	case slices.Contains(leftOut, kind.Text) && !madeByDeployment(v):
+		return LeftOut
+	default:
+		return classifyUnknown(v)
+	}
+	return Refused
+}
+
+// classifyUnknown keeps a slip in `kind` from silently dropping an object.
+func classifyUnknown(v tree.Value) Role {
+	kind, apiVersion := v.Get("kind"), v.Get("apiVersion").Text
+	if meant := tree.Nearest(kind.Text, modelledKinds); meant != "" && sameAPI(groupOf(apiVersion), groupOf(modelled[meant].apiVersion)) {
+		kind.Fail("%q is not a kind; did you mean %s?", kind.Text, meant)
+		return Refused
+	}
+	isResults := v.Get("engine").Given() // driftsim's own output may lie in an input folder
+	for _, name := range modelledKinds {
+		if kind.Text == "" && modelled[name].apiVersion == apiVersion && !isResults {
+			kind.Fail("missing; add it, as in `kind: %s`", name)
+			return Refused
+		}
+	}
+	return Skipped
+}
+
+func groupOf(apiVersion string) string {
+	group, _, versioned := strings.Cut(apiVersion, "/")
+	if !versioned {
+		return ""
+	}
+	return group
+}
+
+// sameAPI reports whether group is wanted, or is a slip or an old name for it.
+func sameAPI(group, wanted string) bool {
+	return group == "" || group == "extensions" || tree.Nearest(group, []string{wanted}) != ""
+}
+
+// madeByDeployment recognizes the ReplicaSets and pods in an export of a
+// cluster, which their Deployment or DaemonSet already stands for.
+func madeByDeployment(v tree.Value) bool {
+	owner := v.Get("metadata", "ownerReferences").Index(0).Get("kind").Text
+	return owner == "Deployment" || owner == "DaemonSet" || owner == "ReplicaSet"
+}
+
+// Unused is the note for a document that is LeftOut or Skipped.
+func Unused(v tree.Value, role Role) Note {
+	kind := v.Get("kind").Text
+	if role == LeftOut {
+		subject := strings.TrimSuffix(kind+"/"+v.Get("metadata", "name").Text, "/")
+		if _, namesake := modelled[kind]; namesake {
+			subject += " (" + v.Get("apiVersion").Text + ")"
+		}
+		return Note{"Left out because they are not modelled, though they would change the result: %s.", subject}
+	}
+	if kind == "" {
+		kind = "documents without a kind"
+	}
+	return Note{"Skipped because they play no part: %s.", kind}
+}

@@ -1,0 +1,157 @@
+package resolve
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+)
+
+// advise adds the warnings and assumptions that need the whole of a sound scenario.
+func (r *resolver) advise() {
+	r.adviseOnStart()
+	for _, o := range r.versions {
+		for _, note := range o.Warnings {
+			r.warnings.about(note.Format, note.Subject)
+		}
+		switch {
+		case o.NodePool != nil:
+			r.adviseOnPool(o)
+		case o.StandIn:
+			r.assumptions.about("An AL2023 class that selects by tags stands in for each EC2NodeClass that is not in the input: %s.", o.Name)
+		case o.Kind == "Deployment" && !o.Value(nil).Get("spec", "replicas").Given():
+			r.assumptions.about("Deployments without spec.replicas run one pod: %s.", o.Workload.Key())
+		}
+	}
+	if len(r.workloads) == 0 {
+		r.warnings.say("There are no workloads, so no pod needs a node; add the manifests of your Deployments.")
+	}
+	r.adviseOnPriorities()
+	r.adviseOnTolerations()
+	r.adviseOnPDBs()
+}
+
+func (r *resolver) adviseOnStart() {
+	if r.out.PodAgesByNode {
+		r.assumptions.say("Pods are as old as their nodes, as after a node rollout (podAges: byNode); this or `mixed` can halve the rollout time.")
+	} else {
+		r.assumptions.say("Pod ages are unrelated to nodes, as after a deploy (podAges: mixed); this or `byNode` can halve the rollout time.")
+	}
+	if len(r.out.Nodes) == 0 {
+		r.assumptions.say("The starting nodes are those that Karpenter would build for all the pods at once (nodes).")
+	}
+	if len(r.out.Nodes) == 0 || slices.ContainsFunc(r.out.Nodes, func(n spec.Nodes) bool { return n.Age == nil }) {
+		r.assumptions.say("Starting nodes without an age are long settled, yet have their whole expireAfter ahead (nodes[].age).")
+	}
+}
+
+func (r *resolver) adviseOnPool(o *manifest.Object) {
+	pool, cloud, given := &o.NodePool.Spec, &r.out.Cloud, r.doc.Get("cloud")
+	needs := requirementsOf(o.NodePool)
+	if reason := r.whyNoLaunch(needs); reason != "" {
+		r.warnings.about("These pools can launch nothing: %s.", o.Ref()+" ("+reason+")")
+	}
+	if needs.allows(karpv1.CapacityTypeLabelKey, karpv1.CapacityTypeSpot) {
+		consolidates := pool.Replicas == nil && pool.Disruption.ConsolidateAfter.Duration != nil &&
+			pool.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
+		if declared := given.Get("instanceTypes").Given(); declared && consolidates {
+			r.warnings.about("Declared instance types are on-demand only, but where a pool allows spot, consolidation insists on it and loops; "+
+				"require the capacity type on-demand in %s.", o.Ref())
+		} else if !declared && !given.Get("spotDiscount").Given() {
+			r.assumptions.say("Spot costs %.0f%% less than on-demand (cloud.spotDiscount), and is never interrupted.", 100*cloud.SpotDiscount)
+		}
+	}
+	if class := r.current.classOf(o); strings.HasPrefix(class.NodeClass.AMIFamily(), "Windows") && !given.Get("latency", "register").Given() {
+		r.warnings.about("The default latencies are those of Linux, but Windows nodes take about 5 minutes to join; set cloud.latency.register for %s.", class.Ref())
+	}
+	overridden := r.out.Karpenter.DriftBudget != "" || len(r.out.Sweep.Budgets) > 0
+	if overridden && slices.ContainsFunc(pool.Disruption.Budgets, func(b karpv1.Budget) bool {
+		return b.Schedule == nil && karpenter.Blocks(b) && karpenter.Covers(b, karpv1.DisruptionReasonDrifted)
+	}) {
+		r.warnings.about("An always-active budget of zero stays in force whatever drift budget is set or swept, and blocks drift in %s.", o.Ref())
+	}
+}
+
+func (r *resolver) whyNoLaunch(needs requirements) string {
+	if !needs.allowsAny(corev1.LabelTopologyZone, r.out.Cloud.Zones) {
+		return "it allows none of cloud.zones"
+	}
+	if !slices.ContainsFunc(r.out.Cloud.Types, func(t *ec2.Type) bool {
+		return needs.rulesOut(t) == "" && needs.allowsAny(karpv1.CapacityTypeLabelKey, capacityTypes(t))
+	}) {
+		return "no instance type meets its requirements"
+	}
+	return ""
+}
+
+func (r *resolver) adviseOnPriorities() {
+	deployments := r.current.sorted("Deployment")
+	priority := func(o *manifest.Object) int32 { return *r.workloads[o.Ref()][0].Template.Spec.Priority }
+	if len(deployments) == 0 {
+		return
+	}
+	lowest := priority(deployments[0])
+	for _, o := range deployments {
+		lowest = min(lowest, priority(o))
+	}
+	for _, o := range deployments {
+		if priority(o) > lowest {
+			r.warnings.about("Preemption is not modelled, so pods of higher priority wait for room instead of taking it: %s.", o.Ref())
+		}
+	}
+}
+
+func (r *resolver) adviseOnTolerations() {
+	var evicting []corev1.Taint
+	for _, o := range r.versions {
+		if o.NodePool == nil {
+			continue
+		}
+		for _, taint := range slices.Concat(o.NodePool.Spec.Template.Spec.Taints, o.NodePool.Spec.Template.Spec.StartupTaints) {
+			if taint.Effect == corev1.TaintEffectNoExecute && !slices.Contains(evicting, taint) {
+				evicting = append(evicting, taint)
+			}
+		}
+	}
+	for _, o := range r.current.sorted("Deployment", "DaemonSet") {
+		for _, t := range o.Workload.Template.Spec.Tolerations {
+			if t.TolerationSeconds != nil && slices.ContainsFunc(evicting, func(taint corev1.Taint) bool {
+				return (t.Key == "" || t.Key == taint.Key) && (t.Operator == corev1.TolerationOpExists || t.Value == taint.Value)
+			}) {
+				r.warnings.about("Eviction by NoExecute taints is not modelled, so these pods stay beyond their tolerationSeconds: %s.", o.Ref())
+			}
+		}
+	}
+}
+
+// adviseOnPDBs looks at the cluster after the last event, when every workload exists.
+func (r *resolver) adviseOnPDBs() {
+	inNamespace := map[string][]*manifest.Object{}
+	for _, o := range r.current.sorted("Deployment", "DaemonSet") {
+		inNamespace[o.Namespace] = append(inNamespace[o.Namespace], o)
+	}
+	coveredBy := map[*manifest.Object]string{}
+	for _, pdb := range r.current.sorted("PodDisruptionBudget") {
+		selects := false
+		for _, o := range inNamespace[pdb.Namespace] {
+			if !pdb.Selector.Matches(labels.Set(o.Workload.Template.Labels)) {
+				continue
+			}
+			if other, twice := coveredBy[o]; twice {
+				r.warnings.about("Pods that two PDBs select can never be evicted: %s.", fmt.Sprintf("%s (%s and %s)", o.Ref(), other, pdb.Name))
+			}
+			selects, coveredBy[o] = true, pdb.Name
+		}
+		if !selects {
+			r.warnings.about("These PDBs select no workload, so they protect nothing; check their namespace and selector: %s.", pdb.Namespace+"/"+pdb.Name)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package resolve
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+var replicasPath = tree.Path{{Key: "spec"}, {Key: "replicas"}}
+
+func (r *resolver) scale(v tree.Value) spec.Event {
+	if !v.Fields("target", "replicas") {
+		return spec.Event{}
+	}
+	target, replicas := v.Need("target", "deployment/web"), v.Need("replicas", "10")
+	count := replicas.Int(0, manifest.MaxPods, 0)
+	old := r.current.find(target, target.Word(), "Deployment", "NodePool")
+	if old == nil {
+		return spec.Event{}
+	}
+	source := set(old.Source, replicasPath, tree.Read(tree.FromJSON(fmt.Append(nil, count), replicas.Node), "", r.faults))
+	var scaled *manifest.Object
+	if old.Workload != nil {
+		scaled = old.Scaled(source, int(count))
+	} else {
+		scaled = old.Edited(tree.Read(source, "", r.faults))
+	}
+	return r.replace(v, fmt.Sprintf("scaled to %d", count), scaled)
+}
+
+func (r *resolver) patch(v tree.Value) spec.Event {
+	if !v.Fields("target", "merge") {
+		return spec.Event{}
+	}
+	target, merge := v.Need("target", "nodepool/default"), v.Need("merge", "{spec: {weight: 10}}")
+	old := r.current.find(target, target.Word())
+	if !merge.Mapping() || !merge.Given() || old == nil {
+		return spec.Event{}
+	}
+	merged, err := jsonpatch.MergePatch(old.Source.JSON(), merge.JSON())
+	if err != nil {
+		merge.Fail("%v; write a JSON merge patch", err)
+		return spec.Event{}
+	}
+	patched := old.Edited(tree.Read(tree.FromJSON(merged, merge.Node), merge.Path, r.faults))
+	// The log names the fields and not their values, which may be secret.
+	return r.replace(merge, "patched: "+tree.Enumerate(patchedFields(tree.Read(merge.Node, "", nil)), 4), patched)
+}
+
+func patchedFields(v tree.Value) (paths []string) {
+	if len(v.Keys) == 0 {
+		return []string{v.Path}
+	}
+	for _, key := range v.Keys {
+		paths = append(paths, patchedFields(v.Get(key))...)
+	}
+	return paths
+}
+
+func (r *resolver) apply(v tree.Value) spec.Event {
+	before := r.faults.Len()
+	var objects []*manifest.Object
+	for _, document := range manifest.Documents(v) {
+		switch kind, role := document.Get("kind"), manifest.Classify(document); {
+		case role == manifest.Refused:
+		case role == manifest.Modelled:
+			objects = append(objects, manifest.Decode(document))
+		case kind.Text == "":
+			kind.Fail("missing; give a whole manifest, with its apiVersion and kind")
+		default:
+			kind.Fail("applying a %s is not modelled; remove the event", kind.Text)
+		}
+	}
+	if r.faults.Len() == before && len(objects) == 0 {
+		v.Fail("is empty; give a manifest")
+	}
+	return r.replace(v, "applied", objects...)
+}
+
+// replace makes the event that creates or replaces objects. A nil object is one that had a fault.
+func (r *resolver) replace(v tree.Value, verb string, objects ...*manifest.Object) spec.Event {
+	if slices.Contains(objects, nil) {
+		return spec.Event{}
+	}
+	slices.SortStableFunc(objects, manifest.Compare)
+	var subjects []string
+	for i, o := range objects {
+		if i > 0 && objects[i-1].Ref() == o.Ref() {
+			v.Fail("%s is given twice; remove one", o.Ref())
+		}
+		checkChange(v, r.current[o.Ref()], o)
+		r.current[o.Ref()] = o
+		subjects = append(subjects, o.Kind+" "+o.Name)
+	}
+	event := spec.Event{Target: strings.Join(names(objects), ","), Detail: strings.Join(subjects, ", ") + " " + verb}
+	for _, o := range objects {
+		if class := r.current.ensureClass(o, r.faults); class != nil {
+			objects = append(objects, class)
+		}
+	}
+	slices.SortFunc(objects, manifest.Compare)
+	event.Apply = new(r.admit(objects))
+	return event
+}
+
+func checkChange(v tree.Value, old, changed *manifest.Object) {
+	spec := func(o *manifest.Object, key string) tree.Value { return o.Value(nil).Get("spec", key) }
+	switch {
+	case changed.Kind == "PriorityClass" || changed.Kind == "Namespace":
+		v.Fail("a %s that changes during the run is not modelled; put it among the manifests", changed.Kind)
+	case old == nil:
+	case old.NodePool != nil && (old.NodePool.Spec.Replicas == nil) != (changed.NodePool.Spec.Replicas == nil):
+		v.Fail("Karpenter does not let %s gain or lose spec.replicas; apply a new NodePool instead", old.Ref())
+	case old.Workload == nil:
+	case spec(old, "template").Node != spec(changed, "template").Node && !bytes.Equal(spec(old, "template").JSON(), spec(changed, "template").JSON()):
+		v.Fail("changes the pod template of %s, and rolling updates are not modelled; change only its replicas, or apply a workload of another name", old.Ref())
+	case old.Kind == "Deployment" && !spec(changed, "replicas").Given() && old.Workload.Replicas != 1:
+		v.Fail("leaves out the replicas of %s, which kubectl may keep at %d or reset to 1; give spec.replicas", old.Ref(), old.Workload.Replicas)
+	}
+}

@@ -1,0 +1,261 @@
+package resolve
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+func (r *resolver) readCloud(v tree.Value) {
+	v.Fields("zones", "instanceTypes", "latency", "spotDiscount", "startupTaints")
+	r.out.Cloud = ec2.Defaults()
+	r.readLatency(v.Get("latency"))
+	r.readZones(v.Get("zones"))
+	r.readStartupTaints(v.Get("startupTaints"))
+	if types := v.Get("instanceTypes"); types.Given() {
+		r.out.Cloud.Types = readInstanceTypes(types)
+	}
+	if discount := v.Get("spotDiscount"); discount.Given() {
+		number, isPercentage := strings.CutSuffix(discount.Word(), "%")
+		percent, err := strconv.ParseFloat(number, 64)
+		if inRange := percent >= 0 && percent < 100; err != nil || !inRange || !isPercentage && percent != 0 {
+			discount.Fail("%q is not a percentage below 100; write one such as 60%%", discount.Text)
+		}
+		r.out.Cloud.SpotDiscount = percent / 100
+	}
+}
+
+func (r *resolver) readLatency(v tree.Value) {
+	v.Fields("launch", "register", "ready", "terminate")
+	read := func(key string, d *engine.Dist) {
+		if at := v.Get(key); at.Given() {
+			*d = readDist(at)
+		} else {
+			r.assumptions.about("Default node latencies (cloud.latency): %s.", key+" "+tree.ShortDuration(d.Quantile(0.5)))
+		}
+	}
+	latency := &r.out.Cloud.Latency
+	read("launch", &latency.Launch)
+	read("register", &latency.Register)
+	read("ready", &latency.Ready)
+	read("terminate", &latency.Terminate)
+}
+
+// readDist reads a duration, {p50, p95}, {min, max} or {samples: [...]}.
+func readDist(v tree.Value) engine.Dist {
+	const forms = "write a duration, {p50: 25s, p95: 40s}, {min: 10s, max: 30s} or {samples: [21s, 25s, 38s]}"
+	if v.Kind == tree.List {
+		v.Fail("is a list; %s", forms)
+	}
+	if v.Kind != tree.Map {
+		return engine.Fixed(v.Duration(0))
+	}
+	before := v.Faults().Len()
+	v.Fields("p50", "p95", "min", "max", "samples")
+	given := slices.DeleteFunc(slices.Sorted(slices.Values(v.Keys)), func(key string) bool { return !v.Get(key).Given() })
+	switch form := strings.Join(given, " "); {
+	case v.Faults().Len() > before:
+	case form == "p50 p95":
+		low, high := readBounds(v, "p50", "p95")
+		if low == high {
+			return engine.Fixed(low)
+		}
+		if low > 0 {
+			return engine.LogNormal(low, high)
+		}
+		v.Get("p50").Fail("a median of 0s leaves no spread; raise it, or use {min, max}")
+	case form == "max min":
+		return engine.Uniform(readBounds(v, "min", "max"))
+	case form == "samples":
+		var samples []time.Duration
+		for _, sample := range filled(v.Get("samples")) {
+			samples = append(samples, sample.Duration(0))
+		}
+		if len(samples) > 0 {
+			return engine.Samples(samples)
+		}
+	default:
+		v.Fail("is not a whole distribution; %s", forms)
+	}
+	return engine.Dist{}
+}
+
+func readBounds(v tree.Value, lowKey, highKey string) (low, high time.Duration) {
+	low = v.Get(lowKey).Duration(time.Second)
+	high = v.Get(highKey).Duration(low)
+	if high < low {
+		v.Get(highKey).Fail("%s is below %s, %s; swap them", v.Get(highKey).Text, lowKey, v.Get(lowKey).Text)
+	}
+	return low, max(low, high)
+}
+
+// filled returns the entries of a list that, if given, has some and no empty one.
+func filled(v tree.Value) []tree.Value {
+	entries := v.List()
+	if v.Given() && len(entries) == 0 {
+		v.Fail("is empty; give at least one entry, or remove the field")
+	}
+	for _, entry := range entries {
+		if !entry.Given() {
+			entry.Fail("the entry is empty; fill it in or remove it")
+		}
+	}
+	return entries
+}
+
+// readLabelValue reads a name that nodes will carry as a label, and that is not yet taken.
+func readLabelValue(v tree.Value, taken []string) string {
+	name := v.Word()
+	if len(validation.IsValidLabelValue(name)) > 0 {
+		v.Fail("%q cannot be a label's value; use at most 63 letters, digits, dashes and dots", name)
+	} else if slices.Contains(taken, name) {
+		v.Fail("%s is given twice; remove one", name)
+	}
+	return name
+}
+
+var awsZone = regexp.MustCompile(`^[a-z]{2}(-[a-z]+)+-\d[a-z]$`)
+
+func (r *resolver) readZones(v tree.Value) {
+	var zones []string
+	for _, zone := range filled(v) {
+		zones = append(zones, readLabelValue(zone, zones))
+	}
+	if v.Given() {
+		r.out.Cloud.Zones = zones
+		return
+	}
+	// On the default zones, manifests written for another region would launch nothing.
+	zones = r.zonesNamed()
+	if !slices.ContainsFunc(zones, func(zone string) bool { return !slices.Contains(r.out.Cloud.Zones, zone) }) {
+		r.assumptions.say("Default zones (cloud.zones): %s.", strings.Join(r.out.Cloud.Zones, ", "))
+		return
+	}
+	for _, letter := range "abc" {
+		if sibling := zones[0][:len(zones[0])-1] + string(letter); len(zones) < 3 && awsZone.MatchString(zones[0]) && !slices.Contains(zones, sibling) {
+			zones = append(zones, sibling)
+		}
+	}
+	slices.Sort(zones)
+	r.out.Cloud.Zones = zones
+	r.assumptions.say("Zones follow those that the manifests name (cloud.zones): %s.", strings.Join(zones, ", "))
+}
+
+// zonesNamed returns the zones that pools and Deployments insist on, in order.
+func (r *resolver) zonesNamed() (zones []string) {
+	add := func(key string, operator corev1.NodeSelectorOperator, values ...string) {
+		if (key == corev1.LabelTopologyZone || key == corev1.LabelFailureDomainBetaZone) && operator == corev1.NodeSelectorOpIn {
+			zones = append(zones, values...)
+		}
+	}
+	for _, o := range r.versions {
+		if o.NodePool != nil {
+			add(corev1.LabelTopologyZone, corev1.NodeSelectorOpIn, o.NodePool.Spec.Template.Labels[corev1.LabelTopologyZone])
+			for _, q := range o.NodePool.Spec.Template.Spec.Requirements {
+				add(q.Key, q.Operator, q.Values...)
+			}
+		}
+		if o.Kind != "Deployment" {
+			continue
+		}
+		pod := &o.Workload.Template.Spec
+		add(corev1.LabelTopologyZone, corev1.NodeSelectorOpIn, pod.NodeSelector[corev1.LabelTopologyZone])
+		if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+			for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+				for _, q := range term.MatchExpressions {
+					add(q.Key, q.Operator, q.Values...)
+				}
+			}
+		}
+	}
+	slices.Sort(zones)
+	return slices.DeleteFunc(slices.Compact(zones), func(zone string) bool { return zone == "" })
+}
+
+func readInstanceTypes(v tree.Value) (types []*ec2.Type) {
+	const defaultPods, defaultStorage = 110, 100 << 30
+	var taken []string
+	for _, entry := range filled(v) {
+		if !entry.Fields("name", "cpu", "memory", "pods", "storage", "price") {
+			continue
+		}
+		name := readLabelValue(entry.Need("name", "c4"), taken)
+		taken = append(taken, name)
+		size := cluster.Resources{
+			cluster.CPU:     readAmount(entry.Need("cpu", "3900m"), cluster.CPU),
+			cluster.Memory:  readAmount(entry.Need("memory", "16Gi"), cluster.Memory),
+			cluster.Pods:    entry.Get("pods").Int(1, 10_000, defaultPods),
+			cluster.Storage: defaultStorage,
+		}
+		if storage := entry.Get("storage"); storage.Given() {
+			size[cluster.Storage] = readAmount(storage, cluster.Storage)
+		}
+		price := entry.Need("price", "0.2")
+		if usd := price.Float(); usd <= 0 || usd > 1e6 {
+			price.Fail("%s is not a price; give US dollars an hour, above 0", price.Text)
+		}
+		types = append(types, ec2.Declare(name, size, price.Float()))
+	}
+	slices.SortFunc(types, func(a, b *ec2.Type) int { return strings.Compare(a.Name, b.Name) })
+	return types
+}
+
+func readAmount(v tree.Value, resource cluster.Resource) int64 {
+	q := manifest.Quantity(v)
+	manifest.CheckAmount(v, cluster.ResourceNames[resource], q)
+	switch amount := resource.Amount(q); {
+	case amount == 0:
+		v.Fail("is zero; give what pods may request of one node")
+	case resource != cluster.CPU && amount < 1<<20:
+		v.Fail("%s is less than a mebibyte; add a unit, as in 16Gi", v.Text)
+	}
+	return resource.Amount(q)
+}
+
+func (r *resolver) readStartupTaints(v tree.Value) {
+	var keys []string
+	for _, o := range r.versions {
+		if o.NodePool != nil {
+			for _, taint := range o.NodePool.Spec.Template.Spec.StartupTaints {
+				keys = append(keys, taint.Key)
+			}
+		}
+	}
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
+
+	taints := map[string]ec2.StartupTaint{}
+	for _, entry := range v.List() {
+		if !entry.Fields("key", "removeAfter") {
+			continue
+		}
+		key := entry.Need("key", "node.cilium.io/agent-not-ready")
+		if _, repeated := taints[key.Word()]; repeated {
+			key.Fail("%s is given twice; remove one", key.Text)
+		} else if !slices.Contains(keys, key.Text) {
+			key.Fail("no NodePool has the startup taint %q; %s", key.Text, tree.Suggest(key.Text, keys))
+		}
+		if after := entry.Need("removeAfter", "20s"); strings.EqualFold(after.Text, "never") {
+			taints[key.Text] = ec2.StartupTaint{Never: true}
+		} else {
+			taints[key.Text] = ec2.StartupTaint{After: readDist(after)}
+		}
+	}
+	r.out.Cloud.StartupTaints = taints
+	for _, key := range keys {
+		if _, given := taints[key]; !given {
+			r.assumptions.about("These startup taints go as soon as the node is Ready (cloud.startupTaints): %s.", key)
+		}
+	}
+}

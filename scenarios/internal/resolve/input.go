@@ -1,0 +1,98 @@
+// Package resolve turns documents into a spec.Scenario. It reads the Scenario
+// document, checks it and the manifests against each other, plays the events
+// forward to find what each one changes, and says what is assumed or left out.
+package resolve
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+// Input is everything that was read. It is shared, and never changed.
+type Input struct {
+	Name     string     // for a Scenario that gives none
+	Origin   tree.Place // for faults of the input as a whole
+	Scenario *tree.Node // nil if there is no Scenario document
+	Objects  []*manifest.Object
+	Unused   []manifest.Note
+}
+
+// defaultScenario stands in for a missing Scenario document.
+var defaultScenario = tree.ParseValue(tree.Place{File: "the default experiment"}, "events: [{at: 0s, drift: {}}]", &tree.Faults{})
+
+func (in Input) scenario() *tree.Node {
+	if in.Scenario == nil {
+		return defaultScenario
+	}
+	return in.Scenario
+}
+
+// A Setting replaces one value in the Scenario document or in a manifest.
+type Setting struct {
+	Path  string
+	Value *tree.Node
+}
+
+// ParseSetting reads "path=value", placing it at origin. It reports whether it could.
+func ParseSetting(text string, origin tree.Place, faults *tree.Faults) (Setting, bool) {
+	path, value, found := strings.Cut(text, "=")
+	if !found || strings.TrimSpace(value) == "" {
+		faults.Add(origin, "", "has no value; write path=value, such as karpenter.budget=10%%, or path=null to remove a field")
+		return Setting{}, false
+	}
+	s := Setting{Path: strings.TrimSpace(path), Value: tree.ParseValue(origin, value, faults)}
+	return s, s.Value != nil
+}
+
+// With returns the input with the settings made. Manifests are read again only
+// if a setting addresses them, and only after the last, so that settings may
+// pass through states that are not valid.
+func (in Input) With(settings []Setting, faults *tree.Faults) Input {
+	objects := newCatalog(in.Objects, faults)
+	edits := map[*manifest.Object]*tree.Node{}
+	for _, s := range settings {
+		target, text, addressed := strings.Cut(s.Path, ":")
+		if !addressed {
+			text = s.Path
+		}
+		at := tree.Read(s.Value, "", faults)
+		path, err := tree.ParsePath(text)
+		switch {
+		case err != nil:
+			at.Fail("%q is %v", text, err)
+		case addressed:
+			if o := objects.find(at, target); o != nil {
+				if edits[o] == nil {
+					edits[o] = o.Source
+				}
+				edits[o] = set(edits[o], path, at)
+			}
+		case path[0].Key == "manifests":
+			at.Fail("manifests are read before settings are made; name them as inputs instead")
+		default:
+			in.Scenario = set(in.scenario(), path, at)
+		}
+	}
+	// A stand-in joins the input only once it is edited, so that an unedited one
+	// goes when its pool is pointed elsewhere.
+	in.Objects = slices.DeleteFunc(slices.Clone(in.Objects), func(o *manifest.Object) bool { return edits[o] != nil })
+	for _, o := range slices.SortedFunc(maps.Keys(edits), manifest.Compare) {
+		if edited := o.Edited(tree.Read(edits[o], "", faults)); edited != nil {
+			in.Objects = append(in.Objects, edited)
+		}
+	}
+	return in
+}
+
+func set(document *tree.Node, path tree.Path, value tree.Value) *tree.Node {
+	changed, err := document.Set(path, value.Node)
+	if err != nil {
+		value.Fail("%v", err)
+		return document
+	}
+	return changed
+}

@@ -1,0 +1,77 @@
+package resolve
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+func (r *resolver) readKarpenter(v tree.Value) {
+	v.Fields("budget", "driftInterval", "pacing", "pollInterval", "recheckInterval", "batchIdleDuration", "batchMaxDuration",
+		"preferencePolicy", "minValuesPolicy", "featureGates")
+	s := karpenter.Defaults()
+	s.DriftBudget = readBudget(v.Get("budget"))
+	if pacing := v.Get("pacing").OneOf(string(karpenter.Window), string(karpenter.Cooldown)); pacing != "" {
+		s.Pacing = karpenter.Pacing(pacing)
+	}
+	s.DriftInterval = readInterval(v.Get("driftInterval"), s.Pacing)
+	s.PollInterval = readPeriod(v.Get("pollInterval"), time.Second, s.PollInterval)
+	s.RecheckInterval = readPeriod(v.Get("recheckInterval"), time.Second, s.RecheckInterval)
+	s.BatchIdle = readPeriod(v.Get("batchIdleDuration"), time.Millisecond, s.BatchIdle)
+	s.BatchMax = readPeriod(v.Get("batchMaxDuration"), time.Millisecond, s.BatchMax)
+	s.IgnorePreferences = v.Get("preferencePolicy").OneOf("Respect", "Ignore") == "Ignore"
+	s.RelaxMinValues = v.Get("minValuesPolicy").OneOf("Strict", "BestEffort") == "BestEffort"
+
+	gates := v.Get("featureGates")
+	gates.Fields("SpotToSpotConsolidation", "StaticCapacity", "NodeRepair", "ReservedCapacity", "NodeOverlay", "CapacityBuffer")
+	s.SpotToSpotConsolidation = gates.Get("SpotToSpotConsolidation").Bool()
+	s.StaticCapacity = gates.Get("StaticCapacity").Bool()
+	s.NodeRepair = gates.Get("NodeRepair").Bool()
+	gates.Get("ReservedCapacity").Bool() // no effect: there are no reservations to use
+	for _, name := range []string{"NodeOverlay", "CapacityBuffer"} {
+		if gates.Get(name).Bool() {
+			gates.Get(name).Fail("%s is not modelled; set the gate to false", name)
+		}
+	}
+	r.out.Karpenter = s
+}
+
+var budgetForm = regexp.MustCompile(`^((100|[1-9]?\d)%|0|[1-9]\d{0,8})$`)
+
+func readBudget(v tree.Value) string {
+	budget := v.Word()
+	if v.Given() && !budgetForm.MatchString(budget) {
+		v.Fail("%q is not a budget; write a number of nodes such as 3, or a whole percentage up to 100%%", budget)
+	}
+	return budget
+}
+
+func readInterval(v tree.Value, pacing karpenter.Pacing) time.Duration {
+	interval := v.Duration(0)
+	if interval == 0 || pacing != karpenter.Window {
+		return interval
+	}
+	fitting := karpenter.WindowIntervals()
+	i, fits := slices.BinarySearch(fitting, interval)
+	if !fits {
+		var nearest []string
+		for _, d := range fitting[max(i-1, 0):min(i+1, len(fitting))] {
+			nearest = append(nearest, tree.ShortDuration(d))
+		}
+		v.Fail("a cron schedule cannot open a window every %s; use %s, or `pacing: cooldown` for a what-if",
+			tree.ShortDuration(interval), strings.Join(nearest, " or "))
+	}
+	return interval
+}
+
+func readPeriod(v tree.Value, shortest, fallback time.Duration) time.Duration {
+	d := v.Duration(fallback)
+	if d < shortest || d > time.Hour {
+		v.Fail("%s is out of range; give %v to 1h", v.Text, shortest)
+	}
+	return d
+}

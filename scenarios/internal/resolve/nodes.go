@@ -1,0 +1,158 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+func (r *resolver) readNodes(v tree.Value) {
+	total, placed := 0, map[string]int{}
+	for _, entry := range v.List() {
+		if !entry.Fields("nodePool", "instanceType", "capacityType", "zone", "count", "age", "pods") {
+			continue
+		}
+		group := spec.Nodes{
+			Where:        entry.Place.String(),
+			InstanceType: entry.Need("instanceType", "m5.xlarge").Word(),
+			CapacityType: entry.Get("capacityType").OneOf(karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot),
+			Zone:         entry.Get("zone").OneOf(r.out.Cloud.Zones...),
+			Count:        int(entry.Get("count").Int(0, manifest.MaxNodes, 1)),
+		}
+		if total += group.Count; total > manifest.MaxNodes {
+			entry.Get("count").Fail("brings the starting nodes to %d, above the limit of %d; simulate a part of the cluster", total, manifest.MaxNodes)
+			return
+		}
+		if age := entry.Get("age"); age.Given() {
+			group.Age = new(age.Duration(0))
+		}
+		group.Pods = r.readPods(entry.Get("pods"), group.Count, placed)
+		if pool := r.initial.named(entry.Need("nodePool", "default"), "NodePool"); pool != nil {
+			group.NodePool = pool.Name
+			r.checkLaunch(entry, pool, group)
+			if limit := pool.NodePool.Spec.Template.Spec.ExpireAfter.Duration; limit != nil && group.Age != nil && *group.Age >= *limit {
+				r.warnings.about("Starting nodes are older than their pool's expireAfter, so they expire at 0s, outside any budget: %s.", pool.Ref())
+			}
+		}
+		if group.Count > 0 {
+			r.out.Nodes = append(r.out.Nodes, group)
+		}
+	}
+}
+
+func (r *resolver) readPods(v tree.Value, nodes int, placed map[string]int) (pods []spec.Pods) {
+	v.Mapping()
+	for _, target := range v.Keys {
+		at := v.Get(target)
+		count := int(at.Int(0, manifest.MaxPods, 0))
+		deployment := r.initial.find(at, target, "Deployment")
+		if deployment == nil || count == 0 {
+			continue
+		}
+		ref := deployment.Ref()
+		if slices.ContainsFunc(pods, func(p spec.Pods) bool { return p.Workload == ref }) {
+			at.Fail("%s is given twice; remove one", ref)
+		}
+		replicas := deployment.Workload.Replicas
+		if sum := placed[ref] + count*nodes; sum > replicas && placed[ref] <= replicas {
+			at.Fail("brings the placed pods of %s to %d, above its %d replicas; lower this count, which is for each node, or raise the replicas",
+				ref, sum, replicas)
+		}
+		placed[ref] += count * nodes
+		pods = append(pods, spec.Pods{Workload: ref, Count: count})
+	}
+	slices.SortFunc(pods, func(a, b spec.Pods) int { return strings.Compare(a.Workload, b.Workload) })
+	return pods
+}
+
+// checkLaunch refuses starting nodes that their pool could not have launched,
+// since they would be drifted before anything had happened.
+func (r *resolver) checkLaunch(entry tree.Value, pool *manifest.Object, group spec.Nodes) {
+	needs := requirementsOf(pool.NodePool)
+	refuse := func(key, value, label string) {
+		entry.Get(key).Fail("%s is ruled out by the requirement %q of %s; change one of them", value, needs.Get(label), pool.Ref())
+	}
+	if group.Zone != "" && !needs.allows(corev1.LabelTopologyZone, group.Zone) {
+		refuse("zone", group.Zone, corev1.LabelTopologyZone)
+	} else if !needs.allowsAny(corev1.LabelTopologyZone, r.out.Cloud.Zones) {
+		refuse("zone", "each of cloud.zones", corev1.LabelTopologyZone)
+	}
+
+	types := r.out.Cloud.Types
+	i := slices.IndexFunc(types, func(t *ec2.Type) bool { return t.Name == group.InstanceType })
+	if i < 0 {
+		known := make([]string, len(types))
+		for i, t := range types {
+			known[i] = t.Name
+		}
+		entry.Get("instanceType").Fail("no instance type is called %q; %s", group.InstanceType, tree.Suggest(group.InstanceType, known))
+		return
+	}
+	if label := needs.rulesOut(types[i]); label != "" {
+		refuse("instanceType", group.InstanceType, label)
+	}
+	switch offered := capacityTypes(types[i]); {
+	case group.CapacityType == "":
+		if !needs.allowsAny(karpv1.CapacityTypeLabelKey, offered) {
+			refuse("instanceType", group.InstanceType+", sold as "+strings.Join(offered, " or ")+",", karpv1.CapacityTypeLabelKey)
+		}
+	case !slices.Contains(offered, group.CapacityType):
+		entry.Get("capacityType").Fail("%s is not sold as spot; use on-demand, or a type of the EC2 catalogue that is", group.InstanceType)
+	case !needs.allows(karpv1.CapacityTypeLabelKey, group.CapacityType):
+		refuse("capacityType", group.CapacityType, karpv1.CapacityTypeLabelKey)
+	}
+}
+
+func capacityTypes(t *ec2.Type) []string {
+	if t.Spot {
+		return []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot}
+	}
+	return []string{karpv1.CapacityTypeOnDemand}
+}
+
+// requirements are what a NodePool asks of its nodes.
+type requirements struct {
+	scheduling.Requirements
+	ofType []string // in order, the keys that the instance type alone decides
+}
+
+func requirementsOf(pool *karpv1.NodePool) requirements {
+	q := requirements{Requirements: scheduling.NewNodeSelectorRequirementsWithMinValues(pool.Spec.Template.Spec.Requirements...)}
+	q.Add(scheduling.NewLabelRequirements(pool.Spec.Template.Labels).Values()...)
+	for key := range q.Requirements {
+		if key == corev1.LabelInstanceTypeStable || key == corev1.LabelArchStable ||
+			strings.HasPrefix(key, "karpenter.k8s.aws/instance-") && key != awsv1.LabelInstanceTenancy {
+			q.ofType = append(q.ofType, key)
+		}
+	}
+	slices.Sort(q.ofType)
+	return q
+}
+
+func (q requirements) allows(key, value string) bool { return !q.Has(key) || q.Get(key).Has(value) }
+
+func (q requirements) allowsAny(key string, values []string) bool {
+	return slices.ContainsFunc(values, func(value string) bool { return q.allows(key, value) })
+}
+
+// rulesOut returns the key of a requirement that the type does not meet, or "".
+func (q requirements) rulesOut(t *ec2.Type) string {
+	for _, key := range q.ofType {
+		value, labelled := t.Labels[key]
+		operator := q.Get(key).Operator()
+		mayLack := operator == corev1.NodeSelectorOpNotIn || operator == corev1.NodeSelectorOpDoesNotExist
+		if labelled && !q.allows(key, value) || !labelled && !mayLack {
+			return key
+		}
+	}
+	return ""
+}

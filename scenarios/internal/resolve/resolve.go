@@ -1,0 +1,199 @@
+package resolve
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+// The default start is a Monday, so that weekday schedules are easy to reason about.
+var defaultStart = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
+
+const defaultTimeout = 30 * 24 * time.Hour
+
+type resolver struct {
+	doc    tree.Value
+	faults *tree.Faults
+	out    *spec.Scenario
+
+	initial  catalog
+	current  catalog            // as the events so far have left it
+	versions []*manifest.Object // every object at 0s, then each that an event applies
+	// workloads are the copies handed out, by Ref, which get their timing last.
+	workloads       map[string][]*cluster.Manifest
+	defaultPriority int32
+	pods            int // replicas of all current Deployments
+
+	warnings, assumptions notes
+}
+
+// Resolve returns the scenario that the input describes, or nil after a fault.
+func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
+	r := &resolver{
+		doc: tree.Read(in.scenario(), "", faults), faults: faults, out: &spec.Scenario{},
+		initial: newCatalog(in.Objects, faults), workloads: map[string][]*cluster.Manifest{},
+	}
+	r.readHeader(in.Name)
+	if faults.Len() == 0 && len(r.initial.sorted("NodePool")) == 0 {
+		faults.Add(in.Origin, "", "no NodePool was found; add its manifest to the inputs (kubectl get nodepools,ec2nodeclasses -o yaml)")
+	}
+	if faults.Len() > 0 {
+		return nil
+	}
+	r.current = maps.Clone(r.initial)
+	r.defaultPriority = defaultPriority(r.initial)
+	r.readKarpenter(r.doc.Get("karpenter"))
+	r.out.Objects = r.admit(r.initial.sorted())
+	r.readEvents(r.doc.Get("events"))
+	r.readCloud(r.doc.Get("cloud"))
+	r.readTimings(r.doc.Get("workloads"))
+	r.readSweep(r.doc.Get("sweep"))
+	r.readExpectations(r.doc.Get("expect"))
+	if faults.Len() == 0 { // starting nodes are judged by the cloud, which must be sound
+		r.readNodes(r.doc.Get("nodes"))
+	}
+	if faults.Len() > 0 {
+		return nil
+	}
+	r.labelNamespaces()
+	r.advise()
+	for _, note := range slices.SortedFunc(slices.Values(in.Unused), func(a, b manifest.Note) int {
+		return cmp.Or(cmp.Compare(a.Format, b.Format), cmp.Compare(a.Subject, b.Subject))
+	}) {
+		r.warnings.about(note.Format, note.Subject)
+	}
+	r.out.Warnings, r.out.Assumptions = r.warnings.sentences(), r.assumptions.sentences()
+	return r.out
+}
+
+func (r *resolver) readHeader(name string) {
+	doc, out := r.doc, r.out
+	if autoscaler := doc.Get("clusterAutoscaler"); doc.Child("clusterAutoscaler") != nil {
+		autoscaler.Fail("the Cluster Autoscaler is not modelled; remove this and give Karpenter NodePools")
+	}
+	doc.Fields("apiVersion", "kind", "name", "start", "timeout", "duration", "seed", "manifests",
+		"cloud", "nodes", "podAges", "workloads", "karpenter", "events", "sweep", "expect")
+	out.Name = cmp.Or(doc.Get("name").Word(), name)
+	out.Start = readStart(doc.Get("start"))
+	out.Seed = doc.Get("seed").Int(0, math.MaxInt64-maxSeeds, 1)
+	out.PodAgesByNode = doc.Get("podAges").OneOf("mixed", "byNode") == "byNode"
+
+	end := doc.Get("timeout")
+	if duration := doc.Get("duration"); duration.Given() {
+		if end.Given() {
+			duration.Fail("timeout is given too; keep duration to run exactly that long or timeout to stop once settled, and remove the other or set it to null")
+		}
+		end, out.RunToEnd = duration, true
+	}
+	if out.Timeout = end.Duration(defaultTimeout); out.Timeout == 0 {
+		end.Fail("leaves no time to run; give more than 0s")
+	}
+}
+
+func readStart(v tree.Value) time.Time {
+	if !v.Given() {
+		return defaultStart
+	}
+	layout := time.RFC3339
+	if len(v.Word()) == len(time.DateOnly) {
+		layout = time.DateOnly
+	}
+	start, err := time.Parse(layout, v.Text)
+	if err != nil || start.Nanosecond() != 0 || start.Year() < 2000 || start.Year() > 2200 {
+		v.Fail("%q is not a time in whole seconds with its zone, from the year 2000 to 2200; write one such as 2026-01-05T09:00:00Z", v.Text)
+	}
+	return start.UTC()
+}
+
+// admit hands out objects, given in order, that now exist in the cluster.
+func (r *resolver) admit(objects []*manifest.Object) (out spec.Objects) {
+	for _, o := range objects {
+		r.versions = append(r.versions, o)
+		switch {
+		case o.NodeClass != nil:
+			out.NodeClasses = append(out.NodeClasses, o.NodeClass)
+		case o.NodePool != nil:
+			if o.NodePool.Spec.Replicas != nil && !r.out.Karpenter.StaticCapacity {
+				o.Value(r.faults).Get("spec", "replicas").Fail(
+					"a static NodePool needs a feature gate that is off; set karpenter.featureGates.StaticCapacity to true in the Scenario")
+			}
+			out.NodePools = append(out.NodePools, o.NodePool)
+		case o.PDB != nil:
+			out.PDBs = append(out.PDBs, o.PDB)
+		case o.Workload != nil:
+			out.Workloads = append(out.Workloads, r.admitWorkload(o))
+		}
+	}
+	return out
+}
+
+func (r *resolver) admitWorkload(o *manifest.Object) *cluster.Manifest {
+	workload := *o.Workload
+	earlier := r.workloads[o.Ref()]
+	if len(earlier) > 0 {
+		r.pods -= earlier[len(earlier)-1].Replicas
+	}
+	if r.pods+workload.Replicas > manifest.MaxPods && r.pods <= manifest.MaxPods {
+		o.Value(r.faults).Get("spec", "replicas").Fail("brings the Deployments to %d pods, above the limit of %d; simulate a part of the cluster",
+			r.pods+workload.Replicas, manifest.MaxPods)
+	}
+	r.pods += workload.Replicas
+	workload.Template.Spec.Priority = new(r.priority(o))
+	r.workloads[o.Ref()] = append(earlier, &workload)
+	return &workload
+}
+
+var systemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
+
+// defaultPriority is the lowest of the global defaults, as in Kubernetes.
+func defaultPriority(objects catalog) int32 {
+	var values []int32
+	for _, o := range objects.sorted("PriorityClass") {
+		if o.PriorityClass.GlobalDefault {
+			values = append(values, o.PriorityClass.Value)
+		}
+	}
+	if len(values) == 0 {
+		return 0
+	}
+	return slices.Min(values)
+}
+
+func (r *resolver) priority(o *manifest.Object) int32 {
+	name := o.Workload.Template.Spec.PriorityClassName
+	if name == "" {
+		return r.defaultPriority
+	}
+	if value, ok := systemPriorities[name]; ok {
+		return value
+	}
+	if class := r.initial["priorityclass/"+name]; class != nil {
+		return class.PriorityClass.Value
+	}
+	r.warnings.about("These PriorityClasses are not in the input, so their pods get priority 0: %s.", name+" ("+o.Ref()+")")
+	return 0
+}
+
+func (r *resolver) labelNamespaces() {
+	r.out.Namespaces = map[string]map[string]string{}
+	for _, o := range r.versions {
+		if o.Workload == nil || r.out.Namespaces[o.Namespace] != nil {
+			continue
+		}
+		labels := map[string]string{}
+		if namespace := r.initial["namespace/"+o.Namespace]; namespace != nil {
+			maps.Copy(labels, namespace.NamespaceLabels)
+		}
+		labels[corev1.LabelMetadataName] = o.Namespace
+		r.out.Namespaces[o.Namespace] = labels
+	}
+}

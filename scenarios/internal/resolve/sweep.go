@@ -1,0 +1,136 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+const maxSeeds = 1_000
+
+func (r *resolver) readSweep(v tree.Value) {
+	v.Fields("budget", "interval", "vary", "seeds")
+	sweep, vary := &r.out.Sweep, v.Get("vary")
+	sweep.Seeds = int(v.Get("seeds").Int(1, maxSeeds, 0))
+	sweep.Budgets = readAxis(v.Get("budget"), readBudget)
+	pacing := r.out.Karpenter.Pacing
+	if vary.Child("karpenter.pacing") != nil {
+		pacing = karpenter.Cooldown // each cell is checked against its own pacing
+	}
+	sweep.Intervals = readAxis(v.Get("interval"), func(v tree.Value) string { return tree.ShortDuration(readInterval(v, pacing)) })
+
+	vary.Mapping()
+	for _, path := range vary.Keys {
+		values := vary.Get(path)
+		switch {
+		case values.Kind != tree.List:
+			values.Fail("is not a list of values; write the whole path as one key, as in `karpenter.pacing: [window, cooldown]`")
+		case path == "karpenter.budget" && sweep.Budgets != nil, path == "karpenter.driftInterval" && sweep.Intervals != nil:
+			values.Fail("is already an axis of the sweep; remove one")
+		case path == "seed" || path == "sweep" || strings.HasPrefix(path, "sweep."):
+			values.Fail("cannot be an axis; use sweep.seeds for several seeds")
+		default:
+			sweep.Vary = append(sweep.Vary, spec.Axis{Path: path, Values: readAxis(values, func(v tree.Value) string { return v.Flow() })})
+		}
+	}
+}
+
+// readAxis reads a list of distinct values, or a single one.
+func readAxis(v tree.Value, read func(tree.Value) string) (values []string) {
+	entries := []tree.Value{v}
+	if v.Kind == tree.List || !v.Given() {
+		entries = v.List()
+	}
+	if v.Given() && len(entries) == 0 {
+		v.Fail("is empty; give at least one value, or remove the field")
+	}
+	for _, entry := range entries {
+		value := read(entry)
+		if value == "" {
+			entry.Fail("the entry is empty; fill it in or remove it")
+		} else if slices.Contains(values, value) {
+			entry.Fail("%s is given twice; remove one", value)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// CheckAxes tries each value of sweep.vary, with the other axes at their first,
+// so that a slip shows before a sweep starts. The input must resolve.
+func (in Input) CheckAxes(faults *tree.Faults) {
+	vary := tree.Read(in.scenario(), "", faults).Get("sweep", "vary")
+	setting := func(path string, i int) Setting {
+		value := vary.Get(path).Index(i)
+		return Setting{Path: path, Value: tree.ParseValue(value.Place, value.Flow(), faults)}
+	}
+	first := make([]Setting, len(vary.Keys))
+	for axis, path := range vary.Keys {
+		first[axis] = setting(path, 0)
+	}
+	for axis, path := range vary.Keys {
+		for i := range vary.Items[axis].Items {
+			cell := slices.Clone(first)
+			cell[axis] = setting(path, i)
+			if varied := in.With(cell, faults); faults.Len() > 0 || varied.Resolve(faults) == nil {
+				for f := range faults.List {
+					faults.List[f].Message += " (when sweep.vary is applied)"
+				}
+				return
+			}
+		}
+	}
+}
+
+func (r *resolver) readExpectations(v tree.Value) {
+	for _, entry := range v.List() {
+		if !entry.Fields("measure", "workload", "stat", "min", "max") {
+			continue
+		}
+		measure, workload := entry.Need("measure", "rolloutSeconds"), entry.Get("workload")
+		e := spec.Expectation{Measure: measure.Word(), Stat: entry.Get("stat").OneOf(spec.Stats...)}
+		ofRun, ofWorkload := slices.Contains(spec.SummaryMeasures, e.Measure), slices.Contains(spec.WorkloadMeasures, e.Measure)
+		switch {
+		case !ofRun && !ofWorkload:
+			measure.OneOf(slices.Concat(spec.SummaryMeasures, spec.WorkloadMeasures)...)
+		case workload.Given() && !ofWorkload:
+			workload.Fail("%s is measured for the whole run; remove this, or use one of %s", e.Measure, strings.Join(spec.WorkloadMeasures, ", "))
+		case workload.Given():
+			e.Workload = r.deploymentKey(workload)
+		case !ofRun:
+			entry.Need("workload", "default/web")
+		}
+		e.Min, e.Max = readLimit(entry.Get("min"), e.Measure), readLimit(entry.Get("max"), e.Measure)
+		if e.Min == nil && e.Max == nil {
+			entry.Fail("sets no limit; add min or max")
+		} else if e.Min != nil && e.Max != nil && *e.Min > *e.Max {
+			entry.Get("max").Fail("%v is below min, %v; swap them", *e.Max, *e.Min)
+		}
+		r.out.Expect = append(r.out.Expect, e)
+	}
+}
+
+// deploymentKey takes namespace/name, as results write it, or a name or target.
+func (r *resolver) deploymentKey(v tree.Value) string {
+	target := v.Word()
+	if r.current["deployment/"+target] != nil || !strings.HasPrefix(strings.ToLower(target), "deployment/") {
+		target = "deployment/" + target
+	}
+	if o := r.current.find(v, target, "Deployment"); o != nil {
+		return o.Workload.Key()
+	}
+	return ""
+}
+
+func readLimit(v tree.Value, measure string) *float64 {
+	if !v.Given() {
+		return nil
+	}
+	if d, err := tree.ParseDuration(v.Text); err == nil && strings.HasSuffix(measure, "Seconds") {
+		return new(d.Seconds())
+	}
+	return new(v.Float())
+}

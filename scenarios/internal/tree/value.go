@@ -1,0 +1,216 @@
+package tree
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Value is a node being read. A method that finds the wrong thing records a
+// fault and returns a zero value, so that one pass finds many faults. An absent
+// value is Null, placed at the nearest thing that was written.
+type Value struct {
+	*Node
+	Path string
+
+	faults *Faults
+	failed map[string]bool // by path: only a field's first fault is worth reading
+}
+
+// Read starts reading at a node. Path is how faults name it; "" for a document.
+func Read(n *Node, path string, faults *Faults) Value {
+	return Value{Node: n, Path: path, faults: faults, failed: map[string]bool{}}
+}
+
+// Faults is where the value's faults go.
+func (v Value) Faults() *Faults { return v.faults }
+
+// Fail records a fault in the value. The message is "cause; remedy".
+func (v Value) Fail(format string, args ...any) {
+	if v.failed[v.Path] {
+		return
+	}
+	v.failed[v.Path] = true
+	message := fmt.Sprintf(format, args...)
+	if v.Kind == String && templateMark.MatchString(v.Text) {
+		cause, _, _ := strings.Cut(message, "; ")
+		message = cause + "; " + templateRemedy
+	}
+	v.faults.Add(v.Place, v.Path, "%s", message)
+}
+
+// Given reports whether the value is present and not null.
+func (v Value) Given() bool { return v.Kind != Null }
+
+func (v Value) child(n *Node, path string) Value {
+	if n == nil {
+		n = &Node{Place: v.Place}
+	}
+	v.Node, v.Path = n, path
+	return v
+}
+
+// Get follows keys through mappings.
+func (v Value) Get(keys ...string) Value {
+	for _, key := range keys {
+		v = v.child(v.Child(key), joinKey(v.Path, key))
+	}
+	return v
+}
+
+// Index returns an entry of a list.
+func (v Value) Index(i int) Value {
+	if v.Kind != List || i >= len(v.Items) {
+		return v.child(nil, joinIndex(v.Path, i))
+	}
+	return v.child(v.Items[i], joinIndex(v.Path, i))
+}
+
+// At follows a path as Kubernetes' validators write them, as far as it leads.
+func (v Value) At(path string) Value {
+	steps, _ := ParsePath(path) // the steps before a fault still give the nearest line
+	for _, step := range steps {
+		if step.Key == "" {
+			v = v.Index(step.Index)
+		} else {
+			v = v.Get(step.Key)
+		}
+	}
+	return v
+}
+
+// Need returns the value of a key that must be given.
+func (v Value) Need(key, example string) Value {
+	child := v.Get(key)
+	if !child.Given() {
+		child.Fail("missing; add it, as in `%s: %s`", key, example)
+	}
+	return child
+}
+
+// Mapping reports whether the value is a mapping or null.
+func (v Value) Mapping() bool {
+	if v.Kind != Map && v.Given() {
+		v.Fail("is %s where a mapping belongs; write `key: value` pairs, with a space after each colon", v.describe())
+		return false
+	}
+	return true
+}
+
+// Fields is Mapping, and also refuses keys other than the given ones.
+func (v Value) Fields(known ...string) bool {
+	for _, key := range v.Keys {
+		if !slices.Contains(known, key) {
+			v.unknownKey(key, known)
+		}
+	}
+	return v.Mapping()
+}
+
+func (v Value) unknownKey(key string, known []string) {
+	remedy := Suggest(key, known)
+	if name, _, joined := strings.Cut(key, ":"); joined && slices.Contains(known, name) {
+		remedy = "put a space after the colon"
+	}
+	v.Get(key).Fail("unknown field; %s", remedy)
+	if meant := Nearest(key, known); meant != "" && v.Child(meant) == nil {
+		v.failed[joinKey(v.Path, meant)] = true // that it is missing goes without saying
+	}
+}
+
+// List returns the entries of a list, or none for null.
+func (v Value) List() []Value {
+	if v.Kind != List {
+		if v.Given() {
+			v.Fail("is %s where a list belongs; put it in [brackets], or start each entry with a dash", v.describe())
+		}
+		return nil
+	}
+	entries := make([]Value, len(v.Items))
+	for i := range entries {
+		entries[i] = v.Index(i)
+	}
+	return entries
+}
+
+// Word returns any scalar as written, or "" for null.
+func (v Value) Word() string {
+	switch {
+	case v.Kind == Null:
+		return ""
+	case v.Kind == List || v.Kind == Map:
+		v.Fail("is %s; give a single value", v.describe())
+	case v.Text == "":
+		v.Fail("is empty; give a value or remove the field")
+	}
+	return v.Text
+}
+
+// OneOf returns one of the choices, or "" for null.
+func (v Value) OneOf(choices ...string) string {
+	word := v.Word()
+	if word != "" && !slices.Contains(choices, word) {
+		v.Fail("%q is not known; %s", word, Suggest(word, choices))
+		return ""
+	}
+	return word
+}
+
+// Bool returns true or false, also in the older spellings that kubectl takes. Null is false.
+func (v Value) Bool() bool {
+	switch strings.ToLower(v.Word()) {
+	case "true", "yes", "on":
+		return true
+	case "false", "no", "off", "":
+	default:
+		v.Fail("is %s; write true or false", v.describe())
+	}
+	return false
+}
+
+// Int returns a whole number from low to high, or fallback for null.
+func (v Value) Int(low, high, fallback int64) int64 {
+	if !v.Given() {
+		return fallback
+	}
+	// Reading the text keeps 010 from being taken as octal.
+	n, err := strconv.ParseInt(v.Word(), 10, 64)
+	if err != nil {
+		n, err = strconv.ParseInt(v.literal, 10, 64)
+	}
+	if err != nil || n < low || n > high {
+		v.Fail("is %s; give a whole number from %d to %d", v.describe(), low, high)
+		return fallback
+	}
+	return n
+}
+
+// Float returns a finite number, or 0 for null.
+func (v Value) Float() float64 {
+	if !v.Given() {
+		return 0
+	}
+	n, err := strconv.ParseFloat(v.Word(), 64)
+	if err != nil || math.IsInf(n, 0) || math.IsNaN(n) {
+		v.Fail("is %s; give a plain number such as 0.25", v.describe())
+		return 0
+	}
+	return n
+}
+
+func (n *Node) describe() string {
+	switch n.Kind {
+	case Null:
+		return "empty"
+	case List:
+		return "a list"
+	case Map:
+		return "a mapping"
+	case String:
+		return fmt.Sprintf("%.60q", n.Text)
+	default:
+		return n.Text
+	}
+}
