@@ -29,6 +29,7 @@ type Cluster struct {
 	claimsMade int
 	poolClaims map[string]int
 	names      map[string]bool
+	holds      map[string][]Block
 	shapes     map[string]*Shape
 	taintSets  map[string]*Taints
 	topologies map[string]*Topology
@@ -39,7 +40,7 @@ type Cluster struct {
 func New(loop *engine.Loop, seed engine.Seed, namespaces map[string]map[string]string) *Cluster {
 	return &Cluster{
 		Loop: loop, Seed: seed, Namespaces: namespaces,
-		poolClaims: map[string]int{}, names: map[string]bool{}, shapes: map[string]*Shape{},
+		poolClaims: map[string]int{}, names: map[string]bool{}, holds: map[string][]Block{}, shapes: map[string]*Shape{},
 		taintSets: map[string]*Taints{}, topologies: map[string]*Topology{}, tallies: map[string]*Tally{},
 	}
 }

@@ -31,7 +31,8 @@ const (
 	DriftedChanged
 	ConsolidatableChanged
 	DisruptionChanged
-	Blocked
+	DrainBlocked
+	PoolBlocked
 
 	PodCreated
 	PodUnschedulable
@@ -63,6 +64,7 @@ type Event struct {
 	PDB      *PDB
 	Taint    *corev1.Taint
 	Script   *Script
+	Hold     *Hold
 }
 
 // Script is a scripted change, as the log names it.

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/engine"
 )
 
 // Node is one machine through its whole life: the NodeClaim that asks for it,
@@ -25,13 +27,15 @@ type Node struct {
 	Pool      string
 	PoolHash  string
 	CreatedAt time.Duration
+	ExpiresAt time.Duration // Never if it does not
+	SettledAt time.Duration // when a starting node last saw a pod come or go
 
 	// Outdated is the truth of which Drifted is Karpenter's later knowledge.
 	Outdated       bool
 	Drifted        string // the condition's reason, or ""
 	Consolidatable bool
 	Disruption     string // why Karpenter chose to remove it, or ""
-	Block          Block
+	DrainBlock     Block
 
 	reached uint16
 }
@@ -46,37 +50,14 @@ type Machine struct {
 	CapacityType string
 	Price        float64 // USD an hour
 	Image        Image
+	// StartupTaints are those that it registers with and something else removes.
+	StartupTaints []corev1.Taint
 }
 
 // Image is what a node took from its node class at launch.
 type Image struct {
 	ClassHash, AMI, SecurityGroups, Subnet string
 }
-
-// Block says what keeps an autoscaler from removing a node. The zero value is nothing.
-type Block struct {
-	Cause  Cause
-	Object string // "kind/name" or "kind/namespace/name"
-}
-
-// Cause is a reason for a rollout to wait, as results name it.
-type Cause string
-
-// The causes.
-const (
-	ByBudget        Cause = "budget"
-	BySchedule      Cause = "schedule"
-	ByInterval      Cause = "interval"
-	ByPDB           Cause = "pdb"
-	ByDoNotDisrupt  Cause = "doNotDisrupt"
-	ByReplacement   Cause = "replacement"
-	ByDrain         Cause = "drain"
-	ByLimits        Cause = "limits"
-	ByUnschedulable Cause = "unschedulable"
-	ByStartupTaint  Cause = "startupTaint"
-	ByDetection     Cause = "detection"
-	ByController    Cause = "controller"
-)
 
 func (n *Node) String() string { return "node " + n.Name }
 
@@ -101,8 +82,11 @@ func (c *Cluster) NewNode(pool string) *Node {
 }
 
 // CreateClaim adds a claim made at the given time from the pool template with the given hash.
-func (c *Cluster) CreateClaim(n *Node, poolHash string, at time.Duration) {
-	n.ID, n.PoolHash, n.CreatedAt = c.claimsMade, poolHash, Second(at)
+func (c *Cluster) CreateClaim(n *Node, poolHash string, at time.Duration, expireAfter *time.Duration) {
+	n.ID, n.PoolHash, n.CreatedAt, n.ExpiresAt = c.claimsMade, poolHash, Second(at), engine.Never
+	if expireAfter != nil {
+		n.ExpiresAt = n.CreatedAt + *expireAfter
+	}
 	c.claimsMade++
 	c.Nodes = append(c.Nodes, n)
 	c.Reach(n, ClaimCreated)
@@ -174,7 +158,9 @@ func (c *Cluster) Untaint(n *Node, taint corev1.Taint) {
 }
 
 // SetOutdated records whether a node differs from what its pool would launch now.
-func (c *Cluster) SetOutdated(n *Node, outdated bool) { set(c, n, &n.Outdated, outdated, OutdatedChanged) }
+func (c *Cluster) SetOutdated(n *Node, outdated bool) {
+	set(c, n, &n.Outdated, outdated, OutdatedChanged)
+}
 
 // SetDrifted records the reason of the claim's Drifted condition.
 func (c *Cluster) SetDrifted(n *Node, reason string) { set(c, n, &n.Drifted, reason, DriftedChanged) }
@@ -188,9 +174,6 @@ func (c *Cluster) SetConsolidatable(n *Node, is bool) {
 func (c *Cluster) SetDisruption(n *Node, reason string) {
 	set(c, n, &n.Disruption, reason, DisruptionChanged)
 }
-
-// SetBlock records what keeps the autoscaler from removing a node.
-func (c *Cluster) SetBlock(n *Node, b Block) { set(c, n, &n.Block, b, Blocked) }
 
 func set[T comparable](c *Cluster, n *Node, field *T, value T, t EventType) {
 	if *field != value {

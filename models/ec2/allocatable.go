@@ -105,7 +105,9 @@ func reservedCPU(milli int64) int64 {
 	return band(0, 1000)*6/100 + band(1000, 2000)/100 + band(2000, 4000)/200 + band(4000, math.MaxInt64)/400
 }
 
-func share(total int64, percent float64) int64 { return int64(math.Ceil(float64(total) / 100 * percent)) }
+func share(total int64, percent float64) int64 {
+	return int64(math.Ceil(float64(total) / 100 * percent))
+}
 
 func amount(text string, r cluster.Resource, capacity int64) (int64, error) {
 	if number, ok := strings.CutSuffix(text, "%"); ok {

@@ -1,5 +1,18 @@
 package karpenter
 
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+)
+
 // CloudResource is something in AWS that a node class selects.
 type CloudResource int
 
@@ -9,3 +22,134 @@ const (
 	SecurityGroups
 	Subnets
 )
+
+// releases counts the changes in AWS to each CloudResource.
+type releases [Subnets + 1]int
+
+// Class is an EC2NodeClass and what its selectors match. There is no AWS account
+// to ask, so different selector terms are taken to match different resources.
+type Class struct {
+	Object *awsv1.EC2NodeClass
+	Models []*ec2.Model
+	// Latest is what the selectors match in AWS. Seen is what Karpenter has
+	// found so far, and launches with.
+	Latest, Seen Selection
+
+	latest, seen releases
+}
+
+// Selection is what a class gives to a new node.
+type Selection struct {
+	Hash, AMI, SecurityGroups string
+	Subnets                   []string
+}
+
+// ApplyClass creates or replaces a node class. An edit takes effect at once.
+func (f *Fleet) ApplyClass(object *awsv1.EC2NodeClass) {
+	class := f.Class(object.Name)
+	if class == nil {
+		class = &Class{}
+		f.Classes = append(f.Classes, class)
+	}
+	// The provider keys its caches by the class's generation, so an edit refreshes them.
+	class.Object, class.Models, class.seen = object, f.Cloud.Models(object), class.latest
+	f.resolve(class)
+}
+
+// Class finds a node class by name, or returns nil.
+func (f *Fleet) Class(name string) *Class {
+	if i := slices.IndexFunc(f.Classes, func(c *Class) bool { return c.Object.Name == name }); i >= 0 {
+		return f.Classes[i]
+	}
+	return nil
+}
+
+// Release makes a class's selectors match a new resource. Karpenter notices
+// after detectAfter or, if that is nil, when the provider's caches expire.
+func (f *Fleet) Release(className string, r CloudResource, detectAfter *engine.Dist) {
+	class := f.Class(className)
+	class.latest[r]++
+	release := class.latest[r]
+	f.resolve(class)
+	if detectAfter == nil {
+		detectAfter = new(engine.Uniform(0, class.longestDetection(r)))
+	}
+	stream := f.Cluster.Seed.For("detection", className, fmt.Sprint(r)).Stream(release)
+	f.Cluster.Loop.After(detectAfter.Draw(&stream), func() {
+		if class.seen[r] < release {
+			class.seen[r] = class.latest[r]
+			f.resolve(class)
+		}
+	})
+}
+
+// longestDetection is the life of the caches between AWS and the class's status.
+func (class *Class) longestDetection(r CloudResource) time.Duration {
+	const (
+		ssmCache         = 24 * time.Hour
+		refreshAndLookup = 2 * time.Minute
+	)
+	if r != AMI {
+		return refreshAndLookup
+	}
+	longest := time.Duration(0) // a pinned AMI changes only by an edit
+	for _, term := range class.Object.Spec.AMISelectorTerms {
+		switch {
+		case term.SSMParameter != "", term.Alias != "" && class.Object.Alias().Version == awsv1.AliasVersionLatest:
+			longest = ssmCache
+		case term.Alias == "" && term.ID == "":
+			longest = max(longest, refreshAndLookup)
+		}
+	}
+	return longest
+}
+
+func (f *Fleet) resolve(class *Class) {
+	class.Latest, class.Seen = class.selection(class.latest), class.selection(class.seen)
+	f.changed()
+}
+
+func (class *Class) selection(r releases) Selection {
+	spec := &class.Object.Spec
+	return Selection{
+		Hash:           class.Object.Hash(nil),
+		AMI:            "ami-" + digest(identify(spec.AMISelectorTerms, r[AMI])...),
+		SecurityGroups: "sg-" + digest(identify(spec.SecurityGroupSelectorTerms, r[SecurityGroups])...),
+		Subnets:        identify(spec.SubnetSelectorTerms, r[Subnets]),
+	}
+}
+
+// identify names the resource that each term matches, in an order of its own.
+func identify[Term awsv1.AMISelectorTerm | awsv1.SecurityGroupSelectorTerm | awsv1.SubnetSelectorTerm](terms []Term, release int) (ids []string) {
+	for _, term := range terms {
+		text, err := json.Marshal(term)
+		if err != nil {
+			panic(err)
+		}
+		ids = append(ids, digest(string(text), fmt.Sprint(release)))
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func digest(parts ...string) string { return cluster.UID(engine.Seed(0).For(parts...)).String() }
+
+// Image is what a node launched now would get.
+func (s *Selection) Image(n *cluster.Node) cluster.Image {
+	return cluster.Image{ClassHash: s.Hash, AMI: s.AMI, SecurityGroups: s.SecurityGroups, Subnet: s.Subnets[n.Ordinal%len(s.Subnets)]}
+}
+
+// DriftOf gives the provider's reason to call a node drifted, or "".
+func (s *Selection) DriftOf(image cluster.Image) string {
+	switch {
+	case image.ClassHash != s.Hash:
+		return "NodeClassDrift"
+	case image.AMI != s.AMI:
+		return "AMIDrift"
+	case image.SecurityGroups != s.SecurityGroups:
+		return "SecurityGroupDrift"
+	case !slices.Contains(s.Subnets, image.Subnet):
+		return "SubnetDrift"
+	}
+	return ""
+}

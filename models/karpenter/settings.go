@@ -60,3 +60,13 @@ func (s Settings) WhatIfs() (names []string) {
 	}
 	return names
 }
+
+// Options say how an engine is to run. They are not the user's to set.
+type Options struct {
+	// ProvisionOnly switches off disruption and expiry, to build a starting cluster.
+	// Otherwise both begin at 0s.
+	ProvisionOnly bool
+	// EveryPoll runs the polls at which nothing can have changed, to show that
+	// skipping them changes no result.
+	EveryPoll bool
+}

@@ -1,0 +1,163 @@
+package ec2
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// Model is an instance type as one node class builds it.
+type Model struct {
+	*Type
+	Capacity, Allocatable cluster.Resources
+	classLabels           map[string]string
+}
+
+// ModelLabels are the label keys that a Model decides, by a value or by lacking one.
+var ModelLabels = append([]string{
+	corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelWindowsBuild, corev1.LabelTopologyRegion,
+	awsv1.LabelInstanceCategory, awsv1.LabelInstanceFamily, awsv1.LabelInstanceGeneration, awsv1.LabelInstanceSize,
+	awsv1.LabelInstanceCapabilityFlex, awsv1.LabelInstanceCPU, awsv1.LabelInstanceCPUManufacturer, awsv1.LabelInstanceMemory,
+	awsv1.LabelInstanceLocalNVME, awsv1.LabelInstanceNetworkBandwidth, awsv1.LabelInstanceHypervisor, awsv1.LabelInstanceTenancy,
+	awsv1.LabelInstanceGPUManufacturer, awsv1.LabelInstanceGPUName, awsv1.LabelInstanceGPUCount, awsv1.LabelInstanceGPUMemory,
+	awsv1.LabelInstanceAcceleratorManufacturer, awsv1.LabelInstanceAcceleratorName, awsv1.LabelInstanceAcceleratorCount,
+	awsv1.LabelCapacityReservationID, awsv1.LabelCapacityReservationType, awsv1.LabelCapacityReservationInterruptible,
+}, UncataloguedLabels...)
+
+// Models lists what a node class can launch, in the order of Config.Types.
+func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
+	classLabels := map[string]string{
+		corev1.LabelOSStable:       string(corev1.Linux),
+		corev1.LabelTopologyRegion: strings.TrimRight(cfg.Zones[0][:len(cfg.Zones[0])-1], "-"),
+		awsv1.LabelInstanceTenancy: "default",
+	}
+	build := amiFamilies[class.AMIFamily()].windowsBuild
+	if build != "" {
+		classLabels[corev1.LabelOSStable], classLabels[corev1.LabelWindowsBuild] = string(corev1.Windows), build
+	}
+	models := make([]*Model, 0, len(cfg.Types))
+	for _, t := range cfg.Types {
+		capacity, allocatable, err := t.Size(class)
+		if err != nil {
+			panic(err) // classes are validated on the way in
+		}
+		if slices.Min(allocatable[:]) >= 0 && (build == "" || t.Labels[corev1.LabelArchStable] == "amd64") {
+			models = append(models, &Model{t, capacity, allocatable, classLabels})
+		}
+	}
+	return models
+}
+
+// Label returns the model's value for one of ModelLabels, if it has one.
+func (m *Model) Label(key string) (string, bool) {
+	if value, ok := m.Labels[key]; ok {
+		return value, true
+	}
+	value, ok := m.classLabels[key]
+	return value, ok
+}
+
+// Meets reports whether the model satisfies a requirement on one of ModelLabels.
+func (m *Model) Meets(r *scheduling.Requirement) bool {
+	if value, ok := m.Label(r.Key); ok {
+		return r.Has(value)
+	}
+	return r.Operator() == corev1.NodeSelectorOpNotIn || r.Operator() == corev1.NodeSelectorOpDoesNotExist
+}
+
+// Meeting returns the models that satisfy the requirements on ModelLabels.
+func Meeting(models []*Model, requirements scheduling.Requirements) []*Model {
+	models = slices.Clone(models)
+	for _, key := range ModelLabels {
+		if r, ok := requirements[key]; ok {
+			models = slices.DeleteFunc(models, func(m *Model) bool { return !m.Meets(r) })
+		}
+	}
+	return models
+}
+
+// exotic types are launched only when nothing else would do.
+func (m *Model) exotic() bool {
+	return strings.Contains(m.Labels[awsv1.LabelInstanceSize], "metal") || slices.Max(m.Capacity[cluster.NvidiaGPU:]) > 0
+}
+
+// Offering is a model in a zone at a price.
+type Offering struct {
+	*Model
+	Zone         string
+	CapacityType string
+}
+
+// NodeLabels are the well-known labels of an instance of the offering. A zone's
+// ID is its name, since the real mapping differs from one account to the next.
+func (o Offering) NodeLabels() map[string]string {
+	labels := maps.Clone(o.Labels)
+	maps.Copy(labels, o.classLabels)
+	labels[corev1.LabelTopologyZone], labels[awsv1.LabelTopologyZoneID] = o.Zone, o.Zone
+	labels[karpv1.CapacityTypeLabelKey] = o.CapacityType
+	return labels
+}
+
+// PriceOf is in USD an hour. Spot prices are the same in all zones and never move.
+func (cfg *Config) PriceOf(t *Type, capacityType string) float64 {
+	if capacityType == karpv1.CapacityTypeSpot {
+		return t.Price * (1 - cfg.SpotDiscount)
+	}
+	return t.Price
+}
+
+// Choice is what a claim leaves open to the launch.
+type Choice struct {
+	Models         []*Model
+	Zones          []string
+	OnDemand, Spot bool
+	MinValues      bool // the claim asks for diversity, so nothing is filtered out
+}
+
+// ChoiceFor lists what the requirements allow and the requests fit on.
+func (cfg *Config) ChoiceFor(models []*Model, requirements scheduling.Requirements, requests cluster.Resources) Choice {
+	capacityTypes := requirements.Get(karpv1.CapacityTypeLabelKey)
+	return Choice{
+		Models: slices.DeleteFunc(Meeting(models, requirements), func(m *Model) bool { return !requests.Fits(&m.Allocatable) }),
+		Zones: slices.DeleteFunc(slices.Clone(cfg.Zones), func(zone string) bool {
+			return !requirements.Get(corev1.LabelTopologyZone).Has(zone) || !requirements.Get(awsv1.LabelTopologyZoneID).Has(zone)
+		}),
+		OnDemand: capacityTypes.Has(karpv1.CapacityTypeOnDemand), Spot: capacityTypes.Has(karpv1.CapacityTypeSpot),
+		MinValues: requirements.HasMinValues(),
+	}
+}
+
+// Cheapest makes the launch's choice but for the zone: spot if it is allowed and
+// no dearer, and the cheapest model. Real spot launches weigh spare capacity
+// too, so they often take a dearer one. It returns no Model if nothing is on offer.
+func (cfg *Config) Cheapest(choice Choice) Offering {
+	ordinaryOnly := !choice.MinValues && slices.ContainsFunc(choice.Models, func(m *Model) bool {
+		return !m.exotic() && (choice.OnDemand || m.Spot)
+	})
+	var onDemand, spot *Model
+	cheaper := func(m, than *Model) bool {
+		return than == nil || m.Price < than.Price || m.Price == than.Price && m.Name < than.Name
+	}
+	for _, m := range choice.Models {
+		if ordinaryOnly && m.exotic() || len(choice.Zones) == 0 {
+			continue
+		}
+		if choice.OnDemand && cheaper(m, onDemand) {
+			onDemand = m
+		}
+		if choice.Spot && m.Spot && cheaper(m, spot) {
+			spot = m
+		}
+	}
+	if spot != nil && (onDemand == nil || choice.MinValues || cfg.PriceOf(spot.Type, karpv1.CapacityTypeSpot) <= onDemand.Price) {
+		return Offering{Model: spot, CapacityType: karpv1.CapacityTypeSpot}
+	}
+	return Offering{Model: onDemand, CapacityType: karpv1.CapacityTypeOnDemand}
+}

@@ -1,0 +1,215 @@
+package karpenter
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+)
+
+// APIDelay is the time from a write until the controllers that watch it act. It
+// stands for a round trip to the API server. What matters is not its size but
+// that it orders things: a loop that runs again at once finds its own last
+// write not yet acted on.
+const APIDelay = 10 * time.Millisecond
+
+// revisionAnnotation is the template edit that a scripted drift makes.
+const revisionAnnotation = "driftsim/revision"
+
+// Fleet is the NodePools and node classes of one run. It knows which nodes are
+// outdated, whether or not an engine has noticed.
+type Fleet struct {
+	Settings
+	Cluster *cluster.Cluster
+	Cloud   *ec2.Cloud
+	Pools   []*Pool // by name
+	Classes []*Class
+
+	watchers []func()
+}
+
+// Pool is a NodePool as it is simulated.
+type Pool struct {
+	Name string
+	// Object has the scripted revision and the effective budgets. An edit makes a new one.
+	Object       *karpv1.NodePool
+	Class        *Class
+	Hash         string
+	Requirements scheduling.Requirements // of the spec, without the template's labels
+
+	written  *karpv1.NodePool
+	revision int
+	budgets  []budget
+	starts   []time.Duration // of drift disruptions
+	meets    cluster.Memo[bool]
+}
+
+// NewFleet returns a fleet with no pools.
+func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
+	f := &Fleet{Settings: settings, Cluster: c, Cloud: cloud}
+	c.On(func(e cluster.Event) {
+		if pool := f.Pool(e.Node.Pool); e.Node.Disruption == string(karpv1.DisruptionReasonDrifted) {
+			pool.starts = append(pool.starts, e.At)
+		}
+	}, cluster.DisruptionChanged)
+	return f
+}
+
+// OnChange calls fn after each change to a pool or class.
+func (f *Fleet) OnChange(fn func()) { f.watchers = append(f.watchers, fn) }
+
+// Pool finds a pool by name, or returns nil.
+func (f *Fleet) Pool(name string) *Pool {
+	if i := slices.IndexFunc(f.Pools, func(p *Pool) bool { return p.Name == name }); i >= 0 {
+		return f.Pools[i]
+	}
+	return nil
+}
+
+// ApplyPool creates or replaces a pool, whose class must exist.
+func (f *Fleet) ApplyPool(written *karpv1.NodePool) {
+	pool := f.Pool(written.Name)
+	if pool == nil {
+		pool = &Pool{Name: written.Name}
+		f.Pools = append(f.Pools, pool)
+		slices.SortFunc(f.Pools, func(a, b *Pool) int { return strings.Compare(a.Name, b.Name) })
+	}
+	object := written.DeepCopy()
+	object.Spec.Disruption.Budgets = f.Budgets(object.Spec.Disruption.Budgets)
+	if template := &object.Spec.Template; pool.revision > 0 {
+		annotations := map[string]string{revisionAnnotation: strconv.Itoa(pool.revision)}
+		maps.Copy(annotations, template.Annotations)
+		template.Annotations = annotations
+	}
+	pool.written, pool.Object, pool.Hash = written, object, object.Hash()
+	pool.Class = f.Class(object.Spec.Template.Spec.NodeClassRef.Name)
+	pool.Requirements = scheduling.NewNodeSelectorRequirementsWithMinValues(object.Spec.Template.Spec.Requirements...)
+	pool.budgets, pool.meets = f.parseBudgets(object), cluster.Memo[bool]{}
+	f.changed()
+}
+
+// Revise edits a pool's template, so that its hash changes and nothing else does.
+func (f *Fleet) Revise(name string) {
+	pool := f.Pool(name)
+	pool.revision++
+	f.ApplyPool(pool.written)
+}
+
+func (f *Fleet) changed() {
+	for _, n := range f.Cluster.Nodes {
+		f.judge(n)
+	}
+	for _, fn := range f.watchers {
+		fn()
+	}
+}
+
+func (f *Fleet) judge(n *cluster.Node) {
+	pool := f.Pool(n.Pool)
+	outdated := n.PoolHash != pool.Hash
+	if n.Reached(cluster.Launched) {
+		outdated = pool.DriftOf(n) != "" || pool.Class.Latest.DriftOf(n.Image) != ""
+	}
+	f.Cluster.SetOutdated(n, outdated)
+}
+
+// DriftOf gives the pool's own reason to call a launched node drifted, or "".
+func (p *Pool) DriftOf(n *cluster.Node) string {
+	if n.PoolHash != p.Hash {
+		return "NodePoolDrifted"
+	}
+	meets, known := p.meets.Get(n.Shape.ID)
+	if !known {
+		meets = p.meets.Put(n.Shape.ID, scheduling.NewLabelRequirements(n.Shape.Labels).IsCompatible(p.Requirements))
+	}
+	if !meets {
+		return "RequirementsDrifted"
+	}
+	return ""
+}
+
+// Ref is "nodepool/name".
+func (p *Pool) Ref() string { return "nodepool/" + p.Name }
+
+// Static reports whether the pool keeps a fixed number of nodes.
+func (p *Pool) Static() bool { return p.Object.Spec.Replicas != nil }
+
+// Consolidates reports whether the pool gives up nodes that still have pods.
+func (p *Pool) Consolidates() bool {
+	d := &p.Object.Spec.Disruption
+	return !p.Static() && d.ConsolidateAfter.Duration != nil && d.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
+}
+
+// ClaimRequirements are what the pool asks of every claim, labels included.
+func (p *Pool) ClaimRequirements() scheduling.Requirements {
+	template := &p.Object.Spec.Template
+	requirements := scheduling.NewRequirements(p.Requirements.Values()...)
+	requirements.Add(scheduling.NewLabelRequirements(template.Labels).Values()...)
+	requirements.Add(scheduling.NewLabelRequirements(map[string]string{
+		karpv1.NodePoolLabelKey: p.Name,
+		karpv1.NodeClassLabelKey(template.Spec.NodeClassRef.GroupKind()): template.Spec.NodeClassRef.Name,
+	}).Values()...)
+	return requirements
+}
+
+// ClaimLabels are the labels that a claim's requirements fix and that the cloud
+// does not. Where several values are allowed, Karpenter takes one in map order;
+// this takes one by the node's seeded UID.
+func ClaimLabels(n *cluster.Node, requirements scheduling.Requirements) map[string]string {
+	labels := map[string]string{karpv1.NodePoolLabelKey: n.Pool}
+	for key, r := range requirements {
+		if karpv1.WellKnownLabels.Has(key) || karpv1.RestrictedLabels.Has(key) {
+			continue
+		}
+		switch r.Operator() {
+		case corev1.NodeSelectorOpIn:
+			values := slices.Sorted(slices.Values(r.Values()))
+			labels[key] = values[uint64(n.UID)%uint64(len(values))]
+		case corev1.NodeSelectorOpExists, corev1.NodeSelectorOpNotIn:
+			// Karpenter makes up a number, within the bounds if there are any.
+			tries := append(r.NodeSelectorRequirement().Values, strconv.Itoa(1e9+n.Ordinal))
+			if i := slices.IndexFunc(tries, r.Has); i >= 0 {
+				labels[key] = tries[i]
+			}
+		}
+	}
+	return labels
+}
+
+// Launch starts the instance for a claim, from what its class has resolved so
+// far. It reports false if nothing on offer meets the claim.
+func (f *Fleet) Launch(n *cluster.Node, class *Class, choice ec2.Choice, boot ec2.Boot) bool {
+	offering, ok := f.Cloud.Choose(n, choice)
+	if ok {
+		boot.Image = class.Seen.Image(n)
+		f.Cloud.Launch(n, offering, boot)
+		f.judge(n)
+	}
+	return ok
+}
+
+// FirstPoll is the time of the first disruption pass.
+func (f *Fleet) FirstPoll() time.Duration {
+	return f.Cluster.Seed.For("disruption").Phase(f.PollInterval)
+}
+
+// Adopt adds an initialized node that the pool launched at the given time.
+// Without labels, it gets those of a claim that no pod has narrowed.
+func (f *Fleet) Adopt(p *Pool, o ec2.Offering, labels map[string]string, createdAt, settledAt time.Duration) *cluster.Node {
+	n := f.Cluster.NewNode(p.Name)
+	n.SettledAt = settledAt
+	if labels == nil {
+		labels = ClaimLabels(n, p.ClaimRequirements())
+	}
+	f.Cluster.CreateClaim(n, p.Hash, createdAt, p.Object.Spec.Template.Spec.ExpireAfter.Duration)
+	f.Cloud.Adopt(n, o, ec2.Boot{Labels: labels, Taints: p.Object.Spec.Template.Spec.Taints, Image: p.Class.Seen.Image(n)})
+	return n
+}

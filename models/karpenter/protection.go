@@ -1,0 +1,74 @@
+package karpenter
+
+import (
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/eviction"
+)
+
+// Protection is how long karpenter.sh/do-not-disrupt shields a workload's pods
+// from their start: 0 for not at all, Never for as long as they run.
+func Protection(w *cluster.Workload) time.Duration {
+	value, ok := w.Admitted.Annotations[karpv1.DoNotDisruptAnnotationKey]
+	if !ok {
+		return 0
+	}
+	if value == "true" {
+		return engine.Never
+	}
+	d, _ := time.ParseDuration(value) // Karpenter ignores any other value
+	return max(d, 0)
+}
+
+// Protected reports whether do-not-disrupt shields a bound pod now.
+func Protected(p *cluster.Pod, now time.Duration) bool {
+	protection := Protection(p.Workload)
+	return protection > 0 && now-p.BoundAt < protection
+}
+
+// NextProtectionEnd is the first time after t at which a pod's do-not-disrupt duration runs out.
+func NextProtectionEnd(c *cluster.Cluster, t time.Duration) time.Duration {
+	next := engine.Never
+	for _, w := range c.Workloads {
+		if protection := Protection(w); protection > 0 && protection != engine.Never {
+			for _, p := range w.Pods {
+				if p.Node != nil && p.BoundAt+protection > t {
+					next = min(next, p.BoundAt+protection)
+				}
+			}
+		}
+	}
+	return next
+}
+
+// DrainBlock says what keeps pods on a draining node now, if anything does.
+func DrainBlock(n *cluster.Node, now time.Duration) cluster.Block {
+	var blocks []cluster.Block
+	for _, p := range n.Pods {
+		switch {
+		case p.Terminating:
+		case eviction.Judge(p) != eviction.Granted:
+			if !p.Workload.Tolerates(karpv1.DisruptedNoScheduleTaint) {
+				blocks = append(blocks, cluster.Block{Cause: cluster.ByPDB, Object: p.Workload.PDBs[0].Ref()})
+			}
+		case Protected(p, now) && !p.Workload.Tolerates(karpv1.DisruptedNoScheduleTaint):
+			blocks = append(blocks, cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: p.Workload.Ref()})
+		}
+	}
+	if len(blocks) == 0 {
+		return cluster.Block{}
+	}
+	return cluster.RankBlocks(blocks)[0]
+}
+
+// TieBreak orders candidates that Karpenter ranks alike. Upstream leaves them in
+// map order, which is new at each pass; this order is new after each round of
+// disruptions, so that it does not depend on how many idle passes were run.
+func TieBreak(n *cluster.Node, round int) uint64 {
+	stream := engine.Seed(n.UID).Stream(round)
+	return stream.Uint64()
+}

@@ -1,0 +1,73 @@
+package upstream
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/events"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// blocker finds the object in a message such as "Pdb prevents pod evictions (PodDisruptionBudget=[default/web])".
+var blocker = regexp.MustCompile(`\((Pod|PodDisruptionBudget)(?:\(s\))?=\[?([^\s\])]+)`)
+
+// Publish makes the disrupter Karpenter's event recorder. It keeps the reasons
+// for which drifted nodes are passed over; only the pass's own goroutine gives those.
+func (d *disrupter) Publish(published ...events.Event) {
+	for _, e := range published {
+		claim, ok := e.InvolvedObject.(*karpv1.NodeClaim)
+		if !ok || e.Reason != events.DisruptionBlocked || !d.current.drifts() {
+			continue
+		}
+		if n := d.h.nodes[claim.Name]; n.Drifted != "" && n.Disruption == "" && !n.Reached(cluster.ClaimDeleting) {
+			if block, ok := d.h.explain(n, e.Message); ok {
+				d.blocks[n.Pool] = append(d.blocks[n.Pool], block)
+			}
+		}
+	}
+}
+
+func (h *Host) explain(n *cluster.Node, message string) (cluster.Block, bool) {
+	block := cluster.Block{Object: h.fleet.Pool(n.Pool).Ref()}
+	named := blocker.FindStringSubmatch(message)
+	switch {
+	case strings.HasPrefix(message, "Not all pods would schedule"):
+		// The message lists some of the pods in map order, so it is asked as little as possible.
+		switch {
+		case slices.ContainsFunc(h.c.Nodes, func(n *cluster.Node) bool { return !n.Reached(cluster.Initialized) }):
+			block.Cause = cluster.ByReplacement
+		case strings.Contains(message, "limits"):
+			block.Cause = cluster.ByLimits
+		default:
+			block.Cause = cluster.ByUnschedulable
+		}
+	case named != nil && named[1] == "Pod":
+		block = cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: h.pods[named[2]].Workload.Ref()}
+	case named != nil:
+		block = cluster.Block{Cause: cluster.ByPDB, Object: "pdb/" + named[2]}
+	case strings.Contains(message, karpv1.DoNotDisruptAnnotationKey): // on the node, from its pool's template
+		block.Cause = cluster.ByDoNotDisrupt
+	case strings.Contains(message, "NodePool not found"): // which is also said of one with no instance types
+		block.Cause = cluster.ByUnschedulable
+	}
+	return block, block.Cause != ""
+}
+
+func (d *disrupter) reportBlocks() {
+	h := d.h
+	for _, pool := range h.fleet.Pools {
+		if slices.ContainsFunc(d.chosen, func(name string) bool { return h.nodes[name].Pool == pool.Name && h.nodes[name].Drifted != "" }) {
+			h.c.BlockPool(pool.Name, nil)
+			continue
+		}
+		blocks := d.blocks[pool.Name]
+		waiting := slices.ContainsFunc(h.c.Nodes, func(n *cluster.Node) bool { return n.Pool == pool.Name && n.Drifted != "" && n.Disruption == "" })
+		if block, blocked := h.fleet.BudgetBlock(pool, h.budgetedNodes(pool)); blocked && waiting {
+			blocks = append(blocks, block)
+		}
+		h.c.BlockPool(pool.Name, blocks)
+	}
+}

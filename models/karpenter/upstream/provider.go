@@ -1,0 +1,166 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/awslabs/operatorpkg/status"
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+)
+
+const providerIDPrefix = "aws:///"
+
+var errNoInstance = cloudprovider.NewNodeClaimNotFoundError(errors.New("the instance is gone"))
+
+// provider is Karpenter's view of the modelled EC2.
+type provider struct {
+	h     *Host
+	types map[string][]*cloudprovider.InstanceType // by pool
+}
+
+func newProvider(h *Host) *provider {
+	p := &provider{h: h, types: map[string][]*cloudprovider.InstanceType{}}
+	h.fleet.OnChange(func() { clear(p.types) })
+	return p
+}
+
+func (p *provider) Name() string { return "aws" }
+
+func (p *provider) GetSupportedNodeClasses() []status.Object {
+	return []status.Object{&awsv1.EC2NodeClass{}}
+}
+
+func (p *provider) RepairPolicies() []cloudprovider.RepairPolicy {
+	return []cloudprovider.RepairPolicy{
+		{ConditionType: corev1.NodeReady, ConditionStatus: corev1.ConditionFalse, TolerationDuration: 30 * time.Minute},
+		{ConditionType: corev1.NodeReady, ConditionStatus: corev1.ConditionUnknown, TolerationDuration: 30 * time.Minute},
+	}
+}
+
+func (p *provider) Create(_ context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
+	fleet, n := p.h.fleet, p.h.nodes[claim.Name]
+	if takes := fleet.Cloud.LaunchTime(n); takes > 0 {
+		p.h.clock.Sleep(takes)
+	}
+	class := fleet.Class(claim.Spec.NodeClassRef.Name)
+	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
+	choice := fleet.Cloud.ChoiceFor(class.Models, requirements, cluster.ResourcesOf(claim.Spec.Resources.Requests))
+	if !fleet.Launch(n, class, choice, ec2.Boot{Labels: claim.Labels, Taints: claim.Spec.Taints, StartupTaints: claim.Spec.StartupTaints}) {
+		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("no offering meets the claim"))
+	}
+	return p.describe(n), nil
+}
+
+// describe is what the cloud knows of a launched node.
+func (p *provider) describe(n *cluster.Node) *karpv1.NodeClaim {
+	claim := &karpv1.NodeClaim{Status: karpv1.NodeClaimStatus{
+		ProviderID: providerIDPrefix + n.Name, ImageID: n.Image.AMI, Capacity: n.Capacity.List(), Allocatable: n.Allocatable.List(),
+	}}
+	claim.Labels = maps.Clone(n.Shape.Labels)
+	maps.DeleteFunc(claim.Labels, func(key, _ string) bool {
+		return key == karpv1.NodeRegisteredLabelKey || key == karpv1.NodeInitializedLabelKey || karpv1.NormalizedLabels[key] != ""
+	})
+	return claim
+}
+
+func (p *provider) Delete(_ context.Context, claim *karpv1.NodeClaim) error {
+	if p.h.fleet.Cloud.Terminate(p.h.nodes[claim.Name]) {
+		return errNoInstance
+	}
+	return nil
+}
+
+func (p *provider) Get(_ context.Context, providerID string) (*karpv1.NodeClaim, error) {
+	n := p.h.nodes[strings.TrimPrefix(providerID, providerIDPrefix)]
+	if n.Reached(cluster.InstanceGone) {
+		return nil, errNoInstance
+	}
+	return p.describe(n), nil
+}
+
+func (p *provider) List(context.Context) (claims []*karpv1.NodeClaim, _ error) {
+	for _, n := range p.h.c.Nodes {
+		if n.Reached(cluster.Launched) && !n.Reached(cluster.InstanceGone) {
+			claims = append(claims, &karpv1.NodeClaim{Status: karpv1.NodeClaimStatus{ProviderID: providerIDPrefix + n.Name}})
+		}
+	}
+	return claims, nil
+}
+
+func (p *provider) IsDrifted(_ context.Context, claim *karpv1.NodeClaim) (cloudprovider.DriftReason, error) {
+	n := p.h.nodes[claim.Name]
+	return cloudprovider.DriftReason(p.h.fleet.Pool(n.Pool).Class.Seen.DriftOf(n.Image)), nil
+}
+
+// GetInstanceTypes leaves out the types that the pool neither allows nor runs.
+// Karpenter would drop them too, but anew in every scheduling simulation.
+func (p *provider) GetInstanceTypes(_ context.Context, object *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
+	if types, ok := p.types[object.Name]; ok {
+		return types, nil
+	}
+	pool := p.h.fleet.Pool(object.Name)
+	wanted := map[string]bool{}
+	for _, m := range ec2.Meeting(pool.Class.Models, pool.ClaimRequirements()) {
+		wanted[m.Name] = true
+	}
+	anyType := slices.ContainsFunc(p.h.c.Nodes, func(n *cluster.Node) bool { return n.Pool == pool.Name && !n.Reached(cluster.Launched) })
+	for _, n := range p.h.c.Nodes {
+		if n.Pool == pool.Name && n.Reached(cluster.Launched) {
+			wanted[n.InstanceType] = true
+		}
+	}
+	var types []*cloudprovider.InstanceType
+	for _, m := range pool.Class.Models {
+		// A claim from before an edit may yet launch a type that the pool no longer allows.
+		if wanted[m.Name] || anyType {
+			types = append(types, p.instanceType(m))
+		}
+	}
+	p.types[object.Name] = types
+	return types, nil
+}
+
+func (p *provider) instanceType(m *ec2.Model) *cloudprovider.InstanceType {
+	cloud := p.h.fleet.Cloud
+	in := func(key string, values ...string) *scheduling.Requirement {
+		return scheduling.NewRequirement(key, corev1.NodeSelectorOpIn, values...)
+	}
+	capacityTypes := []string{karpv1.CapacityTypeOnDemand}
+	if m.Spot {
+		capacityTypes = append(capacityTypes, karpv1.CapacityTypeSpot)
+	}
+	reserved := m.Capacity
+	reserved.Sub(&m.Allocatable)
+	it := &cloudprovider.InstanceType{
+		Name: m.Name, Capacity: m.Capacity.List(), Overhead: &cloudprovider.InstanceTypeOverhead{KubeReserved: reserved.List()},
+		Requirements: scheduling.NewRequirements(
+			in(corev1.LabelTopologyZone, cloud.Zones...), in(awsv1.LabelTopologyZoneID, cloud.Zones...), in(karpv1.CapacityTypeLabelKey, capacityTypes...)),
+	}
+	for _, key := range ec2.ModelLabels {
+		if value, ok := m.Label(key); ok {
+			it.Requirements.Add(in(key, value))
+		} else {
+			it.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
+		}
+	}
+	for _, zone := range cloud.Zones {
+		for _, capacityType := range capacityTypes {
+			it.Offerings = append(it.Offerings, &cloudprovider.Offering{
+				Available: true, Price: cloud.PriceOf(m.Type, capacityType),
+				Requirements: scheduling.NewRequirements(in(corev1.LabelTopologyZone, zone), in(awsv1.LabelTopologyZoneID, zone), in(karpv1.CapacityTypeLabelKey, capacityType)),
+			})
+		}
+	}
+	return it
+}

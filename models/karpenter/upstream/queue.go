@@ -1,0 +1,194 @@
+package upstream
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+)
+
+// controller-runtime's back-off, for controllers that bring none.
+const (
+	defaultBackoff    = 5 * time.Millisecond
+	defaultMaxBackoff = 1000 * time.Second
+)
+
+// queue is one controller's work queue and workers, on the engine.
+type queue struct {
+	requestQueue // event handlers use only Add
+	habit
+	h    *Host
+	name string
+	do   reconcile.Reconciler
+
+	items       map[reconcile.Request]*item
+	idleWorkers int
+	waiting     []*item // due, with no worker free
+	notBefore   time.Duration
+	deaf        bool
+}
+
+// item is a key that is due now or later, or being reconciled.
+type item struct {
+	request  reconcile.Request
+	timer    *engine.Timer
+	running  bool
+	again    bool // it was added while running
+	failures int
+
+	// The last reconcile's answer, which stands while the host's epoch is quietAt.
+	answer  reconcile.Result
+	quietAt int
+}
+
+func (h *Host) newQueue(name string, do reconcile.Reconciler, workers int) *queue {
+	q := &queue{habit: habits[name], h: h, name: name, do: do, idleWorkers: workers, items: map[reconcile.Request]*item{}, notBefore: h.loop.Now()}
+	if name == claimExpiration {
+		q.deaf, q.notBefore = h.ProvisionOnly, 0
+	}
+	h.queues[name] = q
+	return q
+}
+
+func request(namespace, name string) reconcile.Request {
+	return reconcile.Request{NamespacedName: types.NamespacedName{Namespace: namespace, Name: name}}
+}
+
+func (q *queue) ShutDown() {}
+
+// Add is what a watch event comes to.
+func (q *queue) Add(r reconcile.Request) {
+	if !q.deaf {
+		q.addAt(r, max(q.h.loop.Now()+karpenter.APIDelay, q.notBefore))
+	}
+}
+
+func (q *queue) addAt(r reconcile.Request, at time.Duration) {
+	it := q.items[r]
+	if it == nil {
+		it = &item{request: r}
+		it.timer = q.h.loop.NewTimer(func() { q.due(it) })
+		q.items[r] = it
+	}
+	if it.running {
+		it.again = true
+		return
+	}
+	it.timer.Poll = false
+	it.timer.SetBy(at)
+}
+
+func (q *queue) due(it *item) {
+	if it.timer.Poll && q.answerStands(it) {
+		q.requeue(it, it.answer)
+		return
+	}
+	it.running = true
+	if q.idleWorkers == 0 {
+		q.waiting = append(q.waiting, it)
+		return
+	}
+	q.idleWorkers--
+	q.h.loop.Go(func() {
+		for q.work(it); len(q.waiting) > 0; q.work(it) {
+			it, q.waiting = q.waiting[0], q.waiting[1:]
+		}
+		q.idleWorkers++
+	})
+}
+
+// answerStands reports whether a poll can be skipped.
+func (q *queue) answerStands(it *item) bool {
+	switch q.name {
+	case claimDisruption: // its polls count down to consolidateAfter
+		return false
+	case disruptionPasses:
+		return q.h.unchangedSince(it.quietAt) && q.h.disrupter.passWouldRepeat()
+	}
+	return q.h.unchangedSince(it.quietAt)
+}
+
+func (q *queue) work(it *item) {
+	h := q.h
+	if !it.timer.Poll {
+		h.changed() // Karpenter's own state may move without a write
+	}
+	it.again, it.quietAt = false, h.quiet.epoch
+	sleeps := h.clock.sleeps
+	answer, err := q.do.Reconcile(h.ctx, it.request)
+	if err != nil {
+		answer = reconcile.Result{Requeue: true} //nolint:staticcheck // Karpenter still asks for back-off this way
+	}
+	if h.clock.sleeps != sleeps {
+		it.quietAt = -1
+	}
+	h.publish()
+	h.afterReconcile(q.name, it.request)
+
+	it.running, it.answer = false, answer
+	q.requeue(it, answer)
+	if it.again {
+		q.addAt(it.request, h.loop.Now()+karpenter.APIDelay)
+	} else if it.timer.Due() == engine.Never {
+		delete(q.items, it.request)
+	}
+}
+
+func (q *queue) requeue(it *item, answer reconcile.Result) {
+	now, delay := q.h.loop.Now(), answer.RequeueAfter
+	switch {
+	case delay > 0:
+		it.failures = 0
+		if it.timer.Poll = delay == q.poll; it.timer.Poll {
+			delay = q.h.onPoll(q.name, it.request, delay)
+		}
+		it.timer.Set(now + delay)
+	case !answer.IsZero():
+		delay = min(cmp.Or(q.backoff, defaultBackoff)<<min(it.failures, 30), cmp.Or(q.maxBackoff, defaultMaxBackoff))
+		it.failures++
+		it.timer.Poll = true
+		it.timer.Set(now + delay)
+	default:
+		it.failures = 0
+	}
+}
+
+// onPoll is called whenever a controller asks to poll, and returns the delay to use.
+func (h *Host) onPoll(controller string, r reconcile.Request, delay time.Duration) time.Duration {
+	switch controller {
+	case podTrigger, nodeTrigger: // they poll exactly when they have triggered the batcher
+		h.provisioner.trigger(r)
+	case disruptionPasses:
+		return h.fleet.PollInterval
+	case claimDisruption:
+		return min(h.fleet.RecheckInterval, h.untilConsolidatable(r.Name))
+	}
+	return delay
+}
+
+// afterReconcile does what the private channels of the two queues would.
+func (h *Host) afterReconcile(controller string, r reconcile.Request) {
+	switch controller {
+	case nodeTermination:
+		n := h.nodes[r.Name]
+		if n == nil || !n.Reached(cluster.NodeDeleting) {
+			return
+		}
+		h.c.BlockDrain(n, karpenter.DrainBlock(n, h.loop.Now()))
+		q := h.queues[evictionQueue]
+		for _, object := range h.store.pods.indexed(r.Name) {
+			pod := object.(*corev1.Pod)
+			if r := request(pod.Namespace, pod.Name); q.items[r] == nil && h.evictions.Has(pod) {
+				q.Add(r)
+			}
+		}
+	case disruptionPasses:
+		h.disrupter.afterPass()
+	}
+}

@@ -1,0 +1,94 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+const (
+	budgetAxis   = "budget"
+	intervalAxis = "interval"
+	maxCells     = 10_000
+)
+
+// pacingPaths are the settings behind the two named axes. Neither bears on the starting cluster.
+var pacingPaths = map[string]string{budgetAxis: "karpenter.budget", intervalAxis: "karpenter.driftInterval"}
+
+var defaultAxes = []result.Axis{
+	{Name: budgetAxis, Values: []string{"1", "10%", "25%"}},
+	{Name: intervalAxis, Values: []string{"0s", "5m", "15m"}},
+}
+
+// writtenAxes are those of the options or else of the scenario.
+func writtenAxes(scenario *scenarios.Scenario, opts SweepOptions) (axes []result.Axis) {
+	written := scenario.Spec().Sweep
+	add := func(name string, values, override []string) {
+		if override != nil {
+			values = override
+		}
+		if len(values) > 0 {
+			axis := result.Axis{Name: name}
+			for _, value := range values {
+				axis.Values = append(axis.Values, strings.TrimSpace(value))
+			}
+			axes = append(axes, axis)
+		}
+	}
+	add(budgetAxis, written.Budgets, opts.Budgets)
+	add(intervalAxis, written.Intervals, opts.Intervals)
+	for _, axis := range written.Vary {
+		add(axis.Path, axis.Values, nil)
+	}
+	return axes
+}
+
+// cell is one point of a sweep's grid.
+type cell struct {
+	values   map[string]string // by axis
+	settings []string          // the same, as Scenario.With takes them
+	start    string            // cells that agree in this start from the same cluster
+	scenario *spec.Scenario
+}
+
+// expand crosses the axes, the last varying fastest.
+func expand(scenario *scenarios.Scenario, axes []result.Axis) ([]cell, error) {
+	cells := []cell{{values: map[string]string{}}}
+	for _, axis := range axes {
+		if len(cells)*len(axis.Values) > maxCells {
+			return nil, fmt.Errorf("the sweep has more than the limit of %d cells; give its axes fewer values", maxCells)
+		}
+		for i, value := range axis.Values {
+			if value == "" || slices.Contains(axis.Values[:i], value) {
+				return nil, fmt.Errorf("the sweep's %s values %q have an empty or repeated one; list each once", axis.Name, strings.Join(axis.Values, ","))
+			}
+		}
+		var crossed []cell
+		for _, c := range cells {
+			for _, value := range axis.Values {
+				next := cell{values: maps.Clone(c.values), start: c.start}
+				next.values[axis.Name] = value
+				path, pacing := pacingPaths[axis.Name]
+				if !pacing {
+					path, next.start = axis.Name, c.start+"\n"+value
+				}
+				next.settings = append(slices.Clone(c.settings), path+"="+value)
+				crossed = append(crossed, next)
+			}
+		}
+		cells = crossed
+	}
+	for i := range cells {
+		varied, err := scenario.With(cells[i].settings...)
+		if err != nil {
+			return nil, err
+		}
+		cells[i].scenario = varied.Spec()
+	}
+	return cells, nil
+}

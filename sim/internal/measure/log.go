@@ -1,0 +1,129 @@
+package measure
+
+import (
+	"fmt"
+	"strings"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// plainWords are the kind and name of the events that need no detail.
+var plainWords = map[cluster.EventType][2]string{
+	cluster.NodeCreated:         {"Node", "node-created"},
+	cluster.Registered:          {"NodeClaim", "registered"},
+	cluster.NodeReady:           {"Node", "node-ready"},
+	cluster.Initialized:         {"NodeClaim", "initialized"},
+	cluster.ClaimDeleting:       {"NodeClaim", "deleting"},
+	cluster.NodeDeleting:        {"Node", "node-deleting"},
+	cluster.Drained:             {"NodeClaim", "drained"},
+	cluster.InstanceTerminating: {"NodeClaim", "instance-terminating"},
+	cluster.InstanceGone:        {"NodeClaim", "instance-gone"},
+	cluster.NodeGone:            {"Node", "node-gone"},
+	cluster.ClaimGone:           {"NodeClaim", "gone"},
+}
+
+var podWords = map[cluster.EventType]string{
+	cluster.PodCreated: "pod-created", cluster.PodUnschedulable: "pod-unschedulable", cluster.PodBound: "pod-bound",
+	cluster.PodRunning: "pod-running", cluster.PodReady: "pod-ready", cluster.PodWarm: "pod-warm", cluster.PodNotReady: "pod-not-ready",
+	cluster.PodEvicted: "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
+}
+
+// Log writes each event from now on as a line of the event log.
+func Log(c *cluster.Cluster, write func(result.Event)) {
+	allowed := map[*cluster.PDB]int{}
+	for _, b := range c.PDBs {
+		allowed[b] = b.Allowed
+	}
+	c.On(func(e cluster.Event) {
+		var line result.Event
+		switch {
+		case e.Script != nil:
+			line = result.Event{Kind: "Trigger", Name: e.Script.Target, Event: e.Script.Action, Detail: e.Script.Detail}
+		case e.Hold != nil:
+			line = blockLine("NodePool", e.Hold.Pool, e.Hold.Blocks...)
+		case e.Pod != nil:
+			line = podLine(e)
+		case e.Node != nil:
+			line = nodeLine(e)
+		case e.PDB != nil && e.PDB.Allowed != allowed[e.PDB]:
+			b := e.PDB
+			allowed[b] = b.Allowed
+			line = result.Event{Kind: "PDB", Name: b.Manifest.Name, Event: "pdb-allowed", Detail: fmt.Sprintf("allowed=%d healthy=%d desired=%d", b.Allowed, b.Healthy, b.Desired)}
+		default:
+			return
+		}
+		line.Seconds = seconds(e.At)
+		write(line)
+	})
+}
+
+func blockLine(kind, name string, blocks ...cluster.Block) result.Event {
+	var causes []string
+	for _, b := range blocks {
+		if b.Cause != "" {
+			causes = append(causes, string(b.Cause)+"="+b.Object)
+		}
+	}
+	return result.Event{Kind: kind, Name: name, Event: orCleared("blocked", causes != nil), Detail: strings.Join(causes, " ")}
+}
+
+func orCleared(word string, holds bool) string {
+	if holds {
+		return word
+	}
+	return word + "-cleared"
+}
+
+func podLine(e cluster.Event) result.Event {
+	p := e.Pod
+	detail := "workload=" + p.Workload.Name
+	if p.Node != nil {
+		detail += " node=" + p.Node.Name
+	}
+	switch e.Type {
+	case cluster.PodEvicted:
+		detail += fmt.Sprintf(" via=eviction-api was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())
+	case cluster.PodDeleted, cluster.PodGraceCut:
+		detail += fmt.Sprintf(" via=delete was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())
+	}
+	return result.Event{Kind: "Pod", Name: p.Name(), Event: podWords[e.Type], Detail: detail}
+}
+
+func nodeLine(e cluster.Event) result.Event {
+	n := e.Node
+	line := result.Event{Kind: "NodeClaim", Name: n.Name}
+	withReason := func(word, reason string) {
+		if line.Event = orCleared(word, reason != ""); reason != "" {
+			line.Detail = "reason=" + reason
+		}
+	}
+	switch e.Type {
+	case cluster.ClaimCreated:
+		line.Event, line.Detail = "nodeclaim-created", "nodepool="+n.Pool
+	case cluster.Launched:
+		line.Event, line.Detail = "launched", fmt.Sprintf("type=%s zone=%s capacity_type=%s price=%.6g", n.InstanceType, n.Zone, n.CapacityType, n.Price)
+	case cluster.OutdatedChanged:
+		line.Event = orCleared("outdated", n.Outdated)
+	case cluster.DriftedChanged:
+		withReason("drifted", n.Drifted)
+	case cluster.DisruptionChanged:
+		withReason("disruption-reason", n.Disruption)
+	case cluster.ConsolidatableChanged:
+		line.Event = orCleared("consolidatable", n.Consolidatable)
+	case cluster.DrainBlocked:
+		return blockLine("Node", n.Name, n.DrainBlock)
+	case cluster.TaintAdded, cluster.TaintRemoved:
+		line.Kind, line.Event, line.Detail = "Node", "taint-removed", "taint="+e.Taint.ToString()
+		if e.Type == cluster.TaintAdded {
+			if line.Event = "taint-added"; e.Taint.MatchTaint(&karpv1.DisruptedNoScheduleTaint) {
+				line.Event = "disruption-tainted"
+			}
+		}
+	default:
+		line.Kind, line.Event = plainWords[e.Type][0], plainWords[e.Type][1]
+	}
+	return line
+}

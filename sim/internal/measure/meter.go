@@ -1,0 +1,236 @@
+// Package measure turns a cluster's events into results: the summary, the
+// waits and the event log. It knows no autoscaler.
+package measure
+
+import (
+	"math"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// Meter measures one run from 0s.
+type Meter struct {
+	c       *cluster.Cluster
+	summary result.Summary
+	expired int
+
+	triggeredAt time.Duration // Never until then, like the next two
+	rolledOutAt time.Duration
+	readyAt     time.Duration
+
+	disrupting   map[*cluster.Node]bool
+	pending      integral // unbound pods
+	bill         integral // USD an hour
+	startingRate float64
+	services     []service // by workload ID
+
+	waits *waits
+	pace  *pace
+}
+
+// integral sums a step function over seconds.
+type integral struct {
+	level, sum float64
+	since      time.Duration
+}
+
+func (i *integral) add(at time.Duration, step float64) {
+	// The conversion forbids a fused multiply-add, which would differ between processors.
+	i.sum += float64(i.level * (at - i.since).Seconds())
+	i.level, i.since = i.level+step, at
+}
+
+func (i *integral) until(at time.Duration) float64 {
+	i.add(at, 0)
+	return i.sum
+}
+
+type service struct {
+	result.Workload
+	outage integral
+}
+
+// Attach starts to measure a cluster, taking its present state for that of 0s.
+func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
+	m := &Meter{
+		c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
+		disrupting: map[*cluster.Node]bool{}, waits: attachWaits(c), pace: attachPace(c, settings),
+	}
+	m.summary.StartingNodes, m.summary.PeakNodes = len(c.Nodes), len(c.Nodes)
+	for _, n := range c.Nodes {
+		if n.Reached(cluster.Launched) {
+			m.bill.add(0, n.Price)
+		}
+	}
+	m.startingRate = m.bill.level
+	for _, w := range c.Workloads {
+		m.services = append(m.services, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm}})
+		m.observeService(0, w)
+		for _, p := range w.Pods {
+			if p.Node == nil && !w.Daemon() {
+				m.pending.add(0, 1)
+			}
+		}
+	}
+	c.On(m.observe)
+	return m
+}
+
+// Outdated is the number of outdated nodes now.
+func (m *Meter) Outdated() int { return m.summary.NodesOutdated }
+
+// Launched is the number of instances launched so far.
+func (m *Meter) Launched() int { return m.summary.NodesLaunched }
+
+// Expired is the number of working nodes deleted without having been chosen for disruption.
+func (m *Meter) Expired() int { return m.expired }
+
+func (m *Meter) observe(e cluster.Event) {
+	switch {
+	case e.Script != nil:
+		if e.Script.Drifts {
+			m.triggeredAt = min(m.triggeredAt, e.At)
+			m.countOutdated(e.At, 0)
+		}
+	case e.Workload != nil:
+		m.observeWorkload(e)
+	case e.Node != nil:
+		m.observeNode(e)
+	}
+}
+
+func (m *Meter) observeNode(e cluster.Event) {
+	n, s := e.Node, &m.summary
+	switch e.Type {
+	case cluster.ClaimCreated:
+		s.PeakNodes = max(s.PeakNodes, len(m.c.Nodes))
+	case cluster.Launched:
+		s.NodesLaunched++
+		m.bill.add(e.At, n.Price)
+	case cluster.InstanceGone:
+		m.bill.add(e.At, -n.Price)
+	case cluster.OutdatedChanged:
+		if n.Outdated {
+			m.triggeredAt = min(m.triggeredAt, e.At)
+			m.countOutdated(e.At, 1)
+		} else {
+			m.countOutdated(e.At, -1)
+		}
+	case cluster.ClaimDeleting:
+		if n.Disruption == "" && n.Reached(cluster.Initialized) && n.ExpiresAt <= e.At {
+			m.expired++
+		}
+	case cluster.ClaimGone:
+		if n.Outdated {
+			s.NodesReplaced++
+			m.countOutdated(e.At, -1)
+		}
+	case cluster.TaintAdded, cluster.TaintRemoved, cluster.Drained, cluster.NodeGone:
+		if n.Present() && n.Taints.Has(karpv1.DisruptedNoScheduleTaint) && !n.Reached(cluster.Drained) {
+			m.disrupting[n] = true
+		} else {
+			delete(m.disrupting, n)
+		}
+		s.MaxConcurrentDisruptions = max(s.MaxConcurrentDisruptions, len(m.disrupting))
+	}
+}
+
+func (m *Meter) countOutdated(at time.Duration, step int) {
+	m.summary.NodesOutdated += step
+	switch {
+	case m.summary.NodesOutdated > 0:
+		m.rolledOutAt, m.readyAt = engine.Never, engine.Never
+	case m.rolledOutAt == engine.Never:
+		m.rolledOutAt = at
+		m.checkReady(at)
+	}
+}
+
+func (m *Meter) checkReady(at time.Duration) {
+	if m.rolledOutAt == engine.Never || m.readyAt != engine.Never {
+		return
+	}
+	for _, w := range m.c.Workloads {
+		if w.Ready < w.Wanted {
+			return
+		}
+	}
+	m.readyAt = at
+}
+
+func (m *Meter) observeWorkload(e cluster.Event) {
+	w := e.Workload
+	m.services = cluster.Grown(m.services, w.ID)
+	if w.Daemon() {
+		return
+	}
+	switch e.Type {
+	case cluster.PodCreated:
+		m.pending.add(e.At, 1)
+	case cluster.PodBound:
+		m.pending.add(e.At, -1)
+	case cluster.PodGone:
+		if e.Node == nil {
+			m.pending.add(e.At, -1)
+		}
+	case cluster.PodEvicted:
+		m.summary.Evictions++
+		m.services[w.ID].Evictions++
+	case cluster.PodReady, cluster.WorkloadScaled:
+		m.checkReady(e.At)
+	}
+	m.observeService(e.At, w)
+}
+
+func (m *Meter) observeService(at time.Duration, w *cluster.Workload) {
+	s := &m.services[w.ID]
+	s.MinReady, s.MinWarm = min(s.MinReady, w.Ready), min(s.MinWarm, w.Warm)
+	down := 0.0
+	if w.Ready == 0 && w.Wanted > 0 {
+		down = 1
+	}
+	if down != s.outage.level {
+		s.outage.add(at, down-s.outage.level)
+	}
+}
+
+// Fill writes the measures up to now into a result.
+func (m *Meter) Fill(run *result.Run) {
+	now, s := m.c.Now(), m.summary
+	sinceTrigger := func(t time.Duration) *float64 {
+		if t == engine.Never {
+			return nil
+		}
+		return new(seconds(t - m.triggeredAt))
+	}
+	s.RolloutSeconds, s.SettledSeconds = sinceTrigger(m.rolledOutAt), sinceTrigger(m.readyAt)
+	s.Triggered, s.SimulatedSeconds, s.FinalNodes = m.triggeredAt != engine.Never, seconds(now), len(m.c.Nodes)
+	s.PendingPodSeconds = rounded(m.pending.until(now), 3)
+	cost := m.bill.until(now) / 3600
+	s.CostUSD, s.ExtraCostUSD = rounded(cost, 6), rounded(cost-float64(m.startingRate*now.Hours()), 6)
+	s.MaxStartsPerInterval = m.pace.maxStartsPerInterval()
+	run.Summary, run.Pace = s, m.pace.typical()
+	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers()
+
+	run.Workloads = map[string]result.Workload{}
+	for _, w := range m.c.Workloads {
+		if service := &m.services[w.ID]; !w.Daemon() {
+			service.Replicas, service.OutageSeconds = w.Wanted, rounded(service.outage.until(now), 3)
+			run.Workloads[w.Key()] = service.Workload
+		}
+	}
+}
+
+func seconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
+}
+
+func rounded(x float64, places int) float64 {
+	return math.Round(x*math.Pow10(places))/math.Pow10(places) + 0 // the addition turns -0 into 0
+}

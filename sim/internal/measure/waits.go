@@ -1,0 +1,190 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// waits gives each moment at which a pool has outdated nodes to one cause.
+type waits struct {
+	pools   []*rollout
+	states  []nodeState     // by node ID
+	tainted []*cluster.Node // Ready, and held back by a startup taint
+	spent   map[cluster.Block]time.Duration
+}
+
+// nodeState is where a node stands in its pool's rollout.
+type nodeState struct {
+	stage stage
+	block cluster.Block
+}
+
+type stage uint8
+
+const (
+	current     stage = iota // not outdated, or gone
+	undetected               // outdated, and Karpenter does not know yet
+	queued                   // drifted, and not yet chosen
+	replacing                // chosen, and waiting for its replacement
+	draining                 // its pods are leaving
+	terminating              // only the instance is left
+	stages
+)
+
+type rollout struct {
+	ref         string
+	nodes       [stages]int
+	drainBlocks []cluster.Block // one for each node that has one
+	hold        []cluster.Block
+	cause       cluster.Block
+	since       time.Duration
+}
+
+func attachWaits(c *cluster.Cluster) *waits {
+	w := &waits{spent: map[cluster.Block]time.Duration{}}
+	c.On(func(e cluster.Event) {
+		w.pool(e.Hold.Pool).hold = e.Hold.Blocks
+		w.reckon(e.At)
+	}, cluster.PoolBlocked)
+	c.On(func(e cluster.Event) {
+		w.move(e.Node)
+		w.reckon(e.At)
+	}, cluster.OutdatedChanged, cluster.DriftedChanged, cluster.DisruptionChanged, cluster.ClaimDeleting, cluster.DrainBlocked, cluster.Drained, cluster.ClaimGone)
+	c.On(func(e cluster.Event) {
+		w.tainted = slices.DeleteFunc(w.tainted, func(n *cluster.Node) bool { return n == e.Node })
+		if e.Node.Reached(cluster.NodeReady) && e.Node.Present() && startupTaint(e.Node) != "" {
+			w.tainted = append(w.tainted, e.Node)
+		}
+		w.reckon(e.At)
+	}, cluster.NodeReady, cluster.TaintRemoved, cluster.NodeGone)
+	return w
+}
+
+func startupTaint(n *cluster.Node) string {
+	if i := slices.IndexFunc(n.StartupTaints, n.Taints.Has); i >= 0 {
+		return n.StartupTaints[i].Key
+	}
+	return ""
+}
+
+func (w *waits) pool(name string) *rollout {
+	for _, r := range w.pools {
+		if r.ref[len("nodepool/"):] == name {
+			return r
+		}
+	}
+	w.pools = append(w.pools, &rollout{ref: "nodepool/" + name})
+	return w.pools[len(w.pools)-1]
+}
+
+func (w *waits) move(n *cluster.Node) {
+	var next nodeState
+	switch {
+	case !n.Outdated || n.Reached(cluster.ClaimGone):
+	case n.Reached(cluster.Drained):
+		next.stage = terminating
+	case n.Reached(cluster.ClaimDeleting):
+		next = nodeState{draining, n.DrainBlock}
+	case n.Disruption != "":
+		next.stage = replacing
+	case n.Drifted != "":
+		next.stage = queued
+	default:
+		next.stage = undetected
+	}
+	w.states = cluster.Grown(w.states, n.ID)
+	r, last := w.pool(n.Pool), w.states[n.ID]
+	w.states[n.ID] = next
+	r.nodes[last.stage]--
+	r.nodes[next.stage]++
+	if i := slices.Index(r.drainBlocks, last.block); i >= 0 {
+		r.drainBlocks = slices.Delete(r.drainBlocks, i, i+1)
+	}
+	if next.block.Cause != "" {
+		r.drainBlocks = append(r.drainBlocks, next.block)
+	}
+}
+
+func (w *waits) reckon(now time.Duration) {
+	for _, r := range w.pools {
+		if cause := w.blame(r); cause != r.cause {
+			w.book(r, now)
+			r.cause = cause
+		}
+	}
+}
+
+func (w *waits) book(r *rollout, now time.Duration) {
+	if r.cause.Cause != "" {
+		w.spent[r.cause] += now - r.since
+	}
+	r.since = now
+}
+
+// blame is the precedence: nodes on their way out come before what keeps the next from starting.
+func (w *waits) blame(r *rollout) cluster.Block {
+	block := cluster.Block{Object: r.ref}
+	switch {
+	case len(r.drainBlocks) > 0:
+		return r.drainBlocks[0]
+	case r.nodes[replacing] > 0:
+		block.Cause = cluster.ByReplacement
+	case r.nodes[draining] > 0:
+		block.Cause = cluster.ByDrain
+	case r.nodes[queued] > 0 && len(r.hold) > 0:
+		block = r.hold[0]
+	case r.nodes[queued] > 0:
+		block.Cause = cluster.ByController
+	case r.nodes[undetected] > 0:
+		block.Cause = cluster.ByDetection
+	case r.nodes[terminating] > 0:
+		block.Cause = cluster.ByDrain
+	default:
+		return cluster.Block{}
+	}
+	return w.sharpen(block)
+}
+
+// sharpen names the startup taint, if one is what a replacement waits for.
+func (w *waits) sharpen(block cluster.Block) cluster.Block {
+	if block.Cause == cluster.ByReplacement && len(w.tainted) > 0 {
+		return cluster.Block{Cause: cluster.ByStartupTaint, Object: "taint/" + startupTaint(w.tainted[0])}
+	}
+	return block
+}
+
+func (w *waits) totals(now time.Duration) []result.Wait {
+	for _, r := range w.pools {
+		w.book(r, now)
+	}
+	totals := []result.Wait{}
+	for block, spent := range w.spent {
+		if seconds(spent) > 0 {
+			totals = append(totals, result.Wait{Cause: string(block.Cause), Object: block.Object, Seconds: seconds(spent)})
+		}
+	}
+	slices.SortFunc(totals, func(a, b result.Wait) int {
+		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Object, b.Object))
+	})
+	return totals
+}
+
+func (w *waits) blockers() (blockers []result.Blocker) {
+	var blocks []cluster.Block
+	for _, r := range w.pools {
+		if r.cause.Cause != "" {
+			blocks = append(append(blocks, r.cause), r.drainBlocks...)
+		}
+		for i := 0; r.nodes[queued] > 0 && i < len(r.hold); i++ {
+			blocks = append(blocks, w.sharpen(r.hold[i]))
+		}
+	}
+	for _, b := range cluster.RankBlocks(blocks) {
+		blockers = append(blockers, result.Blocker{Cause: string(b.Cause), Object: b.Object})
+	}
+	return blockers
+}

@@ -1,0 +1,142 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// maxLaunches ends a run in which Karpenter replaces nodes without end, before it fills the memory.
+const maxLaunches = 200_000
+
+// trial is one scenario on one engine and seed.
+type trial struct {
+	scenario *spec.Scenario
+	engine   engineKind
+	seed     int64
+	settings []string // of its cell in a sweep
+	options  karpenter.Options
+	onEvent  func(result.Event)
+}
+
+func (t *trial) run(ctx context.Context) (*result.Run, error) {
+	start, err := t.settle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.runFrom(ctx, start)
+}
+
+func (t *trial) runFrom(ctx context.Context, start layout) (run *result.Run, err error) {
+	defer t.catch(&err)
+	s, w := t.scenario, t.newWorld(false)
+	defer w.Loop.Close()
+	w.populate(start)
+	w.startKubernetes()
+	scaler := t.engine.start(ctx, w.fleet, t.options)
+	defer scaler.Close()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	w.Loop.RunUntil(-1)
+
+	run = &result.Run{
+		APIVersion: result.APIVersion, Engine: t.engine.name, Scenario: s.Name, Seed: t.seed,
+		Budgets: budgetsOf(s), WhatIf: s.Karpenter.WhatIfs(),
+		Assumptions: append([]string{}, s.Assumptions...), Warnings: slices.Concat(s.Warnings, t.startWarnings(w)),
+	}
+	meter := measure.Attach(w.Cluster, s.Karpenter)
+	if t.onEvent != nil {
+		measure.Log(w.Cluster, t.onEvent)
+	}
+	if run.Outcome, err = w.runToEnd(ctx, scaler, meter); err != nil {
+		return nil, err
+	}
+	meter.Fill(run)
+	run.Warnings = append(append([]string{}, run.Warnings...), endWarnings(w, run, meter)...)
+	if run.Outcome != result.Settled {
+		for _, workload := range w.homeless() {
+			run.Blockers = append(run.Blockers, result.Blocker{Cause: string(cluster.ByUnschedulable), Object: workload.Ref()})
+		}
+	}
+	return run, nil
+}
+
+func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.Meter) (result.Outcome, error) {
+	s, loop := w.scenario, w.Loop
+	unplayed, stirred := len(s.Events), false
+	for i := range s.Events {
+		loop.At(s.Events[i].At, func() {
+			w.play(&s.Events[i])
+			unplayed--
+		})
+	}
+	loop.At(0, func() { stirred = true })
+	w.On(func(cluster.Event) { stirred = true })
+
+	nextStuckCheck := time.Duration(0)
+	for steps := 0; loop.Step(s.Timeout); steps++ {
+		if steps%64 == 0 && ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+		if meter.Launched() > maxLaunches {
+			return "", fmt.Errorf("the run passed the limit of %d launches at %v; shorten its timeout or duration", maxLaunches, loop.Now().Round(time.Second))
+		}
+		// Judge only between instants, when every consequence of a change has been drawn.
+		if s.RunToEnd || unplayed > 0 || loop.Next() == loop.Now() {
+			continue
+		}
+		if stirred && meter.Outdated() == 0 && w.atRest() {
+			return result.Settled, nil
+		}
+		stirred = false
+		if loop.Now() >= nextStuckCheck {
+			nextStuckCheck = loop.Now() + time.Minute
+			if scaler.Exhausted(s.Timeout) && loop.NextWork() >= s.Timeout {
+				return result.Stuck, nil
+			}
+		}
+	}
+	loop.RunUntil(s.Timeout)
+	if s.RunToEnd {
+		return result.Duration, ctx.Err()
+	}
+	return result.Timeout, ctx.Err()
+}
+
+func budgetsOf(s *spec.Scenario) map[string][]result.Budget {
+	byPool := map[string][]result.Budget{}
+	for _, pool := range s.Objects.NodePools {
+		byPool[pool.Name] = []result.Budget{}
+		for _, b := range s.Karpenter.Budgets(pool.Spec.Disruption.Budgets) {
+			budget := result.Budget{Nodes: b.Nodes}
+			for _, reason := range b.Reasons {
+				budget.Reasons = append(budget.Reasons, string(reason))
+			}
+			if b.Schedule != nil {
+				budget.Schedule, budget.Duration = *b.Schedule, hoursAndMinutes(b.Duration.Duration)
+			}
+			byPool[pool.Name] = append(byPool[pool.Name], budget)
+		}
+	}
+	return byPool
+}
+
+// hoursAndMinutes writes a duration in the form that a NodePool's budget takes.
+func hoursAndMinutes(d time.Duration) string {
+	hours, minutes := d/time.Hour, d%time.Hour/time.Minute
+	switch {
+	case hours == 0:
+		return fmt.Sprintf("%dm", minutes)
+	case minutes == 0:
+		return fmt.Sprintf("%dh", hours)
+	}
+	return fmt.Sprintf("%dh%dm", hours, minutes)
+}

@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// startWarnings are those that only the starting cluster reveals.
+func (t *trial) startWarnings(w *world) (warnings []string) {
+	cloud := w.fleet.Cloud
+	for _, pool := range w.fleet.Pools {
+		if cloud.Cheapest(cloud.ChoiceFor(pool.Class.Models, pool.ClaimRequirements(), cluster.Resources{})).Model == nil {
+			warnings = append(warnings, fmt.Sprintf("NodePool %s can launch nothing: no instance type, zone and capacity type on offer meets its requirements. The zones are %s; cloud.zones sets others.",
+				pool.Name, strings.Join(cloud.Zones, ", ")))
+		}
+	}
+	for _, workload := range w.homeless() {
+		if workload.Daemon() {
+			warnings = append(warnings, fmt.Sprintf("%s has no room on some starting nodes. Preemption, which might make room, is not modelled.", workload.Ref()))
+		} else {
+			warnings = append(warnings, fmt.Sprintf("%s starts with %d of its %d pods running: no NodePool can make a node for the rest. Compare its selectors, tolerations and requests with the pools' requirements, taints and limits.",
+				workload.Ref(), workload.Ready, workload.Wanted))
+		}
+	}
+	if ties := mapOrderTies(w); t.engine.name == realKarpenter.name && len(ties) > 0 {
+		warnings = append(warnings, "This run may not replay exactly: Karpenter breaks ties in Go's map order under "+strings.Join(ties, " and ")+".")
+	}
+	return warnings
+}
+
+// mapOrderTies names the features in use whose ties nothing outside Karpenter can order.
+func mapOrderTies(w *world) (ties []string) {
+	anyWorkload := func(has func(*cluster.Workload) bool) bool { return slices.ContainsFunc(w.Workloads, has) }
+	if anyWorkload(func(workload *cluster.Workload) bool {
+		return slices.ContainsFunc(workload.Admitted.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
+			return c.TopologyKey != corev1.LabelHostname
+		})
+	}) {
+		ties = append(ties, "topology spread")
+	}
+	if anyWorkload(func(workload *cluster.Workload) bool {
+		return slices.ContainsFunc(workload.Affinities, func(a cluster.Affinity) bool { return !a.Anti && a.TopologyKey != corev1.LabelHostname })
+	}) {
+		ties = append(ties, "pod affinity")
+	}
+	consolidating := 0
+	for _, pool := range w.fleet.Pools {
+		if pool.Consolidates() {
+			consolidating++
+		}
+	}
+	if consolidating > 1 {
+		ties = append(ties, "consolidation of several NodePools")
+	}
+	return ties
+}
+
+func endWarnings(w *world, run *result.Run, meter *measure.Meter) (warnings []string) {
+	if run.Summary.Triggered && run.Summary.NodesReplaced+run.Summary.NodesOutdated == 0 {
+		warnings = append(warnings, "The rollout replaced nothing: no node was left outdated by the events.")
+	}
+	if meter.Expired() > 0 {
+		warnings = append(warnings, "Some nodes reached their expireAfter during the run. Expiry ignores budgets and intervals, and launches no replacement first.")
+	}
+	for _, workload := range w.homeless() {
+		if workload.Daemon() && run.Outcome == result.Settled {
+			warnings = append(warnings, fmt.Sprintf("%s ends with no room on some nodes. Preemption, which might make room, is not modelled.", workload.Ref()))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,127 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/kube/kubelet"
+	"github.com/driftsim/driftsim/models/kube/nodelifecycle"
+	"github.com/driftsim/driftsim/models/kube/scheduler"
+	"github.com/driftsim/driftsim/models/kube/workloads"
+)
+
+// leadIn is the time before 0s in which the controllers read the starting cluster.
+const leadIn = 5 * time.Second
+
+// world is the models of one run, wired together.
+type world struct {
+	*cluster.Cluster
+	scenario *spec.Scenario
+	fleet    *karpenter.Fleet
+	// instant takes the time out of every step, to build a starting cluster.
+	instant bool
+}
+
+// newWorld returns the scenario's objects with no nodes, pods or controllers yet.
+func (t *trial) newWorld(instant bool) *world {
+	s := t.scenario
+	cloud, seed := s.Cloud, engine.Seed(t.seed).For("run")
+	if instant {
+		cloud.Latency, cloud.StartupTaints, seed = ec2.Latency{}, nil, engine.Seed(t.seed).For("start")
+	}
+	c := cluster.New(engine.NewLoop(s.Start, -leadIn), seed, s.Namespaces)
+	w := &world{Cluster: c, scenario: s, fleet: karpenter.NewFleet(s.Karpenter, c, ec2.NewCloud(cloud, c)), instant: instant}
+	w.apply(&s.Objects)
+	return w
+}
+
+func (w *world) startKubernetes() {
+	nodelifecycle.Start(w.Cluster)
+	kubelet.Start(w.Cluster, w.instant)
+	workloads.Start(w.Cluster, w.instant)
+	scheduler.Start(w.Cluster, w.instant)
+}
+
+func (w *world) apply(objects *spec.Objects) {
+	for _, class := range objects.NodeClasses {
+		w.fleet.ApplyClass(class)
+	}
+	for _, pool := range objects.NodePools {
+		w.fleet.ApplyPool(pool)
+	}
+	for _, pdb := range objects.PDBs {
+		w.ApplyPDB(pdb)
+	}
+	known := map[string]*cluster.Workload{}
+	for _, workload := range w.Workloads {
+		known[workload.Ref()] = workload
+	}
+	for _, m := range objects.Workloads {
+		if existing := known[m.Ref()]; existing != nil {
+			w.Scale(existing, m.Replicas)
+		} else {
+			w.AddWorkload(m)
+		}
+	}
+}
+
+// play makes a scripted change.
+func (w *world) play(e *spec.Event) {
+	w.Announce(cluster.Script{Action: e.Action, Target: e.Target, Detail: e.Detail, Drifts: e.Apply == nil})
+	switch {
+	case e.Apply != nil:
+		w.apply(e.Apply)
+	case e.Cloud != nil:
+		for _, class := range e.Cloud.NodeClasses {
+			w.fleet.Release(class, e.Cloud.Resource, e.Cloud.DetectAfter)
+		}
+	default:
+		for _, pool := range e.Drift {
+			w.fleet.Revise(pool)
+		}
+	}
+}
+
+// atRest reports whether nothing is outdated or in flight, and every pod is Ready and warm.
+func (w *world) atRest() bool {
+	for _, workload := range w.Workloads {
+		if !workload.Daemon() && (workload.Warm != workload.Wanted || len(workload.Pods) != workload.Wanted) {
+			return false
+		}
+	}
+	size := map[string]int64{}
+	for _, n := range w.Nodes {
+		if n.Outdated || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
+			return false
+		}
+		for _, p := range n.Pods {
+			if !p.Warm {
+				return false
+			}
+		}
+		size[n.Pool]++
+	}
+	for _, pool := range w.fleet.Pools {
+		if pool.Static() && size[pool.Name] != *pool.Object.Spec.Replicas {
+			return false
+		}
+	}
+	return true
+}
+
+// homeless lists the workloads that have a pod which no node takes.
+func (w *world) homeless() (found []*cluster.Workload) {
+	for _, workload := range w.Workloads {
+		for _, p := range workload.Pods {
+			if p.Unschedulable {
+				found = append(found, workload)
+				break
+			}
+		}
+	}
+	return found
+}
