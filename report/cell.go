@@ -56,6 +56,9 @@ func cellsOf(sweep *result.Sweep) []cell {
 			cells[i].seeds[fateOf(run)]++
 		}
 		cells[i].seeds[notRun] = max(0, sweep.Seeds-len(c.Runs))
+		if len(c.Runs) == 0 {
+			cells[i].Checks = nil // they fail for want of a value, which says nothing of the settings
+		}
 	}
 	return cells
 }

@@ -80,8 +80,8 @@ func pace(run *result.Run) string {
 		interval = "with a drift interval set"
 	}
 	// A node whose pods fit on others goes without a replacement.
-	launch := "needed no new node and took"
-	if run.Pace.ReplacementSeconds > 0 {
+	launch := "did not wait for a new node, and took"
+	if run.Pace.ReplacementSeconds >= 1 {
 		launch = fmt.Sprintf("took %s to launch its new node and", span(run.Pace.ReplacementSeconds))
 	}
 	return fmt.Sprintf("Replacements started about %s apart, %s: the typical one %s %s to drain the old one.",

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+const (
+	exitDone        = 0
+	exitCheckFailed = 1
+	exitBadInput    = 2
+	exitFault       = 3
+	exitInterrupted = 130
+)
+
+var errCheckFailed = errors.New("an expect check failed")
+
+func verdict(checks []result.Check) error {
+	if slices.ContainsFunc(checks, func(c result.Check) bool { return !c.Passed }) {
+		return errCheckFailed
+	}
+	return nil
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath()) //nolint:staticcheck // read by people, never wrapped
+}
+
+// exit reports how a command ended and returns the exit status.
+func (a *app) exit(err error) int {
+	var fault *sim.Fault
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.As(err, &fault):
+		return a.fault(fault.Cause, fault.Stack, a.replayArgs(fault))
+	case errors.Is(err, context.Canceled):
+		a.tell("driftsim: interrupted")
+		return exitInterrupted
+	}
+	a.tell("driftsim: " + err.Error())
+	if errors.Is(err, errCheckFailed) {
+		return exitCheckFailed
+	}
+	return exitBadInput
+}
+
+func (a *app) panicked(cause any) int {
+	return a.fault(fmt.Sprint(cause), string(debug.Stack()), a.args)
+}
+
+func (a *app) fault(cause, stack string, replay []string) int {
+	a.tell("driftsim: internal fault: " + cause)
+	a.tell("This is a bug in driftsim, not in your input. To replay it with a stack trace:")
+	a.tell("  DRIFTSIM_DEBUG=1 driftsim " + shellWords(replay))
+	if slices.Contains(replay, "-") {
+		a.tell("Give it the same standard input.")
+	}
+	if os.Getenv("DRIFTSIM_DEBUG") != "" {
+		_, _ = fmt.Fprintln(a.stderr, stack)
+	}
+	return exitFault
+}
+
+// replayArgs runs just the seed and cell that failed.
+func (a *app) replayArgs(fault *sim.Fault) []string {
+	args := []string{"run", "--engine", fault.Engine, "--seed", strconv.FormatInt(fault.Seed, 10)}
+	for _, setting := range slices.Concat(a.settings, fault.Settings) {
+		args = append(args, "--set", setting)
+	}
+	if slices.ContainsFunc(a.inputs, func(input string) bool { return input != "-" && strings.HasPrefix(input, "-") }) {
+		args = append(args, "--")
+	}
+	return append(args, a.inputs...)
+}
+
+var bareWord = regexp.MustCompile(`^[\w%+,./:=@-]+$`)
+
+func shellWords(words []string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if !bareWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// tell writes to stderr, where a failure has nowhere left to be reported.
+// Messages quote users' files, so they are made safe for a terminal.
+func (a *app) tell(message string) {
+	for line := range strings.Lines(strings.ReplaceAll(message, "\t", "  ")) {
+		_, _ = fmt.Fprintln(a.stderr, report.Printable(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+func (a *app) warn(warnings []string) {
+	for _, warning := range warnings {
+		if !a.warned[warning] {
+			a.warned[warning] = true
+			a.tell("warning: " + warning)
+		}
+	}
+}

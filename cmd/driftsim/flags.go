@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim"
+)
+
+const inputHelp = `An INPUT is a YAML file, a folder, - for standard input, or the name of an example.
+Files hold Kubernetes manifests and at most one Scenario. Without a Scenario, every
+NodePool drifts at 0s.`
+
+func needsInput(cmd *cobra.Command, inputs []string) error {
+	if len(inputs) == 0 {
+		return usageError(cmd, errors.New("no input: give a file, a folder, - or a name from `driftsim examples`"))
+	}
+	return nil
+}
+
+func (a *app) addSetFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.settings, "set", nil, "override a field of the Scenario, as `path=value`; repeatable")
+}
+
+func (a *app) load(inputs []string) (*scenarios.Scenario, error) {
+	a.inputs = inputs
+	scenario, err := scenarios.LoadWithStdin(a.stdin, inputs...)
+	if err != nil {
+		return nil, err
+	}
+	if scenario, err = scenario.With(a.settings...); err != nil {
+		return nil, err
+	}
+	a.warn(scenario.Warnings())
+	return scenario, nil
+}
+
+// simulation holds the flags that run and sweep share.
+type simulation struct {
+	engine string
+	seed   int64
+	seeds  int
+	format string
+	out    string
+}
+
+func (s *simulation) addFlags(cmd *cobra.Command, seedsHelp, outHelp string) {
+	flags := cmd.Flags()
+	flags.StringVar(&s.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: "+strings.Join(sim.Engines(), ", "))
+	flags.Int64Var(&s.seed, "seed", 0, "the seed `N`, or the first of several (default: the scenario's)")
+	flags.IntVar(&s.seeds, "seeds", 0, seedsHelp)
+	flags.StringVar(&s.format, "format", "text", "`format` of standard output: text, json or csv")
+	flags.StringVar(&s.out, "out", "", outHelp)
+}
+
+func (s *simulation) check(cmd *cobra.Command) error {
+	_, knownFormat := formats[s.format]
+	switch {
+	case !slices.Contains(sim.Engines(), s.engine):
+		return fmt.Errorf("--engine %q is not an engine; use %s", s.engine, strings.Join(sim.Engines(), " or "))
+	case !knownFormat:
+		return fmt.Errorf("--format %q is not a format; use text, json or csv", s.format)
+	case cmd.Flags().Changed("seeds") && s.seeds < 1:
+		return fmt.Errorf("--seeds is %d; use 1 or more", s.seeds)
+	}
+	// An unset shell variable must not turn into a run on other settings.
+	for _, name := range []string{"out", "events", "budget", "interval"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s has an empty value; give one or leave the flag out", name)
+		}
+	}
+	return nil
+}
+
+func (s *simulation) firstSeed(cmd *cobra.Command) *int64 {
+	if cmd.Flags().Changed("seed") {
+		return &s.seed
+	}
+	return nil
+}

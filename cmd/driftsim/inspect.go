@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim"
+)
+
+// The commands in this file simulate no rollout.
+
+func (a *app) validateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "validate INPUT...",
+		Short:   "Check the input without simulating the rollout",
+		Long:    "Read the input, build the starting cluster and the sweep's settings, and list the\nassumptions that a run would make.\n\n" + inputHelp,
+		Example: "  driftsim validate scenario.yaml\n  kustomize build overlays/prod | driftsim validate -",
+		Args:    needsInput,
+		RunE:    func(_ *cobra.Command, inputs []string) error { return a.validate(inputs) },
+	}
+	a.addSetFlag(cmd)
+	return cmd
+}
+
+func (a *app) validate(inputs []string) error {
+	scenario, err := a.load(inputs)
+	if err != nil {
+		return err
+	}
+	if err := sim.Validate(scenario); err != nil {
+		return err
+	}
+	text := report.Printable(fmt.Sprintf("Scenario %s is valid: %s", scenario.Name(), scenario.Describe())) + "\n"
+	if len(scenario.Assumptions()) > 0 {
+		text += "\nAssumptions\n"
+	}
+	for _, assumption := range scenario.Assumptions() {
+		text += "  - " + report.Printable(assumption) + "\n"
+	}
+	_, err = io.WriteString(a.stdout, text)
+	return err
+}
+
+func (a *app) examplesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "examples [NAME]",
+		Short:   "List the bundled examples, or print one",
+		Example: "  driftsim examples\n  driftsim examples java-slow-start > scenario.yaml\n  driftsim run java-slow-start",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, names []string) error {
+			if len(names) == 0 {
+				return a.listExamples()
+			}
+			return a.printExample(names[0])
+		},
+	}
+}
+
+func (a *app) listExamples() error {
+	width := 0
+	for _, example := range scenarios.Examples() {
+		width = max(width, len(example.Name))
+	}
+	for _, example := range scenarios.Examples() {
+		if _, err := fmt.Fprintf(a.stdout, "%-*s  %s\n", width, example.Name, example.Summary); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) printExample(name string) error {
+	var names []string
+	for _, example := range scenarios.Examples() {
+		if example.Name == name {
+			_, err := a.stdout.Write(example.Text)
+			return err
+		}
+		names = append(names, example.Name)
+	}
+	return fmt.Errorf("no example is named %q; use one of %s", name, strings.Join(names, ", "))
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of driftsim, Karpenter and Go",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			version := "(unknown)"
+			if build, ok := debug.ReadBuildInfo(); ok {
+				version = build.Main.Version
+			}
+			_, err := fmt.Fprintf(a.stdout, "driftsim %s\nKarpenter %s\nGo %s\n", version, sim.KarpenterVersion, strings.TrimPrefix(runtime.Version(), "go"))
+			return err
+		},
+	}
+}

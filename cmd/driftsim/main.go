@@ -1,0 +1,73 @@
+// Command driftsim simulates Karpenter rollouts. docs/commands.md is its reference.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	// Karpenter's controllers allocate heavily and keep little.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first Ctrl-C winds down; with the handler gone, a second one kills.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// app is one invocation.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	args     []string // the whole command line
+	inputs   []string
+	settings []string // each path=value in force, those from shorthand flags included
+	warned   map[string]bool
+}
+
+// run is the whole program. It returns the exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, args: args, warned: map[string]bool{}}
+	defer func() {
+		if cause := recover(); cause != nil {
+			status = a.panicked(cause)
+		}
+	}()
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return a.exit(root.ExecuteContext(ctx))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "driftsim",
+		Short: "Simulate a Karpenter node rollout before it touches a cluster",
+		Long: `driftsim tells how long a Karpenter node rollout will take, what it will do to your
+services and your bill, and why.
+
+` + inputHelp + `
+
+Exit status: 0 done (a rollout that never finishes is a result); 1 an expect check
+failed; 2 bad input or usage; 3 a fault in driftsim; 130 interrupted.`,
+		Example: `  driftsim examples
+  driftsim run java-slow-start
+  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/`,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(a.runCommand(), a.sweepCommand(), a.validateCommand(), a.examplesCommand(), a.versionCommand())
+	return root
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+type runFlags struct {
+	simulation
+	budget, interval string
+	events           string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run INPUT...",
+		Short: "Simulate one rollout and explain its time",
+		Long:  "Simulate one rollout: how long it takes, why, and what it does to services and cost.\n\n" + inputHelp,
+		Example: `  driftsim run java-slow-start
+  driftsim run my-manifests/ --budget 10% --interval 15m
+  driftsim run scenario.yaml --seeds 20 --format json
+  driftsim run scenario.yaml --set cloud.latency.register=90s --events events.csv`,
+		Args: needsInput,
+		RunE: func(cmd *cobra.Command, inputs []string) error { return a.run(cmd, inputs, f) },
+	}
+	f.addFlags(cmd, "repeat on `N` seeds and report the spread", "write results.json and results.csv into `DIR`")
+	a.addSetFlag(cmd)
+	cmd.Flags().StringVar(&f.budget, "budget", "", "drift budget of every NodePool, in `nodes`: 3 or 10%")
+	cmd.Flags().StringVar(&f.interval, "interval", "", "drift interval, a `duration` such as 15m; 0s for none")
+	cmd.Flags().StringVar(&f.events, "events", "", "write the event log to `FILE` as CSV (one seed only)")
+	return cmd
+}
+
+func (f *runFlags) check(cmd *cobra.Command) error {
+	switch {
+	case strings.Contains(f.budget+f.interval, ","):
+		return errors.New("run takes one --budget and one --interval; to compare several, use `driftsim sweep`")
+	case f.events != "" && f.seeds > 0:
+		return errors.New("--events logs one seed; drop --seeds and pick the seed with --seed")
+	}
+	return f.simulation.check(cmd)
+}
+
+func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
+	if err := f.check(cmd); err != nil {
+		return usageError(cmd, err)
+	}
+	if f.budget != "" {
+		a.settings = append(a.settings, "karpenter.budget="+f.budget)
+	}
+	if f.interval != "" {
+		a.settings = append(a.settings, "karpenter.driftInterval="+f.interval)
+	}
+	scenario, err := a.load(inputs)
+	if err != nil {
+		return err
+	}
+	if err := prepareFolder(f.out); err != nil {
+		return err
+	}
+	if f.seeds == 0 {
+		return a.runOnce(cmd, scenario, f)
+	}
+	bar := a.newProgress()
+	repeats, err := sim.Repeat(cmd.Context(), scenario, sim.SweepOptions{Engine: f.engine, Seed: f.firstSeed(cmd), Seeds: f.seeds, OnProgress: bar.update})
+	bar.clear()
+	if err != nil {
+		return err
+	}
+	return a.finishSweep(repeats, f.simulation, nil)
+}
+
+func (a *app) runOnce(cmd *cobra.Command, scenario *scenarios.Scenario, f runFlags) error {
+	options := sim.Options{Engine: f.engine, Seed: f.firstSeed(cmd)}
+	var events []result.Event
+	var files []output
+	if f.events != "" {
+		if err := checkWritable(f.events); err != nil {
+			return err
+		}
+		options.OnEvent = func(e result.Event) { events = append(events, e) }
+		files = append(files, output{f.events, func(w io.Writer) error { return report.EventsCSV(w, events) }})
+	}
+	run, err := sim.Run(cmd.Context(), scenario, options)
+	if err != nil {
+		return err
+	}
+	a.warn(run.Warnings)
+	if err := a.publish(f.simulation, func(format format, w io.Writer) error { return format.run(w, run) }, files); err != nil {
+		return err
+	}
+	return verdict(run.Checks)
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+type sweepFlags struct {
+	simulation
+	budgets, intervals []string
+	workers            int
+}
+
+func (a *app) sweepCommand() *cobra.Command {
+	var f sweepFlags
+	cmd := &cobra.Command{
+		Use:   "sweep INPUT...",
+		Short: "Compare drift budgets and intervals, and chart the rollout times",
+		Long: `Simulate every combination of budget and interval on the same seeds. The values come
+from the flags, else from the Scenario's sweep, else from a default grid. Ctrl-C stops
+early and keeps the finished runs.
+
+` + inputHelp,
+		Example: `  driftsim sweep java-slow-start --out out/
+  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/
+  driftsim sweep scenario.yaml --seeds 20 --format csv > runs.csv`,
+		Args: needsInput,
+		RunE: func(cmd *cobra.Command, inputs []string) error { return a.sweep(cmd, inputs, f) },
+	}
+	f.addFlags(cmd, "run each setting on `N` seeds (default: the scenario's sweep.seeds, else 5)",
+		"write results.json, results.csv and the charts into `DIR`")
+	a.addSetFlag(cmd)
+	cmd.Flags().StringArrayVar(&f.budgets, "budget", nil, "drift budgets, a `list` such as 1,10%,25%")
+	cmd.Flags().StringArrayVar(&f.intervals, "interval", nil, "drift intervals, a `list` such as 0s,5m,15m")
+	cmd.Flags().IntVar(&f.workers, "workers", 0, "run `N` simulations at once (default: one for each core)")
+	return cmd
+}
+
+// axisValues splits the lists of a repeatable flag. It is nil if the flag is absent.
+func axisValues(flag string, lists []string) (values []string, err error) {
+	for _, list := range lists {
+		for value := range strings.SplitSeq(list, ",") {
+			if value = strings.TrimSpace(value); value == "" {
+				return nil, fmt.Errorf("--%s %q has an empty value", flag, list)
+			}
+			values = append(values, value)
+		}
+	}
+	return values, nil
+}
+
+func (f *sweepFlags) options(cmd *cobra.Command) (options sim.SweepOptions, err error) {
+	options = sim.SweepOptions{Engine: f.engine, Seed: f.firstSeed(cmd), Seeds: f.seeds, Workers: f.workers}
+	if f.workers < 0 {
+		return options, fmt.Errorf("--workers is %d; use 1 or more", f.workers)
+	}
+	if options.Budgets, err = axisValues("budget", f.budgets); err != nil {
+		return options, err
+	}
+	if options.Intervals, err = axisValues("interval", f.intervals); err != nil {
+		return options, err
+	}
+	return options, f.check(cmd)
+}
+
+func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
+	options, err := f.options(cmd)
+	if err != nil {
+		return usageError(cmd, err)
+	}
+	scenario, err := a.load(inputs)
+	if err != nil {
+		return err
+	}
+	if err := prepareFolder(f.out); err != nil {
+		return err
+	}
+	bar := a.newProgress()
+	options.OnProgress = bar.update
+	sweep, err := sim.Sweep(cmd.Context(), scenario, options)
+	bar.clear()
+	if err != nil {
+		return err
+	}
+	var files []output
+	if f.out != "" {
+		if files, err = chartFiles(sweep, f.out); err != nil {
+			return err
+		}
+	}
+	return a.finishSweep(sweep, f.simulation, files)
+}
+
+func chartFiles(sweep *result.Sweep, folder string) (files []output, err error) {
+	charts, err := report.Charts(sweep)
+	for _, chart := range charts {
+		path := filepath.Join(folder, chart.Name)
+		files = append(files, output{path + ".svg", verbatim(chart.SVG)}, output{path + ".png", verbatim(chart.PNG)})
+	}
+	return files, err
+}
+
+func (a *app) finishSweep(sweep *result.Sweep, s simulation, files []output) error {
+	a.warn(sweep.Warnings)
+	if err := a.publish(s, func(format format, w io.Writer) error { return format.sweep(w, sweep) }, files); err != nil {
+		return err
+	}
+	if sweep.Interrupted {
+		return context.Canceled
+	}
+	var checks []result.Check
+	for _, cell := range sweep.Cells {
+		checks = append(checks, cell.Checks...)
+	}
+	return verdict(checks)
+}
