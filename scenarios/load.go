@@ -35,11 +35,11 @@ func LoadWithStdin(stdin io.Reader, inputs ...string) (*Scenario, error) {
 			continue
 		}
 		if input == "-" {
-			l.read("stdin", stdin)
+			l.expectSome("stdin", func() { l.read("stdin", stdin) })
 		} else if _, err := os.Stat(input); errors.Is(err, fs.ErrNotExist) {
 			l.example(input)
 		} else {
-			l.path(input)
+			l.expectSome(input, func() { l.path(input) })
 		}
 	}
 	return l.finish()
@@ -57,6 +57,7 @@ type loader struct {
 	input  resolve.Input
 	faults tree.Faults
 	seen   []fs.FileInfo
+	found  int // documents, and files or folders met again
 }
 
 func newLoader(first string) *loader {
@@ -86,6 +87,15 @@ func (l *loader) finish() (*Scenario, error) {
 		return nil, joined(l.faults)
 	}
 	return s, nil
+}
+
+// expectSome refuses a named input that holds nothing, such as the output of a
+// command that failed, rather than simulate the cluster without it.
+func (l *loader) expectSome(name string, read func()) {
+	before := l.found + l.faults.Len()
+	if read(); l.found+l.faults.Len() == before {
+		l.faults.Add(tree.Place{File: name}, "", "holds no manifests; check what wrote it, and that files in a folder end in .yaml, .yml or .json")
+	}
 }
 
 func (l *loader) example(name string) {
@@ -119,6 +129,7 @@ func (l *loader) path(path string) {
 		return
 	}
 	if slices.ContainsFunc(l.seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		l.found++
 		return
 	}
 	l.seen = append(l.seen, info)
@@ -171,6 +182,7 @@ func (l *loader) parse(name string, text []byte) {
 	if l.faults.Len() > before {
 		return
 	}
+	l.found += len(documents)
 	for _, document := range documents {
 		for _, item := range manifest.Documents(tree.Read(document, "", &l.faults)) {
 			l.document(tree.Read(item.Node, "", &l.faults))
@@ -206,7 +218,7 @@ func (l *loader) scenario(v tree.Value) {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || entry.Word() == "" {
 			entry.Fail("%q names no file or folder; give a path relative to this file, without wildcards", entry.Text)
 		} else {
-			l.path(path)
+			l.expectSome(path, func() { l.path(path) })
 		}
 	}
 }

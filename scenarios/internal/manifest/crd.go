@@ -109,6 +109,8 @@ func explain(v tree.Value, err *field.Error) {
 	case err.Type == field.ErrorTypeNotSupported:
 		choices := strings.Split(strings.ReplaceAll(strings.TrimPrefix(err.Detail, "supported values: "), `"`, ""), ", ")
 		v.Fail("%q is not known; %s", v.Text, tree.Suggest(v.Text, choices))
+	case fromSchema && strings.Contains(detail, "[KMGTPE]i"):
+		v.Fail("%q is not a quantity; write one such as 500Mi, 100m or 2", v.Text)
 	case fromSchema && strings.HasPrefix(detail, "should match"):
 		v.Fail("%q is not in the form that Karpenter's CRD takes; %s", v.Text, cmp.Or(remedy, "it "+detail))
 	case fromSchema:

@@ -25,7 +25,7 @@ func (o *Object) readNodePool(v tree.Value) {
 	template := v.Get("spec", "template", "spec")
 	class := template.Get("nodeClassRef")
 	if group := class.Get("group"); group.Text == autoModeGroup {
-		group.Fail("this NodePool is of EKS Auto Mode, and %s", autoModeRemedy)
+		group.Fail("this NodePool %s", autoMode)
 		return
 	}
 	pool := &karpv1.NodePool{}
@@ -84,7 +84,7 @@ func (o *Object) checkNodeLabel(v tree.Value, key string) {
 	case slices.Contains(ec2.UncataloguedLabels, key):
 		v.Fail("%s is not modelled, because the instance catalogue lacks it; select by instance family, size or type instead", key)
 	case strings.HasPrefix(key, autoModeGroup+"/instance-"):
-		v.Fail("%s is a label of EKS Auto Mode, and %s", key, autoModeRemedy)
+		v.Fail("%s %s", key, autoMode)
 	case key == karpv1.NodeInitializedLabelKey || key == karpv1.NodeRegisteredLabelKey:
 		o.warn("The labels karpenter.sh/initialized and karpenter.sh/registered are treated as always set, so these pods may start earlier than real ones: %s.")
 	}

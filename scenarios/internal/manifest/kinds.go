@@ -44,8 +44,8 @@ var leftOut = []string{
 }
 
 const (
-	autoModeGroup  = "eks.amazonaws.com"
-	autoModeRemedy = "EKS Auto Mode is not modelled; to approximate it, use an EC2NodeClass and karpenter.k8s.aws/ labels"
+	autoModeGroup = "eks.amazonaws.com"
+	autoMode      = "belongs to EKS Auto Mode, which is not modelled; to approximate it, use an EC2NodeClass and karpenter.k8s.aws/ labels"
 )
 
 // Documents returns the items of a list of manifests, or else the document itself.
@@ -79,7 +79,7 @@ func Classify(v tree.Value) Role {
 	case known: // another project's kind of the same name
 		return LeftOut
 	case group == autoModeGroup && kind.Text == "NodeClass":
-		apiVersion.Fail("this NodeClass is of EKS Auto Mode, and %s", autoModeRemedy)
+		apiVersion.Fail("this NodeClass %s", autoMode)
 	case kind.Text == "Provisioner" && group == "karpenter.sh":
 		kind.Fail("a Provisioner is not read, only Karpenter's v1 API; migrate it to a karpenter.sh/v1 NodePool")
 	case slices.Contains(leftOut, kind.Text) && !madeByDeployment(v):
@@ -98,13 +98,25 @@ func classifyUnknown(v tree.Value) Role {
 		return Refused
 	}
 	isResults := v.Get("engine").Given() // driftsim's own output may lie in an input folder
-	for _, name := range modelledKinds {
-		if kind.Text == "" && modelled[name].apiVersion == apiVersion && !isResults {
-			kind.Fail("missing; add it, as in `kind: %s`", name)
-			return Refused
-		}
+	switch {
+	case kind.Text != "" || isResults:
+		return Skipped
+	case apiVersion == modelled["Scenario"].apiVersion || resemblesScenario(v):
+		kind.Fail("missing; start a Scenario with `apiVersion: driftsim/v1` and `kind: Scenario`")
+	case slices.ContainsFunc(modelledKinds, func(name string) bool { return modelled[name].apiVersion == apiVersion }):
+		kind.Fail("missing; say what kind of object this is, as in `kind: Deployment`")
+	default:
+		return Skipped
 	}
-	return Skipped
+	return Refused
+}
+
+// resemblesScenario looks for fields that a file of Helm values would not have.
+func resemblesScenario(v tree.Value) bool {
+	return slices.ContainsFunc([]string{
+		"events[0].at", "workloads[0].target", "nodes[0].nodePool", "cloud.latency", "podAges",
+		"karpenter.driftInterval", "sweep.budget", "sweep.interval",
+	}, func(path string) bool { return v.At(path).Given() })
 }
 
 func groupOf(apiVersion string) string {

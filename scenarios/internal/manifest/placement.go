@@ -91,6 +91,7 @@ func (o *Object) checkPodTerms(v tree.Value, terms []corev1.PodAffinityTerm, wei
 		o.checkTopologyKey(at, term.TopologyKey)
 		selector(at.Get("labelSelector"), term.LabelSelector)
 		selector(at.Get("namespaceSelector"), term.NamespaceSelector)
+		checkLabelKeys(at)
 	}
 	for i, term := range terms {
 		check(v.Get(required).Index(i), term)
@@ -99,6 +100,17 @@ func (o *Object) checkPodTerms(v tree.Value, terms []corev1.PodAffinityTerm, wei
 		at := v.Get(preferred).Index(i)
 		at.Need("weight", "100").Int(1, 100, 0)
 		check(at.Get("podAffinityTerm"), term.PodAffinityTerm)
+	}
+}
+
+func checkLabelKeys(term tree.Value) {
+	for _, field := range []string{"matchLabelKeys", "mismatchLabelKeys"} {
+		for _, key := range term.Get(field).List() {
+			checkLabelKey(key, key.Text)
+			if !term.Get("labelSelector").Given() {
+				term.Get(field).Fail("narrows a labelSelector that is missing; add one")
+			}
+		}
 	}
 }
 
@@ -115,6 +127,10 @@ func (o *Object) checkSpread(v tree.Value, earlier []corev1.TopologySpreadConstr
 	v.Get("nodeAffinityPolicy").OneOf("Honor", "Ignore")
 	v.Get("nodeTaintsPolicy").OneOf("Honor", "Ignore")
 	selector(v.Get("labelSelector"), c.LabelSelector)
+	checkLabelKeys(v)
+	if c.LabelSelector == nil {
+		o.warn("A topology spread constraint without a labelSelector counts no pods, so it spreads nothing: %s.")
+	}
 	if v.Get("minDomains").Int(1, 1<<31-1, 0) > 0 && c.WhenUnsatisfiable == corev1.ScheduleAnyway {
 		v.Get("minDomains").Fail("only goes with DoNotSchedule; remove it")
 	}

@@ -8,9 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 )
@@ -55,11 +56,11 @@ func (r *resolver) adviseOnStart() {
 
 func (r *resolver) adviseOnPool(o *manifest.Object) {
 	pool, cloud, given := &o.NodePool.Spec, &r.out.Cloud, r.doc.Get("cloud")
-	needs := requirementsOf(o.NodePool)
-	if reason := r.whyNoLaunch(needs); reason != "" {
+	needs, class := requirementsOf(o.NodePool), r.current.classOf(o)
+	if reason := r.whyNoLaunch(needs, class); reason != "" {
 		r.warnings.about("These pools can launch nothing: %s.", o.Ref()+" ("+reason+")")
 	}
-	if needs.allows(karpv1.CapacityTypeLabelKey, karpv1.CapacityTypeSpot) {
+	if needs.Get(karpv1.CapacityTypeLabelKey).Has(karpv1.CapacityTypeSpot) {
 		consolidates := pool.Replicas == nil && pool.Disruption.ConsolidateAfter.Duration != nil &&
 			pool.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
 		if declared := given.Get("instanceTypes").Given(); declared && consolidates {
@@ -69,7 +70,7 @@ func (r *resolver) adviseOnPool(o *manifest.Object) {
 			r.assumptions.say("Spot costs %.0f%% less than on-demand (cloud.spotDiscount), and is never interrupted.", 100*cloud.SpotDiscount)
 		}
 	}
-	if class := r.current.classOf(o); strings.HasPrefix(class.NodeClass.AMIFamily(), "Windows") && !given.Get("latency", "register").Given() {
+	if strings.HasPrefix(class.NodeClass.AMIFamily(), "Windows") && !given.Get("latency", "register").Given() {
 		r.warnings.about("The default latencies are those of Linux, but Windows nodes take about 5 minutes to join; set cloud.latency.register for %s.", class.Ref())
 	}
 	overridden := r.out.Karpenter.DriftBudget != "" || len(r.out.Sweep.Budgets) > 0
@@ -80,16 +81,20 @@ func (r *resolver) adviseOnPool(o *manifest.Object) {
 	}
 }
 
-func (r *resolver) whyNoLaunch(needs requirements) string {
-	if !needs.allowsAny(corev1.LabelTopologyZone, r.out.Cloud.Zones) {
-		return "it allows none of cloud.zones"
+func (r *resolver) whyNoLaunch(needs scheduling.Requirements, class *manifest.Object) string {
+	cloud := r.out.Cloud
+	// Sizing the whole catalogue for every pool would slow each cell of a sweep.
+	for types := range slices.Chunk(r.out.Cloud.Types, 64) {
+		cloud.Types = types
+		choice := cloud.ChoiceFor(cloud.Models(class.NodeClass), needs, cluster.Resources{})
+		if len(choice.Zones) == 0 {
+			return "it allows none of cloud.zones"
+		}
+		if cloud.Cheapest(choice).Model != nil {
+			return ""
+		}
 	}
-	if !slices.ContainsFunc(r.out.Cloud.Types, func(t *ec2.Type) bool {
-		return needs.rulesOut(t) == "" && needs.allowsAny(karpv1.CapacityTypeLabelKey, capacityTypes(t))
-	}) {
-		return "no instance type meets its requirements"
-	}
-	return ""
+	return "no instance type meets its requirements"
 }
 
 func (r *resolver) adviseOnPriorities() {

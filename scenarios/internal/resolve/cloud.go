@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -152,10 +153,13 @@ func (r *resolver) readZones(v tree.Value) {
 	r.assumptions.say("Zones follow those that the manifests name (cloud.zones): %s.", strings.Join(zones, ", "))
 }
 
+// A modelled zone's ID is its name.
+var zoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, awsv1.LabelTopologyZoneID}
+
 // zonesNamed returns the zones that pools and Deployments insist on, in order.
 func (r *resolver) zonesNamed() (zones []string) {
 	add := func(key string, operator corev1.NodeSelectorOperator, values ...string) {
-		if (key == corev1.LabelTopologyZone || key == corev1.LabelFailureDomainBetaZone) && operator == corev1.NodeSelectorOpIn {
+		if slices.Contains(zoneLabels, key) && operator == corev1.NodeSelectorOpIn {
 			zones = append(zones, values...)
 		}
 	}

@@ -56,8 +56,8 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 	edits := map[*manifest.Object]*tree.Node{}
 	for _, s := range settings {
 		target, text, addressed := strings.Cut(s.Path, ":")
-		if !addressed {
-			text = s.Path
+		if !addressed || strings.Contains(target, "[") {
+			text, addressed = s.Path, false
 		}
 		at := tree.Read(s.Value, "", faults)
 		path, err := tree.ParsePath(text)
@@ -71,6 +71,8 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 				}
 				edits[o] = set(edits[o], path, at)
 			}
+		case strings.Contains(path[0].Key, "/"):
+			at.Fail("names a manifest but no field of it; put a colon between them, as in deployment/web:spec.replicas")
 		case path[0].Key == "manifests":
 			at.Fail("manifests are read before settings are made; name them as inputs instead")
 		default:

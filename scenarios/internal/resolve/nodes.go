@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
@@ -77,82 +79,53 @@ func (r *resolver) readPods(v tree.Value, nodes int, placed map[string]int) (pod
 // checkLaunch refuses starting nodes that their pool could not have launched,
 // since they would be drifted before anything had happened.
 func (r *resolver) checkLaunch(entry tree.Value, pool *manifest.Object, group spec.Nodes) {
-	needs := requirementsOf(pool.NodePool)
+	needs, class := requirementsOf(pool.NodePool), r.initial.classOf(pool)
 	refuse := func(key, value, label string) {
 		entry.Get(key).Fail("%s is ruled out by the requirement %q of %s; change one of them", value, needs.Get(label), pool.Ref())
 	}
-	if group.Zone != "" && !needs.allows(corev1.LabelTopologyZone, group.Zone) {
-		refuse("zone", group.Zone, corev1.LabelTopologyZone)
-	} else if !needs.allowsAny(corev1.LabelTopologyZone, r.out.Cloud.Zones) {
-		refuse("zone", "each of cloud.zones", corev1.LabelTopologyZone)
-	}
-
-	types := r.out.Cloud.Types
-	i := slices.IndexFunc(types, func(t *ec2.Type) bool { return t.Name == group.InstanceType })
+	cloud := r.out.Cloud
+	i := slices.IndexFunc(cloud.Types, func(t *ec2.Type) bool { return t.Name == group.InstanceType })
 	if i < 0 {
-		known := make([]string, len(types))
-		for i, t := range types {
+		known := make([]string, len(cloud.Types))
+		for i, t := range cloud.Types {
 			known[i] = t.Name
 		}
 		entry.Get("instanceType").Fail("no instance type is called %q; %s", group.InstanceType, tree.Suggest(group.InstanceType, known))
 		return
 	}
-	if label := needs.rulesOut(types[i]); label != "" {
-		refuse("instanceType", group.InstanceType, label)
+	cloud.Types = cloud.Types[i : i+1]
+	models := cloud.Models(class.NodeClass)
+	if len(models) == 0 {
+		entry.Get("instanceType").Fail("%s is too small for the reservations of %s, or cannot run its image; choose another type", group.InstanceType, class.Ref())
+		return
 	}
-	switch offered := capacityTypes(types[i]); {
-	case group.CapacityType == "":
-		if !needs.allowsAny(karpv1.CapacityTypeLabelKey, offered) {
-			refuse("instanceType", group.InstanceType+", sold as "+strings.Join(offered, " or ")+",", karpv1.CapacityTypeLabelKey)
+	for _, label := range ec2.ModelLabels {
+		if needs.Has(label) && !models[0].Meets(needs.Get(label)) {
+			refuse("instanceType", group.InstanceType, label)
 		}
-	case !slices.Contains(offered, group.CapacityType):
+	}
+
+	choice := cloud.ChoiceFor(models, needs, cluster.Resources{})
+	if len(choice.Zones) == 0 || group.Zone != "" && !slices.Contains(choice.Zones, group.Zone) {
+		label := corev1.LabelTopologyZone
+		if !needs.Has(label) {
+			label = awsv1.LabelTopologyZoneID
+		}
+		refuse("zone", cmp.Or(group.Zone, "each of cloud.zones"), label)
+	}
+	switch spot := group.CapacityType == karpv1.CapacityTypeSpot; {
+	case spot && !models[0].Spot:
 		entry.Get("capacityType").Fail("%s is not sold as spot; use on-demand, or a type of the EC2 catalogue that is", group.InstanceType)
-	case !needs.allows(karpv1.CapacityTypeLabelKey, group.CapacityType):
+	case group.CapacityType != "" && !needs.Get(karpv1.CapacityTypeLabelKey).Has(group.CapacityType):
 		refuse("capacityType", group.CapacityType, karpv1.CapacityTypeLabelKey)
+	case !choice.OnDemand && (!choice.Spot || !models[0].Spot):
+		refuse("instanceType", "every offering of "+group.InstanceType, karpv1.CapacityTypeLabelKey)
 	}
 }
 
-func capacityTypes(t *ec2.Type) []string {
-	if t.Spot {
-		return []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot}
-	}
-	return []string{karpv1.CapacityTypeOnDemand}
-}
-
-// requirements are what a NodePool asks of its nodes.
-type requirements struct {
-	scheduling.Requirements
-	ofType []string // in order, the keys that the instance type alone decides
-}
-
-func requirementsOf(pool *karpv1.NodePool) requirements {
-	q := requirements{Requirements: scheduling.NewNodeSelectorRequirementsWithMinValues(pool.Spec.Template.Spec.Requirements...)}
-	q.Add(scheduling.NewLabelRequirements(pool.Spec.Template.Labels).Values()...)
-	for key := range q.Requirements {
-		if key == corev1.LabelInstanceTypeStable || key == corev1.LabelArchStable ||
-			strings.HasPrefix(key, "karpenter.k8s.aws/instance-") && key != awsv1.LabelInstanceTenancy {
-			q.ofType = append(q.ofType, key)
-		}
-	}
-	slices.Sort(q.ofType)
-	return q
-}
-
-func (q requirements) allows(key, value string) bool { return !q.Has(key) || q.Get(key).Has(value) }
-
-func (q requirements) allowsAny(key string, values []string) bool {
-	return slices.ContainsFunc(values, func(value string) bool { return q.allows(key, value) })
-}
-
-// rulesOut returns the key of a requirement that the type does not meet, or "".
-func (q requirements) rulesOut(t *ec2.Type) string {
-	for _, key := range q.ofType {
-		value, labelled := t.Labels[key]
-		operator := q.Get(key).Operator()
-		mayLack := operator == corev1.NodeSelectorOpNotIn || operator == corev1.NodeSelectorOpDoesNotExist
-		if labelled && !q.allows(key, value) || !labelled && !mayLack {
-			return key
-		}
-	}
-	return ""
+// requirementsOf is what a NodePool asks of its nodes.
+func requirementsOf(pool *karpv1.NodePool) scheduling.Requirements {
+	needs := scheduling.NewNodeSelectorRequirementsWithMinValues(pool.Spec.Template.Spec.Requirements...)
+	needs.Add(scheduling.NewLabelRequirements(pool.Spec.Template.Labels).Values()...)
+	return needs
 }

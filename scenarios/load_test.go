@@ -1,0 +1,149 @@
+package scenarios_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	"github.com/driftsim/driftsim/scenarios"
+)
+
+// inFolder makes a folder of files the working directory.
+func inFolder(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o750))
+		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
+	}
+}
+
+func TestLoadMixesInputs(t *testing.T) {
+	inFolder(t, map[string]string{
+		"plan/rollout.yaml":    drift + "manifests: [../k8s, .]",
+		"k8s/pool.yml":         pool,
+		"k8s/apps/web.yaml":    web,
+		"k8s/empty.yaml":       "# nothing yet",
+		"k8s/.git/broken.yaml": "{",
+		"k8s/README.md":        "{",
+		"k8s/out/results.json": `{"apiVersion": "driftsim/v1", "engine": "karpenter"}`,
+	})
+	require.NoError(t, os.Symlink("..", "k8s/apps/loop"))
+	s, err := scenarios.LoadWithStdin(strings.NewReader(pdb), "-", "plan/rollout.yaml", "k8s", "./k8s/pool.yml")
+	require.NoError(t, err)
+	assert.Equal(t, "rollout", s.Name())
+	assert.Equal(t, "1 NodePool, 1 Deployment with 4 pods, 1 PDB, 1 event", s.Describe())
+}
+
+func TestEmptyInputIsRefused(t *testing.T) {
+	inFolder(t, map[string]string{"pool.yaml": pool, "charts/web.tpl": web})
+	_, err := scenarios.LoadWithStdin(strings.NewReader(""), "pool.yaml", "-", "charts")
+	require.ErrorContains(t, err, "stdin: holds no manifests")
+	require.ErrorContains(t, err, "charts: holds no manifests")
+}
+
+func TestExamples(t *testing.T) {
+	examples := scenarios.Examples()
+	require.NotEmpty(t, examples)
+	for _, example := range examples {
+		assert.NotEmpty(t, example.Summary, example.Name)
+		_, err := scenarios.Load(example.Name)
+		require.NoError(t, err)
+	}
+
+	name := examples[0].Name
+	_, err := scenarios.Load(name + "x")
+	require.ErrorContains(t, err, "did you mean the example "+name+"?")
+
+	inFolder(t, map[string]string{name: header + "name: mine\n---\n" + pool})
+	s, err := scenarios.Load(name)
+	require.NoError(t, err)
+	assert.Equal(t, "mine", s.Name())
+}
+
+func TestSpellingsOfOneInputAgree(t *testing.T) {
+	plain := pool + "---\n" + web
+	asJSON := func(text string) string {
+		converted, err := yaml.YAMLToJSON([]byte(text))
+		require.NoError(t, err)
+		return string(converted)
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
+	require.NoError(t, err)
+	want := mustParse(t, plain).Spec()
+	for name, text := range map[string]string{
+		"reordered": "---\n" + web + "---\n---\n" + pool,
+		"CRLF":      strings.ReplaceAll(plain, "\n", "\r\n"),
+		"BOM":       "\ufeff" + plain,
+		"UTF-16":    utf16,
+		"JSON list": "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(pool) + "," + asJSON(web) + "]\n}",
+		"anchors": swap(plain, "{matchLabels: {app: web}}", "{matchLabels: &l {app: web}}", "{labels: {app: web}}", "{labels: *l}",
+			"replicas: 4", "<<: [{replicas: 4}, {replicas: 9, selector: {}}]"),
+		"exported": swap(plain, "{name: web}", "{name: web, uid: a, creationTimestamp: null, managedFields: [{}]}") + "status: {replicas: 9}",
+	} {
+		assert.Equal(t, want, mustParse(t, text).Spec(), name)
+	}
+}
+
+// Any one value may be replaced by a wrong one: the answer is a scenario or an Error.
+func TestDamagedInputNeverPanics(t *testing.T) {
+	sound := strings.Join([]string{header + `
+cloud: {zones: [a], latency: {ready: {p50: 1s, p95: 2s}}, instanceTypes: [{name: c4, cpu: 4, memory: 8Gi, price: 1}]}
+nodes: [{nodePool: default, instanceType: c4, count: 2, pods: {deployment/web: 1}}]
+workloads: [{target: deployment/web, startup: {samples: [1s]}}]
+events:
+  - {at: 1s, scale: {target: deployment/web, replicas: 2}}
+  - {at: 2s, patch: {target: nodepool/default, merge: {spec: {weight: 1}}}}
+  - {at: 3s, releaseAMI: {nodeClass: default}}
+  - {at: 4s, apply: {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {minAvailable: 1}}}
+sweep: {budget: [1], vary: {karpenter.pacing: [window]}}
+expect: [{measure: minReady, workload: web, min: 1}]
+`, pool, class, web, pdb}, "---\n")
+	mustParse(t, sound)
+	var spans [][]int
+	for _, pattern := range []string{`[\w./@-]+`, `\{[^{}]*\}`, `\[[^\[\]]*\]`, `(?m)^\w+:\n( .*\n)+`, `(?m)^ +\w+:\n(    .*\n)+`} {
+		spans = append(spans, regexp.MustCompile(pattern).FindAllStringIndex(sound, -1)...)
+	}
+	wrong := []string{"", "null", `""`, "{}", "[]", "[null]", "{a: b}", "-1", "0", "1e30", ".nan", "true", "x"}
+	rapid.Check(t, func(t *rapid.T) {
+		for range 10 {
+			span := rapid.SampledFrom(spans).Draw(t, "span")
+			_, err := parse(sound[:span[0]] + rapid.SampledFrom(wrong).Draw(t, "value") + sound[span[1]:])
+			if err != nil {
+				var fault *scenarios.Error
+				require.ErrorAs(t, err, &fault)
+				require.Equal(t, "in.yaml", fault.File)
+				require.Contains(t, fault.Message, "; ")
+			}
+		}
+	})
+}
+
+// These manifests come from public repositories and are not ours to ship.
+func TestPublicManifests(t *testing.T) {
+	files, err := filepath.Glob("../../shared/manifests/[0-9]*")
+	require.NoError(t, err)
+	if len(files) == 0 {
+		t.Skip("the public manifests are not beside the repository")
+	}
+	refused := map[string]string{
+		"02": "only Karpenter's v1 API", "08": "Auto Mode", "09": "Auto Mode",
+		"10": "unrendered template", "12": "StaticCapacity", "13": "unrendered template",
+	}
+	for _, file := range files {
+		_, err := scenarios.LoadWithStdin(strings.NewReader(swap(pool, "{name: default}", "{name: spare}")), file, "-")
+		if cause, ok := refused[filepath.Base(file)[:2]]; ok {
+			require.ErrorContains(t, err, cause, file)
+		} else {
+			require.NoError(t, err, file)
+		}
+	}
+}
