@@ -63,6 +63,14 @@ func cellsOf(sweep *result.Sweep) []cell {
 	return cells
 }
 
+// outOf is the number of seeds that could have met a fate. One that was not run met no other.
+func (c cell) outOf(f fate) int {
+	if f == notRun {
+		return len(c.Runs) + c.seeds[notRun]
+	}
+	return len(c.Runs)
+}
+
 // median is the median rollout time, or the commonest reason why there is none.
 func (c cell) median() string {
 	switch {
@@ -110,6 +118,13 @@ func runsOf(sweep *result.Sweep) (runs []result.Run) {
 		runs = append(runs, c.Runs...)
 	}
 	return runs
+}
+
+func seedCount(sweep *result.Sweep) string {
+	if sweep.Interrupted {
+		return "up to " + count(sweep.Seeds, "seed")
+	}
+	return count(sweep.Seeds, "seed")
 }
 
 // interruption is empty for a sweep that ran to its end.

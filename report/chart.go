@@ -80,7 +80,7 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 	if sweep.Seeds == 1 {
 		p.subtitle += "1 seed, so no spread is shown."
 	} else {
-		p.subtitle += fmt.Sprintf("median of %d seeds; bars span p5 to p95.", sweep.Seeds)
+		p.subtitle += fmt.Sprintf("median of %s; bars span p5 to p95.", seedCount(sweep))
 	}
 	if sweep.Interrupted {
 		p.cautions = append(p.cautions, interruption(sweep))

@@ -108,7 +108,7 @@ func (l *layout) band(f fate) {
 			}
 			e := entry{pen: pen(n)}
 			if c.seeds[f] < l.seeds {
-				e.tally = fmt.Sprintf("%d/%d", c.seeds[f], l.seeds)
+				e.tally = fmt.Sprintf("%d/%d", c.seeds[f], c.outOf(f))
 			}
 			entries[i] = append(entries[i], e)
 			slot = max(slot, markerWidth+6+l.room(e.tally, quietText))
@@ -226,7 +226,7 @@ func (l *layout) xAxis() {
 	}
 	l.top = l.writeLines([]string{l.xTitle}, point{(plotLeft + l.right) / 2, bottom + 8}, bodyText, atMiddle)
 	if slices.ContainsFunc(l.series, l.hasTally) {
-		l.top = l.writeLines([]string{"In the bands, a marker alone stands for every seed, and k/n for k of the n seeds."},
+		l.top = l.writeLines([]string{"In the bands, a marker alone stands for every seed, and k/n for k of n seeds."},
 			point{(plotLeft + l.right) / 2, l.top + 4}, quietText, atMiddle)
 	}
 }

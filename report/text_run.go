@@ -84,8 +84,13 @@ func pace(run *result.Run) string {
 	if run.Pace.ReplacementSeconds >= 1 {
 		launch = fmt.Sprintf("took %s to launch its new node and", span(run.Pace.ReplacementSeconds))
 	}
-	return fmt.Sprintf("Replacements started about %s apart, %s: the typical one %s %s to drain the old one.",
+	sentence := fmt.Sprintf("Replacements started about %s apart, %s: the typical one %s %s to drain the old one",
 		span(run.Pace.GapSeconds), interval, launch, span(run.Pace.DrainSeconds))
+	// Medians do not add up exactly, so a small remainder means nothing.
+	if rest := run.Pace.GapSeconds - run.Pace.ReplacementSeconds - run.Pace.DrainSeconds; rest > run.Pace.GapSeconds/5 {
+		sentence += fmt.Sprintf(", which leaves about %s of waiting before the next", span(rest))
+	}
+	return sentence + "."
 }
 
 // mainWait names the cause that took more than half of the time, if one did.
@@ -99,7 +104,7 @@ func mainWait(waits []result.Wait) string {
 	}
 	sentence := fmt.Sprintf("%s of the time went to waiting on %s", percent(longest.Seconds/total), causePhrase(longest.Cause, longest.Object))
 	if longest.Cause == "pdb" {
-		sentence += ", which holds evictions back until enough of its pods are Ready"
+		sentence += ", which holds back evictions and further replacements while too few of its pods are Ready"
 	}
 	return sentence + "."
 }

@@ -34,7 +34,7 @@ func (p *page) seeds(sweep *result.Sweep, c cell) {
 	p.outages(c.Runs...)
 	p.failedChecks(c.Checks)
 	p.whatIf(c.WhatIf)
-	p.say("Scenario %s, engine %s, %s.", sweep.Scenario, sweep.Engine, count(sweep.Seeds, "seed"))
+	p.say("Scenario %s, engine %s, %s.", sweep.Scenario, sweep.Engine, seedCount(sweep))
 	if len(c.Runs) == 0 {
 		return
 	}

@@ -35,7 +35,7 @@ func (p *page) grid(sweep *result.Sweep, cells []cell) {
 	if settings := whatIfsOf(cells); len(settings) > 0 {
 		p.say("Marked settings are a %s.", whatIfLabel(settings))
 	}
-	p.say("Scenario %s, engine %s, %s for each setting.", sweep.Scenario, sweep.Engine, count(sweep.Seeds, "seed"))
+	p.say("Scenario %s, engine %s, %s for each setting.", sweep.Scenario, sweep.Engine, seedCount(sweep))
 	p.cellTable(sweep.Axes, cells)
 	p.windows(cells)
 	p.cellChecks(sweep.Axes, cells)
@@ -81,9 +81,9 @@ func standing(axes []result.Axis, c cell, timed []cell) string {
 	if c.seeds[notRun] > 0 {
 		sentence += fmt.Sprintf("; %s not run", count(c.seeds[notRun], "seed"))
 	}
-	high := cmp.Or(c.rollout.P95, c.rollout.P50)
-	alike := countCells(timed, func(o cell) bool { return *o.rollout.P50 >= *c.rollout.P5 && *o.rollout.P50 <= *high }) - 1
-	if alike > 0 {
+	reaches := func(a, b cell) bool { return *cmp.Or(a.rollout.P95, a.rollout.P50) >= *b.rollout.P5 }
+	overlaps := func(other cell) bool { return reaches(c, other) && reaches(other, c) }
+	if alike := countCells(timed, overlaps) - 1; alike > 0 {
 		sentence += fmt.Sprintf("; no clear difference from %s", count(alike, "other setting"))
 	}
 	return sentence + "."
@@ -100,7 +100,7 @@ var fateVerbs = [fateCount][2]string{
 func (p *page) unfinished(cells []cell) {
 	for f := neverFinishes; f < fateCount; f++ {
 		some := countCells(cells, func(c cell) bool { return c.seeds[f] > 0 })
-		all := countCells(cells, func(c cell) bool { return c.seeds[f] > 0 && c.seeds[f] == len(c.Runs)+c.seeds[notRun] })
+		all := countCells(cells, func(c cell) bool { return c.seeds[f] > 0 && c.seeds[f] == c.outOf(f) })
 		verb := func(n int) string { return agree(n, fateVerbs[f][0], fateVerbs[f][1]) }
 		if all > 0 {
 			p.say("%d of %s %s.", all, count(len(cells), "setting"), verb(all))

@@ -134,7 +134,7 @@ func TestNamesCannotSteerATerminal(t *testing.T) {
 
 func TestSpan(t *testing.T) {
 	for seconds, want := range map[float64]string{
-		0: "0s", 0.01: "0.1s", 0.97: "1s", 48.4: "48s", 59.6: "1m", 290: "4m50s", 3599.6: "1h",
+		0: "0s", 0.01: "<1s", 1.2: "1s", 48.4: "48s", 59.6: "1m", 290: "4m50s", 3599.6: "1h",
 		7500: "2h5m", 86390: "1d", 100000: "1d4h", 30 * day: "30d",
 	} {
 		assert.Equal(t, want, span(seconds))
@@ -144,4 +144,27 @@ func TestSpan(t *testing.T) {
 func TestRoundingNeverClaimsAllOrNothing(t *testing.T) {
 	assert.Equal(t, []string{"0%", "<1%", "99%", "100%"}, []string{percent(0), percent(0.001), percent(0.999), percent(1)})
 	assert.Equal(t, []string{"$0.00", "-$1.25"}, []string{dollars(-0.001), dollars(-1.25)})
+}
+
+func TestPaceAccountsForTheWholeGap(t *testing.T) {
+	run := finishedRun(1615)
+	run.Pace = &result.Pace{GapSeconds: 283, ReplacementSeconds: 51, DrainSeconds: 143}
+	assert.Equal(t, "Replacements started about 4m43s apart, with no drift interval set: the typical one took 51s to launch "+
+		"its new node and 2m23s to drain the old one, which leaves about 1m29s of waiting before the next.", pace(&run))
+}
+
+func TestOverlappingSpreadsAreNoClearDifference(t *testing.T) {
+	sweep := sweepOf(func(n int) []result.Run { return runsAround([]float64{1200, 660, 600}[n]) }, axis(budgetAxis, "1", "2", "3"))
+	assert.Regexp(t, "^Fastest: 10m with budget 3; no clear difference from 1 other setting.\nSlowest: 20m with budget 1.\n", written(t, SweepText, sweep))
+}
+
+func TestSeedsNotRunNeitherFailChecksNorDiluteAFate(t *testing.T) {
+	runs := [][]result.Run{{unfinishedRun(result.Stuck)}, nil}
+	sweep := sweepOf(func(n int) []result.Run { return runs[n] }, axis(budgetAxis, "0", "1"))
+	sweep.Cells[1].Checks = []result.Check{{Measure: "rolloutSeconds", Stat: "max", Max: new(60.0)}}
+	text := written(t, SweepText, sweep)
+	assert.Contains(t, text, "1 of 2 settings never finishes.\n")
+	assert.NotContains(t, text, "failed")
+	c := drawn(t, sweep, budgetAxis)
+	assert.InDelta(t, c.find(t, "never finishes").y, c.find(t, "1/1").y, 1)
 }

@@ -35,7 +35,7 @@ const (
 func span(seconds float64) string {
 	// A brief outage must not read as none.
 	if seconds > 0 && seconds < 1 {
-		return fmt.Sprintf("%gs", max(0.1, math.Round(seconds*10)/10))
+		return "<1s"
 	}
 	whole := func(unit float64) int64 { return int64(math.Round(seconds / unit)) }
 	pair := func(n, per int64, large, small string) string {
@@ -141,7 +141,7 @@ func objectName(object string) string {
 
 // causePhrases complete both "waiting on" and "held by". OBJECT is the cause's object.
 var causePhrases = map[string]string{
-	"budget":        "a zero or occupied budget in OBJECT",
+	"budget":        "a budget that is zero or used up in OBJECT",
 	"schedule":      "a budget's schedule in OBJECT",
 	"interval":      "the drift interval in OBJECT",
 	"pdb":           "OBJECT",
