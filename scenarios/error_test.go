@@ -157,6 +157,10 @@ func TestBadManifest(t *testing.T) {
 		{header + "---\n" + header, 5, "kind", "a second Scenario"},
 		{"events: [{at: 0s, drift: {}}]", 1, "kind", "kind: Scenario"},
 		{"a: 1\nb:\n\t- c", 3, "", "not tabs"},
+		{"```yaml\n" + web, 1, "", "Markdown fence on line 1"},
+		{swap(web, "apiVersion: ", "apiVersion:\u00a0"), 2, "", "line 1 has a no-break space"},
+		{swap(header, "Scenario", "Experiment"), 2, "kind", "use Scenario"},
+		{swap(pdb, "PodDisruptionBudget", "PDB"), 2, "kind", "use PodDisruptionBudget"},
 		{"a: &a [*a]", 1, "", "aliases"},
 	} {
 		t.Run(c.field+" "+c.message, func(t *testing.T) {

@@ -80,11 +80,12 @@ func TestSpellingsOfOneInputAgree(t *testing.T) {
 	require.NoError(t, err)
 	want := mustParse(t, plain).Spec()
 	for name, text := range map[string]string{
-		"reordered": "---\n" + web + "---\n---\n" + pool,
-		"CRLF":      strings.ReplaceAll(plain, "\n", "\r\n"),
-		"BOM":       "\ufeff" + plain,
-		"UTF-16":    utf16,
-		"JSON list": "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(pool) + "," + asJSON(web) + "]\n}",
+		"reordered":    "---\n" + web + "---\n---\n" + pool,
+		"CRLF":         strings.ReplaceAll(plain, "\n", "\r\n"),
+		"BOM":          "\ufeff" + plain,
+		"UTF-16":       utf16,
+		"JSON list":    "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(pool) + "," + asJSON(web) + "]\n}",
+		"JSON escapes": swap("["+asJSON(pool)+","+asJSON(web)+"]", "/", `\/`, `{"name":"web"}`, `{"name":"web","uid":"\ud83d\ude00\\"}`),
 		"anchors": swap(plain, "{matchLabels: {app: web}}", "{matchLabels: &l {app: web}}", "{labels: {app: web}}", "{labels: *l}",
 			"replicas: 4", "<<: [{replicas: 4}, {replicas: 9, selector: {}}]"),
 		"exported": swap(plain, "{name: web}", "{name: web, uid: a, creationTimestamp: null, managedFields: [{}]}") + "status: {replicas: 9}",

@@ -43,6 +43,9 @@ var leftOut = []string{
 	"NodeOverlay", "CapacityBuffer", "ProvisioningRequest", "Kustomization", "HelmRelease",
 }
 
+// otherKinds share an API version with a modelled kind, and play no part.
+var otherKinds = []string{"ControllerRevision", "Eviction", "ReplicaSet"}
+
 const (
 	autoModeGroup = "eks.amazonaws.com"
 	autoMode      = "belongs to EKS Auto Mode, which is not modelled; to approximate it, use an EC2NodeClass and karpenter.k8s.aws/ labels"
@@ -98,12 +101,19 @@ func classifyUnknown(v tree.Value) Role {
 		return Refused
 	}
 	isResults := v.Get("engine").Given() // driftsim's own output may lie in an input folder
+	ours := slices.DeleteFunc(slices.Clone(modelledKinds), func(name string) bool { return modelled[name].apiVersion != apiVersion })
 	switch {
-	case kind.Text != "" || isResults:
+	case isResults:
 		return Skipped
+	case kind.Text != "":
+		// Outside the core API, every kind that shares a version with a modelled one is known.
+		if len(ours) == 0 || apiVersion == "v1" || slices.Contains(otherKinds, kind.Text) || strings.HasSuffix(kind.Text, "List") {
+			return Skipped
+		}
+		kind.Fail("%q is not a kind of %s; %s", kind.Text, apiVersion, tree.Suggest(kind.Text, ours))
 	case apiVersion == modelled["Scenario"].apiVersion || resemblesScenario(v):
 		kind.Fail("missing; start a Scenario with `apiVersion: driftsim/v1` and `kind: Scenario`")
-	case slices.ContainsFunc(modelledKinds, func(name string) bool { return modelled[name].apiVersion == apiVersion }):
+	case len(ours) > 0:
 		kind.Fail("missing; say what kind of object this is, as in `kind: Deployment`")
 	default:
 		return Skipped

@@ -24,7 +24,7 @@ func (r *resolver) readNodes(v tree.Value) {
 			continue
 		}
 		group := spec.Nodes{
-			Where:        entry.Place.String(),
+			Where:        entry.String(),
 			InstanceType: entry.Need("instanceType", "m5.xlarge").Word(),
 			CapacityType: entry.Get("capacityType").OneOf(karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot),
 			Zone:         entry.Get("zone").OneOf(r.out.Cloud.Zones...),

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,8 @@ const templateRemedy = "this looks like an unrendered template: render it first 
 
 var (
 	templateMark = regexp.MustCompile(`\{\{|[$%]\{`)
+	codeFence    = regexp.MustCompile("(?m)^```")
+	hardSpace    = regexp.MustCompile(`\x{00A0}`)
 	syntaxError  = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 )
 
@@ -34,7 +37,21 @@ func Parse(file string, text []byte, faults *Faults) []*Node {
 		faults.Add(Place{File: file}, "", "cannot be read as text: %v; save it as UTF-8", err)
 		return nil
 	}
+	if json.Valid(text) {
+		text = jsonString.ReplaceAllFunc(text, requote)
+	}
 	return (&parser{origin: Place{File: file}, faults: faults}).documents(text)
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// requote rids a JSON string of the escapes that the YAML parser lacks: \/ and surrogate pairs.
+func requote(quoted []byte) []byte {
+	var text string
+	if err := json.Unmarshal(quoted, &text); err != nil {
+		panic(err)
+	}
+	return strconv.AppendQuote(nil, text)
 }
 
 // ParseValue reads the value of a setting, all of which is placed at origin.
@@ -94,13 +111,27 @@ func (p *parser) syntaxFault(text []byte, err error) {
 			line = n
 		}
 	}
-	remedy := "check the indentation (spaces, not tabs), brackets and quotes here and just below, and quote a value that starts with *, @ or %"
+	p.faults.Add(p.place(line), "", "not valid YAML: %s; %s", cause, p.syntaxRemedy(text))
+}
+
+// syntaxRemedy looks for the usual causes, since the parser often stumbles lines after them.
+func (p *parser) syntaxRemedy(text []byte) string {
 	if p.setting {
-		remedy = "close its brackets, and put double quotes round text that starts with *, @ or %"
-	} else if mark := templateMark.FindIndex(text); mark != nil {
-		remedy = fmt.Sprintf("with %s on line %d, %s", text[mark[0]:mark[1]], 1+bytes.Count(text[:mark[0]], []byte("\n")), templateRemedy)
+		return "close its brackets, and put double quotes round text that starts with *, @ or %"
 	}
-	p.faults.Add(p.place(line), "", "not valid YAML: %s; %s", cause, remedy)
+	for _, suspect := range []struct {
+		mark   *regexp.Regexp
+		remedy string
+	}{
+		{codeFence, "remove the Markdown fence on line %d"},
+		{hardSpace, "line %d has a no-break space, as text copied from a web page may: replace each with a plain space"},
+		{templateMark, "judging by line %d, " + templateRemedy},
+	} {
+		if at := suspect.mark.FindIndex(text); at != nil {
+			return fmt.Sprintf(suspect.remedy, 1+bytes.Count(text[:at[0]], []byte("\n")))
+		}
+	}
+	return "check the indentation (spaces, not tabs), brackets and quotes here and just below, and quote a value that starts with *, @ or %"
 }
 
 func (p *parser) giveUp(line int, path, message string) {
