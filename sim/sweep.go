@@ -83,8 +83,9 @@ func sweep(ctx context.Context, scenario *scenarios.Scenario, axes []result.Axis
 			}
 			done.Runs, out.Warnings = append(done.Runs, *run), appendNew(out.Warnings, run.Warnings)
 		}
-		done.Stats = summarise(done.Runs)
-		done.Checks = check(c.scenario.Expect, done.Stats)
+		if done.Stats = summarise(done.Runs); len(done.Runs) > 0 {
+			done.Checks = check(c.scenario.Expect, done.Stats)
+		}
 		out.Cells = append(out.Cells, done)
 	}
 	return out, nil

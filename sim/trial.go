@@ -99,7 +99,7 @@ func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.
 		stirred = false
 		if loop.Now() >= nextStuckCheck {
 			nextStuckCheck = loop.Now() + time.Minute
-			if scaler.Exhausted(s.Timeout) && loop.NextWork() >= s.Timeout {
+			if loop.NextWork() >= s.Timeout && scaler.Exhausted(s.Timeout) {
 				return result.Stuck, nil
 			}
 		}

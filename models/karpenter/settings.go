@@ -28,6 +28,9 @@ type Settings struct {
 	PollInterval    time.Duration // a constant upstream
 	RecheckInterval time.Duration // a constant upstream
 
+	// ThinkScale multiplies the time that Karpenter's own passes take: see Think.
+	ThinkScale float64
+
 	BatchIdle         time.Duration
 	BatchMax          time.Duration
 	IgnorePreferences bool // --preference-policy=Ignore
@@ -42,7 +45,7 @@ type Settings struct {
 func Defaults() Settings {
 	return Settings{
 		Pacing: Window, PollInterval: 10 * time.Second, RecheckInterval: 5 * time.Minute,
-		BatchIdle: time.Second, BatchMax: 10 * time.Second,
+		ThinkScale: 1, BatchIdle: time.Second, BatchMax: 10 * time.Second,
 	}
 }
 

@@ -129,7 +129,7 @@ type Check struct {
 // Event is one line of the event log.
 type Event struct {
 	Seconds float64
-	Kind    string // Trigger, NodeClaim, Node, Pod or PDB
+	Kind    string // Trigger, NodePool, NodeClaim, Node, Pod or PDB
 	Name    string
 	Event   string
 	Detail  string

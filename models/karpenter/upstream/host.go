@@ -55,6 +55,7 @@ type Host struct {
 	provisioner *provisioner
 	disrupter   *disrupter
 	quiet       quiet
+	patience    *karpenter.Patience
 }
 
 // controller-runtime complains on stderr if its global logger is never set.
@@ -66,7 +67,7 @@ func Start(ctx context.Context, fleet *karpenter.Fleet, opts karpenter.Options) 
 	silenceLogs()
 	c := fleet.Cluster
 	h := &Host{
-		Options: opts, fleet: fleet, c: c, loop: c.Loop,
+		Options: opts, fleet: fleet, c: c, loop: c.Loop, patience: karpenter.NewPatience(fleet),
 		queues: map[string]*queue{}, nodes: map[string]*cluster.Node{}, pods: map[string]*cluster.Pod{},
 	}
 	ctx, h.stop = context.WithCancel(log.IntoContext(options.ToContext(ctx, flags(fleet.Settings)), logr.Discard()))

@@ -20,15 +20,14 @@ import (
 
 // The names of the controllers that the host treats specially.
 const (
-	podTrigger       = "provisioner.trigger.pod"
-	nodeTrigger      = "provisioner.trigger.node"
-	nodeTermination  = "node.termination"
-	evictionQueue    = "eviction-queue"
-	disruptionQueue  = "disruption.queue"
-	claimDisruption  = "nodeclaim.disruption"
-	claimExpiration  = "nodeclaim.expiration"
-	claimPodEvents   = "nodeclaim.podevents"
-	disruptionPasses = "disruption"
+	podTrigger      = "provisioner.trigger.pod"
+	nodeTrigger     = "provisioner.trigger.node"
+	nodeTermination = "node.termination"
+	evictionQueue   = "eviction-queue"
+	disruptionQueue = "disruption.queue"
+	claimDisruption = "nodeclaim.disruption"
+	claimExpiration = "nodeclaim.expiration"
+	claimPodEvents  = "nodeclaim.podevents"
 )
 
 // habit is what must be known of a controller and cannot be read from it.

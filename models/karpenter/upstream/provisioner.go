@@ -29,8 +29,6 @@ func newProvisioner(h *Host, real *provisioning.Provisioner) *provisioner {
 	return p
 }
 
-func (p *provisioner) trigger(r reconcile.Request) { p.Batch.Trigger(r) }
-
 func (p *provisioner) provision() {
 	h := p.h
 	if !h.state.Synced(h.ctx) {

@@ -105,13 +105,8 @@ func (q *queue) due(it *item) {
 
 // answerStands reports whether a poll can be skipped.
 func (q *queue) answerStands(it *item) bool {
-	switch q.name {
-	case claimDisruption: // its polls count down to consolidateAfter
-		return false
-	case disruptionPasses:
-		return q.h.unchangedSince(it.quietAt) && q.h.disrupter.passWouldRepeat()
-	}
-	return q.h.unchangedSince(it.quietAt)
+	// That controller's polls count down to consolidateAfter.
+	return q.name != claimDisruption && q.h.unchangedSince(it.quietAt)
 }
 
 func (q *queue) work(it *item) {
@@ -129,7 +124,9 @@ func (q *queue) work(it *item) {
 		it.quietAt = -1
 	}
 	h.publish()
-	h.afterReconcile(q.name, it.request)
+	if q.name == nodeTermination {
+		h.afterDrainStep(it.request.Name)
+	}
 
 	it.running, it.answer = false, answer
 	q.requeue(it, answer)
@@ -163,32 +160,25 @@ func (q *queue) requeue(it *item, answer reconcile.Result) {
 func (h *Host) onPoll(controller string, r reconcile.Request, delay time.Duration) time.Duration {
 	switch controller {
 	case podTrigger, nodeTrigger: // they poll exactly when they have triggered the batcher
-		h.provisioner.trigger(r)
-	case disruptionPasses:
-		return h.fleet.PollInterval
+		h.provisioner.Batch.Trigger(r)
 	case claimDisruption:
 		return min(h.fleet.RecheckInterval, h.untilConsolidatable(r.Name))
 	}
 	return delay
 }
 
-// afterReconcile does what the private channels of the two queues would.
-func (h *Host) afterReconcile(controller string, r reconcile.Request) {
-	switch controller {
-	case nodeTermination:
-		n := h.nodes[r.Name]
-		if n == nil || !n.Reached(cluster.NodeDeleting) {
-			return
+// afterDrainStep does what the eviction queue's private channel would.
+func (h *Host) afterDrainStep(name string) {
+	n := h.nodes[name]
+	if !n.Reached(cluster.NodeDeleting) {
+		return
+	}
+	h.c.BlockDrain(n, karpenter.DrainBlock(n, h.loop.Now()))
+	q := h.queues[evictionQueue]
+	for _, object := range h.store.pods.indexed(name) {
+		pod := object.(*corev1.Pod)
+		if r := request(pod.Namespace, pod.Name); q.items[r] == nil && h.evictions.Has(pod) {
+			q.Add(r)
 		}
-		h.c.BlockDrain(n, karpenter.DrainBlock(n, h.loop.Now()))
-		q := h.queues[evictionQueue]
-		for _, object := range h.store.pods.indexed(r.Name) {
-			pod := object.(*corev1.Pod)
-			if r := request(pod.Namespace, pod.Name); q.items[r] == nil && h.evictions.Has(pod) {
-				q.Add(r)
-			}
-		}
-	case disruptionPasses:
-		h.disrupter.afterPass()
 	}
 }

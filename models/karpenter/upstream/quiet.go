@@ -16,18 +16,15 @@ import (
 // would cost minutes of CPU for each idle day. A span, an epoch, ends at any
 // change, and at the next edge: a moment when a rule that reads the clock flips.
 type quiet struct {
-	epoch      int
-	since      time.Duration
-	edge       time.Duration
-	edgeKnown  bool
-	lastChange time.Duration
-	// untried is when the next budget window begins that might end the quiet.
-	untried time.Duration
+	epoch     int
+	since     time.Duration
+	edge      time.Duration
+	edgeKnown bool
 }
 
 func (h *Host) changed() {
-	now := h.loop.Now()
-	h.quiet = quiet{epoch: h.quiet.epoch + 1, since: now, lastChange: now, untried: now}
+	h.quiet = quiet{epoch: h.quiet.epoch + 1, since: h.loop.Now()}
+	h.patience.Restart()
 }
 
 func (h *Host) unchangedSince(epoch int) bool {
@@ -49,13 +46,7 @@ func (h *Host) unchangedSince(epoch int) bool {
 // Exhausted reports whether Karpenter will do nothing more before the horizon
 // unless the world changes.
 func (h *Host) Exhausted(horizon time.Duration) bool {
-	q := &h.quiet
-	lookedAt := h.loop.Now() - h.fleet.Patience()
-	if q.untried > lookedAt || h.nextDeadline(lookedAt) < horizon {
-		return false
-	}
-	q.untried = h.fleet.NextUntriedWindow(q.lastChange, horizon)
-	return q.untried == engine.Never
+	return h.patience.RunOut(horizon) && h.nextDeadline(h.patience.LookedAt()) >= horizon
 }
 
 // nextDeadline is the first edge after t other than a budget window's.

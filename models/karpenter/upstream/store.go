@@ -13,10 +13,12 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/operator/injection"
 )
 
 // store is the API server that the controllers see. Reads are never stale. A
@@ -40,15 +42,15 @@ type change struct {
 
 func newStore(h *Host) *store {
 	rank := 0
-	newTable := func(resource, indexField string, fields map[string]func(client.Object) string) *table {
+	newTable := func(resource, indexField string, byField map[string]func(client.Object) string) *table {
 		rank++
 		return &table{
-			resource: resource, rank: rank, fields: fields, indexField: indexField,
+			resource: resource, rank: rank, fields: byField, indexField: indexField,
 			objects: map[string]client.Object{}, index: map[string][]client.Object{},
 		}
 	}
-	type fields = map[string]func(client.Object) string
-	withClassRef := func(f fields, prefix string, ref func(client.Object) *karpv1.NodeClassReference) fields {
+	type indexes = map[string]func(client.Object) string
+	withClassRef := func(f indexes, prefix string, ref func(client.Object) *karpv1.NodeClassReference) indexes {
 		f[prefix+".nodeClassRef.group"] = func(o client.Object) string { return ref(o).Group }
 		f[prefix+".nodeClassRef.kind"] = func(o client.Object) string { return ref(o).Kind }
 		f[prefix+".nodeClassRef.name"] = func(o client.Object) string { return ref(o).Name }
@@ -56,16 +58,16 @@ func newStore(h *Host) *store {
 	}
 	return &store{
 		h: h,
-		nodes: newTable("nodes", "spec.providerID", fields{
+		nodes: newTable("nodes", "spec.providerID", indexes{
 			"spec.providerID": func(o client.Object) string { return o.(*corev1.Node).Spec.ProviderID },
 		}),
-		claims: newTable("nodeclaims", "status.providerID", withClassRef(fields{
+		claims: newTable("nodeclaims", "status.providerID", withClassRef(indexes{
 			"status.providerID": func(o client.Object) string { return o.(*karpv1.NodeClaim).Status.ProviderID },
 		}, "spec", func(o client.Object) *karpv1.NodeClassReference { return o.(*karpv1.NodeClaim).Spec.NodeClassRef })),
-		pods: newTable("pods", "spec.nodeName", fields{
+		pods: newTable("pods", "spec.nodeName", indexes{
 			"spec.nodeName": func(o client.Object) string { return o.(*corev1.Pod).Spec.NodeName },
 		}),
-		pools: newTable("nodepools", "", withClassRef(fields{}, "spec.template.spec", func(o client.Object) *karpv1.NodeClassReference {
+		pools: newTable("nodepools", "", withClassRef(indexes{}, "spec.template.spec", func(o client.Object) *karpv1.NodeClassReference {
 			return o.(*karpv1.NodePool).Spec.Template.Spec.NodeClassRef
 		})),
 		classes:    newTable("ec2nodeclasses", "", nil),
@@ -128,12 +130,16 @@ func (s *store) Get(_ context.Context, key client.ObjectKey, into client.Object,
 	return err
 }
 
-func (s *store) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
+func (s *store) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	opts := (&client.ListOptions{}).ApplyOptions(options)
 	switch list := into.(type) {
 	case *corev1.PodList:
+		// Each scheduling simulation asks once for the pending pods.
+		if opts.FieldSelector != nil && opts.FieldSelector.Matches(fields.Set{}) && injection.GetControllerName(ctx) == "disruption" {
+			s.h.disrupter.pass.simulations++
+		}
 		list.Items = selected[corev1.Pod](s.pods, opts)
 	case *corev1.NodeList:
 		list.Items = selected[corev1.Node](s.nodes, opts)
