@@ -11,10 +11,9 @@ import (
 
 // waits gives each moment at which a pool has outdated nodes to one cause.
 type waits struct {
-	pools   []*rollout
-	states  []nodeState     // by node ID
-	tainted []*cluster.Node // Ready, and held back by a startup taint
-	spent   map[cluster.Block]time.Duration
+	pools  []*rollout
+	states []nodeState // by node ID
+	spent  map[cluster.Block]time.Duration
 }
 
 // nodeState is where a node stands in its pool's rollout.
@@ -39,6 +38,7 @@ type rollout struct {
 	ref         string
 	nodes       [stages]int
 	drainBlocks []cluster.Block // one for each node that has one
+	tainted     []*cluster.Node // Ready, and held back by a startup taint
 	hold        []cluster.Block
 	cause       cluster.Block
 	since       time.Duration
@@ -55,9 +55,10 @@ func attachWaits(c *cluster.Cluster) *waits {
 		w.reckon(e.At)
 	}, cluster.OutdatedChanged, cluster.DriftedChanged, cluster.DisruptionChanged, cluster.ClaimDeleting, cluster.DrainBlocked, cluster.Drained, cluster.ClaimGone)
 	c.On(func(e cluster.Event) {
-		w.tainted = slices.DeleteFunc(w.tainted, func(n *cluster.Node) bool { return n == e.Node })
+		r := w.pool(e.Node.Pool)
+		r.tainted = slices.DeleteFunc(r.tainted, func(n *cluster.Node) bool { return n == e.Node })
 		if e.Node.Reached(cluster.NodeReady) && e.Node.Present() && startupTaint(e.Node) != "" {
-			w.tainted = append(w.tainted, e.Node)
+			r.tainted = append(r.tainted, e.Node)
 		}
 		w.reckon(e.At)
 	}, cluster.NodeReady, cluster.TaintRemoved, cluster.NodeGone)
@@ -111,7 +112,7 @@ func (w *waits) move(n *cluster.Node) {
 
 func (w *waits) reckon(now time.Duration) {
 	for _, r := range w.pools {
-		if cause := w.blame(r); cause != r.cause {
+		if cause := r.blame(); cause != r.cause {
 			w.book(r, now)
 			r.cause = cause
 		}
@@ -126,7 +127,7 @@ func (w *waits) book(r *rollout, now time.Duration) {
 }
 
 // blame is the precedence: nodes on their way out come before what keeps the next from starting.
-func (w *waits) blame(r *rollout) cluster.Block {
+func (r *rollout) blame() cluster.Block {
 	block := cluster.Block{Object: r.ref}
 	switch {
 	case len(r.drainBlocks) > 0:
@@ -146,13 +147,14 @@ func (w *waits) blame(r *rollout) cluster.Block {
 	default:
 		return cluster.Block{}
 	}
-	return w.sharpen(block)
+	return r.sharpen(block)
 }
 
-// sharpen names the startup taint, if one is what a replacement waits for.
-func (w *waits) sharpen(block cluster.Block) cluster.Block {
-	if block.Cause == cluster.ByReplacement && len(w.tainted) > 0 {
-		return cluster.Block{Cause: cluster.ByStartupTaint, Object: "taint/" + startupTaint(w.tainted[0])}
+// sharpen names the startup taint, if one is what a replacement waits for. Events
+// do not say which node replaces which, so only the pool's own nodes are suspected.
+func (r *rollout) sharpen(block cluster.Block) cluster.Block {
+	if block.Cause == cluster.ByReplacement && len(r.tainted) > 0 {
+		return cluster.Block{Cause: cluster.ByStartupTaint, Object: "taint/" + startupTaint(r.tainted[0])}
 	}
 	return block
 }
@@ -180,7 +182,7 @@ func (w *waits) blockers() (blockers []result.Blocker) {
 			blocks = append(append(blocks, r.cause), r.drainBlocks...)
 		}
 		for i := 0; r.nodes[queued] > 0 && i < len(r.hold); i++ {
-			blocks = append(blocks, w.sharpen(r.hold[i]))
+			blocks = append(blocks, r.sharpen(r.hold[i]))
 		}
 	}
 	for _, b := range cluster.RankBlocks(blocks) {
