@@ -1,0 +1,136 @@
+package sim_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+func twoJitteredNodes() story { return threeNodes().sized(2, 2).jittered() }
+
+func TestSweepCellsAreThePlainRunsInOrder(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		base := twoJitteredNodes().set("seed=4")
+		var progress []int
+		sweep, err := sim.Sweep(t.Context(),
+			base.set(`sweep={budget: [2, 1], interval: [5m], vary: {"deployment/web:spec.replicas": [4, 6]}, seeds: 2}`).scenario(t),
+			sim.SweepOptions{Engine: engine, OnProgress: func(done, total int) { progress = append(progress, total-done) }})
+		require.NoError(t, err)
+		assert.Equal(t, []int{8, 7, 6, 5, 4, 3, 2, 1, 0}, progress)
+		assert.False(t, sweep.Interrupted)
+		require.Len(t, sweep.Cells, 4)
+		for i, want := range [][2]string{{"2", "4"}, {"2", "6"}, {"1", "4"}, {"1", "6"}} {
+			cell := sweep.Cells[i]
+			assert.Equal(t, map[string]string{"budget": want[0], "interval": "5m", "deployment/web:spec.replicas": want[1]}, cell.Settings)
+			assert.Contains(t, cell.Budgets["default"], result.Budget{Nodes: want[0], Reasons: []string{"Drifted"}})
+			require.Len(t, cell.Runs, 2)
+			assert.Equal(t, int64(4), cell.Runs[0].Seed)
+			// Cells share starting clusters, which must not show.
+			alone := base.set("seed=5", "karpenter.budget="+want[0], "karpenter.driftInterval=5m", "deployment/web:spec.replicas="+want[1]).run(t, engine)
+			assert.Equal(t, *alone.Run, cell.Runs[1])
+		}
+	})
+}
+
+// Otherwise the difference between two cells would be partly noise.
+func TestSeedGivesTheSameLatenciesWhateverThePacing(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		boots := func(settings ...string) (seconds []float64) {
+			run := roomy(3).jittered().set(settings...).run(t, engine)
+			for _, claim := range run.log.of("nodeclaim-created") {
+				seconds = append(seconds, run.log.about(claim.Name).of("node-ready").first(t).Seconds-claim.Seconds)
+			}
+			require.Len(t, seconds, 3)
+			return seconds
+		}
+		plain := boots()
+		assert.InDeltaSlice(t, plain, boots("karpenter.budget=3"), 0.002)
+		assert.InDeltaSlice(t, plain, boots("karpenter.driftInterval=15m"), 0.002)
+		assert.NotEqual(t, plain[0], plain[1])
+		assert.NotEqual(t, plain, boots("seed=2"))
+	})
+}
+
+func TestCancelledSweepKeepsFinishedRuns(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		sweep, err := sim.Sweep(ctx, twoJitteredNodes().scenario(t), sim.SweepOptions{
+			Engine: engine, Budgets: []string{"1", "2"}, Seeds: 3, Workers: 1,
+			OnProgress: func(done, _ int) {
+				if done == 3 {
+					cancel()
+				}
+			},
+		})
+		require.NoError(t, err)
+		assert.True(t, sweep.Interrupted)
+		for i, want := range []int{2, 1} { // it goes seed by seed, so that every cell has something
+			assert.Len(t, sweep.Cells[i].Runs, want)
+			assert.Equal(t, want, sweep.Cells[i].Stats["rolloutSeconds"].N)
+		}
+	})
+}
+
+func TestStatsAreNearestRankWithUnfinishedRunsLast(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		repeat := func(s story) result.Cell {
+			sweep, err := sim.Repeat(t.Context(), s.scenario(t), sim.SweepOptions{Engine: engine, Seeds: 6})
+			require.NoError(t, err)
+			require.Len(t, sweep.Cells, 1)
+			return sweep.Cells[0]
+		}
+		base := threeNodes().sized(1, 2).jittered()
+		var times []float64
+		all := repeat(base)
+		for _, run := range all.Runs {
+			times = append(times, *run.Summary.RolloutSeconds)
+		}
+		slices.Sort(times)
+		require.Len(t, slices.Compact(slices.Clone(times)), 6)
+		assert.Equal(t, result.Stats{N: 6, Min: &times[0], P5: &times[0], P50: &times[2], P95: &times[5], Max: &times[5]}, all.Stats["rolloutSeconds"])
+
+		cutAfter := func(i int) result.Stats {
+			return repeat(base.set(fmt.Sprintf("timeout=%.3fs", (times[i]+times[i+1])/2))).Stats["rolloutSeconds"]
+		}
+		assert.Equal(t, result.Stats{N: 6, Unfinished: 3, Min: &times[0], P5: &times[0], P50: &times[2]}, cutAfter(2))
+		assert.Equal(t, result.Stats{N: 6, Unfinished: 4, Min: &times[0], P5: &times[0]}, cutAfter(1))
+	})
+}
+
+func TestExpectations(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		verdicts := func(s story, expect string) (passed []bool) {
+			for _, check := range s.set("expect="+expect).run(t, engine).Checks {
+				passed = append(passed, check.Passed)
+			}
+			return passed
+		}
+		assert.Equal(t, []bool{true, true, false, true, false, true, false}, verdicts(threeNodes(), `[
+			{measure: evictions, min: 6, max: 6}, {measure: evictions, max: 5},
+			{measure: minReady, workload: default/web, min: 4}, {measure: minReady, workload: default/web, min: 5},
+			{measure: rolloutSeconds, stat: p95, max: 1h}, {measure: rolloutSeconds, stat: p50, max: 1m}]`))
+		assert.Equal(t, []bool{false, false, false, false}, verdicts(threeNodes().set("timeout=1m"), `[
+			{measure: rolloutSeconds, max: 1h}, {measure: rolloutSeconds, min: 1s}, {measure: settledSeconds, stat: p5, min: 0},
+			{measure: maxStartsPerInterval, max: 9}]`), "null fails every bound")
+	})
+}
+
+func TestSweepRefusesBadAxes(t *testing.T) {
+	for want, opts := range map[string]sim.SweepOptions{
+		"repeated":  {Budgets: []string{"1", "1"}},
+		"many":      {Budgets: []string{"many"}},
+		"7m":        {Intervals: []string{"7m"}},
+		"the limit": {Seeds: 100_000},
+	} {
+		_, err := sim.Sweep(t.Context(), threeNodes().scenario(t), opts)
+		assert.ErrorContains(t, err, want)
+	}
+}
