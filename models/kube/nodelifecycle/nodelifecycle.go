@@ -24,12 +24,12 @@ var (
 
 // The controller's defaults.
 const (
-	passPeriod     = 5 * time.Second
-	normalPace     = 10 * time.Second // between NoExecute taints in one zone
-	disruptedPace  = 100 * time.Second
-	largeZone      = 50
-	unhealthyShare = 0.55
-	unhealthyNodes = 3
+	passPeriod       = 5 * time.Second
+	normalPace       = 10 * time.Second // between NoExecute taints in one zone
+	disruptedPace    = 100 * time.Second
+	largeZone        = 50
+	unhealthyPercent = 55
+	unhealthyNodes   = 3
 )
 
 type controller struct {
@@ -125,7 +125,7 @@ func (l *controller) monitor() {
 func (z *zone) allowedPace() time.Duration {
 	unready := z.nodes - z.ready
 	switch {
-	case z.ready == 0 || unready < unhealthyNodes || float64(unready) < unhealthyShare*float64(z.nodes):
+	case z.ready == 0 || unready < unhealthyNodes || 100*unready < unhealthyPercent*z.nodes:
 		return normalPace
 	case z.nodes > largeZone:
 		return disruptedPace
