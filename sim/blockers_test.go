@@ -158,3 +158,14 @@ func TestClaimThatDoesNotRegisterIsGivenUpAfter15Minutes(t *testing.T) {
 		assert.Empty(t, run.log.of("node-created"))
 	})
 }
+
+// Whether the run ends inside a window or outside is chance, and opening the window would not help.
+func TestStuckRunNamesWhatHoldsItWhenTheWindowIsOpen(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		for _, start := range []string{"00:00", "00:04", "00:08"} {
+			paced := threeNodes().set("karpenter.driftInterval=10m", "start=2026-01-05T"+start+":00Z")
+			assertStuck(t, paced.set(pool+"limits={cpu: 11}").run(t, engine), "limits", "nodepool/default")
+			assertStuck(t, paced.set(startupTaint("default", "never")...).run(t, engine), "startupTaint", "taint/cni")
+		}
+	})
+}

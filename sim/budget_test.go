@@ -113,9 +113,7 @@ func TestPrintedBudgetsGiveTheSameRolloutWhenDeployed(t *testing.T) {
 
 			require.Equal(t, "interval", paced.Waits[0].Cause)
 			assert.Equal(t, paced.rollout(t), deployed.rollout(t))
-			// The same wait goes by the name of "schedule" there.
-			happened := func(e result.Event) bool { return e.Kind != "NodePool" }
-			assertSameLog(t, paced.log.where(happened), deployed.log.where(happened))
+			assertSameLog(t, paced.log.happenings(), deployed.log.happenings())
 		}
 	})
 }

@@ -89,6 +89,11 @@ func (l eventLog) with(pair string) eventLog {
 	return l.where(func(e result.Event) bool { return slices.Contains(strings.Fields(e.Detail), pair) })
 }
 
+// happenings leaves out the lines that only say why a pool waits.
+func (l eventLog) happenings() eventLog {
+	return l.where(func(e result.Event) bool { return e.Kind != "NodePool" })
+}
+
 func (l eventLog) times() (seconds []float64) {
 	for _, e := range l {
 		seconds = append(seconds, e.Seconds)

@@ -62,6 +62,7 @@ func TestOnePoolsStartupTaintIsNotBlamedForAnothersWait(t *testing.T) {
 			events("{at: 0s, scale: {target: deployment/job, replicas: 3}}", "{at: 2m, drift: {nodePool: default}}").run(t, engine)
 		require.Equal(t, 3, run.Summary.NodesReplaced)
 		assert.Zero(t, run.waited("startupTaint", "taint/cni"))
+		assert.Contains(t, run.Blockers, result.Blocker{Cause: "startupTaint", Object: "taint/cni"}, "it is why the job's pod has no node")
 		assertBetween(t, 3*boot, 3*(boot+taintPass+2*slack), run.waited("replacement", "nodepool/default"), "the wait for replacements")
 	})
 }
@@ -124,13 +125,23 @@ func TestSingleReplicaIsDownWhileItRestarts(t *testing.T) {
 	})
 }
 
+const agent = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}},
+	template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: main, image: agent}]}}}}`
+
 func TestDaemonSetPodsAreNotCountedAsEvictions(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, engine string) {
-		run := threeNodes().add(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}},
-			template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: main, image: agent}]}}}}`).run(t, engine)
+		run := threeNodes().add(agent).run(t, engine)
 		assert.Len(t, run.log.of("pod-evicted").with("workload=agent"), 3)
 		assert.Equal(t, 6, run.Summary.Evictions)
 		assert.NotContains(t, run.Workloads, "default/agent")
-		assert.NotNil(t, run.Summary.SettledSeconds)
+	})
+}
+
+func TestSettledSecondsWaitsForDaemonSetPods(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		run := threeNodes().add(agent).set("workloads[1]={target: daemonset/agent, startup: 5m}").run(t, engine)
+		lastReady := slices.Max(run.log.of("pod-ready").with("workload=agent").times())
+		require.Greater(t, lastReady, run.rollout(t))
+		assert.Equal(t, &lastReady, run.Summary.SettledSeconds)
 	})
 }

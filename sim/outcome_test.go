@@ -123,3 +123,21 @@ func TestCancelledRunReturnsTheContextsError(t *testing.T) {
 		assert.Nil(t, run)
 	})
 }
+
+func TestNothingHappensAfterARunIsCalledStuck(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		for name, s := range map[string]story{
+			"pdb":           threeNodes().withBatchPool().add(pdb("job", "job", "maxUnavailable: 0")),
+			"startup taint": threeNodes().set(startupTaint("default", "never")...),
+			"limits":        threeNodes().set(pool+"limits={cpu: 11}", "karpenter.driftInterval=10m"),
+			"no budget for drift, and consolidation to come": threeNodes().sized(4, 1).set(budgets+`[{nodes: "0", reasons: [Drifted]}]`,
+				pool+"disruption.consolidateAfter=20m", "nodes[0].age=0s"),
+		} {
+			t.Run(name, func(t *testing.T) {
+				stuck := s.run(t, engine)
+				require.Equal(t, result.Stuck, stuck.Outcome)
+				assertSameLog(t, s.set("duration=3h").run(t, engine).log.happenings(), stuck.log.happenings())
+			})
+		}
+	})
+}

@@ -4,6 +4,7 @@ package measure
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -157,17 +158,21 @@ func (m *Meter) checkReady(at time.Duration) {
 		return
 	}
 	for _, w := range m.c.Workloads {
-		if w.Ready < w.Wanted {
+		if w.Ready < w.Wanted || w.Daemon() && slices.ContainsFunc(w.Pods, starting) {
 			return
 		}
 	}
 	m.readyAt = at
 }
 
+// starting leaves out a DaemonSet pod that has no room on its node, as settling does.
+func starting(p *cluster.Pod) bool { return p.Node != nil && !p.Ready && !p.Terminating }
+
 func (m *Meter) observeWorkload(e cluster.Event) {
 	w := e.Workload
 	m.services = cluster.Grown(m.services, w.ID)
 	if w.Daemon() {
+		m.checkReady(e.At)
 		return
 	}
 	switch e.Type {
@@ -200,7 +205,7 @@ func (m *Meter) observeService(at time.Duration, w *cluster.Workload) {
 	}
 }
 
-// Fill writes the measures up to now into a result.
+// Fill writes the measures up to now into a result that has its outcome.
 func (m *Meter) Fill(run *result.Run) {
 	now, s := m.c.Now(), m.summary
 	sinceTrigger := func(t time.Duration) *float64 {
@@ -216,7 +221,7 @@ func (m *Meter) Fill(run *result.Run) {
 	s.CostUSD, s.ExtraCostUSD = rounded(cost, 6), rounded(cost-float64(m.startingRate*now.Hours()), 6)
 	s.MaxStartsPerInterval = m.pace.maxStartsPerInterval()
 	run.Summary, run.Pace = s, m.pace.typical()
-	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers()
+	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers(run.Outcome == result.Stuck)
 
 	run.Workloads = map[string]result.Workload{}
 	for _, w := range m.c.Workloads {

@@ -40,6 +40,7 @@ type rollout struct {
 	drainBlocks []cluster.Block // one for each node that has one
 	tainted     []*cluster.Node // Ready, and held back by a startup taint
 	hold        []cluster.Block
+	openHold    []cluster.Block // the last hold in which no window was shut
 	cause       cluster.Block
 	since       time.Duration
 }
@@ -47,7 +48,11 @@ type rollout struct {
 func attachWaits(c *cluster.Cluster) *waits {
 	w := &waits{spent: map[cluster.Block]time.Duration{}}
 	c.On(func(e cluster.Event) {
-		w.pool(e.Hold.Pool).hold = e.Hold.Blocks
+		r := w.pool(e.Hold.Pool)
+		if r.hold = e.Hold.Blocks; !slices.ContainsFunc(r.hold, isWindow) {
+			// A replacement's boot is over by the time that a run is stuck.
+			r.openHold = slices.DeleteFunc(slices.Clone(r.hold), func(b cluster.Block) bool { return b.Cause == cluster.ByReplacement })
+		}
 		w.reckon(e.At)
 	}, cluster.PoolBlocked)
 	c.On(func(e cluster.Event) {
@@ -63,6 +68,10 @@ func attachWaits(c *cluster.Cluster) *waits {
 		w.reckon(e.At)
 	}, cluster.NodeReady, cluster.TaintRemoved, cluster.NodeGone)
 	return w
+}
+
+func isWindow(b cluster.Block) bool {
+	return b.Cause == cluster.BySchedule || b.Cause == cluster.ByInterval
 }
 
 func startupTaint(n *cluster.Node) string {
@@ -154,9 +163,13 @@ func (r *rollout) blame() cluster.Block {
 // do not say which node replaces which, so only the pool's own nodes are suspected.
 func (r *rollout) sharpen(block cluster.Block) cluster.Block {
 	if block.Cause == cluster.ByReplacement && len(r.tainted) > 0 {
-		return cluster.Block{Cause: cluster.ByStartupTaint, Object: "taint/" + startupTaint(r.tainted[0])}
+		return taintBlock(r.tainted[0])
 	}
 	return block
+}
+
+func taintBlock(n *cluster.Node) cluster.Block {
+	return cluster.Block{Cause: cluster.ByStartupTaint, Object: "taint/" + startupTaint(n)}
 }
 
 func (w *waits) totals(now time.Duration) []result.Wait {
@@ -175,14 +188,23 @@ func (w *waits) totals(now time.Duration) []result.Wait {
 	return totals
 }
 
-func (w *waits) blockers() (blockers []result.Blocker) {
+// blockers are the causes in force now. A stuck run may end while a window is shut,
+// and Karpenter then looks no further; so it also gets what held it when the window was open.
+func (w *waits) blockers(stuck bool) (blockers []result.Blocker) {
 	var blocks []cluster.Block
 	for _, r := range w.pools {
 		if r.cause.Cause != "" {
 			blocks = append(append(blocks, r.cause), r.drainBlocks...)
 		}
-		for i := 0; r.nodes[queued] > 0 && i < len(r.hold); i++ {
-			blocks = append(blocks, r.sharpen(r.hold[i]))
+		hold := r.hold
+		if stuck {
+			hold = slices.Concat(hold, r.openHold)
+			for _, n := range r.tainted {
+				blocks = append(blocks, taintBlock(n))
+			}
+		}
+		for i := 0; r.nodes[queued] > 0 && i < len(hold); i++ {
+			blocks = append(blocks, r.sharpen(hold[i]))
 		}
 	}
 	for _, b := range cluster.RankBlocks(blocks) {
