@@ -54,6 +54,8 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 	}
 	capacity[cluster.Memory] -= mib * int64(math.Ceil(float64(capacity[cluster.Memory])*hypervisorShare/mib))
 	capacity[cluster.Storage] = t.disk(class, family)
+	pods := t.eniPods(class)
+	capacity[cluster.Pods] = pods
 	if kubelet.MaxPods != nil {
 		capacity[cluster.Pods] = int64(*kubelet.MaxPods)
 	} else if family.windowsBuild != "" {
@@ -63,7 +65,6 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 		capacity[cluster.Pods] = min(capacity[cluster.Pods], int64(*perCore)*capacity[cluster.CPU]/1000)
 	}
 
-	pods := t.size[cluster.Pods]
 	if family.reserveByPods {
 		pods = capacity[cluster.Pods]
 	}
@@ -96,6 +97,21 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 		allocatable[r] = capacity[r] - kube[r] - system[r] - eviction[r]
 	}
 	return capacity, allocatable, nil
+}
+
+// eniPods is how many pods the network interfaces have addresses for. One that
+// is only for EFA takes a slot and has none.
+func (t *Type) eniPods(class *awsv1.EC2NodeClass) int64 {
+	usable := t.enis
+	for _, eni := range class.Spec.NetworkInterfaces {
+		if eni.NetworkCardIndex == 0 && eni.InterfaceType == "efa-only" {
+			usable--
+		}
+	}
+	if usable <= 0 {
+		return 0
+	}
+	return usable*(t.addressesPerENI-1) + 2
 }
 
 // reservedCPU is 6% of the first core, 1% of the second, 0.5% of the next two

@@ -40,6 +40,7 @@ func TestAllocatable(t *testing.T) {
 		// An m5.large has 7577 MiB, of which 11 a pod plus 255 are reserved, and 100 kept for eviction.
 		{"m5.large", al2023 + "kubelet: {maxPods: 110}", 1930, 6903, 110},
 		{"m5.large", bottlerocket + "kubelet: {maxPods: 110}", 1930, 6012, 110},
+		{"m5.large", al2023 + "networkInterfaces: [{interfaceType: interface}, {deviceIndex: 1, interfaceType: efa-only}]", 1930, 7002, 20},
 		{"m5.large", windows, 1930, 6012, 110},
 		{"m5.large", al2023 + "kubelet: {podsPerCore: 4}", 1930, 6903, 8},
 		{"m5.large", al2023 + "kubelet: {podsPerCore: 40}", 1930, 6903, 29},

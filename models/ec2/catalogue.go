@@ -35,9 +35,10 @@ type Type struct {
 	Price  float64           // on demand, USD an hour
 	Spot   bool              // whether it is also sold as spot
 
-	size     cluster.Resources // as advertised; Pods is the limit set by its network interfaces
-	nvmeGB   int64
-	declared bool // a scenario gave its allocatable resources outright
+	size                  cluster.Resources // as advertised; it has Pods only if declared
+	enis, addressesPerENI int64             // on the default network card
+	nvmeGB                int64
+	declared              bool // a scenario gave its allocatable resources outright
 }
 
 // UncataloguedLabels are well-known labels whose values the catalogue lacks.
@@ -99,10 +100,10 @@ func (r row) instanceType() *Type {
 	family, size, _ := strings.Cut(r["name"], ".")
 	t := &Type{
 		Name: r["name"], Price: r.number("on_demand_usd_per_hour"), Spot: r["spot"] == "true", nvmeGB: r.count("local_nvme_gb"),
+		enis: r.count("enis"), addressesPerENI: r.count("ipv4_per_eni"),
 		size: cluster.Resources{
 			cluster.CPU:    1000 * r.count("vcpu"),
 			cluster.Memory: mib * r.count("memory_mib"),
-			cluster.Pods:   r.count("enis")*(r.count("ipv4_per_eni")-1) + 2,
 			cluster.Neuron: r.count("accelerator_count"),
 		},
 		Labels: map[string]string{
