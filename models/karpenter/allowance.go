@@ -80,11 +80,11 @@ func (f *Fleet) Allowed(p *Pool, nodes int, reason karpv1.DisruptionReason) (all
 }
 
 // CooldownLeft is how many more drift starts Cooldown pacing allows a pool now.
-func (f *Fleet) CooldownLeft(p *Pool, nodes int) int {
+func (f *Fleet) CooldownLeft(p *Pool) int {
 	if f.Pacing != Cooldown || f.DriftInterval == 0 {
 		return math.MaxInt32
 	}
-	allowed, _ := f.Allowed(p, nodes, karpv1.DisruptionReasonDrifted)
+	allowed, _ := f.Allowed(p, p.budgeted, karpv1.DisruptionReasonDrifted)
 	return max(0, allowed-len(f.startsSince(p, f.Cluster.Now()-f.DriftInterval+1)))
 }
 
@@ -93,11 +93,11 @@ func (f *Fleet) startsSince(p *Pool, t time.Duration) []time.Duration {
 }
 
 // BudgetBlock says what lets no drift start in a pool, however few are under way.
-func (f *Fleet) BudgetBlock(p *Pool, nodes int) (cluster.Block, bool) {
-	if allowed, by := f.Allowed(p, nodes, karpv1.DisruptionReasonDrifted); allowed == 0 {
+func (f *Fleet) BudgetBlock(p *Pool) (cluster.Block, bool) {
+	if allowed, by := f.Allowed(p, p.budgeted, karpv1.DisruptionReasonDrifted); allowed == 0 {
 		return cluster.Block{Cause: by, Object: p.Ref()}, true
 	}
-	return cluster.Block{Cause: cluster.ByInterval, Object: p.Ref()}, f.CooldownLeft(p, nodes) == 0
+	return cluster.Block{Cause: cluster.ByInterval, Object: p.Ref()}, f.CooldownLeft(p) == 0
 }
 
 // NextWindowEdge is the first time after t at which a scheduled budget may begin or end.

@@ -46,6 +46,7 @@ type Pool struct {
 	Requirements scheduling.Requirements // of the spec, without the template's labels
 
 	written  *karpv1.NodePool
+	budgeted int // initialized nodes whose instances are not ending
 	revision int
 	budgets  []budget
 	starts   []time.Duration // of drift disruptions
@@ -60,6 +61,14 @@ func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 			pool.starts = append(pool.starts, e.At)
 		}
 	}, cluster.DisruptionChanged)
+	c.On(func(e cluster.Event) {
+		switch pool := f.Pool(e.Node.Pool); {
+		case e.Type == cluster.Initialized:
+			pool.budgeted++
+		case e.Node.Reached(cluster.Initialized):
+			pool.budgeted--
+		}
+	}, cluster.Initialized, cluster.InstanceTerminating)
 	return f
 }
 
@@ -139,6 +148,9 @@ func (p *Pool) DriftOf(n *cluster.Node) string {
 // Ref is "nodepool/name".
 func (p *Pool) Ref() string { return "nodepool/" + p.Name }
 
+// Budgeted is the number of nodes that a percentage budget is taken of.
+func (p *Pool) Budgeted() int { return p.budgeted }
+
 // Static reports whether the pool keeps a fixed number of nodes.
 func (p *Pool) Static() bool { return p.Object.Spec.Replicas != nil }
 
@@ -194,11 +206,6 @@ func (f *Fleet) Launch(n *cluster.Node, class *Class, choice ec2.Choice, boot ec
 		f.judge(n)
 	}
 	return ok
-}
-
-// FirstPoll is the time of the first disruption pass.
-func (f *Fleet) FirstPoll() time.Duration {
-	return f.Cluster.Seed.For("disruption").Phase(f.PollInterval)
 }
 
 // Adopt adds an initialized node that the pool launched at the given time.

@@ -72,4 +72,6 @@ type Options struct {
 	// EveryPoll runs the polls at which nothing can have changed, to show that
 	// skipping them changes no result.
 	EveryPoll bool
+	// Witness, if set, is shown the real controllers' decisions.
+	Witness Witness
 }

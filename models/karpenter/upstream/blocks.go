@@ -19,12 +19,12 @@ var blocker = regexp.MustCompile(`\((Pod|PodDisruptionBudget)(?:\(s\))?=\[?([^\s
 func (d *disrupter) Publish(published ...events.Event) {
 	for _, e := range published {
 		claim, ok := e.InvolvedObject.(*karpv1.NodeClaim)
-		if !ok || e.Reason != events.DisruptionBlocked || !d.pass.current.drifts() {
+		if !ok || e.Reason != events.DisruptionBlocked || d.current == nil || !d.current.kind.Drifts() {
 			continue
 		}
 		if n := d.h.nodes[claim.Name]; n.Drifted != "" && n.Disruption == "" && !n.Reached(cluster.ClaimDeleting) {
 			if block, ok := d.h.explain(n, e.Message); ok {
-				d.pass.blocks[n.Pool] = append(d.pass.blocks[n.Pool], block)
+				d.passes.PassedOver(n, block)
 			}
 		}
 	}
@@ -54,20 +54,4 @@ func (h *Host) explain(n *cluster.Node, message string) (cluster.Block, bool) {
 		block.Cause = cluster.ByUnschedulable
 	}
 	return block, block.Cause != ""
-}
-
-func (d *disrupter) reportBlocks() {
-	h := d.h
-	for _, pool := range h.fleet.Pools {
-		if slices.ContainsFunc(d.pass.chosen, func(name string) bool { return h.nodes[name].Pool == pool.Name && h.nodes[name].Drifted != "" }) {
-			h.c.BlockPool(pool.Name, nil)
-			continue
-		}
-		blocks := d.pass.blocks[pool.Name]
-		waiting := slices.ContainsFunc(h.c.Nodes, func(n *cluster.Node) bool { return n.Pool == pool.Name && n.Drifted != "" && n.Disruption == "" })
-		if block, blocked := h.fleet.BudgetBlock(pool, h.budgetedNodes(pool)); blocked && waiting {
-			blocks = append(blocks, block)
-		}
-		h.c.BlockPool(pool.Name, blocks)
-	}
 }

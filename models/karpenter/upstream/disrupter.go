@@ -7,41 +7,22 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/disruption"
 	"sigs.k8s.io/karpenter/pkg/state/cost"
 
-	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// disrupter runs the disruption controller's loop, charges it for the time it
-// takes, and skips the passes that would repeat the last.
+// disrupter is the real disruption controller, with each of its methods wrapped.
 type disrupter struct {
 	h          *Host
 	controller *disruption.Controller
 	commands   *disruption.Queue
-	methods    []*method
-	rounds     int // passes that chose something
+	passes     *karpenter.Passes
 
-	timer *engine.Timer
-	next  func()
-
-	pass pass // the one under way, or else the last that really ran
-	// thorough is the last epoch in which consolidation had a look past its cache.
-	thorough int
-	cacheKey time.Time
-}
-
-type pass struct {
-	think       karpenter.Think
-	epoch       int         // in which it began; -1 if it is no guide to the next
-	nominated   cluster.UID // the nominated nodes, summed
+	// Of the pass under way:
 	current     *method
+	unlisted    bool // the current method has not been handed candidates
 	simulations int
-	drifting    time.Duration // spent on drift candidates, while the world moved on
-
-	triedDrift bool
-	blocks     map[string][]cluster.Block // by pool
-	chosen     []string                   // the first claim of each command
-	asked      []*method                  // the consolidation methods that had candidates
+	chosen      []string // the first claim of each command
 }
 
 func (d *disrupter) start(clusterCost *cost.ClusterCost) {
@@ -49,70 +30,30 @@ func (d *disrupter) start(clusterCost *cost.ClusterCost) {
 	if h.ProvisionOnly {
 		return
 	}
-	var wrapped []disruption.Method
-	for _, real := range disruption.NewMethods(h.clock, h.state, h.store, h.provisioner.Provisioner, h.provider, d, d.commands) {
-		m := &method{Method: real, d: d}
-		d.methods, wrapped = append(d.methods, m), append(wrapped, m)
+	provisioner := h.provisioner.Provisioner
+	shared := disruption.MakeConsolidation(h.clock, h.state, h.store, provisioner, h.provider, d, d.commands)
+	var methods []disruption.Method
+	for kind, real := range [karpenter.Methods]disruption.Method{
+		karpenter.Emptiness:   disruption.NewEmptiness(shared, disruption.WithValidator(validator{disruption.NewEmptinessValidator(shared), d})),
+		karpenter.StaticDrift: disruption.NewStaticDrift(h.state, provisioner, h.provider),
+		karpenter.Drift:       disruption.NewDrift(h.store, h.state, provisioner, d, h.clock),
+		karpenter.MultiNode:   disruption.NewMultiNodeConsolidation(shared, disruption.WithValidator(validator{disruption.NewMultiConsolidationValidator(shared), d})),
+		karpenter.SingleNode:  disruption.NewSingleNodeConsolidation(shared, disruption.WithValidator(validator{disruption.NewSingleConsolidationValidator(shared), d})),
+	} {
+		methods = append(methods, &method{Method: real, kind: karpenter.Method(kind), d: d})
 	}
-	d.controller = disruption.NewController(
-		h.clock, h.store, h.provisioner.Provisioner, h.provider, d, h.state, d.commands, clusterCost, disruption.WithMethods(wrapped...))
-	d.timer = h.loop.NewTimer(func() { d.next() })
-	d.timer.Poll = true
-	d.after(h.fleet.FirstPoll()-h.loop.Now(), d.wake)
+	d.controller = disruption.NewController(h.clock, h.store, provisioner, h.provider, d, h.state, d.commands, clusterCost, disruption.WithMethods(methods...))
+	d.passes = karpenter.StartPasses(h.fleet, h.quiet, d)
 }
 
-func (d *disrupter) after(delay time.Duration, next func()) {
-	d.next = next
-	d.timer.Set(d.h.loop.Now() + delay)
+func (d *disrupter) Synced() bool {
+	d.h.catchUp()
+	return d.h.state.Synced(d.h.ctx)
 }
 
-// wake repeats the controller's first check, which comes before any thinking.
-func (d *disrupter) wake() {
-	if !d.h.state.Synced(d.h.ctx) {
-		d.after(time.Second, d.wake)
-		return
-	}
-	d.after(d.h.fleet.Think().BeforeDrift, func() {
-		if d.wouldRepeat() {
-			d.after(d.pass.drifting, d.finishSkipped)
-		} else {
-			d.h.loop.Go(d.run)
-		}
-	})
-}
+func (d *disrupter) CacheKey() time.Duration { return d.h.loop.Virtual(d.h.state.ConsolidationState()) }
 
-func (d *disrupter) run() {
-	h, began := d.h, d.h.loop.Now()
-	d.pass = pass{think: h.fleet.Think(), epoch: h.quiet.epoch, nominated: d.nominatedNow(), blocks: map[string][]cluster.Block{}}
-	answer, err := d.controller.Reconcile(h.ctx)
-	h.publish()
-	p := &d.pass
-	p.current = nil
-	for _, name := range p.chosen {
-		h.queues[disruptionQueue].Add(request("", name))
-	}
-	if p.triedDrift {
-		d.reportBlocks()
-	}
-	delay := cmp.Or(answer.RequeueAfter, time.Second)
-	if err == nil && delay == karpenter.Defaults().PollInterval {
-		delay = h.fleet.PollInterval + p.think.AfterDrift
-		h.patience.Fruitless(began)
-	} else {
-		p.epoch = -1
-	}
-	if h.loop.Now() != began+p.drifting { // it waited to validate a command
-		p.epoch = -1
-	}
-	for _, m := range p.asked {
-		if !m.cached {
-			delay += m.took
-		}
-	}
-	d.after(delay, d.wake)
-}
-
-func (d *disrupter) nominatedNow() (sum cluster.UID) {
+func (d *disrupter) Nominated() (sum cluster.UID) {
 	for node := range d.h.state.Nodes() {
 		if node.Nominated(d.h.clock) {
 			sum += d.h.nodes[node.Name()].UID
@@ -121,37 +62,29 @@ func (d *disrupter) nominatedNow() (sum cluster.UID) {
 	return sum
 }
 
-// wouldRepeat reports whether a pass would find just what the last one did. Two
-// things move without a write: nominations lapse, and consolidation forgets
-// every five minutes that it found nothing.
-func (d *disrupter) wouldRepeat() bool {
-	h, p := d.h, &d.pass
-	if !h.unchangedSince(p.epoch) {
-		return false
+func (d *disrupter) Pass() time.Duration {
+	h := d.h
+	answer, err := d.controller.Reconcile(h.ctx)
+	d.turnTo(nil)
+	h.publish()
+	for _, name := range d.chosen {
+		h.queues[disruptionQueue].Add(request("", name))
 	}
-	if d.nominatedNow() != p.nominated {
-		d.thorough = -1
-		return false
+	d.chosen = nil
+	if err == nil && answer.RequeueAfter == karpenter.Defaults().PollInterval {
+		return 0
 	}
-	end := h.loop.Now() + p.drifting
-	if p.drifting > 0 && min(h.quiet.edge, h.loop.NextWork()) <= end {
-		return false
-	}
-	forgets := h.loop.Calendar(end).Sub(d.cacheKey) >= karpenter.ConsolidationMemory
-	return len(p.asked) == 0 || !forgets || d.thorough == h.quiet.epoch
+	return cmp.Or(answer.RequeueAfter, time.Second)
 }
 
-// finishSkipped leaves behind what the pass would have.
-func (d *disrupter) finishSkipped() {
-	delay := d.h.fleet.PollInterval + d.pass.think.AfterDrift
-	for _, m := range d.pass.asked {
-		d.cacheKey = d.h.state.ConsolidationState() // asking is what restarts the five minutes
-		if !m.fruitlessAt.Equal(d.cacheKey) {
-			delay += m.took
-		}
-		if m.conclusive {
-			m.fruitlessAt = d.cacheKey
-		}
+// turnTo follows the pass from one method to the next. One that finds no
+// candidates is never called, and a witness must hear of that too.
+func (d *disrupter) turnTo(m *method) {
+	if d.unlisted && d.h.showWitness() {
+		d.h.Witness.Listed(d.current.kind, d.passes.Round, nil, nil)
 	}
-	d.after(delay, d.wake)
+	d.current, d.unlisted = m, m != nil
+	if m != nil && m.kind.Drifts() {
+		d.passes.TryingDrift()
+	}
 }

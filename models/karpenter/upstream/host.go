@@ -48,14 +48,15 @@ type Host struct {
 	state    *state.Cluster
 	queues   map[string]*queue // by controller name
 
+	lagging []*item // of the controllers that keep Karpenter's picture of the cluster
+
 	nodes map[string]*cluster.Node // by name, from when the name is reserved
 	pods  map[string]*cluster.Pod  // by store key
 
 	evictions   *terminator.Queue
 	provisioner *provisioner
 	disrupter   *disrupter
-	quiet       quiet
-	patience    *karpenter.Patience
+	quiet       *karpenter.Quiet
 }
 
 // controller-runtime complains on stderr if its global logger is never set.
@@ -67,11 +68,12 @@ func Start(ctx context.Context, fleet *karpenter.Fleet, opts karpenter.Options) 
 	silenceLogs()
 	c := fleet.Cluster
 	h := &Host{
-		Options: opts, fleet: fleet, c: c, loop: c.Loop, patience: karpenter.NewPatience(fleet),
+		Options: opts, fleet: fleet, c: c, loop: c.Loop,
 		queues: map[string]*queue{}, nodes: map[string]*cluster.Node{}, pods: map[string]*cluster.Pod{},
 	}
 	ctx, h.stop = context.WithCancel(log.IntoContext(options.ToContext(ctx, flags(fleet.Settings)), logr.Discard()))
 	h.ctx = timeless{ctx}
+	h.quiet = karpenter.NewQuiet(fleet, opts, h.nextDeadline)
 	h.clock = &virtualClock{h: h}
 	h.store = newStore(h)
 	h.provider = newProvider(h)

@@ -40,14 +40,15 @@ type habit struct {
 	// Its source is a private channel, read on another goroutine. The host enqueues for it.
 	channelFed bool
 	singleton  bool
+	keepsState bool // it feeds the picture of the cluster that decisions are made from
 	// It decides nothing: it only reports, or upgrades objects from older releases.
 	unused bool
 }
 
 var habits = map[string]habit{
-	"state.pod":                   {poll: time.Minute},
-	"state.node":                  {poll: time.Minute},
-	"state.nodeclaim":             {poll: time.Minute},
+	"state.pod":                   {poll: time.Minute, keepsState: true},
+	"state.node":                  {poll: time.Minute, keepsState: true},
+	"state.nodeclaim":             {poll: time.Minute, keepsState: true},
 	"state.daemonset":             {poll: time.Minute},
 	"state.pricing":               {poll: time.Hour, channelFed: true, singleton: true},
 	"nodeclaim.garbagecollection": {poll: 2 * time.Minute, channelFed: true, singleton: true},

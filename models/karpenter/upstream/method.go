@@ -17,21 +17,14 @@ import (
 // and count its simulations.
 type method struct {
 	disruption.Method
-	d *disrupter
-
-	// Of a consolidation method:
-	cached      bool          // its last call was answered from the cache
-	took        time.Duration // the last call that was not
-	conclusive  bool          // that call found nothing, and no budget was in its way
-	fruitlessAt time.Time     // the cache key for which this is known
+	kind     karpenter.Method
+	d        *disrupter
+	proposed bool // its last search came to a validation
 }
-
-func (m *method) drifts() bool { return m != nil && m.Reason() == karpv1.DisruptionReasonDrifted }
 
 // Class is the first thing that a pass asks of a method, before it lists candidates.
 func (m *method) Class() string {
-	p := &m.d.pass
-	p.current, p.triedDrift = m, p.triedDrift || m.drifts()
+	m.d.turnTo(m)
 	return m.Method.Class()
 }
 
@@ -45,112 +38,125 @@ func (m *method) SetNodePoolTotals(totals map[string]disruption.NodePoolTotals) 
 func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, candidates ...*disruption.Candidate) (commands []disruption.Command, err error) {
 	d, h := m.d, m.d.h
 	for _, pool := range h.fleet.Pools {
-		if m.drifts() {
-			budgets[pool.Name] = min(budgets[pool.Name], h.fleet.CooldownLeft(pool, h.budgetedNodes(pool)))
+		if m.kind.Drifts() {
+			budgets[pool.Name] = min(budgets[pool.Name], h.fleet.CooldownLeft(pool))
 		}
 	}
 	m.order(candidates)
-	switch m.Method.(type) {
-	case *disruption.Drift:
-		commands, err = m.drift(ctx, budgets, candidates)
-	case *disruption.StaticDrift:
-		commands, err = m.Method.ComputeCommands(ctx, budgets, candidates...)
-	default:
-		commands, err = m.consolidate(ctx, budgets, candidates)
+	if d.unlisted = false; h.showWitness() {
+		h.Witness.Listed(m.kind, d.passes.Round, h.nodesOf(candidates), budgets)
 	}
-	slices.SortStableFunc(commands, func(a, b disruption.Command) int {
-		return cmp.Compare(a.Candidates[0].NodePool.Name, b.Candidates[0].NodePool.Name)
-	})
+	switch m.kind {
+	case karpenter.Drift:
+		commands, err = m.drift(ctx, budgets, candidates)
+	case karpenter.StaticDrift:
+		commands, err = m.Method.ComputeCommands(ctx, budgets, candidates...)
+		slices.SortStableFunc(commands, func(a, b disruption.Command) int {
+			return cmp.Compare(a.Candidates[0].NodePool.Name, b.Candidates[0].NodePool.Name)
+		})
+		m.propose(commands...)
+	default:
+		d.passes.Consolidate(m.kind, func() (int, bool) {
+			d.simulations, m.proposed = 0, false
+			if commands, err = m.Method.ComputeCommands(ctx, budgets, candidates...); !m.proposed {
+				m.propose()
+			}
+			return d.simulations, m.Method.(interface{ IsConsolidated() bool }).IsConsolidated()
+		})
+	}
+	var chosen []*cluster.Node
 	for _, command := range commands {
-		m.order(command.Candidates) // validation lists them afresh, in map order
-		d.pass.chosen = append(d.pass.chosen, command.Candidates[0].NodeClaim.Name)
+		chosen = append(chosen, h.nodesOf(command.Candidates)...)
+		d.chosen = append(d.chosen, command.Candidates[0].NodeClaim.Name)
 		for _, replacement := range command.Replacements {
 			h.name(replacement.NodeClaim)
 		}
 	}
-	if len(commands) > 0 {
-		d.rounds++
+	if len(chosen) > 0 {
+		d.passes.Chose(chosen...)
 	}
 	return commands, err
 }
 
-// drift offers the candidates one at a time, in the order that upstream would
-// try them, so that time can pass between its simulations. A long pass thus
-// ends as a real one does: when the world has moved on and a candidate fits.
-func (m *method) drift(ctx context.Context, budgets map[string]int, candidates []*disruption.Candidate) ([]disruption.Command, error) {
-	h, p := m.d.h, &m.d.pass
-	var empty, occupied []*disruption.Candidate
-	for _, c := range candidates {
-		if slices.ContainsFunc(h.nodes[c.Name()].Pods, func(p *cluster.Pod) bool { return !p.Terminating && !p.Workload.Daemon() }) {
-			occupied = append(occupied, c)
-		} else {
-			empty = append(empty, c)
-		}
+func (m *method) propose(commands ...disruption.Command) {
+	if h := m.d.h; h.showWitness() {
+		h.Witness.Proposed(m.kind, h.decisionOf(commands...))
 	}
-	for _, c := range append(empty, occupied...) {
+	m.proposed = true
+}
+
+// drift offers the candidates one at a time, so that time can pass between its simulations.
+func (m *method) drift(ctx context.Context, budgets map[string]int, candidates []*disruption.Candidate) ([]disruption.Command, error) {
+	h := m.d.h
+	for _, c := range candidates {
 		n := h.nodes[c.Name()]
 		if budgets[n.Pool] == 0 || n.Reached(cluster.ClaimDeleting) {
 			continue
 		}
+		h.catchUp()
 		commands, err := m.Method.ComputeCommands(ctx, budgets, c)
-		takes := p.think.Simulation
-		if len(commands) > 0 {
-			takes += p.think.Start
+		if err != nil {
+			return nil, err
 		}
-		if p.drifting += takes; takes > 0 {
-			h.clock.Sleep(takes)
+		if h.showWitness() {
+			h.Witness.TriedDrift(n, h.decisionOf(commands...))
 		}
-		if err != nil || len(commands) > 0 && !n.Reached(cluster.ClaimDeleting) {
-			return commands, err
+		m.d.passes.Simulated(len(commands) > 0)
+		if len(commands) > 0 && !n.Reached(cluster.ClaimDeleting) {
+			return commands, nil
 		}
 	}
+	h.catchUp()
 	return nil, nil
 }
 
-// consolidate runs on a frozen world. Its time is charged when the pass ends.
-func (m *method) consolidate(ctx context.Context, budgets map[string]int, candidates []*disruption.Candidate) ([]disruption.Command, error) {
-	d, p := m.d, &m.d.pass
-	key := d.h.state.ConsolidationState()
-	if p.asked = append(p.asked, m); len(p.asked) == 1 {
-		d.thorough, d.cacheKey = p.epoch, key
-	}
-	if m.cached = key.Equal(m.fruitlessAt); m.cached {
-		d.thorough = -1
-		return nil, nil
-	}
-	p.simulations = 0
-	commands, err := m.Method.ComputeCommands(ctx, budgets, candidates...)
-	m.took = min(time.Duration(p.simulations)*p.think.Simulation, karpenter.SingleNodeTimeout)
-	if m.conclusive = m.Method.(interface{ IsConsolidated() bool }).IsConsolidated(); m.conclusive {
-		m.fruitlessAt = key
-	}
-	return commands, err
-}
-
-// order sorts by the method's own key first, so that its unstable sort finds nothing to move.
+// order puts candidates as the method would, so that its unstable sort finds
+// nothing to move, and breaks their ties by the seed.
 func (m *method) order(candidates []*disruption.Candidate) {
-	rank := func(c *disruption.Candidate) float64 {
-		switch m.Method.(type) {
-		case *disruption.StaticDrift:
-			return 0
-		case *disruption.Drift:
-			drifted, _ := condition(c.NodeClaim, karpv1.ConditionTypeDrifted)
-			return float64(drifted.LastTransitionTime.Unix())
-		}
-		return -c.SavingsRatio()
+	h := m.d.h
+	type key struct {
+		occupied, rank float64
+		tie            uint64
 	}
-	tie := func(c *disruption.Candidate) uint64 { return karpenter.TieBreak(m.d.h.nodes[c.Name()], m.d.rounds) }
-	slices.SortFunc(candidates, func(a, b *disruption.Candidate) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(tie(a), tie(b)))
+	keys := map[*disruption.Candidate]key{}
+	for _, c := range candidates {
+		n := h.nodes[c.Name()]
+		k := key{tie: karpenter.TieBreak(n, m.d.passes.Round)}
+		switch m.kind {
+		case karpenter.StaticDrift:
+		case karpenter.Drift:
+			drifted, _ := condition(c.NodeClaim, karpv1.ConditionTypeDrifted)
+			k.rank = float64(drifted.LastTransitionTime.Unix())
+			if slices.ContainsFunc(n.Pods, func(p *cluster.Pod) bool { return !p.Terminating && !p.Workload.Daemon() }) {
+				k.occupied = 1
+			}
+		default:
+			k.rank = -c.SavingsRatio()
+		}
+		keys[c] = k
+	}
+	slices.SortFunc(candidates, func(x, y *disruption.Candidate) int {
+		a, b := keys[x], keys[y]
+		return cmp.Or(cmp.Compare(a.occupied, b.occupied), cmp.Compare(a.rank, b.rank), cmp.Compare(a.tie, b.tie))
 	})
 }
 
-// budgetedNodes is the count that a percentage budget is taken of.
-func (h *Host) budgetedNodes(pool *karpenter.Pool) (count int) {
-	for _, n := range h.c.Nodes {
-		if n.Pool == pool.Name && n.Reached(cluster.Initialized) && !n.Reached(cluster.InstanceTerminating) {
-			count++
-		}
+// validator does a consolidation's waiting itself, so that it can show a
+// witness the world before and after.
+type validator struct {
+	disruption.Validator
+	d *disrupter
+}
+
+func (v validator) Validate(ctx context.Context, command disruption.Command, wait time.Duration) (disruption.Command, error) {
+	h, m := v.d.h, v.d.current
+	m.propose(command)
+	h.clock.Sleep(wait)
+	h.catchUp()
+	valid, err := v.Validator.Validate(ctx, command, 0)
+	m.order(valid.Candidates) // it lists them afresh, in map order
+	if h.showWitness() {
+		h.Witness.Validated(m.kind, h.nodesOf(valid.Candidates))
 	}
-	return count
+	return valid, err
 }

@@ -51,7 +51,7 @@ func (h *Host) mirrorWorld() {
 	c.On(func(e cluster.Event) { h.mirrorNode(e.Node) }, cluster.NodeCreated, cluster.NodeReady, cluster.TaintAdded, cluster.TaintRemoved, cluster.NodeGone)
 	c.On(func(e cluster.Event) { h.mirrorPod(e.Pod) }, cluster.PodCreated, cluster.PodUnschedulable, cluster.PodBound, cluster.PodRunning,
 		cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut, cluster.PodGone)
-	c.On(func(cluster.Event) { h.changed() }, cluster.InstanceGone)
+	c.On(func(cluster.Event) { h.quiet.Changed() }, cluster.InstanceGone)
 }
 
 func (h *Host) stamp(t time.Duration) metav1.Time {
@@ -62,13 +62,13 @@ func (h *Host) stamp(t time.Duration) metav1.Time {
 func (h *Host) mirror(object client.Object) {
 	t, key := h.store.tableOf(object), keyOf(object.GetNamespace(), object.GetName())
 	bumpVersion(t.objects[key], object)
-	h.changed()
+	h.quiet.Changed()
 	t.notify(t.set(key, object), object)
 }
 
 func (h *Host) unmirror(t *table, key string) {
 	if old := t.set(key, nil); old != nil {
-		h.changed()
+		h.quiet.Changed()
 		t.notify(old, nil)
 	}
 }

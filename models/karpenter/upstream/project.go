@@ -19,7 +19,7 @@ func (h *Host) publish() {
 		return
 	}
 	h.store.unpublished = nil
-	h.changed()
+	h.quiet.Changed()
 	slices.SortStableFunc(changes, func(a, b change) int {
 		if a.table != b.table || a.table == h.store.pools {
 			return cmp.Or(a.table.rank-b.table.rank, cmp.Compare(a.key, b.key))

@@ -31,19 +31,24 @@ func newProvisioner(h *Host, real *provisioning.Provisioner) *provisioner {
 
 func (p *provisioner) provision() {
 	h := p.h
-	if !h.state.Synced(h.ctx) {
+	if !h.disrupter.Synced() {
 		return // the triggers come again within 10 s
 	}
-	if h.unchangedSince(p.quietAt) {
+	if h.quiet.Since(p.quietAt) {
 		for _, providerID := range p.nominated {
 			h.state.NominateNodeForPod(h.ctx, providerID)
 		}
 		return
 	}
-	p.quietAt, p.nominated = h.quiet.epoch, nil
+	p.quietAt, p.nominated = h.quiet.Epoch, nil
 	results, err := p.Schedule(h.ctx)
 	if err != nil {
 		return
+	}
+	if h.showWitness() {
+		var d karpenter.Decision
+		h.addResults(&d, results)
+		h.Witness.Provisioned(d)
 	}
 	for _, existing := range results.ExistingNodes {
 		if len(existing.Pods) > 0 {

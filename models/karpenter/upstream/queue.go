@@ -36,6 +36,7 @@ type queue struct {
 
 // item is a key that is due now or later, or being reconciled.
 type item struct {
+	queue    *queue
 	request  reconcile.Request
 	timer    *engine.Timer
 	running  bool
@@ -72,7 +73,7 @@ func (q *queue) Add(r reconcile.Request) {
 func (q *queue) addAt(r reconcile.Request, at time.Duration) {
 	it := q.items[r]
 	if it == nil {
-		it = &item{request: r}
+		it = &item{queue: q, request: r}
 		it.timer = q.h.loop.NewTimer(func() { q.due(it) })
 		q.items[r] = it
 	}
@@ -82,6 +83,22 @@ func (q *queue) addAt(r reconcile.Request, at time.Duration) {
 	}
 	it.timer.Poll = false
 	it.timer.SetBy(at)
+	if q.keepsState {
+		q.h.lagging = append(q.h.lagging, it)
+	}
+}
+
+// catchUp lets Karpenter's picture of the cluster take in the last few
+// milliseconds, before a decision is made from it.
+func (h *Host) catchUp() {
+	h.publish()
+	for _, it := range h.lagging {
+		if !it.timer.Poll && it.timer.Due() != engine.Never {
+			it.timer.Cancel()
+			it.queue.work(it)
+		}
+	}
+	h.lagging = h.lagging[:0]
 }
 
 func (q *queue) due(it *item) {
@@ -106,15 +123,15 @@ func (q *queue) due(it *item) {
 // answerStands reports whether a poll can be skipped.
 func (q *queue) answerStands(it *item) bool {
 	// That controller's polls count down to consolidateAfter.
-	return q.name != claimDisruption && q.h.unchangedSince(it.quietAt)
+	return q.name != claimDisruption && q.h.quiet.Since(it.quietAt)
 }
 
 func (q *queue) work(it *item) {
 	h := q.h
 	if !it.timer.Poll {
-		h.changed() // Karpenter's own state may move without a write
+		h.quiet.Changed() // Karpenter's own state may move without a write
 	}
-	it.again, it.quietAt = false, h.quiet.epoch
+	it.again, it.quietAt = false, h.quiet.Epoch
 	sleeps := h.clock.sleeps
 	answer, err := q.do.Reconcile(h.ctx, it.request)
 	if err != nil {

@@ -138,7 +138,7 @@ func (s *store) List(ctx context.Context, into client.ObjectList, options ...cli
 	case *corev1.PodList:
 		// Each scheduling simulation asks once for the pending pods.
 		if opts.FieldSelector != nil && opts.FieldSelector.Matches(fields.Set{}) && injection.GetControllerName(ctx) == "disruption" {
-			s.h.disrupter.pass.simulations++
+			s.h.disrupter.simulations++
 		}
 		list.Items = selected[corev1.Pod](s.pods, opts)
 	case *corev1.NodeList:

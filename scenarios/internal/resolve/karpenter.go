@@ -12,7 +12,7 @@ import (
 
 func (r *resolver) readKarpenter(v tree.Value) {
 	v.Fields("budget", "driftInterval", "pacing", "pollInterval", "recheckInterval", "batchIdleDuration", "batchMaxDuration",
-		"preferencePolicy", "minValuesPolicy", "featureGates")
+		"preferencePolicy", "minValuesPolicy", "featureGates", "thinkTime")
 	s := karpenter.Defaults()
 	s.DriftBudget = readBudget(v.Get("budget"))
 	if pacing := v.Get("pacing").OneOf(string(karpenter.Window), string(karpenter.Cooldown)); pacing != "" {
@@ -23,6 +23,7 @@ func (r *resolver) readKarpenter(v tree.Value) {
 	s.RecheckInterval = readPeriod(v.Get("recheckInterval"), time.Second, s.RecheckInterval)
 	s.BatchIdle = readPeriod(v.Get("batchIdleDuration"), time.Millisecond, s.BatchIdle)
 	s.BatchMax = readPeriod(v.Get("batchMaxDuration"), time.Millisecond, s.BatchMax)
+	s.ThinkScale = readThinkScale(v.Get("thinkTime"))
 	s.IgnorePreferences = v.Get("preferencePolicy").OneOf("Respect", "Ignore") == "Ignore"
 	s.RelaxMinValues = v.Get("minValuesPolicy").OneOf("Strict", "BestEffort") == "BestEffort"
 
@@ -38,6 +39,24 @@ func (r *resolver) readKarpenter(v tree.Value) {
 		}
 	}
 	r.out.Karpenter = s
+}
+
+// readThinkScale turns a user's own measurement into a multiple of the published curve.
+func readThinkScale(v tree.Value) float64 {
+	const example = "{nodes: 900, driftEvaluation: 2s}"
+	switch {
+	case !v.Given():
+		return 1
+	case v.Kind != tree.Map:
+		if v.Duration(0) != 0 {
+			v.Fail("a time alone does not say for how many nodes; write %s, or 0s for none", example)
+		}
+		return 0
+	}
+	v.Fields("nodes", "driftEvaluation")
+	nodes := v.Need("nodes", "900").Int(1, 100_000, 1)
+	measured := readPeriod(v.Need("driftEvaluation", "2s"), 0, 0)
+	return float64(measured) / float64(karpenter.DriftEvaluation(int(nodes)))
 }
 
 var budgetForm = regexp.MustCompile(`^((100|[1-9]?\d)%|0|[1-9]\d{0,8})$`)

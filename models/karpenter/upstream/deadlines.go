@@ -8,51 +8,16 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/node/termination"
 
 	"github.com/driftsim/driftsim/engine"
-	"github.com/driftsim/driftsim/models/karpenter"
 )
-
-// quiet tracks spans in which no reconcile can answer differently from last
-// time. Polls within one are skipped but keep their rhythm; running them all
-// would cost minutes of CPU for each idle day. A span, an epoch, ends at any
-// change, and at the next edge: a moment when a rule that reads the clock flips.
-type quiet struct {
-	epoch     int
-	since     time.Duration
-	edge      time.Duration
-	edgeKnown bool
-}
-
-func (h *Host) changed() {
-	h.quiet = quiet{epoch: h.quiet.epoch + 1, since: h.loop.Now()}
-	h.patience.Restart()
-}
-
-func (h *Host) unchangedSince(epoch int) bool {
-	q := &h.quiet
-	if h.EveryPoll || epoch != q.epoch {
-		return false
-	}
-	if !q.edgeKnown {
-		// Some rules flip just after their edge, so one at the epoch's very start counts.
-		q.edge, q.edgeKnown = min(h.nextDeadline(q.since-1), h.fleet.NextWindowEdge(q.since)), true
-	}
-	if now := h.loop.Now(); now >= q.edge {
-		q.epoch, q.since, q.edgeKnown = q.epoch+1, now, false
-		return false
-	}
-	return true
-}
 
 // Exhausted reports whether Karpenter will do nothing more before the horizon
 // unless the world changes.
-func (h *Host) Exhausted(horizon time.Duration) bool {
-	return h.patience.RunOut(horizon) && h.nextDeadline(h.patience.LookedAt()) >= horizon
-}
+func (h *Host) Exhausted(horizon time.Duration) bool { return h.quiet.Exhausted(horizon) }
 
-// nextDeadline is the first edge after t other than a budget window's.
-// Nominations and consolidation's cache are the disrupter's to watch.
+// nextDeadline is the first moment after t at which one of the polling
+// controllers would act on the clock alone.
 func (h *Host) nextDeadline(t time.Duration) time.Duration {
-	next := min(karpenter.NextProtectionEnd(h.c, t), h.fleet.NextCooldownEnd(t))
+	next := engine.Never
 	consider := func(edge time.Duration) {
 		if edge > t {
 			next = min(next, edge)
@@ -85,14 +50,22 @@ func (h *Host) nextDeadline(t time.Duration) time.Duration {
 // consolidatableAt is when a claim's consolidateAfter runs out, or Never.
 func (h *Host) consolidatableAt(claim *karpv1.NodeClaim) time.Duration {
 	after := h.fleet.Pool(claim.Labels[karpv1.NodePoolLabelKey]).Object.Spec.Disruption.ConsolidateAfter.Duration
+	if since := h.quietSince(claim); after != nil && since != engine.Never {
+		return since + *after
+	}
+	return engine.Never
+}
+
+// quietSince is what consolidateAfter counts from, or Never for a claim that is not initialized.
+func (h *Host) quietSince(claim *karpv1.NodeClaim) time.Duration {
 	initialized, ok := condition(claim, karpv1.ConditionTypeInitialized)
-	if after == nil || !ok || !initialized.IsTrue() {
+	switch {
+	case !ok || !initialized.IsTrue():
 		return engine.Never
+	case claim.Status.LastPodEventTime.IsZero():
+		return h.loop.Virtual(initialized.LastTransitionTime.Time)
 	}
-	if last := claim.Status.LastPodEventTime; !last.IsZero() {
-		return h.loop.Virtual(last.Time) + *after
-	}
-	return h.loop.Virtual(initialized.LastTransitionTime.Time) + *after
+	return h.loop.Virtual(claim.Status.LastPodEventTime.Time)
 }
 
 // untilConsolidatable keeps a lengthened recheck from sleeping past consolidateAfter.

@@ -1,0 +1,221 @@
+package karpenter
+
+import (
+	"slices"
+	"time"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// Disrupter is an engine's disruption controller.
+type Disrupter interface {
+	// Synced reports whether every claim has launched. No pass runs until then.
+	Synced() bool
+	// Nominated sums the UIDs of the nodes that are held for pending pods.
+	Nominated() cluster.UID
+	// CacheKey is the time of the last change that could make consolidation
+	// worth another search. Asking renews it once ConsolidationMemory has passed.
+	CacheKey() time.Duration
+	// Pass tries each Method in turn, on a coroutine. It returns how soon to
+	// pass again, or 0 if it found nothing to do.
+	Pass() time.Duration
+}
+
+// Passes is the disruption controller's loop, which both engines share. It
+// charges each pass for the time that it takes, and skips the passes that would
+// repeat the last while keeping their rhythm.
+type Passes struct {
+	Round int // counts the passes that chose something
+
+	fleet     *Fleet
+	quiet     *Quiet
+	disrupter Disrupter
+	timer     *engine.Timer
+	next      func(*Passes)
+
+	// Of the pass under way, or else the last that really ran:
+	think      Think
+	epoch      int // in which it began; -1 if it is no guide to the next
+	nominated  cluster.UID
+	drifting   time.Duration // spent on drift candidates, while the world moved on
+	asked      []Method      // the consolidation methods that had candidates
+	triedDrift bool
+	blocks     map[string][]cluster.Block // by pool
+	drifted    []string                   // the pools in which it chose a drifted node
+
+	searches [Methods]search
+	cacheKey time.Duration
+	thorough int // the last epoch in which consolidation had a look past its cache
+}
+
+// search is what a consolidation method remembers.
+type search struct {
+	cached      bool          // its last call was answered from the cache
+	took        time.Duration // the last call that was not
+	conclusive  bool          // that call found nothing, and no budget was in its way
+	fruitlessAt time.Duration // the cache key for which this is known
+}
+
+// StartPasses runs the first pass at a seeded moment within one poll of 0s.
+func StartPasses(f *Fleet, quiet *Quiet, d Disrupter) *Passes {
+	p := &Passes{fleet: f, quiet: quiet, disrupter: d, blocks: map[string][]cluster.Block{}}
+	for m := range p.searches {
+		p.searches[m].fruitlessAt = engine.Never
+	}
+	p.timer = f.Cluster.Loop.NewTimer(func() { p.next(p) })
+	p.timer.Poll = true
+	p.after(f.Cluster.Seed.For("disruption").Phase(f.PollInterval)-f.Cluster.Now(), (*Passes).wake)
+	return p
+}
+
+func (p *Passes) after(delay time.Duration, next func(*Passes)) {
+	p.next = next
+	p.timer.Set(p.fleet.Cluster.Now() + delay)
+}
+
+func (p *Passes) wake() {
+	if p.disrupter.Synced() {
+		p.after(p.fleet.Think().BeforeDrift, (*Passes).begin)
+	} else {
+		p.after(time.Second, (*Passes).wake)
+	}
+}
+
+func (p *Passes) begin() {
+	switch {
+	case !p.disrupter.Synced():
+		p.after(time.Second, (*Passes).wake)
+	case !p.wouldRepeat():
+		p.fleet.Cluster.Loop.Go(p.run)
+	case p.drifting > 0:
+		p.after(p.drifting, (*Passes).finishSkipped)
+	default:
+		p.finishSkipped()
+	}
+}
+
+func (p *Passes) run() {
+	f, began := p.fleet, p.fleet.Cluster.Now()
+	p.think, p.epoch, p.nominated = f.Think(), p.quiet.Epoch, p.disrupter.Nominated()
+	p.drifting, p.asked, p.triedDrift, p.drifted = 0, p.asked[:0], false, p.drifted[:0]
+	clear(p.blocks)
+
+	delay := p.disrupter.Pass()
+	if p.triedDrift {
+		p.reportBlocks()
+	}
+	if delay > 0 || f.Cluster.Now() != began+p.drifting { // the latter waited to validate a command
+		p.epoch = -1
+	}
+	if delay == 0 {
+		delay = f.PollInterval + p.think.AfterDrift
+		p.quiet.fruitless(began)
+	}
+	for _, m := range p.asked {
+		if !p.searches[m].cached {
+			delay += p.searches[m].took
+		}
+	}
+	p.after(delay, (*Passes).wake)
+}
+
+// wouldRepeat reports whether a pass would find just what the last one did. Two
+// things move without a change: nominations lapse, and consolidation forgets
+// every five minutes that it found nothing.
+func (p *Passes) wouldRepeat() bool {
+	if !p.quiet.Since(p.epoch) {
+		return false
+	}
+	if p.disrupter.Nominated() != p.nominated {
+		p.thorough = -1
+		return false
+	}
+	loop := p.fleet.Cluster.Loop
+	end := loop.Now() + p.drifting
+	if p.drifting > 0 && min(p.quiet.edge, loop.NextWork()) <= end {
+		return false
+	}
+	return len(p.asked) == 0 || end-p.cacheKey < ConsolidationMemory || p.thorough == p.quiet.Epoch
+}
+
+// finishSkipped leaves behind what the pass would have.
+func (p *Passes) finishSkipped() {
+	delay := p.fleet.PollInterval + p.think.AfterDrift
+	for _, m := range p.asked {
+		s := &p.searches[m]
+		if p.cacheKey = p.disrupter.CacheKey(); s.fruitlessAt != p.cacheKey {
+			delay += s.took
+		}
+		if s.conclusive {
+			s.fruitlessAt = p.cacheKey
+		}
+	}
+	p.after(delay, (*Passes).wake)
+}
+
+// Simulated lets the time of one drift candidate's simulation pass. A long pass
+// thus ends as a real one does: when the world has moved on and a candidate fits.
+func (p *Passes) Simulated(chosen bool) {
+	takes := p.think.Simulation
+	if chosen {
+		takes += p.think.Start
+	}
+	if p.drifting += takes; takes > 0 {
+		p.fleet.Cluster.Loop.Sleep(takes)
+	}
+}
+
+// Consolidate runs a method's search unless it is known to be fruitless. The
+// search sees a frozen world, and its time is charged when the pass ends.
+func (p *Passes) Consolidate(m Method, run func() (simulations int, conclusive bool)) {
+	s, key := &p.searches[m], p.disrupter.CacheKey()
+	if p.asked = append(p.asked, m); len(p.asked) == 1 {
+		p.thorough, p.cacheKey = p.epoch, key
+	}
+	if s.cached = key == s.fruitlessAt; s.cached {
+		p.thorough = -1
+		return
+	}
+	simulations, conclusive := run()
+	s.took, s.conclusive = min(time.Duration(simulations)*p.think.Simulation, SingleNodeTimeout), conclusive
+	if conclusive {
+		s.fruitlessAt = key
+	}
+}
+
+// TryingDrift says that the pass has come to drift, and so will know what blocks it.
+func (p *Passes) TryingDrift() { p.triedDrift = true }
+
+// PassedOver notes why a drifted node was not chosen.
+func (p *Passes) PassedOver(n *cluster.Node, why cluster.Block) {
+	if !slices.Contains(p.blocks[n.Pool], why) {
+		p.blocks[n.Pool] = append(p.blocks[n.Pool], why)
+	}
+}
+
+// Chose notes a pass's decisions, of which there is at least one.
+func (p *Passes) Chose(nodes ...*cluster.Node) {
+	p.Round++
+	for _, n := range nodes {
+		if n.Drifted != "" {
+			p.drifted = append(p.drifted, n.Pool)
+		}
+	}
+}
+
+func (p *Passes) reportBlocks() {
+	c := p.fleet.Cluster
+	for _, pool := range p.fleet.Pools {
+		blocks := p.blocks[pool.Name]
+		if block, blocked := p.fleet.BudgetBlock(pool); blocked && slices.ContainsFunc(c.Nodes, func(n *cluster.Node) bool {
+			return n.Drifted != "" && n.Disruption == "" && n.Pool == pool.Name
+		}) {
+			blocks = append(blocks, block)
+		}
+		if slices.Contains(p.drifted, pool.Name) {
+			blocks = nil
+		}
+		c.BlockPool(pool.Name, blocks)
+	}
+}

@@ -1,0 +1,116 @@
+package karpenter
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/engine"
+)
+
+// Quiet tracks spans in which no controller can answer differently from last
+// time, so that polls within one can be skipped and a stuck run recognised. A
+// span, an epoch, ends at any change and at the next edge: a moment when a rule
+// that reads the clock flips.
+type Quiet struct {
+	Epoch int
+
+	fleet     *Fleet
+	everyPoll bool
+	deadline  func(after time.Duration) time.Duration
+
+	since     time.Duration
+	edge      time.Duration
+	edgeKnown bool
+
+	lastChange time.Duration
+	tried      map[string]bool // the sets of active budgets that whole passes have seen since
+	untried    time.Duration   // when the next other set begins, as last computed
+}
+
+// NewQuiet takes a function that gives the engine's own next edge after a time.
+// Budget windows, cooldowns and do-not-disrupt durations are known here.
+func NewQuiet(f *Fleet, opts Options, deadline func(after time.Duration) time.Duration) *Quiet {
+	q := &Quiet{fleet: f, everyPoll: opts.EveryPoll, deadline: deadline, tried: map[string]bool{}}
+	q.Changed()
+	return q
+}
+
+// Changed begins a new epoch.
+func (q *Quiet) Changed() {
+	now := q.fleet.Cluster.Now()
+	q.Epoch, q.since, q.edgeKnown, q.lastChange, q.untried = q.Epoch+1, now, false, now, now
+	if len(q.tried) > 0 {
+		clear(q.tried)
+	}
+}
+
+// Since reports whether an epoch still lasts.
+func (q *Quiet) Since(epoch int) bool {
+	if q.everyPoll || epoch != q.Epoch {
+		return false
+	}
+	if !q.edgeKnown {
+		// Some rules flip just after their edge, so one at the epoch's very start counts.
+		q.edge, q.edgeKnown = min(q.nextDeadline(q.since-1), q.fleet.NextWindowEdge(q.since)), true
+	}
+	if now := q.fleet.Cluster.Now(); now >= q.edge {
+		q.Epoch, q.since, q.edgeKnown = q.Epoch+1, now, false
+		return false
+	}
+	return true
+}
+
+func (q *Quiet) nextDeadline(after time.Duration) time.Duration {
+	return min(q.deadline(after), NextProtectionEnd(q.fleet.Cluster, after), q.fleet.NextCooldownEnd(after))
+}
+
+// fruitless notes a disruption pass that began at the given time and chose nothing.
+func (q *Quiet) fruitless(began time.Duration) {
+	if began > q.lastChange {
+		q.tried[q.activeBudgets(began)] = true
+	}
+}
+
+// Exhausted reports whether Karpenter will do nothing more before the horizon
+// unless the world changes: every polling loop has had its look, under every
+// set of budgets that is to come, and no deadline is ahead.
+func (q *Quiet) Exhausted(horizon time.Duration) bool {
+	f := q.fleet
+	// The slowest loops are the drift recheck and consolidation's cache.
+	lookedAt := f.Cluster.Now() - max(f.RecheckInterval, ConsolidationMemory) - 2*f.PollInterval - f.BatchMax - time.Minute
+	if q.untried > lookedAt {
+		return false
+	}
+	if deadline := q.nextDeadline(lookedAt); deadline < horizon {
+		q.untried = deadline
+		return false
+	}
+	for t := f.Cluster.Now(); t < horizon; t = f.NextWindowEdge(t) {
+		if !q.tried[q.activeBudgets(t)] {
+			q.untried = t
+			return false
+		}
+	}
+	// A budget that does not change once before the horizon may still do so after it.
+	for _, pool := range f.Pools {
+		for i := range pool.budgets {
+			if _, edge := pool.budgets[i].at(f.Cluster.Loop, q.lastChange); edge >= horizon && edge != engine.Never {
+				q.untried = edge
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (q *Quiet) activeBudgets(t time.Duration) string {
+	var set []byte
+	for _, pool := range q.fleet.Pools {
+		for i := range pool.budgets {
+			set = append(set, '0')
+			if active, _ := pool.budgets[i].at(q.fleet.Cluster.Loop, t); active {
+				set[len(set)-1] = '1'
+			}
+		}
+	}
+	return string(set)
+}
