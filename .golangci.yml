@@ -14,7 +14,11 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    misspell:
+      ignore-rules:
+        - defualt # tests misspell it on purpose, to get a suggestion
     nolintlint:
+      allow-unused: true # what staticcheck calls deprecated varies between its releases
       require-explanation: true
       require-specific: true
   exclusions:
