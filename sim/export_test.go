@@ -9,7 +9,7 @@ import (
 
 // RunEveryPoll is Run without the skipping of polls at which nothing can have changed.
 func RunEveryPoll(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*result.Run, error) {
-	engine, err := findEngine(opts.Engine)
+	engine, err := findEngine(opts.Engine, scenario.Spec())
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 
 // provision lets Karpenter add nodes until it has no more to add.
 func (t *trial) provision(ctx context.Context, w *world) error {
-	scaler := t.engine.start(ctx, w.fleet, karpenter.Options{ProvisionOnly: true})
+	scaler := t.startEngine(ctx, w)
 	defer scaler.Close()
 	moving := true
 	w.On(func(cluster.Event) { moving = true })

@@ -7,11 +7,8 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/models/karpenter/upstream"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/result"
@@ -30,7 +27,7 @@ type Options struct {
 // Run simulates a scenario on one seed. A rollout that never finishes is a
 // result, not an error. An error is the context's, a *Fault, or else bad input.
 func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*result.Run, error) {
-	engine, err := findEngine(opts.Engine)
+	engine, err := findEngine(opts.Engine, scenario.Spec())
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +42,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 // Validate reports the bad input that only building the scenario's starting
 // nodes and the cells of its sweep reveals.
 func Validate(scenario *scenarios.Scenario) (err error) {
-	t := trial{scenario: scenario.Spec(), engine: engines[0], seed: scenario.Spec().Seed}
+	t := trial{scenario: scenario.Spec(), engine: fastKarpenter, seed: scenario.Spec().Seed}
 	defer t.catch(&err)
 	if _, err := t.newWorld(false).placeListedNodes(); err != nil {
 		return err
@@ -61,40 +58,6 @@ func firstSeed(scenario *scenarios.Scenario, override *int64) int64 {
 		return *override
 	}
 	return scenario.Spec().Seed
-}
-
-// autoscaler is a running engine.
-type autoscaler interface {
-	// Exhausted reports whether it will do nothing more before the horizon unless the world changes.
-	Exhausted(horizon time.Duration) bool
-	Close()
-}
-
-type engineKind struct {
-	name  string
-	start func(context.Context, *karpenter.Fleet, karpenter.Options) autoscaler
-}
-
-var realKarpenter = engineKind{"karpenter", func(ctx context.Context, f *karpenter.Fleet, opts karpenter.Options) autoscaler {
-	return upstream.Start(ctx, f, opts)
-}}
-
-var engines = []engineKind{realKarpenter}
-
-// Engines names the implementations of Karpenter, the default first.
-func Engines() (names []string) {
-	for _, e := range engines {
-		names = append(names, e.name)
-	}
-	return names
-}
-
-func findEngine(name string) (engineKind, error) {
-	i := slices.IndexFunc(engines, func(e engineKind) bool { return name == "" || e.name == name })
-	if i < 0 {
-		return engineKind{}, fmt.Errorf("there is no engine %q; use %s", name, strings.Join(Engines(), " or "))
-	}
-	return engines[i], nil
 }
 
 // Fault is an error of driftsim's own, such as a broken invariant, with what it takes to replay it.

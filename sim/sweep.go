@@ -28,6 +28,9 @@ type SweepOptions struct {
 	// neither they nor the scenario give an axis, a small default grid is swept.
 	Budgets, Intervals []string
 	Workers            int // runs at once; 0 for one on each core
+	// Verify says whether a sweep on the fast engine confirms its fastest cell on
+	// the real controllers. If nil it does so for up to 40 starting nodes.
+	Verify *bool
 	// OnProgress is called before the first run and after each, never concurrently.
 	OnProgress func(done, total int)
 }
@@ -40,81 +43,127 @@ func Sweep(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions)
 	if len(axes) == 0 {
 		axes = defaultAxes
 	}
-	return sweep(ctx, scenario, axes, opts)
-}
-
-// Repeat is Sweep with no axes: one cell, the scenario as it stands.
-func Repeat(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions) (*result.Sweep, error) {
-	return sweep(ctx, scenario, []result.Axis{}, opts)
-}
-
-func sweep(ctx context.Context, scenario *scenarios.Scenario, axes []result.Axis, opts SweepOptions) (*result.Sweep, error) {
-	engine, err := findEngine(opts.Engine)
+	b, err := newBatch(scenario, axes, opts)
 	if err != nil {
 		return nil, err
 	}
-	cells, err := expand(scenario, axes)
-	if err != nil {
+	out, err := b.sweep(ctx)
+	if err != nil || out.Interrupted || b.engine.name != fastKarpenter.name {
+		return out, err
+	}
+	if err := b.confirm(ctx, out); err != nil && ctx.Err() == nil {
 		return nil, err
-	}
-	seeds := cmp.Or(opts.Seeds, scenario.Spec().Sweep.Seeds, defaultSeeds)
-	if seeds < 1 || seeds > maxRuns/len(cells) {
-		return nil, fmt.Errorf("%d cells of %d seeds each are outside the limit of 1 to %d runs", len(cells), seeds, maxRuns)
-	}
-	runs, err := runAll(ctx, cells, engine, firstSeed(scenario, opts.Seed), seeds, opts)
-	if err != nil && ctx.Err() == nil {
-		return nil, err
-	}
-
-	out := &result.Sweep{
-		APIVersion: result.APIVersion, Engine: engine.name, Scenario: scenario.Name(), Axes: axes, Seeds: seeds,
-		Assumptions: []string{}, Warnings: []string{},
-	}
-	for i, c := range cells {
-		done := result.Cell{
-			Settings: c.values, IntervalSeconds: c.scenario.Karpenter.DriftInterval.Seconds(),
-			Budgets: budgetsOf(c.scenario), WhatIf: c.scenario.Karpenter.WhatIfs(), Runs: []result.Run{},
-		}
-		out.Assumptions, out.Warnings = appendNew(out.Assumptions, c.scenario.Assumptions), appendNew(out.Warnings, c.scenario.Warnings)
-		for _, run := range runs[i] {
-			if run == nil {
-				out.Interrupted = true
-				continue
-			}
-			done.Runs, out.Warnings = append(done.Runs, *run), appendNew(out.Warnings, run.Warnings)
-		}
-		if done.Stats = summarise(done.Runs); len(done.Runs) > 0 {
-			done.Checks = check(c.scenario.Expect, done.Stats)
-		}
-		out.Cells = append(out.Cells, done)
 	}
 	return out, nil
 }
 
-// runAll goes seed by seed, so that a sweep cut short still covers its grid. It
-// returns the runs by cell and seed, with nil for those that did not finish.
-func runAll(ctx context.Context, cells []cell, engine engineKind, firstSeed int64, seeds int, opts SweepOptions) ([][]*result.Run, error) {
-	runs := make([][]*result.Run, len(cells))
-	for i := range runs {
-		runs[i] = make([]*result.Run, seeds)
+// Repeat is Sweep with no axes and no verification: one cell, the scenario as it stands.
+func Repeat(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions) (*result.Sweep, error) {
+	b, err := newBatch(scenario, []result.Axis{}, opts)
+	if err != nil {
+		return nil, err
 	}
-	var mu sync.Mutex
-	done := 0
-	progress := func(more int) {
-		mu.Lock()
-		defer mu.Unlock()
-		if done += more; opts.OnProgress != nil {
-			opts.OnProgress(done, len(cells)*seeds)
+	return b.sweep(ctx)
+}
+
+// batch is a grid of cells on a row of seeds.
+type batch struct {
+	SweepOptions
+	name      string
+	axes      []result.Axis
+	cells     []cell
+	engine    engineKind
+	firstSeed int64
+
+	mu          sync.Mutex
+	done, total int
+}
+
+func newBatch(scenario *scenarios.Scenario, axes []result.Axis, opts SweepOptions) (b *batch, err error) {
+	b = &batch{SweepOptions: opts, name: scenario.Name(), axes: axes, firstSeed: firstSeed(scenario, opts.Seed)}
+	if b.cells, err = expand(scenario, axes); err != nil {
+		return nil, err
+	}
+	for _, c := range b.cells {
+		if b.engine, err = findEngine(opts.Engine, c.scenario); err != nil {
+			return nil, err
 		}
 	}
-	progress(0)
+	b.Seeds = cmp.Or(opts.Seeds, scenario.Spec().Sweep.Seeds, defaultSeeds)
+	if b.Seeds < 1 || b.Seeds > maxRuns/len(b.cells) {
+		return nil, fmt.Errorf("%d cells of %d seeds each are outside the limit of 1 to %d runs", len(b.cells), b.Seeds, maxRuns)
+	}
+	return b, nil
+}
 
+// progress reports runs that are done, and runs that are newly planned.
+func (b *batch) progress(done, planned int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.done, b.total = b.done+done, b.total+planned; b.OnProgress != nil {
+		b.OnProgress(b.done, b.total)
+	}
+}
+
+func (b *batch) workers(ctx context.Context) (*errgroup.Group, context.Context) {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(max(opts.Workers, 0), runtime.GOMAXPROCS(0)))
-	for s := 0; s < seeds && ctx.Err() == nil; s++ {
+	group.SetLimit(cmp.Or(max(b.Workers, 0), runtime.GOMAXPROCS(0)))
+	return group, ctx
+}
+
+func (b *batch) trial(c cell, engine engineKind, nthSeed int) *trial {
+	return &trial{scenario: c.scenario, engine: engine, seed: b.firstSeed + int64(nthSeed), settings: c.settings}
+}
+
+func (b *batch) sweep(ctx context.Context) (*result.Sweep, error) {
+	runs, err := b.runAll(ctx)
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	out := &result.Sweep{
+		APIVersion: result.APIVersion, Engine: b.engine.name, Scenario: b.name, Axes: b.axes, Seeds: b.Seeds,
+		Assumptions: []string{}, Warnings: []string{},
+	}
+	for i, c := range b.cells {
+		done := c.result(runs[i])
+		out.Assumptions, out.Warnings = appendNew(out.Assumptions, c.scenario.Assumptions), appendNew(out.Warnings, c.scenario.Warnings)
+		for _, run := range done.Runs {
+			out.Warnings = appendNew(out.Warnings, run.Warnings)
+		}
+		out.Cells, out.Interrupted = append(out.Cells, done), out.Interrupted || len(done.Runs) < b.Seeds
+	}
+	return out, nil
+}
+
+// result gathers a cell's runs, of which those that did not finish are nil.
+func (c cell) result(runs []*result.Run) result.Cell {
+	done := result.Cell{
+		Settings: c.values, IntervalSeconds: c.scenario.Karpenter.DriftInterval.Seconds(),
+		Budgets: budgetsOf(c.scenario), WhatIf: c.scenario.Karpenter.WhatIfs(), Runs: []result.Run{},
+	}
+	for _, run := range runs {
+		if run != nil {
+			done.Runs = append(done.Runs, *run)
+		}
+	}
+	if done.Stats = summarise(done.Runs); len(done.Runs) > 0 {
+		done.Checks = check(c.scenario.Expect, done.Stats)
+	}
+	return done
+}
+
+// runAll goes seed by seed, so that a sweep cut short still covers its grid. It returns the runs by cell and seed.
+func (b *batch) runAll(ctx context.Context) ([][]*result.Run, error) {
+	runs := make([][]*result.Run, len(b.cells))
+	for i := range runs {
+		runs[i] = make([]*result.Run, b.Seeds)
+	}
+	b.progress(0, len(b.cells)*b.Seeds)
+	group, ctx := b.workers(ctx)
+	for s := 0; s < b.Seeds && ctx.Err() == nil; s++ {
 		starts := map[string]func() (layout, error){}
-		for i, c := range cells {
-			t := &trial{scenario: c.scenario, engine: engine, seed: firstSeed + int64(s), settings: c.settings}
+		for i, c := range b.cells {
+			t := b.trial(c, b.engine, s)
 			if starts[c.start] == nil {
 				starts[c.start] = sync.OnceValues(func() (layout, error) { return t.settle(ctx) })
 			}
@@ -128,7 +177,7 @@ func runAll(ctx context.Context, cells []cell, engine engineKind, firstSeed int6
 					return err
 				}
 				if runs[i][s], err = t.runFrom(ctx, start); err == nil {
-					progress(1)
+					b.progress(1, 0)
 				}
 				return err
 			})

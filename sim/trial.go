@@ -24,6 +24,16 @@ type trial struct {
 	settings []string // of its cell in a sweep
 	options  karpenter.Options
 	onEvent  func(result.Event)
+	// witness, if set, makes the real controllers' witness for each world.
+	witness func(*karpenter.Fleet) karpenter.Witness
+}
+
+func (t *trial) startEngine(ctx context.Context, w *world) autoscaler {
+	opts := t.options
+	if opts.ProvisionOnly = w.instant; t.witness != nil {
+		opts.Witness = t.witness(w.fleet)
+	}
+	return t.engine.start(ctx, w.fleet, opts)
 }
 
 func (t *trial) run(ctx context.Context) (*result.Run, error) {
@@ -40,7 +50,7 @@ func (t *trial) runFrom(ctx context.Context, start layout) (run *result.Run, err
 	defer w.Loop.Close()
 	w.populate(start)
 	w.startKubernetes()
-	scaler := t.engine.start(ctx, w.fleet, t.options)
+	scaler := t.startEngine(ctx, w)
 	defer scaler.Close()
 	if err := ctx.Err(); err != nil {
 		return nil, err

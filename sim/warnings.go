@@ -2,12 +2,13 @@ package sim
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/sim/internal/measure"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -29,35 +30,42 @@ func (t *trial) startWarnings(w *world) (warnings []string) {
 				workload.Ref(), workload.Ready, workload.Wanted))
 		}
 	}
-	if ties := mapOrderTies(w); t.engine.name == realKarpenter.name && len(ties) > 0 {
+	if ties := mapOrderTies(t.scenario); t.engine.name == realKarpenter.name && len(ties) > 0 {
 		warnings = append(warnings, "This run may not replay exactly: Karpenter breaks ties in Go's map order under "+strings.Join(ties, " and ")+".")
 	}
 	return warnings
 }
 
 // mapOrderTies names the features in use whose ties nothing outside Karpenter can order.
-func mapOrderTies(w *world) (ties []string) {
-	anyWorkload := func(has func(*cluster.Workload) bool) bool { return slices.ContainsFunc(w.Workloads, has) }
-	if anyWorkload(func(workload *cluster.Workload) bool {
-		return slices.ContainsFunc(workload.Admitted.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
-			return c.TopologyKey != corev1.LabelHostname
-		})
-	}) {
-		ties = append(ties, "topology spread")
-	}
-	if anyWorkload(func(workload *cluster.Workload) bool {
-		return slices.ContainsFunc(workload.Affinities, func(a cluster.Affinity) bool { return !a.Anti && a.TopologyKey != corev1.LabelHostname })
-	}) {
-		ties = append(ties, "pod affinity")
-	}
-	consolidating := 0
-	for _, pool := range w.fleet.Pools {
-		if pool.Consolidates() {
-			consolidating++
+func mapOrderTies(s *spec.Scenario) (ties []string) {
+	note := func(applies bool, feature string) {
+		if applies {
+			ties = appendNew(ties, []string{feature})
 		}
 	}
-	if consolidating > 1 {
-		ties = append(ties, "consolidation of several NodePools")
+	all := []*spec.Objects{&s.Objects}
+	for _, e := range s.Events {
+		if e.Apply != nil {
+			all = append(all, e.Apply)
+		}
+	}
+	consolidating := map[string]bool{}
+	for i, objects := range all {
+		for _, m := range objects.Workloads {
+			for _, c := range m.Template.Spec.TopologySpreadConstraints {
+				note(c.TopologyKey != corev1.LabelHostname, "topology spread")
+			}
+			for _, a := range cluster.AffinitiesOf(&corev1.Pod{Spec: m.Template.Spec}) {
+				note(!a.Anti && a.TopologyKey != corev1.LabelHostname, "pod affinity")
+			}
+		}
+		for _, pool := range objects.NodePools {
+			if (&karpenter.Pool{Object: pool}).Consolidates() {
+				consolidating[pool.Name] = true
+			}
+			note(len(consolidating) > 1, "consolidation of several NodePools")
+			note(i > 0 && pool.Spec.Replicas != nil, "a change of a static NodePool")
+		}
 	}
 	return ties
 }

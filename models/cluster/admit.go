@@ -117,7 +117,7 @@ func mergeLabelKeys(pod *corev1.Pod) {
 		c := &pod.Spec.TopologySpreadConstraints[i]
 		merge(c.LabelSelector, metav1.LabelSelectorOpIn, &c.MatchLabelKeys)
 	}
-	for _, term := range affinityTerms(pod) {
+	for _, term := range AffinitiesOf(pod) {
 		merge(term.source.LabelSelector, metav1.LabelSelectorOpIn, &term.source.MatchLabelKeys)
 		merge(term.source.LabelSelector, metav1.LabelSelectorOpNotIn, &term.source.MismatchLabelKeys)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Affinity is one term of a pod's affinity or anti-affinity to other pods.
@@ -16,7 +17,8 @@ type Affinity struct {
 	source    *corev1.PodAffinityTerm
 }
 
-func affinityTerms(pod *corev1.Pod) (terms []Affinity) {
+// AffinitiesOf lists a pod's terms.
+func AffinitiesOf(pod *corev1.Pod) (terms []Affinity) {
 	add := func(anti bool, required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {
 		for i := range required {
 			terms = append(terms, Affinity{anti, 0, required[i].TopologyKey, pod.Namespace, &required[i]})
@@ -37,13 +39,20 @@ func affinityTerms(pod *corev1.Pod) (terms []Affinity) {
 	return terms
 }
 
+// Selector is the term's label selector.
+func (a Affinity) Selector() *metav1.LabelSelector { return a.source.LabelSelector }
+
+// InScope reports whether a term looks in the workload's namespace.
+func (c *Cluster) InScope(a Affinity, w *Workload) bool {
+	if len(a.source.Namespaces) == 0 && a.source.NamespaceSelector == nil {
+		return w.Namespace == a.namespace
+	}
+	return slices.Contains(a.source.Namespaces, w.Namespace) || selects(a.source.NamespaceSelector, c.Namespaces[w.Namespace])
+}
+
 // Concerns reports whether a term is about the workload's pods.
 func (c *Cluster) Concerns(a Affinity, w *Workload) bool {
-	inScope := slices.Contains(a.source.Namespaces, w.Namespace) || selects(a.source.NamespaceSelector, c.Namespaces[w.Namespace])
-	if len(a.source.Namespaces) == 0 && a.source.NamespaceSelector == nil {
-		inScope = w.Namespace == a.namespace
-	}
-	return inScope && w.SelectedBy(a.source.LabelSelector)
+	return c.InScope(a, w) && w.SelectedBy(a.Selector())
 }
 
 // SharesHostPort reports whether pods of the two workloads want the same port of their node.

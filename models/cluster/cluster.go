@@ -12,6 +12,13 @@ import (
 	"github.com/driftsim/driftsim/engine"
 )
 
+// APIDelay is the time from a write until the controllers that watch it act. It
+// stands for a round trip to the API server. What matters is not its size but
+// that it orders things: a loop that runs again at once finds its own last
+// write not yet acted on, and a pod that takes 30 s to be Ready just misses a
+// retry that comes 30 s after the eviction which it replaces.
+const APIDelay = 10 * time.Millisecond
+
 // Cluster is one run's world.
 type Cluster struct {
 	Loop *engine.Loop

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -66,6 +67,9 @@ func (n *Node) Reached(milestone EventType) bool { return n.reached&(1<<mileston
 
 // Present reports whether the Node object exists.
 func (n *Node) Present() bool { return n.Reached(NodeCreated) && !n.Reached(NodeGone) }
+
+// LaunchOrder sorts nodes by pool, and within one by age.
+func LaunchOrder(a, b *Node) int { return cmp.Or(cmp.Compare(a.Pool, b.Pool), a.Ordinal-b.Ordinal) }
 
 // NewNode names a pool's next claim, which exists once passed to CreateClaim.
 // Names are random because Karpenter tries nodes in order of name.

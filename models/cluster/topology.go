@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -79,12 +81,17 @@ func (c *Cluster) Tally(withTerminating bool, match func(*Workload) bool) *Tally
 		w := c.Workloads[i]
 		w.tallies = append(w.tallies, t)
 		for _, p := range w.Pods {
-			if p.Node != nil && p.Node.Present() && (withTerminating || !p.Terminating) {
+			if t.Counts(p) {
 				t.add(p.Node, 1)
 			}
 		}
 	}
 	return t
+}
+
+// Counts reports whether a pod is in the count.
+func (t *Tally) Counts(p *Pod) bool {
+	return slices.Contains(p.Workload.tallies, t) && p.Node != nil && p.Node.Present() && (t.withTerminating || !p.Terminating)
 }
 
 // OnNode is the count on one node.

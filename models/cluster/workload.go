@@ -57,7 +57,7 @@ func (c *Cluster) AddWorkload(m *Manifest) *Workload {
 		ScoredCPU: scored[CPU], ScoredMemory: scored[Memory],
 		Priority:   corehelpers.PodPriority(pod),
 		Grace:      time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second,
-		Affinities: affinityTerms(pod),
+		Affinities: AffinitiesOf(pod),
 	}
 	w.Requests[Pods] = 1
 	w.nameOffset = uint64(w.Seed.For("pod-name")) % suffixes

@@ -45,10 +45,9 @@ const ValidationDelay = 15 * time.Second
 
 // Decision is what a Karpenter means to do. The zero value is nothing.
 type Decision struct {
-	Remove []*cluster.Node
-	Launch []Launch
-	// Nominate has the existing nodes that pods are expected on, and their pods.
-	Nominate map[*cluster.Node][]*cluster.Pod
+	Remove   []*cluster.Node
+	Launch   []Launch
+	Nominate []*cluster.Node // the existing nodes that pods are expected on
 }
 
 // Launch is a claim that is to be made.

@@ -15,12 +15,6 @@ import (
 	"github.com/driftsim/driftsim/models/ec2"
 )
 
-// APIDelay is the time from a write until the controllers that watch it act. It
-// stands for a round trip to the API server. What matters is not its size but
-// that it orders things: a loop that runs again at once finds its own last
-// write not yet acted on.
-const APIDelay = 10 * time.Millisecond
-
 // revisionAnnotation is the template edit that a scripted drift makes.
 const revisionAnnotation = "driftsim/revision"
 
@@ -34,6 +28,7 @@ type Fleet struct {
 	Classes []*Class
 
 	watchers []func()
+	booting  int
 }
 
 // Pool is a NodePool as it is simulated.
@@ -45,6 +40,7 @@ type Pool struct {
 	Hash         string
 	Requirements scheduling.Requirements // of the spec, without the template's labels
 
+	ref      string
 	written  *karpv1.NodePool
 	budgeted int // initialized nodes whose instances are not ending
 	revision int
@@ -69,8 +65,19 @@ func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 			pool.budgeted--
 		}
 	}, cluster.Initialized, cluster.InstanceTerminating)
+	c.On(func(e cluster.Event) {
+		switch {
+		case e.Type == cluster.ClaimCreated:
+			f.booting++
+		case e.Type == cluster.Initialized || !e.Node.Reached(cluster.Initialized):
+			f.booting--
+		}
+	}, cluster.ClaimCreated, cluster.Initialized, cluster.ClaimGone)
 	return f
 }
+
+// Booting reports whether any claim has yet to be initialized.
+func (f *Fleet) Booting() bool { return f.booting > 0 }
 
 // OnChange calls fn after each change to a pool or class.
 func (f *Fleet) OnChange(fn func()) { f.watchers = append(f.watchers, fn) }
@@ -87,7 +94,7 @@ func (f *Fleet) Pool(name string) *Pool {
 func (f *Fleet) ApplyPool(written *karpv1.NodePool) {
 	pool := f.Pool(written.Name)
 	if pool == nil {
-		pool = &Pool{Name: written.Name}
+		pool = &Pool{Name: written.Name, ref: "nodepool/" + written.Name}
 		f.Pools = append(f.Pools, pool)
 		slices.SortFunc(f.Pools, func(a, b *Pool) int { return strings.Compare(a.Name, b.Name) })
 	}
@@ -146,7 +153,7 @@ func (p *Pool) DriftOf(n *cluster.Node) string {
 }
 
 // Ref is "nodepool/name".
-func (p *Pool) Ref() string { return "nodepool/" + p.Name }
+func (p *Pool) Ref() string { return p.ref }
 
 // Budgeted is the number of nodes that a percentage budget is taken of.
 func (p *Pool) Budgeted() int { return p.budgeted }

@@ -51,8 +51,17 @@ func (f *Fleet) ApplyClass(object *awsv1.EC2NodeClass) {
 		class = &Class{}
 		f.Classes = append(f.Classes, class)
 	}
-	// The provider keys its caches by the class's generation, so an edit refreshes them.
-	class.Object, class.Models, class.seen = object, f.Cloud.Models(object), class.latest
+	// The provider keys its caches by the class's generation, so an edit refreshes
+	// them, all but that of SSM, which goes by the parameter's name.
+	seen := class.latest
+	if old := class.Object; old != nil && slices.ContainsFunc(object.Spec.AMISelectorTerms, func(term awsv1.AMISelectorTerm) bool {
+		return term.Alias+term.SSMParameter != "" && slices.ContainsFunc(old.Spec.AMISelectorTerms, func(was awsv1.AMISelectorTerm) bool {
+			return was.Alias == term.Alias && was.SSMParameter == term.SSMParameter
+		})
+	}) {
+		seen[AMI] = class.seen[AMI]
+	}
+	class.Object, class.Models, class.seen = object, f.Cloud.Models(object), seen
 	f.resolve(class)
 }
 
@@ -86,7 +95,8 @@ func (f *Fleet) Release(className string, r CloudResource, detectAfter *engine.D
 // longestDetection is the life of the caches between AWS and the class's status.
 func (class *Class) longestDetection(r CloudResource) time.Duration {
 	const (
-		ssmCache         = 24 * time.Hour
+		aliasCache       = 24 * time.Hour
+		parameterCache   = 5 * time.Minute
 		refreshAndLookup = 2 * time.Minute
 	)
 	if r != AMI {
@@ -95,8 +105,10 @@ func (class *Class) longestDetection(r CloudResource) time.Duration {
 	longest := time.Duration(0) // a pinned AMI changes only by an edit
 	for _, term := range class.Object.Spec.AMISelectorTerms {
 		switch {
-		case term.SSMParameter != "", term.Alias != "" && class.Object.Alias().Version == awsv1.AliasVersionLatest:
-			longest = ssmCache
+		case term.SSMParameter != "":
+			longest = max(longest, parameterCache+refreshAndLookup)
+		case term.Alias != "" && class.Object.Alias().Version == awsv1.AliasVersionLatest:
+			longest = aliasCache
 		case term.Alias == "" && term.ID == "":
 			longest = max(longest, refreshAndLookup)
 		}

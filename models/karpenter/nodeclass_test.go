@@ -69,6 +69,7 @@ func TestDetectionTakesUpToTheLifeOfTheCaches(t *testing.T) {
 		longest  time.Duration
 	}{
 		{"amiSelectorTerms: [{alias: al2023@latest}]", karpenter.AMI, 24 * time.Hour},
+		{"amiSelectorTerms: [{ssmParameter: /golden}]", karpenter.AMI, 7 * time.Minute},
 		{"amiSelectorTerms: [{name: golden-*}]", karpenter.AMI, 2 * time.Minute},
 		{"amiSelectorTerms: [{alias: al2023@v20260101}]", karpenter.AMI, 0},
 		{"amiSelectorTerms: [{id: ami-1}]", karpenter.AMI, 0},
@@ -94,4 +95,12 @@ func TestAnEditRefreshesLookups(t *testing.T) {
 	f.Release("default", karpenter.Subnets, new(engine.Fixed(time.Minute)))
 	f.ApplyClass(nodeClass("tags: {team: shop}"))
 	assert.False(t, f.launch(t, f.claim()).Outdated)
+}
+
+// The SSM cache is keyed by the parameter's name, not by the class's generation.
+func TestAnEditDoesNotRefreshAnAlias(t *testing.T) {
+	f := newFleet(1, karpenter.Defaults())
+	f.Release("default", karpenter.AMI, new(engine.Fixed(time.Hour)))
+	f.ApplyClass(nodeClass("tags: {team: shop}"))
+	assert.True(t, f.launch(t, f.claim()).Outdated)
 }

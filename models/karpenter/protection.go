@@ -45,17 +45,19 @@ func NextProtectionEnd(c *cluster.Cluster, t time.Duration) time.Duration {
 	return next
 }
 
+// StaysThroughDrain reports whether Karpenter leaves a workload's pods on a
+// draining node, since they tolerate its taint and would only come back.
+func StaysThroughDrain(w *cluster.Workload) bool { return w.Tolerates(karpv1.DisruptedNoScheduleTaint) }
+
 // DrainBlock says what keeps pods on a draining node now, if anything does.
 func DrainBlock(n *cluster.Node, now time.Duration) cluster.Block {
 	var blocks []cluster.Block
 	for _, p := range n.Pods {
 		switch {
 		case p.Terminating:
-		case eviction.Judge(p) != eviction.Granted:
-			if !p.Workload.Tolerates(karpv1.DisruptedNoScheduleTaint) {
-				blocks = append(blocks, cluster.Block{Cause: cluster.ByPDB, Object: p.Workload.PDBs[0].Ref()})
-			}
-		case Protected(p, now) && !p.Workload.Tolerates(karpv1.DisruptedNoScheduleTaint):
+		case eviction.Judge(p) != eviction.Granted && !StaysThroughDrain(p.Workload):
+			blocks = append(blocks, cluster.Block{Cause: cluster.ByPDB, Object: p.Workload.PDBs[0].Ref()})
+		case Protected(p, now) && !StaysThroughDrain(p.Workload):
 			blocks = append(blocks, cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: p.Workload.Ref()})
 		}
 	}

@@ -146,10 +146,12 @@ type Sweep struct {
 	Seeds int    `json:"seeds"` // planned for each cell
 	// Interrupted is set when the sweep was stopped early. Cells then hold the
 	// runs that had finished, which may be none.
-	Interrupted bool     `json:"interrupted,omitempty"`
-	Cells       []Cell   `json:"cells"` // the last axis varies fastest
-	Assumptions []string `json:"assumptions"`
-	Warnings    []string `json:"warnings"`
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Cells       []Cell `json:"cells"` // the last axis varies fastest
+	// Verification, if made, is of one cell on its first seeds.
+	Verification *Verification `json:"verification,omitempty"`
+	Assumptions  []string      `json:"assumptions"`
+	Warnings     []string      `json:"warnings"`
 }
 
 // Axis is a swept setting and its values.

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -37,7 +36,7 @@ func (h *Host) explain(n *cluster.Node, message string) (cluster.Block, bool) {
 	case strings.HasPrefix(message, "Not all pods would schedule"):
 		// The message lists some of the pods in map order, so it is asked as little as possible.
 		switch {
-		case slices.ContainsFunc(h.c.Nodes, func(n *cluster.Node) bool { return !n.Reached(cluster.Initialized) }):
+		case h.fleet.Booting():
 			block.Cause = cluster.ByReplacement
 		case strings.Contains(message, "limits"):
 			block.Cause = cluster.ByLimits

@@ -24,8 +24,7 @@ func (h *Host) publish() {
 		if a.table != b.table || a.table == h.store.pools {
 			return cmp.Or(a.table.rank-b.table.rank, cmp.Compare(a.key, b.key))
 		}
-		first, second := h.nodes[a.key], h.nodes[b.key]
-		return cmp.Or(cmp.Compare(first.Pool, second.Pool), first.Ordinal-second.Ordinal)
+		return cluster.LaunchOrder(h.nodes[a.key], h.nodes[b.key])
 	})
 	for _, c := range changes {
 		if c.old != nil || c.object != nil {

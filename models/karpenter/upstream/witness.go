@@ -65,10 +65,7 @@ func (h *Host) addResults(d *karpenter.Decision, results scheduling.Results) {
 	}
 	for _, existing := range results.ExistingNodes {
 		if len(existing.Pods) > 0 {
-			if d.Nominate == nil {
-				d.Nominate = map[*cluster.Node][]*cluster.Pod{}
-			}
-			d.Nominate[h.nodes[existing.Name()]] = podsOf(existing.Pods)
+			d.Nominate = append(d.Nominate, h.nodes[existing.Name()])
 		}
 	}
 }

@@ -25,13 +25,14 @@ var clientLimit = engine.Bucket{Every: time.Second / 20, Burst: 30}
 // Start keeps every workload at its size. Unless instant, pods are created and
 // deleted no faster than the controllers' clients allow.
 func Start(c *cluster.Cluster, instant bool) {
-	limit := clientLimit
+	limit, lag := clientLimit, cluster.APIDelay
 	if instant {
-		limit = engine.Bucket{}
+		limit, lag = engine.Bucket{}, 0
 	}
-	// DaemonSets first, so that their pods take their room on a starting node.
+	// DaemonSets come first and act without lag, so that their pods get the room
+	// kept for them. Real ones that lose that race mostly win it back by preemption.
 	startDaemonSets(c, limit)
-	startReplicaSets(c, limit)
+	startReplicaSets(c, limit, lag)
 
 	phase := c.Seed.For("pod-gc").Phase(gcPeriod)
 	c.On(func(e cluster.Event) {
@@ -54,6 +55,7 @@ func collectOrphans(c *cluster.Cluster, n *cluster.Node) {
 type worklist[T comparable] struct {
 	loop   *engine.Loop
 	limit  engine.Bucket
+	lag    time.Duration
 	timer  *engine.Timer
 	items  []T
 	queued map[T]bool
@@ -87,6 +89,6 @@ func (l *worklist[T]) add(item T) {
 	if !l.queued[item] {
 		l.queued[item] = true
 		l.items = append(l.items, item)
-		l.timer.SetBy(l.limit.Ready(l.loop.Now()))
+		l.timer.SetBy(l.limit.Ready(l.loop.Now() + l.lag))
 	}
 }

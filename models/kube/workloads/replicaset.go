@@ -10,7 +10,7 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-func startReplicaSets(c *cluster.Cluster, limit engine.Bucket) {
+func startReplicaSets(c *cluster.Cluster, limit engine.Bucket, lag time.Duration) {
 	// A sync ranks its victims once, before it deletes any.
 	victims := map[*cluster.Workload][]*cluster.Pod{}
 	list := newWorklist(c.Loop, limit, func(w *cluster.Workload) func() {
@@ -28,6 +28,7 @@ func startReplicaSets(c *cluster.Cluster, limit engine.Bucket) {
 		victims[w] = victims[w][next:]
 		return func() { c.Delete(victims[w][0], w.Grace) }
 	})
+	list.lag = lag
 	sync := func(w *cluster.Workload) {
 		if !w.Daemon() {
 			list.add(w)

@@ -137,13 +137,15 @@ func (r *resolver) changeCloud(v tree.Value, resource karpenter.CloudResource, w
 
 func detectionDelay(resource karpenter.CloudResource, class *awsv1.EC2NodeClass) string {
 	terms := class.Spec.AMISelectorTerms
-	viaSSM := func(t awsv1.AMISelectorTerm) bool {
-		return t.SSMParameter != "" || strings.HasSuffix(t.Alias, "@"+awsv1.AliasVersionLatest)
+	latest := func(t awsv1.AMISelectorTerm) bool {
+		return strings.HasSuffix(t.Alias, "@"+awsv1.AliasVersionLatest)
 	}
 	floating := func(t awsv1.AMISelectorTerm) bool { return t.ID == "" && t.Alias == "" }
 	switch {
-	case resource == karpenter.AMI && slices.ContainsFunc(terms, viaSSM):
-		return "after up to 24h, for which it caches an @latest alias or SSM parameter"
+	case resource == karpenter.AMI && slices.ContainsFunc(terms, latest):
+		return "after up to 24h, for which it caches an @latest alias"
+	case resource == karpenter.AMI && slices.ContainsFunc(terms, func(t awsv1.AMISelectorTerm) bool { return t.SSMParameter != "" }):
+		return "after up to 7m, for which it caches an SSM parameter and the AMI behind it"
 	case resource == karpenter.AMI && !slices.ContainsFunc(terms, floating):
 		return "within seconds, since the AMI is pinned and the release is taken as an edit of the selector"
 	default:

@@ -89,6 +89,10 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if o.Kind != "Deployment" {
 		return
 	}
+	probed := func(c corev1.Container) bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }
+	if spec := &o.Workload.Template.Spec; t.Startup.Quantile(0.95) > 0 && !slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), probed) {
+		r.assumptions.about("Pods without a readiness probe are taken to be Ready after their startup. Real ones are Ready at once, so no PDB waits for them: %s.", o.Workload.Key())
+	}
 	for _, gap := range []struct{ key, topic string }{
 		{"startup", "No workloads[].startup is given, so pods are Ready as soon as their probes allow and rollout times are a floor: %s."},
 		{"imagePull", "No workloads[].imagePull is given, so images take no time to pull: %s."},

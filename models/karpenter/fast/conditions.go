@@ -1,0 +1,60 @@
+package fast
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// podEventGap is the least time between two updates of a claim's last pod event.
+const podEventGap = 10 * time.Second
+
+// startConditions keeps each claim's Drifted and Consolidatable conditions. The
+// real controller also rechecks every five minutes, and finds nothing new.
+func (e *Engine) startConditions() {
+	assessAll := func() {
+		for _, n := range e.c.Nodes {
+			e.soon(e.claims[n.ID].conditions)
+		}
+	}
+	assessAll()
+	e.fleet.OnChange(assessAll)
+	e.c.On(func(ev cluster.Event) {
+		if ev.Node == nil || ev.Workload.Daemon() {
+			return
+		}
+		if c := e.claims[ev.Node.ID]; ev.At+lag-c.lastPodEvent >= podEventGap {
+			c.stirredBy = append(c.stirredBy, ev.Pod)
+			e.soon(c.conditions)
+		}
+	}, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted)
+}
+
+func (e *Engine) assess(c *claim) {
+	n, now := c.Node.Node, e.loop.Now()
+	// A pod that is gone before the controller looks leaves no trace.
+	if slices.ContainsFunc(c.stirredBy, func(p *cluster.Pod) bool { return !p.Gone }) {
+		c.lastPodEvent = cluster.Second(now)
+		c.QuietSince = c.lastPodEvent
+	}
+	c.stirredBy = c.stirredBy[:0]
+	if !n.Reached(cluster.Launched) || n.Reached(cluster.ClaimDeleting) {
+		return
+	}
+	e.quiet.Changed()
+	pool := e.fleet.Pool(n.Pool)
+	if n.Drifted == "" {
+		c.DriftedAt = cluster.Second(now)
+	}
+	e.c.SetDrifted(n, cmp.Or(pool.DriftOf(n), pool.Class.Seen.DriftOf(n.Image)))
+
+	after := pool.Object.Spec.Disruption.ConsolidateAfter.Duration
+	eligible := after != nil && !pool.Static() && n.Reached(cluster.Initialized)
+	if eligible && now < c.QuietSince+*after {
+		eligible = false
+		c.conditions.Set(c.QuietSince + *after)
+	}
+	e.c.SetConsolidatable(n, eligible)
+}

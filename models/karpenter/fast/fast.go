@@ -1,0 +1,82 @@
+// Package fast is Karpenter written for the compact world. Package plan makes
+// its decisions; this one is the controllers around them, as timers that keep
+// the real controllers' rhythm and sleep through polls that would find nothing.
+//
+// It is not part of driftsim's public API.
+package fast
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
+)
+
+// lag is how long a controller takes to hear of a change.
+const lag = cluster.APIDelay
+
+// Engine is a running Karpenter.
+type Engine struct {
+	karpenter.Options
+	fleet   *karpenter.Fleet
+	c       *cluster.Cluster
+	loop    *engine.Loop
+	planner *plan.Planner
+	quiet   *karpenter.Quiet
+
+	claims     []*claim // by node ID
+	unlaunched int
+	draining   []*claim
+	expiries   engine.Bucket
+
+	provisioner
+	disrupter
+	staticPools *engine.Timer
+	evictions   map[*cluster.Pod]*evictionRetry
+	parked      []*evictionRetry
+}
+
+// Lacks names the scenario's field for a setting that this engine does not model, or returns "".
+func Lacks(s karpenter.Settings) string {
+	switch {
+	case s.NodeRepair:
+		return "karpenter.featureGates.NodeRepair"
+	case s.RelaxMinValues:
+		return "karpenter.minValuesPolicy"
+	}
+	return ""
+}
+
+// Start brings Karpenter up on the fleet's cluster as it stands, as if it had been running all along.
+func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
+	c := fleet.Cluster
+	e := &Engine{
+		Options: opts, fleet: fleet, c: c, loop: c.Loop, planner: plan.New(fleet, opts.EveryPoll),
+		// Every deadline here has a timer of its own.
+		quiet: karpenter.NewQuiet(fleet, opts, func(time.Duration) time.Duration { return engine.Never }),
+		// The expiry controller has one worker, which rests a second after each node.
+		expiries:  engine.Bucket{Every: time.Second, Burst: 1},
+		evictions: map[*cluster.Pod]*evictionRetry{},
+	}
+	c.On(func(cluster.Event) { e.quiet.Changed() })
+	fleet.OnChange(e.quiet.Changed)
+	e.startLifecycle()
+	e.startConditions()
+	e.startTermination()
+	e.startProvisioner()
+	e.startStaticPools()
+	if !opts.ProvisionOnly {
+		e.startDisrupter()
+	}
+	return e
+}
+
+// Exhausted reports whether Karpenter will do nothing more before the horizon unless the world changes.
+func (e *Engine) Exhausted(horizon time.Duration) bool { return e.quiet.Exhausted(horizon) }
+
+// Close has nothing to release: the engine lives on its loop alone.
+func (e *Engine) Close() {}
+
+func (e *Engine) soon(t *engine.Timer) { t.SetBy(e.loop.Now() + lag) }

@@ -1,0 +1,197 @@
+package fast
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
+)
+
+const (
+	registrationTimeout = 15 * time.Minute
+	// statusRest is how long the lifecycle controller leaves a claim be after writing its status.
+	statusRest = time.Second
+	// instancePoll is how often Karpenter asks whether an instance has ended.
+	instancePoll = 5 * time.Second
+)
+
+// claim is what the controllers remember of one NodeClaim.
+type claim struct {
+	*plan.Node
+	order   *plan.Order // until it is launched
+	command *command    // that waits for it, or will remove it
+
+	lifecycle *engine.Timer
+	busy      bool   // in a launch call, or resting
+	awaiting  string // what its Initialized condition says is missing
+	deletedAt time.Duration
+	expiry    *engine.Timer
+
+	conditions   *engine.Timer
+	stirredBy    []*cluster.Pod // whose coming or going has yet to be noted
+	lastPodEvent time.Duration
+	trigger      *engine.Timer
+	drain
+}
+
+func (e *Engine) startLifecycle() {
+	for _, n := range e.c.Nodes {
+		e.adopt(n).lastPodEvent = n.SettledAt
+	}
+	e.c.On(func(ev cluster.Event) {
+		if c := e.claims[ev.Node.ID]; !c.Reached(cluster.Initialized) {
+			e.wake(c)
+		}
+	}, cluster.NodeCreated, cluster.NodeReady, cluster.TaintAdded, cluster.TaintRemoved)
+	e.c.On(func(ev cluster.Event) { e.wake(e.claims[ev.Node.ID]) }, cluster.NodeGone)
+}
+
+func (e *Engine) adopt(n *cluster.Node) *claim {
+	c := &claim{Node: e.planner.Node(n), lastPodEvent: -engine.Never / 2}
+	c.lifecycle = e.loop.NewTimer(func() { e.reconcile(c) })
+	c.conditions = e.loop.NewTimer(func() { e.assess(c) })
+	e.claims = cluster.Grown(e.claims, n.ID)
+	e.claims[n.ID] = c
+	if n.ExpiresAt != engine.Never && !e.ProvisionOnly {
+		c.expiry = e.loop.At(max(n.ExpiresAt, 0), func() {
+			turn := e.expiries.Ready(e.loop.Now())
+			e.expiries.Take(turn)
+			c.expiry = e.loop.At(turn, func() { e.delete(c) })
+		})
+	}
+	return c
+}
+
+// create makes a claim.
+func (e *Engine) create(order *plan.Order) *claim {
+	t := order.Template
+	n := e.c.NewNode(t.Pool.Name)
+	e.c.CreateClaim(n, t.Hash, e.loop.Now(), t.Object.Spec.Template.Spec.ExpireAfter.Duration)
+	c := e.adopt(n)
+	c.order, c.Spec = order, &t.Object.Spec.Template
+	e.unlaunched++
+	e.wake(c)
+	return c
+}
+
+// delete asks for a claim's end.
+func (e *Engine) delete(c *claim) {
+	if !c.Reached(cluster.ClaimDeleting) {
+		c.deletedAt = cluster.Second(e.loop.Now())
+		c.expiry.Cancel()
+		c.conditions.Cancel()
+		e.c.Reach(c.Node.Node, cluster.ClaimDeleting)
+		e.wake(c)
+	}
+}
+
+func (e *Engine) wake(c *claim) {
+	if !c.busy {
+		e.soon(c.lifecycle)
+	}
+}
+
+// occupy keeps the controller from a claim for a while, and then does something.
+func (e *Engine) occupy(c *claim, d time.Duration, then func()) {
+	c.busy = true
+	c.lifecycle.Cancel()
+	e.loop.After(d, func() {
+		c.busy = false
+		e.wake(c)
+		then()
+	})
+}
+
+func (e *Engine) rest(c *claim) { e.occupy(c, statusRest, func() {}) }
+
+func (e *Engine) reconcile(c *claim) {
+	n := c.Node.Node
+	switch {
+	case n.Reached(cluster.ClaimGone):
+	case n.Reached(cluster.ClaimDeleting):
+		e.finalize(c)
+	case !n.Reached(cluster.Launched):
+		if takes := e.fleet.Cloud.LaunchTime(n); takes > 0 {
+			e.occupy(c, takes, func() { e.launch(c) })
+		} else {
+			e.launch(c)
+		}
+	case !n.Present():
+		if deadline := n.CreatedAt + registrationTimeout; e.loop.Now() < deadline {
+			c.lifecycle.Set(deadline)
+		} else {
+			e.delete(c)
+		}
+	case !n.Reached(cluster.Initialized):
+		e.initialize(c)
+	}
+}
+
+func (e *Engine) launch(c *claim) {
+	n, order := c.Node.Node, c.order
+	boot := ec2.Boot{Labels: karpenter.ClaimLabels(n, order.Requirements()), Taints: c.Spec.Spec.Taints, StartupTaints: c.Spec.Spec.StartupTaints}
+	if e.fleet.Launch(n, order.Template.Class, order.Choice(e.fleet.Cloud), boot) {
+		c.order = nil
+		e.unlaunched--
+		e.soon(c.conditions)
+	} else {
+		e.delete(c)
+	}
+	e.rest(c)
+}
+
+func (e *Engine) initialize(c *claim) {
+	n := c.Node.Node
+	if !n.Reached(cluster.Registered) {
+		e.c.Untaint(n, karpv1.UnregisteredNoExecuteTaint)
+		e.c.Reach(n, cluster.Registered)
+	}
+	awaiting := ""
+	startup := slices.IndexFunc(n.StartupTaints, n.Taints.Has)
+	ephemeral := slices.IndexFunc(n.Taints.List, func(t corev1.Taint) bool { return scheduling.IsKnownEphemeralTaint(&t) })
+	switch {
+	case !n.Reached(cluster.NodeReady):
+		awaiting = "Ready"
+	case startup >= 0:
+		awaiting = n.StartupTaints[startup].ToString()
+	case ephemeral >= 0:
+		awaiting = n.Taints.List[ephemeral].ToString()
+	default:
+		c.QuietSince = cluster.Second(e.loop.Now())
+		if c.lastPodEvent > -engine.Never/2 {
+			c.QuietSince = c.lastPodEvent
+		}
+		e.c.Reach(n, cluster.Initialized)
+		e.soon(c.conditions)
+	}
+	if awaiting != c.awaiting || awaiting == "" {
+		c.awaiting = awaiting
+		e.rest(c)
+	}
+}
+
+// finalize hands a registered node to the drain, and lets the claim go once its instance has.
+func (e *Engine) finalize(c *claim) {
+	n := c.Node.Node
+	switch {
+	case n.Reached(cluster.Registered) && n.Present():
+		if !n.Reached(cluster.NodeDeleting) {
+			e.beginDrain(c)
+		}
+	case n.Reached(cluster.Launched) && !e.fleet.Cloud.Terminate(n):
+		c.lifecycle.Set(e.loop.Now() + instancePoll)
+	default:
+		if !n.Reached(cluster.Launched) {
+			e.unlaunched--
+		}
+		e.c.Reach(n, cluster.ClaimGone)
+	}
+}

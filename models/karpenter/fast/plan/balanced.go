@@ -1,0 +1,59 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// totals are each pool's price and cost of disruption, against which the
+// Balanced policy weighs a move. They are nil if no pool has that policy.
+type totals []struct{ price, cost float64 }
+
+func (t *Template) balanced() bool { return t.Object.Spec.Disruption.ConsolidationPolicy.IsBalanced() }
+
+func (p *Planner) poolTotals() totals {
+	if !slices.ContainsFunc(p.pools, (*Template).balanced) {
+		return nil
+	}
+	sums := make(totals, len(p.pools))
+	for _, n := range p.nodes {
+		cost := n.cost
+		if _, blocked := p.objection(n, true); n.outsideCost > 0 && (blocked || !p.available(n)) {
+			cost = n.outsideCost
+		}
+		sums[n.pool.index].price += n.Price
+		sums[n.pool.index].cost += cost
+	}
+	return sums
+}
+
+// approve reports whether the share of a pool's price that is saved is at least 1/k of the share that is disrupted.
+func (sums totals) approve(t *Template, saving, cost float64) bool {
+	return !t.balanced() || saving/sums[t.index].price/(cost/sums[t.index].cost) >= 1/float64(karpv1.BalancedK)
+}
+
+func (p *Planner) worthIt(plan *Plan, sums totals) bool {
+	if sums == nil {
+		return true
+	}
+	removed, price := make(totals, len(sums)), 0.0
+	for _, n := range plan.Remove {
+		removed[n.pool.index].price += n.Price
+		removed[n.pool.index].cost += n.cost
+		price += n.Price
+	}
+	saving := price
+	if len(plan.Launch) == 1 {
+		if replacement := p.price(plan.Launch[0].terms, plan.Launch[0].types[0]); replacement < math.MaxFloat64 {
+			saving -= replacement
+		}
+	}
+	for i, share := range removed {
+		if share.cost > 0 && !sums.approve(p.pools[i], saving*(share.price/price), share.cost) {
+			return false
+		}
+	}
+	return true
+}

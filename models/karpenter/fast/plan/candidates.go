@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+)
+
+// Candidates lists the nodes that a method may consider, in the order that it
+// tries them. It tells passedOver, if given, why a drifted node is not among them.
+func (p *Planner) Candidates(m karpenter.Method, passedOver func(*cluster.Node, cluster.Block)) []*Node {
+	p.refresh()
+	var list []*Node
+	guarded := p.plain || slices.ContainsFunc(p.kinds, (*kind).mayBlock)
+	for _, n := range p.nodes {
+		if m.Drifts() && n.Drifted == "" || !m.Drifts() && !n.Consolidatable {
+			continue
+		}
+		if !n.suits(m) || !p.available(n) {
+			continue
+		}
+		// A terminationGracePeriod puts an end to any pod's objection, so drift need not ask.
+		if why, blocked := p.objection(n, guarded && (!m.Drifts() || n.Spec.Spec.TerminationGracePeriod == nil)); blocked {
+			if passedOver != nil {
+				passedOver(n.Node, why)
+			}
+			continue
+		}
+		n.listed, n.tie = n.movable, karpenter.TieBreak(n.Node, p.Round)
+		list = append(list, n)
+	}
+	slices.SortFunc(list, func(a, b *Node) int {
+		switch {
+		case m == karpenter.Drift && (len(a.listed) == 0) != (len(b.listed) == 0):
+			return len(a.listed) - len(b.listed)
+		case m == karpenter.Drift && a.DriftedAt != b.DriftedAt:
+			return cmp.Compare(a.DriftedAt, b.DriftedAt)
+		case !m.Drifts() && a.Price/a.cost != b.Price/b.cost:
+			return cmp.Compare(b.Price/b.cost, a.Price/a.cost)
+		}
+		return cmp.Compare(a.tie, b.tie)
+	})
+	return list
+}
+
+func (n *Node) suits(m karpenter.Method) bool {
+	pool := n.pool.Pool
+	switch m {
+	case karpenter.StaticDrift:
+		return pool.Static()
+	case karpenter.Drift:
+		return !pool.Static()
+	case karpenter.Emptiness:
+		return n.empty() && !pool.Static() && pool.Object.Spec.Disruption.ConsolidateAfter.Duration != nil
+	}
+	return !n.empty() && pool.Consolidates()
+}
+
+// empty holds for a node whose pods cost nothing to disrupt, too.
+func (n *Node) empty() bool { return n.cost <= 1 }
+
+func (p *Planner) available(n *Node) bool {
+	return n.Reached(cluster.Initialized) && !n.Leaving() && n.NominatedUntil <= p.c.Now()
+}
+
+// resting reports whether the node's consolidateAfter has yet to run out.
+func (n *Node) resting(now time.Duration) bool {
+	after := n.pool.Object.Spec.Disruption.ConsolidateAfter.Duration
+	return after != nil && !n.pool.Pool.Static() && n.Reached(cluster.Initialized) && now-n.QuietSince < *after
+}
+
+func (k *kind) protects(pod *cluster.Pod, now time.Duration) bool {
+	return k.protection > 0 && now-pod.BoundAt < k.protection
+}
+
+// mayBlock reports whether any of the workload's pods could keep a node from being chosen now.
+func (k *kind) mayBlock() bool {
+	return k.protection > 0 || k.evictable && (len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Allowed == 0)
+}
+
+// objection finds what protects a node: an annotation first, then a PDB. Of
+// several workloads it names the first by name.
+func (p *Planner) objection(n *Node, askPods bool) (cluster.Block, bool) {
+	if len(n.Spec.Annotations) > 0 && n.Spec.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
+		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: n.pool.Pool.Ref()}, true
+	}
+	var protected, budgeted *kind
+	first := func(a, b *kind) *kind {
+		if a != nil && (a == b || cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) <= 0) {
+			return a
+		}
+		return b
+	}
+	for i := 0; askPods && i < len(n.Pods); i++ {
+		pod := n.Pods[i]
+		switch k := p.kinds[pod.Workload.ID]; {
+		case pod.Terminating || !k.mayBlock():
+		case k.protects(pod, p.c.Now()):
+			protected = first(protected, k)
+		case !k.evictable || len(k.PDBs) == 0:
+		case len(k.PDBs) > 1 || k.PDBs[0].Allowed == 0 && (pod.Ready || !k.PDBs[0].AlwaysEvictsUnready()):
+			budgeted = first(budgeted, k)
+		}
+	}
+	switch {
+	case protected != nil:
+		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: protected.Ref()}, true
+	case budgeted != nil:
+		return cluster.Block{Cause: cluster.ByPDB, Object: budgeted.PDBs[0].Ref()}, true
+	}
+	return cluster.Block{}, false
+}
+
+// Budgets is how many more nodes of each pool a method may take.
+type Budgets []int
+
+// Left is the budget of a node's pool.
+func (b Budgets) Left(n *Node) int { return b[n.pool.index] }
+
+// spend takes one from the budget of a node's pool, if there is one to take.
+func (b Budgets) spend(n *Node) bool {
+	if b.Left(n) == 0 {
+		return false
+	}
+	b[n.pool.index]--
+	return true
+}
+
+// Budgets works out a method's budgets.
+func (p *Planner) Budgets(m karpenter.Method) Budgets {
+	p.refresh()
+	budgets := make(Budgets, len(p.pools))
+	for i, t := range p.pools {
+		allowed, _ := p.fleet.Allowed(t.Pool, t.Pool.Budgeted(), m.Reason())
+		if budgets[i] = max(0, allowed-t.disrupting); m.Drifts() {
+			budgets[i] = min(budgets[i], p.fleet.CooldownLeft(t.Pool))
+		}
+	}
+	return budgets
+}

@@ -1,0 +1,203 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/karpenter"
+)
+
+// catalog is all that follows from the pools, classes and workloads alone. Much
+// of it is filled in when first needed.
+type catalog struct {
+	pools   []*Template // all, by name
+	dynamic []*Template // those that launch for pods, in the order that they are tried
+	kinds   []*kind     // by workload ID
+	daemons []*daemon
+	// smallest is no more than any pod asks.
+	smallest cluster.Resources
+	// softTaints is set if a pool has a PreferNoSchedule taint, which pods then tolerate as a last resort.
+	softTaints bool
+
+	shapeTerms cluster.Memo[*terms]
+	interned   map[string]*terms
+	axes       map[string]*axis
+	identities map[string]int
+	repellers  []*group // the required anti-affinities, seen from the pods that they keep away
+	variants   int
+	filters    int
+}
+
+// Template is a pool at one moment, ready to make claims from.
+type Template struct {
+	Pool   *karpenter.Pool
+	Object *karpv1.NodePool
+	Hash   string
+	Class  *karpenter.Class
+
+	classObject *awsv1.EC2NodeClass // that models were built from
+	index       int
+	taints      *cluster.Taints
+	root        *terms
+	// models are those that the pool allows, cheapest first. A typeSet indexes them.
+	models   []*ec2.Model
+	overhead []cluster.Resources // of the DaemonSets that would run on each
+	ports    [][]scheduling.HostPort
+	largest  cluster.Resources // capacity
+
+	limited   bool
+	limits    cluster.Resources
+	nodeLimit int
+
+	// In the present view:
+	used       cluster.Resources
+	active     int
+	disrupting int
+}
+
+// daemon is a DaemonSet, as far as Karpenter must keep room for it.
+type daemon struct {
+	*kind
+	// alternatives are its required node affinity terms. Karpenter drops the
+	// first for good whenever an instance type fails it, and so does this.
+	alternatives []*variant
+}
+
+const unlimited = math.MaxInt64 / 2
+
+func newCatalog(p *Planner) *catalog {
+	c := &catalog{interned: map[string]*terms{}, axes: map[string]*axis{}, identities: map[string]int{}}
+	p.catalog = c
+	for i, pool := range p.fleet.Pools {
+		t := p.newTemplate(pool)
+		t.index, c.pools = i, append(c.pools, t)
+		if !pool.Static() {
+			c.dynamic = append(c.dynamic, t)
+			c.softTaints = c.softTaints || slices.ContainsFunc(t.taints.List, isSoft)
+		}
+	}
+	slices.SortFunc(c.dynamic, func(a, b *Template) int {
+		weight := func(t *Template) int32 { return *cmp.Or(t.Object.Spec.Weight, new(int32)) }
+		return cmp.Or(cmp.Compare(weight(b), weight(a)), strings.Compare(b.Pool.Name, a.Pool.Name))
+	})
+	p.addKinds()
+	for _, t := range c.dynamic {
+		p.addOverhead(t)
+	}
+	return c
+}
+
+func byPrice(a, b *ec2.Model) int {
+	return cmp.Or(cmp.Compare(a.Price, b.Price), strings.Compare(a.Name, b.Name))
+}
+
+func isSoft(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectPreferNoSchedule }
+
+// Template returns a pool as it is now.
+func (p *Planner) Template(pool string) *Template {
+	if p.catalog == nil {
+		p.refresh()
+	}
+	return p.pools[slices.IndexFunc(p.pools, func(t *Template) bool { return t.Pool.Name == pool })]
+}
+
+func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
+	t := &Template{
+		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classObject: pool.Class.Object,
+		taints: p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints), limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
+	}
+	requirements := pool.ClaimRequirements()
+	t.models = ec2.Meeting(pool.Class.Models, requirements)
+	slices.SortFunc(t.models, byPrice)
+	t.overhead, t.ports = make([]cluster.Resources, len(t.models)), make([][]scheduling.HostPort, len(t.models))
+	for r, name := range cluster.ResourceNames {
+		if t.limits[r] = unlimited; t.limited {
+			if limit, ok := pool.Object.Spec.Limits[name]; ok {
+				t.limits[r] = cluster.Resource(r).Amount(limit)
+			}
+		}
+		for _, m := range t.models {
+			t.largest[r] = max(t.largest[r], m.Capacity[r])
+		}
+	}
+	if limit, ok := pool.Object.Spec.Limits["nodes"]; ok {
+		t.nodeLimit = int(limit.Value())
+	}
+	requirements.Add(scheduling.NewLabelRequirements(map[string]string{
+		karpv1.NodeRegisteredLabelKey: "true", karpv1.NodeInitializedLabelKey: "true", corev1.LabelHostname: anyHostname,
+	}).Values()...)
+	t.root = p.intern(t, requirements)
+	return t
+}
+
+// addOverhead finds the DaemonSets that would run on each of a pool's types.
+func (p *Planner) addOverhead(t *Template) {
+	for _, d := range p.daemons {
+		if !d.toleratesHard(t.taints) {
+			continue
+		}
+		// In the catalogue's order, which decides when an alternative is dropped.
+		for _, m := range t.Class.Models {
+			i, allowed := slices.BinarySearchFunc(t.models, m, byPrice)
+			if !allowed || !t.root.types().has(i) {
+				continue
+			}
+			for !p.runsOn(d, t, m) && len(d.alternatives) > 1 {
+				d.alternatives = d.alternatives[1:]
+			}
+			if p.runsOn(d, t, m) {
+				t.overhead[i].Add(&d.Requests)
+				t.ports[i] = append(t.ports[i], d.ports...)
+			}
+		}
+	}
+}
+
+func (p *Planner) runsOn(d *daemon, t *Template, m *ec2.Model) bool {
+	v := d.alternatives[0]
+	if p.narrow(t.root, v) == nil {
+		return false
+	}
+	for key, r := range v.strict {
+		if values := p.valuesOf(m, key); len(values) > 0 && !slices.ContainsFunc(values, r.Has) || slices.Contains(ec2.ModelLabels, key) && !m.Meets(r) {
+			return false
+		}
+	}
+	return true
+}
+
+// valuesOf lists the values that an instance of the model can have for a label.
+func (p *Planner) valuesOf(m *ec2.Model, key string) []string {
+	switch value, ok := m.Label(key); {
+	case ok:
+		return []string{value}
+	case key == corev1.LabelTopologyZone || key == awsv1.LabelTopologyZoneID:
+		return p.fleet.Cloud.Zones
+	case key == karpv1.CapacityTypeLabelKey && m.Spot:
+		return []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot}
+	case key == karpv1.CapacityTypeLabelKey:
+		return []string{karpv1.CapacityTypeOnDemand}
+	}
+	return nil
+}
+
+// daemonRequests sums the DaemonSets that belong on a node.
+func (p *Planner) daemonRequests(n *Node) (sum cluster.Resources) {
+	for _, d := range p.daemons {
+		if d.toleratesHard(n.taints) && p.narrow(n.base, d.alternatives[0]) != nil {
+			sum.Add(&d.Requests)
+		}
+	}
+	return sum
+}
+
+func (d *daemon) toleratesHard(taints *cluster.Taints) bool { return d.OnTaints(taints).Tolerated }

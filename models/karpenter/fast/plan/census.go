@@ -1,0 +1,258 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// unknown is the count of a domain that has no node and that no pool offers.
+const unknown = -1
+
+// census is a group's counts in one simulation.
+type census struct {
+	*group
+	run    int   // the simulation that they are for
+	since  int   // placements before it was taken, which it does not count
+	counts []int // by domain
+	total  int
+
+	// base is the counts before any pod is moved, in the view of that version.
+	base        []int
+	baseTotal   int
+	baseVersion int
+	baseGroup   *group
+	// lone has the domains that are known only through their nodes.
+	lone []int
+}
+
+// census returns the counts for a group, taking them if this simulation has not yet.
+func (p *Planner) census(g *group) *census {
+	s := &p.sim
+	s.byIdentity = cluster.Grown(s.byIdentity, g.identity)
+	if s.byIdentity[g.identity] == nil {
+		s.byIdentity[g.identity] = &census{}
+	}
+	c := s.byIdentity[g.identity]
+	if c.run == s.run {
+		return c
+	}
+	c.group, c.run, c.since = g, s.run, s.placements
+	if c.baseVersion != p.version || c.baseGroup != g {
+		p.countRunning(c)
+	}
+	c.counts, c.total = append(c.counts[:0], c.base...), c.baseTotal
+	for _, e := range s.queue[:s.pods] {
+		// The pods that are being placed count where they go, not where they are.
+		pod := e.pod
+		if !g.running.Counts(pod) {
+			continue
+		}
+		if n := p.byID[pod.Node.ID]; g.filter.admits(n.base, n.Taints) {
+			if g.axis == nil {
+				c.total--
+			} else if only := n.base.span(g.axis).values; len(only) == 1 {
+				c.counts[only[0]]--
+			}
+		}
+	}
+	for _, domain := range c.lone {
+		if c.counts[domain] == 0 && (g.rule == repelling || !p.hasStayingNode(g, domain)) {
+			c.counts[domain] = unknown
+		}
+	}
+	s.censuses = append(s.censuses, c)
+	return c
+}
+
+func (p *Planner) countRunning(c *census) {
+	g := c.group
+	c.base, c.baseTotal, c.baseVersion, c.baseGroup, c.lone = c.base[:0], g.running.Total, p.version, g, c.lone[:0]
+	if g.axis == nil {
+		return
+	}
+	for _, domain := range g.offered {
+		c.base = tallied(c.base, domain, 0)
+	}
+	add := func(t *terms, taints *cluster.Taints, pods int) {
+		if only := t.span(g.axis).values; len(only) == 1 && g.filter.admits(t, taints) {
+			if countOf(c.base, only[0]) == unknown {
+				c.lone = append(c.lone, only[0])
+			}
+			c.base = tallied(c.base, only[0], pods)
+		}
+	}
+	if g.filter != nil && g.filter.tolerating != nil {
+		for _, n := range p.c.Joined {
+			add(p.termsOfShape(n.Shape), n.Taints, g.running.OnNode(n))
+		}
+		return
+	}
+	for _, shape := range p.c.Shapes {
+		if shape.Nodes > 0 {
+			add(p.termsOfShape(shape), nil, g.running.OnShape(shape))
+		}
+	}
+}
+
+func (p *Planner) hasStayingNode(g *group, domain int) bool {
+	return slices.ContainsFunc(p.nodes, func(n *Node) bool {
+		return n.Present() && !n.Leaving() && n.excludedIn != p.sim.run &&
+			slices.Contains(n.base.span(g.axis).values, domain) && g.filter.admits(n.base, n.Taints)
+	})
+}
+
+func countOf(counts []int, domain int) int {
+	if domain < len(counts) {
+		return counts[domain]
+	}
+	return unknown
+}
+
+func tallied(counts []int, domain, pods int) []int {
+	for len(counts) <= domain {
+		counts = append(counts, unknown)
+	}
+	counts[domain] = max(counts[domain], 0) + pods
+	return counts
+}
+
+// constrain narrows a target's terms to where the variant's topology rules let
+// it go, or returns nil if that is nowhere.
+func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) *terms {
+	before := t // every rule chooses among the same domains, and then all must agree
+	for _, g := range v.groups {
+		if g.rule == repelling && len(g.owner.Pods) == 0 {
+			continue
+		}
+		c := p.census(g)
+		if c.axis == nil {
+			if !c.allowsHost(v, at) {
+				return nil
+			}
+			continue
+		}
+		domains := p.domainsFor(pod, v, c, before.span(c.axis))
+		if len(domains) == 0 {
+			return nil
+		}
+		if t = p.confine(t, c.axis, domains); t == nil {
+			return nil
+		}
+	}
+	return t
+}
+
+func (c *census) allowsHost(v *variant, at *target) bool {
+	count := 0
+	if n := at.node; n != nil && n.Present() && c.filter.admits(n.base, n.Taints) {
+		count = c.running.OnNode(n.Node)
+	}
+	for _, placed := range at.placed {
+		if placed.order >= c.since && c.counted[placed.kind.ID] && c.filter.admits(placed.terms, at.taints) {
+			count++
+		}
+	}
+	switch self := c.counted[v.ID]; c.rule {
+	case spreading: // the emptiest host is always a new one
+		return count < c.maxSkew || count == c.maxSkew && !self
+	case together:
+		return count > 0 || self && c.total == 0
+	}
+	return count == 0
+}
+
+func (p *Planner) domainsFor(pod *cluster.Pod, v *variant, c *census, node *span) []int {
+	wanted, found := v.strictSpan(c.axis), p.sim.domains[:0]
+	collect := func(test func(domain, count int) bool) []int {
+		from := len(found)
+		for domain, count := range c.counts {
+			if count != unknown && test(domain, count) {
+				found = append(found, domain)
+			}
+		}
+		p.sim.domains = found
+		return found[from:]
+	}
+	switch c.rule {
+	case spreading:
+		lowest, best, domains := math.MaxInt32, math.MaxInt32, 0
+		for domain, count := range c.counts {
+			if count != unknown && wanted.allows(domain) {
+				lowest, domains = min(lowest, count), domains+1
+			}
+			if count != unknown && node.allows(domain) {
+				best = min(best, count)
+			}
+		}
+		if domains < c.minDomains {
+			lowest = 0
+		}
+		if skew := best - lowest; skew > c.maxSkew || skew == c.maxSkew && c.counted[v.ID] {
+			return nil
+		}
+		return p.oneOf(collect(func(domain, count int) bool { return count == best && node.allows(domain) }), pod, c, 0)
+	case together:
+		near := collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) && node.allows(domain) })
+		if len(near) > 0 || !c.counted[v.ID] || len(collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) })) > 0 {
+			return near
+		}
+		// The first of its group may go to one domain that suits the node, and one that may not.
+		suiting := p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) && node.allows(domain) }), pod, c, 0)
+		return slices.Concat(suiting, p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) }), pod, c, 1))
+	}
+	return collect(func(domain, count int) bool { return count == 0 && wanted.allows(domain) && node.allows(domain) })
+}
+
+// record counts a pod that has been placed.
+func (p *Planner) record(k *kind, at *target) {
+	for _, c := range p.sim.censuses {
+		if !c.counted[k.ID] || !c.filter.admits(at.terms, at.taints) {
+			continue
+		}
+		if c.total++; c.axis == nil {
+			continue
+		}
+		// A pod that must be apart blocks every domain that its claim may end up in.
+		if domains := at.terms.span(c.axis).values; len(domains) == 1 || c.rule >= apart {
+			for _, domain := range domains {
+				c.counts = tallied(c.counts, domain, 1)
+			}
+		}
+	}
+}
+
+// ties chooses where the real Karpenter goes by map order.
+type ties struct {
+	try  int  // 0 but for a search among the ties
+	tied bool // the last simulation had a choice
+	// hints give the requirements of the claim that a pod went to upstream.
+	hints map[*cluster.Pod]scheduling.Requirements
+	// accept, if set, says whether a plan is one that the search was for.
+	accept func(candidates []*Node, plan *Plan) bool
+	// firstPool, if set, has the first turn in single-node consolidation.
+	firstPool *Template
+}
+
+// oneOf picks by the pod and round, so that a repeated simulation picks alike.
+func (p *Planner) oneOf(domains []int, pod *cluster.Pod, c *census, nth int) []int {
+	if len(domains) <= 1 {
+		return domains
+	}
+	p.tied = true
+	stream := engine.Seed(uint64(pod.UID) + uint64(2*c.identity+nth)).Stream(p.Round<<20 + p.try)
+	i := stream.IntN(len(domains))
+	if hint, ok := p.hints[pod]; ok && (p.try < 2 || stream.IntN(4) > 0) {
+		for range domains {
+			if hint.Get(c.axis.key).Has(c.axis.values[domains[i]]) {
+				break
+			}
+			i = (i + 1) % len(domains)
+		}
+	}
+	return domains[i : i+1]
+}

@@ -1,0 +1,162 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+)
+
+// maxTypes is the most instance types that Karpenter lists in a claim.
+const maxTypes = 600
+
+// onClaim puts a pod on the claim with the fewest pods that will have it, or on a new one.
+func (p *Planner) onClaim(pod *cluster.Pod, v *variant) *target {
+	s := &p.sim
+	// The same unstable sort as upstream's, so that equals end up in the same order.
+	slices.SortFunc(s.claims, func(a, b *target) int { return len(a.placed) - len(b.placed) })
+	for _, claim := range s.claims {
+		if p.addToClaim(pod, v, claim) {
+			return claim
+		}
+	}
+	if len(s.spare) == 0 {
+		s.spare = append(s.spare, &target{})
+	}
+	claim := s.spare[len(s.spare)-1]
+	for _, t := range p.dynamic {
+		*claim = target{terms: t.root, taints: t.taints, placed: claim.placed[:0]}
+		headroom := &s.headroom[t.index]
+		if t.limited && (s.noderoom[t.index] <= 0 || !t.largest.Fits(headroom)) {
+			claim.allowed = typesWhere(len(t.models), func(i int) bool {
+				return s.noderoom[t.index] > 0 && t.root.types().has(i) && t.models[i].Capacity.Fits(headroom)
+			})
+			s.limited = s.limited || !slices.ContainsFunc(claim.allowed, func(word uint64) bool { return word != 0 })
+		}
+		if !p.addToClaim(pod, v, claim) {
+			continue
+		}
+		if t.limited { // the launch may take any of its types, so the largest is set aside
+			var largest cluster.Resources
+			for i := range claim.terms.types().within(claim.allowed) {
+				if room := t.room(i); claim.requests.Fits(&room) {
+					for r, amount := range t.models[i].Capacity {
+						largest[r] = max(largest[r], amount)
+					}
+				}
+			}
+			headroom.Sub(&largest)
+		}
+		s.spare, s.claims = s.spare[:len(s.spare)-1], append(s.claims, claim)
+		return claim
+	}
+	return nil
+}
+
+func (p *Planner) addToClaim(pod *cluster.Pod, v *variant, claim *target) bool {
+	requests := claim.requests
+	requests.Add(&v.Requests)
+	if !p.plain && !claim.terms.holds(&requests) || !v.tolerates(claim.taints) {
+		return false
+	}
+	t := p.narrow(claim.terms, v)
+	if t != nil {
+		t = p.constrain(pod, v, claim, t)
+	}
+	if t == nil {
+		return false
+	}
+	allowed := claim.allowed
+	if len(v.ports) > 0 {
+		if p.portTaken(claim, v.kind) {
+			return false
+		}
+		allowed = typesWhere(len(t.template.models), func(i int) bool {
+			return (claim.allowed == nil || claim.allowed.has(i)) && !clash(v.ports, t.template.ports[i])
+		})
+	}
+	if allowed == nil && len(t.minValues) == 0 && !p.plain {
+		if t != claim.terms && !t.holds(&requests) {
+			return false
+		}
+	} else if types := t.fitting(allowed, &requests); len(types) == 0 || p.diverseAt(t, types) < 0 {
+		return false
+	}
+	claim.allowed = allowed
+	p.put(v.kind, claim, t)
+	return true
+}
+
+func (t *terms) fitting(allowed typeSet, requests *cluster.Resources) (types []int) {
+	for i := range t.types().within(allowed) {
+		if room := t.template.room(i); requests.Fits(&room) {
+			types = append(types, i)
+		}
+	}
+	return types
+}
+
+// Order is a claim to be made.
+type Order struct {
+	Template *Template
+	terms    *terms
+	types    []int // cheapest first
+	requests cluster.Resources
+	pods     int
+}
+
+// order finishes a claim, or returns nil if its cheapest types are too alike for minValues.
+func (p *Planner) order(claim *target) *Order {
+	t := claim.terms
+	o := &Order{Template: t.template, terms: t, types: t.fitting(claim.allowed, &claim.requests), requests: claim.requests, pods: len(claim.placed)}
+	if t.choice.Spot { // which not every type is sold as
+		slices.SortStableFunc(o.types, func(a, b int) int { return cmp.Compare(p.price(t, a), p.price(t, b)) })
+	}
+	if o.types = o.types[:min(len(o.types), maxTypes)]; p.diverseAt(t, o.types) < 0 {
+		return nil
+	}
+	return o
+}
+
+// StaticOrder is a claim of a static pool, which no pod has a say in.
+func (p *Planner) StaticOrder(t *Template) *Order {
+	return &Order{Template: t, terms: t.root, types: slices.Collect(t.root.types().within(nil))}
+}
+
+// Requirements are the claim's, but for its instance types.
+func (o *Order) Requirements() scheduling.Requirements { return o.terms.requirements }
+
+// Choice is what the claim leaves open to a launch from the class as it is by then.
+func (o *Order) Choice(cloud *ec2.Cloud) ec2.Choice {
+	choice := o.terms.choice
+	choice.Models = nil
+	for _, i := range o.types {
+		choice.Models = append(choice.Models, o.Template.models[i])
+	}
+	if o.Template.Class.Object != o.Template.classObject {
+		named := slices.DeleteFunc(slices.Clone(o.Template.Class.Models), func(m *ec2.Model) bool {
+			return !slices.ContainsFunc(choice.Models, func(listed *ec2.Model) bool { return listed.Name == m.Name })
+		})
+		return cloud.ChoiceFor(named, o.terms.requirements, o.requests)
+	}
+	return choice
+}
+
+// cheaperThan keeps the types that cost less, and reports whether enough are left.
+func (p *Planner) cheaperThan(o *Order, price float64) bool {
+	o.types = slices.DeleteFunc(o.types, func(i int) bool { return p.price(o.terms, i) >= price })
+	return len(o.types) > 0 && p.diverseAt(o.terms, o.types) >= 0
+}
+
+func (p *Planner) insistOnSpot(o *Order) {
+	if o.terms.spotOnly == nil {
+		o.terms.spotOnly = p.with(o.terms, scheduling.NewRequirements(
+			scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, karpv1.CapacityTypeSpot)))
+	}
+	o.terms = o.terms.spotOnly
+}

@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/models/karpenter"
+)
+
+const (
+	// spotChoices is how many cheaper types it takes to swap one spot node for
+	// another, so that the launch is not forced into the most interrupted one.
+	spotChoices = 15
+	// maxMerged is the most nodes that multi-node consolidation tries at once.
+	maxMerged = 101
+)
+
+// Consolidate searches with one of the consolidation methods. Without a plan it
+// reports whether that is conclusive, or a budget was in the way.
+func (p *Planner) Consolidate(m karpenter.Method, candidates []*Node, budgets Budgets) (plan *Plan, conclusive bool) {
+	if m == karpenter.SingleNode {
+		return p.singleNode(candidates, budgets)
+	}
+	affordable := slices.DeleteFunc(slices.Clone(candidates), func(n *Node) bool { return !budgets.spend(n) })
+	if m == karpenter.MultiNode {
+		plan = p.multiNode(affordable[:min(len(affordable), maxMerged)])
+	} else if len(affordable) > 0 {
+		plan = &Plan{Remove: affordable}
+	}
+	return plan, plan == nil && len(affordable) == len(candidates)
+}
+
+// multiNode bisects for the longest run of candidates, from the first, that one node or none can replace.
+func (p *Planner) multiNode(candidates []*Node) (best *Plan) {
+	if len(candidates) < 2 {
+		return nil
+	}
+	totals := p.poolTotals()
+	for low, high := 1, len(candidates)-1; low <= high; {
+		last := (low + high) / 2
+		merged := candidates[:last+1]
+		plan := p.search(merged, func() *Plan {
+			plan := p.cheaperWithout(merged)
+			if plan != nil && (len(plan.Launch) == 0 || p.dropSameTypes(plan)) && p.worthIt(plan, totals) {
+				return plan
+			}
+			return nil
+		})
+		if plan != nil {
+			best, low = plan, last+1
+		} else {
+			high = last - 1
+		}
+	}
+	return best
+}
+
+// dropSameTypes rules out a replacement that is no better than keeping one of the nodes.
+func (p *Planner) dropSameTypes(plan *Plan) bool {
+	o, ceiling := plan.Launch[0], math.MaxFloat64
+	for _, n := range plan.Remove {
+		if slices.ContainsFunc(o.types, func(i int) bool { return o.Template.models[i].Name == n.InstanceType }) {
+			ceiling = min(ceiling, n.Price)
+		}
+	}
+	return p.cheaperThan(o, ceiling)
+}
+
+func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) {
+	totals, conclusive := p.poolTotals(), true
+	for _, n := range p.inTurns(candidates) {
+		if budgets.Left(n) == 0 {
+			conclusive = false
+			continue
+		}
+		if !totals.approve(n.pool, n.Price, n.cost) { // not even if it were simply deleted
+			continue
+		}
+		alone := p.sim.single[:]
+		alone[0] = n
+		if plan := p.search(alone, func() *Plan {
+			if plan := p.cheaperWithout(alone); plan != nil && p.worthIt(plan, totals) {
+				return plan
+			}
+			return nil
+		}); plan != nil {
+			plan.Remove = []*Node{n}
+			return plan, false
+		}
+	}
+	return nil, conclusive
+}
+
+// inTurns deals the candidates out one pool after another, the pools in an order that upstream leaves to chance.
+func (p *Planner) inTurns(candidates []*Node) []*Node {
+	if len(p.pools) == 1 {
+		return candidates
+	}
+	first := p.firstPool
+	if first == nil {
+		stream := p.c.Seed.For("first-pool").Stream(p.Round)
+		first = p.pools[stream.IntN(len(p.pools))]
+	}
+	turn, dealt := map[*Node]int{}, make([]int, len(p.pools))
+	for _, n := range candidates {
+		turn[n] = dealt[n.pool.index]*len(p.pools) + (n.pool.index-first.index+len(p.pools))%len(p.pools)
+		dealt[n.pool.index]++
+	}
+	return slices.SortedFunc(slices.Values(candidates), func(a, b *Node) int { return turn[a] - turn[b] })
+}
+
+// cheaperWithout plans to do without the candidates, with at most one cheaper node in their place.
+func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
+	s := p.simulate(forConsolidation, candidates)
+	if s.failed || len(s.claims) > 1 {
+		return nil
+	}
+	price, allSpot := 0.0, true
+	for _, n := range candidates {
+		price, allSpot = price+n.Price, allSpot && n.CapacityType == karpv1.CapacityTypeSpot
+	}
+	// Most searches end here, and need not list the types to know it.
+	if len(s.claims) == 1 && !p.plain && !p.anyCheaper(s.claims[0], price) {
+		return nil
+	}
+	plan := p.planOf(s, candidates)
+	if plan == nil || len(plan.Launch) == 0 {
+		return plan
+	}
+	o := plan.Launch[0]
+	spotToSpot := allSpot && o.terms.choice.Spot
+	if spotToSpot {
+		if !p.fleet.SpotToSpotConsolidation {
+			return nil
+		}
+		p.insistOnSpot(o)
+	}
+	if !p.cheaperThan(o, price) {
+		return nil
+	}
+	if spotToSpot && len(candidates) == 1 {
+		if len(o.types) < spotChoices {
+			return nil
+		}
+		o.types = o.types[:max(spotChoices, p.diverseAt(o.terms, o.types))]
+	}
+	// The saving was reckoned at spot prices, so the launch must not fall back.
+	if o.terms.choice.Spot && o.terms.choice.OnDemand {
+		p.insistOnSpot(o)
+	}
+	return plan
+}
+
+func (p *Planner) anyCheaper(claim *target, than float64) bool {
+	t := claim.terms
+	for i := range t.types().within(claim.allowed) {
+		if p.price(t, i) >= than {
+			if t.choice.Spot && !t.template.models[i].Spot {
+				continue
+			}
+			break // and so is every later one
+		}
+		if room := t.template.room(i); claim.requests.Fits(&room) {
+			return true
+		}
+	}
+	return false
+}
+
+// Validate returns the nodes of a plan that may still go, after the wait.
+func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
+	budgets := p.Budgets(m)
+	still := slices.DeleteFunc(p.Candidates(m, nil), func(n *Node) bool { return !slices.Contains(plan.Remove, n) || !budgets.spend(n) })
+	if m == karpenter.Emptiness {
+		return still
+	}
+	if len(still) < len(plan.Remove) || p.search(still, func() *Plan {
+		again := p.planOf(p.simulate(forConsolidation, still), still)
+		if again == nil || len(again.Launch) != len(plan.Launch) || len(plan.Launch) == 1 && !again.Launch[0].includes(plan.Launch[0]) {
+			return nil
+		}
+		return again
+	}) == nil {
+		return nil
+	}
+	return still
+}
+
+func (o *Order) includes(other *Order) bool {
+	names := o.typeNames()
+	return !slices.ContainsFunc(other.typeNames(), func(name string) bool { return !slices.Contains(names, name) })
+}
+
+func (o *Order) typeNames() (names []string) {
+	for _, i := range o.types {
+		names = append(names, o.Template.models[i].Name)
+	}
+	return names
+}

@@ -1,0 +1,208 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+type rule uint8
+
+const (
+	spreading rule = iota
+	together
+	apart
+	// repelling is apart seen from the other side: it counts the pods that have
+	// the term, and constrains those that the term is about.
+	repelling
+)
+
+// group is one topology constraint.
+type group struct {
+	rule     rule
+	axis     *axis // nil for the hostname
+	identity int   // constraints that Karpenter takes for the same share their counts
+	// counted says, by workload ID, whose pods count when they are placed.
+	counted []bool
+	running *cluster.Tally
+	// offered are the domains in which a pool could make a node.
+	offered []int
+
+	maxSkew, minDomains int
+	filter              *filter // the nodes that a spread counts on; nil for all
+
+	owner *kind  // of a repelling group
+	about []bool // by workload ID, the pods that a repelling group constrains
+}
+
+// filter is a spread constraint's node inclusion policies.
+type filter struct {
+	id           int
+	alternatives []scheduling.Requirements
+	tolerating   *variant // nil if taints are ignored
+}
+
+func (f *filter) admits(t *terms, taints *cluster.Taints) bool {
+	if f == nil {
+		return true
+	}
+	if f.tolerating != nil && !f.tolerating.tolerates(taints) {
+		return false
+	}
+	passes, ok := t.passes.Get(f.id)
+	if !ok {
+		passes = t.passes.Put(f.id, len(f.alternatives) == 0 || slices.ContainsFunc(f.alternatives, func(r scheduling.Requirements) bool {
+			return t.all().IsCompatible(r)
+		}))
+	}
+	return passes
+}
+
+func (p *Planner) groupsOf(v *variant) (groups []*group) {
+	add := func(g *group) {
+		if !slices.ContainsFunc(groups, func(other *group) bool { return other.identity == g.identity }) {
+			groups = append(groups, g)
+		}
+	}
+	for _, c := range v.pod.Spec.TopologySpreadConstraints {
+		if c.WhenUnsatisfiable == corev1.DoNotSchedule || !p.fleet.IgnorePreferences {
+			add(p.spreadGroup(v, c))
+		}
+	}
+	for _, a := range cluster.AffinitiesOf(v.pod) {
+		if a.Weight == 0 || !p.fleet.IgnorePreferences {
+			add(p.affinityGroup(v, a))
+		}
+	}
+	for _, g := range p.repellers {
+		if g.about[v.ID] {
+			add(g)
+		}
+	}
+	return groups
+}
+
+func (p *Planner) newGroup(r rule, key string, honorTaintsOf *variant, selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *group {
+	g := &group{rule: r, counted: make([]bool, len(p.c.Workloads))}
+	for _, w := range p.c.Workloads {
+		g.counted[w.ID] = inScope(w) && w.SelectedBy(selector)
+	}
+	// Without a selector, Karpenter counts every running pod and no new one.
+	g.running = p.c.Tally(false, func(w *cluster.Workload) bool { return g.counted[w.ID] || selector == nil && inScope(w) })
+	if key != corev1.LabelHostname {
+		g.axis = p.axis(key)
+		g.offered = p.offeredDomains(g.axis, honorTaintsOf)
+	}
+	return g
+}
+
+func (p *Planner) identify(g *group, description string) *group {
+	if _, known := p.identities[description]; !known {
+		p.identities[description] = len(p.identities)
+	}
+	g.identity = p.identities[description]
+	return g
+}
+
+func (p *Planner) spreadGroup(v *variant, c corev1.TopologySpreadConstraint) *group {
+	f := &filter{id: p.filters}
+	p.filters++
+	honorAffinity := c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
+	if c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor {
+		f.tolerating = v
+	}
+	alternatives := requiredTerms(v.pod)
+	if len(alternatives) == 0 {
+		alternatives = []corev1.NodeSelectorTerm{{}}
+	}
+	// Karpenter's hash of a filter sees only its label keys, and two alternatives with the same keys cancel.
+	keys := map[string]bool{}
+	for _, term := range alternatives {
+		requirements := scheduling.NewLabelRequirements(v.pod.Spec.NodeSelector)
+		requirements.Add(scheduling.NewNodeSelectorRequirements(term.MatchExpressions...).Values()...)
+		if honorAffinity && (len(requirements) > 0 || len(alternatives) > 1) {
+			f.alternatives = append(f.alternatives, requirements)
+		}
+		these := fmt.Sprint(slices.Sorted(maps.Keys(requirements)))
+		if keys[these] = !keys[these]; !keys[these] {
+			delete(keys, these)
+		}
+	}
+	g := p.newGroup(spreading, c.TopologyKey, f.tolerating, c.LabelSelector, func(w *cluster.Workload) bool { return w.Namespace == v.Namespace })
+	if g.maxSkew = int(c.MaxSkew); c.MinDomains != nil {
+		g.minDomains = int(*c.MinDomains)
+	}
+	if f.tolerating != nil || f.alternatives != nil {
+		g.filter = f
+	}
+	var tolerations []string
+	for _, t := range v.pod.Spec.Tolerations {
+		tolerations = append(tolerations, t.String())
+	}
+	slices.Sort(tolerations)
+	return p.identify(g, fmt.Sprint(spreading, c.TopologyKey, v.Namespace, c.MaxSkew, c.LabelSelector.String(),
+		keys, honorAffinity, f.tolerating != nil, tolerations, v.softTolerant))
+}
+
+func (p *Planner) affinityGroup(v *variant, a cluster.Affinity) *group {
+	r, scope := together, make([]bool, len(p.kinds))
+	if a.Anti {
+		r = apart
+	}
+	for _, w := range p.c.Workloads {
+		scope[w.ID] = p.c.InScope(a, w)
+	}
+	g := p.newGroup(r, a.TopologyKey, v, a.Selector(), func(w *cluster.Workload) bool { return scope[w.ID] })
+	return p.identify(g, fmt.Sprint(r, a.TopologyKey, scope, a.Selector().String()))
+}
+
+func (p *Planner) addRepellers(k *kind) {
+	for _, a := range k.Affinities {
+		if !a.Anti || a.Weight > 0 {
+			continue
+		}
+		g := p.newGroup(repelling, a.TopologyKey, &variant{kind: k}, nil, func(*cluster.Workload) bool { return false })
+		// A terminating pod no longer counts for its own rules, yet still keeps others away.
+		g.running = p.c.Tally(true, func(w *cluster.Workload) bool { return w == k.Workload })
+		g.owner, g.counted[k.ID], g.about = k, true, make([]bool, len(p.c.Workloads))
+		for _, w := range p.c.Workloads {
+			g.about[w.ID] = p.c.Concerns(a, w)
+		}
+		p.identify(g, fmt.Sprint(repelling, len(p.repellers)))
+		p.repellers, k.repels = append(p.repellers, g), append(k.repels, g)
+	}
+}
+
+// offeredDomains lists the values that the pools could give a label, leaving out
+// the pools whose taints keep the variant off if there is one.
+func (p *Planner) offeredDomains(a *axis, honorTaintsOf *variant) (domains []int) {
+	for _, t := range p.dynamic {
+		if len(t.models) == 0 || honorTaintsOf != nil && !honorTaintsOf.tolerates(t.taints) {
+			continue
+		}
+		r := t.root.requirements.Get(a.key)
+		values := map[string]bool{}
+		for _, m := range t.models {
+			for _, value := range p.valuesOf(m, a.key) {
+				values[value] = r.Has(value)
+			}
+		}
+		if len(values) == 0 || r.Operator() == corev1.NodeSelectorOpIn {
+			for _, value := range r.Values() {
+				values[value] = true
+			}
+		}
+		for _, value := range slices.Sorted(maps.Keys(values)) {
+			if values[value] {
+				domains = append(domains, a.domain(value))
+			}
+		}
+	}
+	return domains
+}

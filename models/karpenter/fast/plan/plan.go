@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// maxTries bounds a search among ties for a plan that the real Karpenter made.
+const maxTries = 3000
+
+// Plan is a decision: nodes to remove, claims to make, and nodes to hold for the pods that will move.
+type Plan struct {
+	Remove   []*Node
+	Launch   []*Order
+	Nominate []*Node
+}
+
+// search makes a plan once or, if Shadow is looking for a certain one, again with other ties.
+func (p *Planner) search(candidates []*Node, plan func() *Plan) *Plan {
+	p.Simulations++
+	for p.try = 0; ; p.try++ {
+		if made := plan(); p.accept == nil || !p.tied || p.try == maxTries || p.accept(candidates, made) {
+			return made
+		}
+	}
+}
+
+// planOf finishes a simulation. It returns nil if that leaves a running pod without a node.
+func (p *Planner) planOf(s *simulation, candidates []*Node) *Plan {
+	if s.failed && s.purpose != forPods {
+		return nil
+	}
+	plan := &Plan{Remove: candidates}
+	for _, claim := range s.claims {
+		if o := p.order(claim); o != nil {
+			plan.Launch = append(plan.Launch, o)
+		} else if s.purpose != forPods {
+			return nil
+		}
+	}
+	plan.Nominate = slices.Clone(s.touched)
+	return plan
+}
+
+// Provision plans for the pods that are pending or on leaving nodes.
+func (p *Planner) Provision() *Plan {
+	if p.refresh(); len(p.dynamic) == 0 || len(p.waiting) == 0 {
+		return &Plan{}
+	}
+	return p.search(nil, func() *Plan { return p.planOf(p.simulate(forPods, nil), nil) })
+}
+
+// Replace plans for one drifted candidate, or returns nil and why not.
+func (p *Planner) Replace(n *Node) (*Plan, cluster.Cause) {
+	candidates := p.sim.single[:]
+	candidates[0] = n
+	if plan := p.search(candidates, func() *Plan { return p.planOf(p.simulate(forDrift, candidates), candidates) }); plan != nil {
+		plan.Remove = []*Node{n}
+		return plan, ""
+	}
+	switch {
+	case p.fleet.Booting():
+		return nil, cluster.ByReplacement
+	case p.sim.limited:
+		return nil, cluster.ByLimits
+	}
+	return nil, cluster.ByUnschedulable
+}

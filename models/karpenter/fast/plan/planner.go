@@ -1,0 +1,244 @@
+// Package plan makes Karpenter's decisions on the compact world: what to launch
+// for pending pods, and which nodes to disrupt. It reads the cluster and changes
+// nothing in it. Package fast acts on its plans; Shadow holds them to the real
+// controllers'.
+//
+// It is not part of driftsim's public API.
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+)
+
+// Planner follows a cluster's events to keep the indexes that its plans are made from.
+type Planner struct {
+	// Round varies how ties are broken. The same round gives the same plans.
+	Round int
+	// Simulations counts the scheduling simulations that the real Karpenter would have run.
+	Simulations int
+
+	fleet *karpenter.Fleet
+	c     *cluster.Cluster
+	plain bool // take no shortcuts
+
+	byID    []*Node
+	nodes   []*Node // the launched ones, by name
+	pending []*cluster.Pod
+
+	*catalog // nil after a pool, class or workload has changed
+	view
+	sim simulation
+	ties
+}
+
+// view is what simulations share for as long as the cluster does not change.
+type view struct {
+	stale   bool
+	version int
+	roomy   []*Node // those that some pod might fit on, in the order that Karpenter tries them
+	waiting []entry // pending pods and those of leaving nodes, in the order that it places them
+}
+
+// Node is a claim as the planner knows it.
+type Node struct {
+	*cluster.Node
+	// Spec is the template that it was made from, whose taints, annotations and
+	// terminationGracePeriod stay with it when the pool changes.
+	Spec *karpv1.NodeClaimTemplate
+
+	NominatedUntil time.Duration
+	DriftedAt      time.Duration
+	QuietSince     time.Duration // consolidateAfter counts from here
+	marked         bool          // a disruption command has it
+	outsideCost    float64       // stands in for cost among non-candidates, if not 0
+
+	target
+	pool    *Template
+	dirty   bool
+	room    cluster.Resources // free, less what DaemonSets have yet to take
+	movable []entry           // in the order of placing; replaced, never changed
+	listed  []entry           // movable, when it was last listed as a candidate
+	cost    float64           // of disrupting its pods
+	tie     uint64
+}
+
+// New returns a planner for the fleet's cluster as it stands. A plain one takes
+// no shortcuts, to show that they change nothing.
+func New(fleet *karpenter.Fleet, plain bool) *Planner {
+	c := fleet.Cluster
+	p := &Planner{fleet: fleet, c: c, plain: plain}
+	for _, n := range c.Nodes {
+		p.add(n).QuietSince = n.SettledAt
+		p.nodes = append(p.nodes, p.byID[n.ID])
+	}
+	slices.SortFunc(p.nodes, byName)
+	for _, w := range c.Workloads {
+		for _, pod := range w.Pods {
+			if pod.Unschedulable && !w.Daemon() {
+				p.pending = append(p.pending, pod)
+			}
+		}
+	}
+	fleet.OnChange(func() { p.catalog = nil })
+	c.On(func(cluster.Event) { p.catalog = nil }, cluster.WorkloadAdded)
+	c.On(func(e cluster.Event) { p.add(e.Node) }, cluster.ClaimCreated)
+	c.On(p.follow, cluster.Launched, cluster.NodeCreated, cluster.Initialized, cluster.TaintAdded, cluster.TaintRemoved, cluster.ClaimDeleting, cluster.InstanceTerminating, cluster.NodeGone, cluster.ClaimGone,
+		cluster.PodUnschedulable, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
+	return p
+}
+
+func byName(a, b *Node) int { return strings.Compare(a.Name, b.Name) }
+
+func (p *Planner) add(n *cluster.Node) *Node {
+	node := &Node{Node: n, Spec: &p.fleet.Pool(n.Pool).Object.Spec.Template, NominatedUntil: -engine.Never, dirty: true}
+	node.target.node = node
+	p.byID = cluster.Grown(p.byID, n.ID)
+	p.byID[n.ID] = node
+	return node
+}
+
+func (p *Planner) follow(e cluster.Event) {
+	p.stale = true
+	if e.Node == nil {
+		if e.Type == cluster.PodUnschedulable && !e.Workload.Daemon() {
+			p.pending = append(p.pending, e.Pod)
+		}
+		return
+	}
+	n := p.byID[e.Node.ID]
+	n.dirty = true
+	if e.Type == cluster.Launched || e.Type == cluster.ClaimGone {
+		switch i, there := slices.BinarySearchFunc(p.nodes, n, byName); {
+		case e.Type == cluster.Launched:
+			p.nodes = slices.Insert(p.nodes, i, n)
+		case there:
+			p.nodes = slices.Delete(p.nodes, i, i+1)
+		}
+	}
+}
+
+// Node returns the planner's record of a claim.
+func (p *Planner) Node(n *cluster.Node) *Node { return p.byID[n.ID] }
+
+// Mark says whether a disruption command has the node.
+func (p *Planner) Mark(n *Node, marked bool) {
+	if n.marked != marked {
+		n.marked, p.stale = marked, true
+	}
+}
+
+// Leaving reports whether the node's pods count as needing a new place.
+func (n *Node) Leaving() bool { return n.marked || n.Reached(cluster.ClaimDeleting) }
+
+// refresh brings the view up to date.
+func (p *Planner) refresh() {
+	rebuilt := p.catalog == nil
+	if rebuilt {
+		p.catalog = newCatalog(p)
+	} else if !p.stale && !p.plain {
+		return
+	}
+	p.stale, p.roomy, p.waiting = false, p.roomy[:0], p.waiting[:0]
+	p.version++
+	for _, t := range p.pools {
+		t.used, t.active, t.disrupting = cluster.Resources{}, 0, 0
+	}
+	var booting []*Node
+	for _, n := range p.nodes {
+		if n.dirty || rebuilt || p.plain {
+			p.survey(n)
+		}
+		if n.Leaving() {
+			if n.Reached(cluster.Initialized) && !n.Reached(cluster.InstanceTerminating) {
+				n.pool.disrupting++
+			}
+			for _, e := range n.movable {
+				e.origin = leavingNode
+				p.waiting = append(p.waiting, e)
+			}
+			continue
+		}
+		if n.pool.active++; n.pool.limited {
+			n.pool.used.Add(&n.Capacity)
+		}
+		switch {
+		case !p.smallest.Fits(&n.room) && !p.plain:
+		case n.Reached(cluster.Initialized):
+			p.roomy = append(p.roomy, n)
+		default:
+			booting = append(booting, n)
+		}
+	}
+	p.roomy = append(p.roomy, booting...)
+
+	p.pending = slices.DeleteFunc(p.pending, func(pod *cluster.Pod) bool { return pod.Node != nil || pod.Gone })
+	for _, pod := range p.pending {
+		if k := p.kinds[pod.Workload.ID]; !k.ignored {
+			p.waiting = append(p.waiting, entry{pod: pod, kind: k, origin: unbound})
+		}
+	}
+	slices.SortFunc(p.waiting, placingOrder)
+}
+
+// survey works out what depends on one node alone.
+func (p *Planner) survey(n *Node) {
+	n.dirty, n.pool, n.cost = false, p.Template(n.Pool), 1
+	n.base = p.termsOfShape(n.Shape)
+	// Until a node is initialized, Karpenter expects its boot-time taints to go.
+	if n.taints = n.Taints; !n.Reached(cluster.Initialized) {
+		n.taints = p.c.InternTaints(n.Spec.Spec.Taints)
+	}
+	owed := p.daemonRequests(n)
+	n.movable = nil
+	for _, pod := range n.Pods {
+		switch k := p.kinds[pod.Workload.ID]; {
+		case k.Daemon():
+			owed.Sub(&k.Requests)
+		case !pod.Terminating && n.Present():
+			if n.movable == nil {
+				n.movable = make([]entry, 0, len(n.Pods))
+			}
+			n.movable = append(n.movable, entry{pod: pod, kind: k, origin: candidateNode})
+			n.cost += k.evictionCost
+		}
+	}
+	slices.SortFunc(n.movable, placingOrder)
+	for r := range owed {
+		n.room[r] = n.Free[r] - max(owed[r], 0)
+	}
+}
+
+// origin is why a pod is in a simulation.
+type origin uint8
+
+const (
+	unbound origin = iota
+	candidateNode
+	leavingNode
+)
+
+type entry struct {
+	pod    *cluster.Pod
+	kind   *kind
+	origin origin
+}
+
+// placingOrder is largest first, then oldest, then by UID.
+func placingOrder(a, b entry) int {
+	if a.kind.size != b.kind.size {
+		return a.kind.size - b.kind.size
+	}
+	if a.pod.CreatedAt != b.pod.CreatedAt {
+		return cmp.Compare(a.pod.CreatedAt, b.pod.CreatedAt)
+	}
+	return cmp.Compare(a.pod.UID, b.pod.UID)
+}

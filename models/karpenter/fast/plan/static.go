@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// ReplaceStatic plans a replacement for as many drifted nodes of static pools as budgets and limits allow.
+func (p *Planner) ReplaceStatic(candidates []*Node, budgets Budgets) (plans []*Plan) {
+	for _, t := range p.pools {
+		if !t.Pool.Static() {
+			continue
+		}
+		staying, all := p.Size(t)
+		room := min(budgets[t.index], t.nodeLimit-all)
+		for _, n := range candidates {
+			if n.pool == t && room > 0 && int64(staying) <= *t.Object.Spec.Replicas {
+				plans, room = append(plans, &Plan{Remove: []*Node{n}, Launch: []*Order{p.StaticOrder(t)}}), room-1
+			}
+		}
+	}
+	return plans
+}
+
+// Size counts a pool's claims, launched or not.
+func (p *Planner) Size(t *Template) (staying, all int) {
+	for _, n := range p.c.Nodes {
+		if n.Pool == t.Pool.Name {
+			if all++; !p.Node(n).Leaving() {
+				staying++
+			}
+		}
+	}
+	return staying, all
+}
+
+// NodeLimit is the pool's limits.nodes, or more than there can be.
+func (t *Template) NodeLimit() int { return t.nodeLimit }
+
+// Surplus picks nodes to give up from a static pool: those not yet launched,
+// then empty ones, then the unprotected, and among equals those cheapest to lose.
+func (p *Planner) Surplus(t *Template, count int) []*Node {
+	type ranked struct {
+		*Node
+		key [2]float64
+	}
+	var nodes []ranked
+	now := p.c.Now()
+	for _, n := range p.c.Nodes {
+		if n.Pool != t.Pool.Name || p.Node(n).Leaving() {
+			continue
+		}
+		r := ranked{Node: p.Node(n)}
+		if n.Reached(cluster.Launched) {
+			r.key[0] = 1
+		}
+		for _, pod := range n.Pods {
+			k := p.kinds[pod.Workload.ID]
+			if r.key[1] += k.evictionCost; k.protects(pod, now) {
+				r.key[0] = 3
+			} else if !k.Daemon() {
+				r.key[0] = max(r.key[0], 2)
+			}
+		}
+		if n.ExpiresAt != engine.Never {
+			r.key[1] *= max(0, float64(n.ExpiresAt-now)/float64(n.ExpiresAt-n.CreatedAt))
+		}
+		nodes = append(nodes, r)
+	}
+	slices.SortStableFunc(nodes, func(a, b ranked) int { return slices.Compare(a.key[:], b.key[:]) })
+	var surplus []*Node
+	for _, r := range nodes[:count] {
+		surplus = append(surplus, r.Node)
+	}
+	return surplus
+}

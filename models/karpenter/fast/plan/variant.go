@@ -1,0 +1,196 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+	"sigs.k8s.io/karpenter/pkg/utils/disruption"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+)
+
+// kind is a workload as Karpenter sees its pods.
+type kind struct {
+	*cluster.Workload
+	size         int // ranks it by CPU and then memory, largest first
+	evictionCost float64
+	protection   time.Duration
+	evictable    bool // it does not tolerate the drain
+	ignored      bool // Karpenter never provisions for its pending pods
+	ports        []scheduling.HostPort
+	repels       []*group // its own required anti-affinities, among catalog.repellers
+
+	strictest *variant
+	// homes are the roomy nodes that one of its pods fits on, in the view of that version.
+	homes        []*Node
+	homesVersion int
+}
+
+// variant is a pod with some of its preferences given up. Karpenter tries the
+// strictest first, and relaxes one thing at a time.
+type variant struct {
+	*kind
+	id  int
+	pod *corev1.Pod
+	// requirements count the weightiest preferred node affinity as required; strict do not.
+	requirements, strict scheduling.Requirements
+	groups               []*group // its own constraints, and others' anti-affinities to it
+	strictSpans          cluster.Memo[*span]
+	softTolerant         bool
+
+	next      *variant
+	nextKnown bool
+	// failedAt says in which simulation, and after how many placements, it last fitted nowhere.
+	failedAt [2]int
+}
+
+var silent = logr.NewContext(context.Background(), logr.Discard())
+
+func (p *Planner) addKinds() {
+	for r := range p.smallest {
+		p.smallest[r] = unlimited
+	}
+	for _, w := range p.c.Workloads {
+		k := &kind{
+			Workload: w, evictionCost: max(0, disruption.EvictionCost(silent, w.Admitted)), protection: karpenter.Protection(w),
+			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted), ports: scheduling.GetHostPorts(w.Admitted),
+		}
+		p.kinds = append(p.kinds, k)
+		if w.Daemon() {
+			d := &daemon{kind: k}
+			for pod := w.Admitted.DeepCopy(); len(d.alternatives) == 0 || dropRequiredTerm(pod); p.variants++ {
+				strict := scheduling.NewStrictPodRequirements(pod)
+				d.alternatives = append(d.alternatives, &variant{id: p.variants, requirements: strict, strict: strict})
+			}
+			p.daemons = append(p.daemons, d)
+			continue
+		}
+		for r, amount := range w.Requests {
+			p.smallest[r] = min(p.smallest[r], amount)
+		}
+	}
+	larger := func(a, b *kind) int {
+		return cmp.Or(cmp.Compare(b.Requests[cluster.CPU], a.Requests[cluster.CPU]), cmp.Compare(b.Requests[cluster.Memory], a.Requests[cluster.Memory]))
+	}
+	sorted := slices.SortedFunc(slices.Values(p.kinds), larger)
+	for _, k := range p.kinds {
+		k.size, _ = slices.BinarySearchFunc(sorted, k, larger)
+		p.addRepellers(k)
+	}
+}
+
+// ignored reports whether a pod asks for a node that Karpenter will not make, or for a label that it reserves.
+func ignored(pod *corev1.Pod) bool {
+	if r := scheduling.NewPodRequirements(pod.DeepCopy())[karpv1.NodePoolLabelKey]; r != nil && r.Operator() == corev1.NodeSelectorOpDoesNotExist {
+		return true
+	}
+	var rules []corev1.NodeSelectorRequirement
+	for key, value := range pod.Spec.NodeSelector {
+		rules = append(rules, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}})
+	}
+	for _, term := range requiredTerms(pod) {
+		rules = append(rules, term.MatchExpressions...)
+	}
+	return slices.ContainsFunc(rules, func(r corev1.NodeSelectorRequirement) bool {
+		return karpv1.ValidateRequirement(silent, karpv1.NodeSelectorRequirementWithMinValues{Key: r.Key, Operator: r.Operator, Values: r.Values}) != nil
+	})
+}
+
+func (p *Planner) strictest(k *kind) *variant {
+	if k.strictest == nil {
+		k.strictest = p.newVariant(k, k.Admitted.DeepCopy(), false)
+	}
+	return k.strictest
+}
+
+func (p *Planner) newVariant(k *kind, pod *corev1.Pod, softTolerant bool) *variant {
+	v := &variant{kind: k, id: p.variants, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant}
+	p.variants++
+	if v.requirements = v.strict; !p.fleet.IgnorePreferences {
+		v.requirements = scheduling.NewPodRequirements(pod)
+	}
+	v.groups = p.groupsOf(v)
+	return v
+}
+
+// relaxed is the next variant to try, or nil.
+func (p *Planner) relaxed(v *variant) *variant {
+	if !v.nextKnown {
+		v.nextKnown = true
+		if pod := v.pod.DeepCopy(); dropRequiredTerm(pod) || dropPreference(pod) {
+			v.next = p.newVariant(v.kind, pod, false)
+		} else if p.softTaints && !v.softTolerant {
+			v.next = p.newVariant(v.kind, pod, true)
+		}
+	}
+	return v.next
+}
+
+// tolerates differs from the scheduler's verdict: to Karpenter, PreferNoSchedule keeps a pod off.
+func (v *variant) tolerates(taints *cluster.Taints) bool {
+	verdict := v.OnTaints(taints)
+	return verdict.Tolerated && (verdict.Dislikes == 0 || v.softTolerant)
+}
+
+func (v *variant) strictSpan(a *axis) *span {
+	if s, ok := v.strictSpans.Get(a.id); ok {
+		return s
+	}
+	return v.strictSpans.Put(a.id, newSpan(a, v.strict[a.key]))
+}
+
+func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	}
+	return nil
+}
+
+// dropRequiredTerm moves on to the next of several alternatives: only the first is ever considered.
+func dropRequiredTerm(pod *corev1.Pod) bool {
+	terms := requiredTerms(pod)
+	if len(terms) > 1 {
+		pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms = terms[1:]
+	}
+	return len(terms) > 1
+}
+
+// dropPreference gives up one soft rule: pod affinity first, then anti-affinity, node affinity and spread.
+func dropPreference(pod *corev1.Pod) bool {
+	podWeight := func(t corev1.WeightedPodAffinityTerm) int32 { return t.Weight }
+	if a := pod.Spec.Affinity; a != nil {
+		if a.PodAffinity != nil && dropWeightiest(&a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution, podWeight) ||
+			a.PodAntiAffinity != nil && dropWeightiest(&a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution, podWeight) ||
+			a.NodeAffinity != nil && dropWeightiest(&a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution, func(t corev1.PreferredSchedulingTerm) int32 { return t.Weight }) {
+			return true
+		}
+	}
+	spreads := pod.Spec.TopologySpreadConstraints
+	i := slices.IndexFunc(spreads, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.ScheduleAnyway })
+	if i >= 0 {
+		// The last takes its place, which decides the one to go next.
+		spreads[i] = spreads[len(spreads)-1]
+		pod.Spec.TopologySpreadConstraints = spreads[:len(spreads)-1]
+	}
+	return i >= 0
+}
+
+func dropWeightiest[Term corev1.WeightedPodAffinityTerm | corev1.PreferredSchedulingTerm](terms *[]Term, weight func(Term) int32) bool {
+	if len(*terms) == 0 {
+		return false
+	}
+	slices.SortStableFunc(*terms, func(a, b Term) int { return cmp.Compare(weight(b), weight(a)) })
+	*terms = (*terms)[1:]
+	return true
+}
+
+func clash(these, those []scheduling.HostPort) bool {
+	return slices.ContainsFunc(these, func(port scheduling.HostPort) bool { return slices.ContainsFunc(those, port.Matches) })
+}

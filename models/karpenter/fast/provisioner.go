@@ -1,0 +1,141 @@
+package fast
+
+import (
+	"slices"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
+)
+
+// triggerPoll is how often a pending pod or a tainted node asks for another batch.
+const triggerPoll = 10 * time.Second
+
+type provisioner struct {
+	batch *karpenter.Batch[*engine.Timer]
+	// A batch in a quiet epoch can do nothing but renew the last one's nominations.
+	plannedIn int
+	planned   []*plan.Node
+	nominated []*plan.Node // all whose nomination may still last
+
+	// cohort is the pods that were found unschedulable at cohortAt. They ask in step, so one timer does for all.
+	cohort   *[]*cluster.Pod
+	cohortAt time.Duration
+}
+
+func (e *Engine) startProvisioner() {
+	e.batch = karpenter.NewBatch[*engine.Timer](e.fleet, e.provision)
+	for _, w := range e.c.Workloads {
+		for _, p := range w.Pods {
+			e.triggerFor(p)
+		}
+	}
+	e.c.On(func(ev cluster.Event) { e.triggerFor(ev.Pod) }, cluster.PodUnschedulable)
+	e.c.On(func(ev cluster.Event) {
+		c := e.claims[ev.Node.ID]
+		tainted := func() bool { return c.Present() && c.Taints.Has(karpv1.DisruptedNoScheduleTaint) }
+		if !tainted() {
+			return
+		}
+		if c.trigger == nil {
+			c.trigger = e.newTrigger(tainted)
+		}
+		// The drain's first step labels the node, which starts the poll anew.
+		if e.soon(c.trigger); ev.Type == cluster.NodeDeleting {
+			e.loop.After(lag, func() { e.loop.After(0, func() { e.soon(c.trigger) }) })
+		}
+	}, cluster.TaintAdded, cluster.NodeDeleting)
+}
+
+func (e *Engine) newTrigger(wanted func() bool) (t *engine.Timer) {
+	t = e.loop.NewTimer(func() {
+		if wanted() {
+			e.batch.Trigger(t)
+			t.Set(e.loop.Now() + triggerPoll)
+		}
+	})
+	t.Poll = true
+	return t
+}
+
+func (e *Engine) triggerFor(p *cluster.Pod) {
+	if !p.Unschedulable || p.Workload.Daemon() {
+		return
+	}
+	if e.cohort == nil || e.cohortAt != e.loop.Now() {
+		pods := new([]*cluster.Pod)
+		e.cohort, e.cohortAt = pods, e.loop.Now()
+		e.soon(e.newTrigger(func() bool {
+			return slices.ContainsFunc(*pods, func(p *cluster.Pod) bool { return p.Node == nil && !p.Gone })
+		}))
+	}
+	*e.cohort = append(*e.cohort, p)
+}
+
+func (e *Engine) provision() {
+	if !e.Synced() {
+		return // the triggers come again
+	}
+	if !e.quiet.Since(e.plannedIn) {
+		e.plannedIn = e.quiet.Epoch
+		made := e.planner.Provision()
+		e.planned = made.Nominate
+		for _, order := range made.Launch {
+			e.create(order)
+		}
+	}
+	e.nominate(e.planned)
+}
+
+// nominate keeps nodes from being disrupted while pods are expected on them.
+func (e *Engine) nominate(nodes []*plan.Node) {
+	e.Nominated()
+	for _, n := range nodes {
+		if n.NominatedUntil <= e.loop.Now() {
+			e.nominated = append(e.nominated, n)
+		}
+		n.NominatedUntil = e.loop.Now() + max(2*e.fleet.BatchMax, 10*time.Second)
+	}
+}
+
+// Nominated implements karpenter.Disrupter, and forgets the nominations that have lapsed.
+func (e *Engine) Nominated() (sum cluster.UID) {
+	e.nominated = slices.DeleteFunc(e.nominated, func(n *plan.Node) bool { return n.NominatedUntil <= e.loop.Now() })
+	for _, n := range e.nominated {
+		sum += n.UID
+	}
+	return sum
+}
+
+// startStaticPools keeps each static pool at its replicas.
+func (e *Engine) startStaticPools() {
+	if !e.fleet.StaticCapacity {
+		return
+	}
+	e.staticPools = e.loop.After(lag, func() {
+		for _, pool := range e.fleet.Pools {
+			if !pool.Static() {
+				continue
+			}
+			t := e.planner.Template(pool.Name)
+			staying, all := e.planner.Size(t)
+			missing := int(*pool.Object.Spec.Replicas) - staying
+			for range min(missing, t.NodeLimit()-all) {
+				e.create(e.planner.StaticOrder(t))
+			}
+			for _, n := range e.planner.Surplus(t, max(0, -missing)) {
+				e.delete(e.claims[n.ID])
+			}
+		}
+	})
+	e.fleet.OnChange(func() { e.soon(e.staticPools) })
+	e.c.On(func(ev cluster.Event) {
+		if e.fleet.Pool(ev.Node.Pool).Static() {
+			e.soon(e.staticPools)
+		}
+	}, cluster.ClaimDeleting, cluster.ClaimGone, cluster.DisruptionChanged)
+}

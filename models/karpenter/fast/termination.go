@@ -1,0 +1,180 @@
+package fast
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/kube/eviction"
+)
+
+const (
+	drainPoll     = time.Second
+	shortestDrain = 5 * time.Second
+
+	firstRetry   = 100 * time.Millisecond
+	longestRetry = 10 * time.Second
+	// parkAfter is the number of refusals, some ten minutes' worth, after which an
+	// eviction waits for its PDB to change. Sooner would be as exact, but for which
+	// of two events in one instant comes first.
+	parkAfter = 64
+)
+
+// drain is the termination controller's part of a claim.
+type drain struct {
+	step     *engine.Timer
+	began    time.Duration
+	lastStep time.Duration // the poll's phase, too
+	steps    int
+	holding  bool // it has pods that are not yet terminating
+}
+
+func (e *Engine) startTermination() {
+	e.c.On(func(ev cluster.Event) {
+		if ev.Node != nil {
+			e.stepAtNextPoll(e.claims[ev.Node.ID], ev.At)
+		}
+	}, cluster.PodGone, cluster.PodEvicted, cluster.InstanceGone)
+	e.c.On(func(ev cluster.Event) {
+		for _, c := range e.draining {
+			if c.holding {
+				e.stepAtNextPoll(c, ev.At)
+			}
+		}
+		e.unpark()
+	}, cluster.PDBChanged)
+	e.c.On(func(cluster.Event) { e.unpark() }, cluster.PodDeleted)
+}
+
+func (e *Engine) beginDrain(c *claim) {
+	e.c.Reach(c.Node.Node, cluster.NodeDeleting)
+	e.draining = append(e.draining, c)
+	c.step = e.loop.After(lag, func() { e.stepDrain(c) })
+}
+
+// stepAtNextPoll has the controller look at its first poll from time t on.
+func (e *Engine) stepAtNextPoll(c *claim, t time.Duration) {
+	if c.steps == 0 || !c.Present() || t == engine.Never {
+		return
+	}
+	period := drainPoll
+	if c.Reached(cluster.Drained) {
+		period = instancePoll
+	}
+	c.step.SetBy(engine.NextTick(max(t, c.lastStep+1), c.lastStep, period))
+}
+
+func (e *Engine) stepDrain(c *claim) {
+	n, now := c.Node.Node, e.loop.Now()
+	if c.lastStep = now; c.steps == 0 {
+		c.began = cluster.Second(now)
+		e.c.Taint(n, karpv1.DisruptedNoScheduleTaint)
+	}
+	c.steps++
+	if !n.Reached(cluster.Drained) {
+		waiting, lookAt := e.evictWave(c)
+		e.c.BlockDrain(n, karpenter.DrainBlock(n, now))
+		if !waiting {
+			lookAt = c.began + shortestDrain
+		}
+		if c.steps == 1 { // labelling the node makes it look again at once
+			e.soon(c.step)
+		}
+		if waiting || now < lookAt {
+			e.stepAtNextPoll(c, lookAt)
+			return
+		}
+	}
+	if e.fleet.Cloud.Terminate(n) {
+		e.draining = slices.DeleteFunc(e.draining, func(other *claim) bool { return other == c })
+		c.step.Cancel()
+		e.c.Reach(n, cluster.NodeGone)
+	}
+	e.c.Reach(n, cluster.Drained)
+}
+
+// evictWave deletes the pods whose time is up and evicts the first wave that has
+// any. It reports whether pods remain, and when the clock alone will change that.
+func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
+	now := e.loop.Now()
+	pods := slices.DeleteFunc(slices.Clone(c.Pods), func(p *cluster.Pod) bool { return karpenter.StaysThroughDrain(p.Workload) })
+	first, lookAt := 4, engine.Never
+	for _, p := range pods {
+		first = min(first, wave(p.Workload))
+	}
+	grace := c.Spec.Spec.TerminationGracePeriod
+	due := func(p *cluster.Pod) bool { return !p.Terminating && wave(p.Workload) == first && e.evictions[p] == nil }
+	if grace != nil || slices.ContainsFunc(pods, due) {
+		slices.SortFunc(pods, func(a, b *cluster.Pod) int {
+			return cmp.Or(strings.Compare(a.Workload.Namespace, b.Workload.Namespace), strings.Compare(a.Name(), b.Name()))
+		})
+	}
+	c.holding = false
+	for _, p := range pods {
+		if grace != nil {
+			// Early enough for the pod to have its whole grace period before the node's ends.
+			switch deadline := cluster.Second(c.deletedAt + grace.Duration); {
+			case p.Terminating && p.DeleteBy <= deadline:
+			case now > deadline-p.Workload.Grace:
+				e.c.Delete(p, max((deadline-now).Truncate(time.Second), time.Second))
+			default:
+				lookAt = min(lookAt, deadline-p.Workload.Grace+1)
+			}
+		}
+		c.holding = c.holding || !p.Terminating
+		if protection := karpenter.Protection(p.Workload); karpenter.Protected(p, now) {
+			if protection != engine.Never {
+				lookAt = min(lookAt, p.BoundAt+protection)
+			}
+		} else if due(p) {
+			retry := &evictionRetry{pod: p}
+			retry.timer = e.loop.After(lag, func() { e.evict(retry) })
+			e.evictions[p] = retry
+		}
+	}
+	return len(pods) > 0, lookAt
+}
+
+// wave orders a drain: ordinary pods, their DaemonSets, critical pods, and theirs.
+func wave(w *cluster.Workload) (n int) {
+	if class := w.Admitted.Spec.PriorityClassName; class == "system-cluster-critical" || class == "system-node-critical" {
+		n = 2
+	}
+	if w.Daemon() {
+		n++
+	}
+	return n
+}
+
+type evictionRetry struct {
+	pod      *cluster.Pod
+	timer    *engine.Timer
+	refusals int
+	lastTry  time.Duration
+}
+
+func (e *Engine) evict(r *evictionRetry) {
+	if r.pod.Gone || eviction.Evict(e.c, r.pod) == eviction.Granted {
+		delete(e.evictions, r.pod)
+		return
+	}
+	r.lastTry, r.timer.Poll = e.loop.Now(), true
+	if r.refusals++; r.refusals > parkAfter && !e.EveryPoll {
+		e.parked = append(e.parked, r)
+		return
+	}
+	r.timer.Set(r.lastTry + min(firstRetry<<min(r.refusals-1, 10), longestRetry))
+}
+
+func (e *Engine) unpark() {
+	for _, r := range e.parked {
+		r.timer.Set(engine.NextTick(max(e.loop.Now(), r.lastTry+1), r.lastTry, longestRetry))
+	}
+	e.parked = e.parked[:0]
+}

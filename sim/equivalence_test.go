@@ -1,0 +1,117 @@
+package sim_test
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+var generated = flag.Int("generated", 12, "the number of generated scenarios on which the engines are compared")
+
+func eachGenerated(t *testing.T, count int, ties bool, test func(t *testing.T, s story)) {
+	for seed := range count {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			s := generate(seed, ties)
+			defer func() {
+				if t.Failed() {
+					t.Log("the scenario:\n" + strings.Join(s.documents, "\n---\n"))
+				}
+			}()
+			test(t, s)
+		})
+	}
+}
+
+func TestDecisionsAgreeOnGeneratedScenarios(t *testing.T) {
+	t.Parallel()
+	var mu sync.Mutex
+	totals := map[string]result.Question{}
+	t.Cleanup(func() {
+		t.Logf("%+v", totals)
+		for _, topic := range []string{"provisioning", "drift", "emptiness", "single-node consolidation", "validation"} {
+			assert.Positive(t, totals[topic].Acted, "no scenario led to %s", topic)
+		}
+	})
+	eachGenerated(t, *generated, true, func(t *testing.T, s story) {
+		v, err := sim.Verify(t.Context(), s.scenario(t), sim.VerifyOptions{Seeds: 1})
+		require.NoError(t, err)
+		assert.Nil(t, v.FirstDifference)
+		mu.Lock()
+		defer mu.Unlock()
+		for _, q := range v.Questions {
+			totals[q.Topic] = result.Question{Asked: totals[q.Topic].Asked + q.Asked, Acted: totals[q.Topic].Acted + q.Acted}
+		}
+	})
+}
+
+func TestTheEnginesAgreeOnEveryExample(t *testing.T) {
+	t.Parallel()
+	for _, example := range scenarios.Examples() {
+		t.Run(example.Name, func(t *testing.T) {
+			scenario, err := scenarios.Parse(example.Name, example.Text)
+			require.NoError(t, err)
+			v, err := sim.Verify(t.Context(), scenario, sim.VerifyOptions{})
+			require.NoError(t, err)
+			assert.Nil(t, v.FirstDifference)
+			require.NotNil(t, v.RolloutDifference)
+			assert.InDelta(t, 0, *v.RolloutDifference, result.Tolerance)
+			assert.True(t, v.Agree)
+		})
+	}
+}
+
+// decisiveLines are the steps of nodes and pods to the millisecond, whatever their order within one.
+func decisiveLines(t *testing.T, s story, engine string) (lines []string) {
+	_, err := sim.Run(t.Context(), s.scenario(t), sim.Options{Engine: engine, OnEvent: func(e result.Event) {
+		if slices.Contains([]string{"disruption-reason", "launched", "initialized", "deleting", "drained", "pod-evicted", "pod-deleted", "pod-bound"}, e.Event) {
+			lines = append(lines, fmt.Sprintf("%09.3f %s %s %s", e.Seconds, e.Event, e.Name, e.Detail))
+		}
+	}})
+	require.NoError(t, err)
+	slices.Sort(lines)
+	return lines
+}
+
+func firstDifference(want, got []string) string {
+	for i := range max(len(want), len(got)) {
+		if i >= len(want) || i >= len(got) || want[i] != got[i] {
+			return fmt.Sprintf("want %q\ngot  %q", want[min(i, len(want)):min(i+2, len(want))], got[min(i, len(got)):min(i+2, len(got))])
+		}
+	}
+	return ""
+}
+
+// Where upstream has no tie to break, the timers too can be held to it exactly.
+func TestWholeRunsAgreeWhereUpstreamRepeatsItself(t *testing.T) {
+	t.Parallel()
+	eachGenerated(t, *generated, false, func(t *testing.T, s story) {
+		assert.Empty(t, firstDifference(decisiveLines(t, s, "karpenter"), decisiveLines(t, s, "fast")))
+	})
+}
+
+func TestTheFastEnginesShortcutsChangeNothing(t *testing.T) {
+	t.Parallel()
+	eachGenerated(t, 10**generated, true, func(t *testing.T, s story) {
+		var plain, quick []string
+		into := func(log *[]string) sim.Options {
+			return sim.Options{Engine: "fast", OnEvent: func(e result.Event) { *log = append(*log, fmt.Sprint(e)) }}
+		}
+		scenario := s.set("duration=2h").scenario(t)
+		_, err := sim.RunEveryPoll(t.Context(), scenario, into(&plain))
+		require.NoError(t, err)
+		_, err = sim.Run(t.Context(), scenario, into(&quick))
+		require.NoError(t, err)
+		assert.Empty(t, firstDifference(plain, quick))
+	})
+}

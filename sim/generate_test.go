@@ -1,0 +1,185 @@
+package sim_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+// generator writes random scenarios that mix what real NodePools and workloads use.
+type generator struct {
+	*rand.Rand
+	// ties allows the features under which the real Karpenter does not repeat itself.
+	ties      bool
+	catalogue bool
+	pools     []string
+	apps      []string
+}
+
+func (g *generator) pick(options ...string) string { return options[g.IntN(len(options))] }
+
+// maybe gives the text in percent of cases.
+func (g *generator) maybe(percent int, text string) string {
+	if g.IntN(100) < percent {
+		return text
+	}
+	return ""
+}
+
+func flow(open, close string, parts ...string) string {
+	var given []string
+	for _, part := range parts {
+		if part != "" {
+			given = append(given, part)
+		}
+	}
+	return open + strings.Join(given, ", ") + close
+}
+
+func mapping(parts ...string) string { return flow("{", "}", parts...) }
+func list(parts ...string) string    { return flow("[", "]", parts...) }
+
+func generate(seed int, ties bool) story {
+	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), ties: ties}
+	g.catalogue = g.IntN(3) == 0
+	g.pools = []string{"general", "batch", "extra"}[:1+g.IntN(3)]
+	g.apps = []string{"web", "api", "worker", "cache", "search"}[:2+g.IntN(4)]
+	var s story
+	for i, name := range g.pools {
+		s = s.add(g.nodePool(i, name))
+	}
+	for _, name := range g.apps {
+		s = s.add(g.deployment(name))
+		if rule := g.pick("", "", "maxUnavailable: 1", "maxUnavailable: 25%", "minAvailable: 50%", "maxUnavailable: 2, unhealthyPodEvictionPolicy: AlwaysAllow",
+			g.pick("maxUnavailable: 0", "maxUnavailable: 1", "minAvailable: 1")); rule != "" {
+			s = s.add(pdb(name, name, rule))
+		}
+	}
+	for i := range g.IntN(3) {
+		s = s.add(g.daemonSet(fmt.Sprint("agent-", i)))
+	}
+	static := g.IntN(8) == 0
+	if static {
+		s = s.add(fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: fixed}, spec: {replicas: %d, %s disruption: {consolidateAfter: Never, budgets: [{nodes: "2"}]},
+			template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}, requirements: [%s]}}}}`,
+			1+g.IntN(3), g.maybe(50, "limits: {nodes: 4},"), g.instanceTypes()))
+	}
+	return s.add(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: filler}, value: -100000000}`, g.scenario(static))
+}
+
+func (g *generator) scenario(static bool) string {
+	types := `instanceTypes: [{name: c2, cpu: 1900m, memory: 7Gi, pods: 12, price: 0.1}, {name: c4, cpu: 3900m, memory: 15Gi, pods: 20, price: 0.19},
+		{name: r4, cpu: 3900m, memory: 31Gi, pods: 20, price: 0.26}, {name: c8, cpu: 7900m, memory: 31Gi, pods: 40, price: 0.37}]`
+	if g.catalogue {
+		types = ""
+	}
+	scale := func(at string) string {
+		return fmt.Sprintf("{at: %s, scale: {target: deployment/%s, replicas: %d}}", at, g.pick(g.apps...), g.IntN(12))
+	}
+	return mapping("apiVersion: driftsim/v1", "kind: Scenario", "duration: "+g.pick("10m", "20m"), "podAges: "+g.pick("mixed", "byNode"),
+		"cloud: "+mapping("zones: [a, b, c]", types, "latency: "+mapping("launch: "+g.pick("0s", "2.5s", "{min: 1s, max: 4s}"),
+			"register: {p50: 20s, p95: 40s}", "ready: "+g.pick("{min: 5s, max: 20s}", "10s"), "terminate: "+g.pick("0s", "{min: 10s, max: 1m}"))),
+		"workloads: "+list(mapping(`target: "*"`, "imagePull: "+g.pick("0s", "{min: 1s, max: 20s}"), "startup: {p50: 20s, p95: 60s}", "shutdown: "+g.pick("0s", "5s", "{min: 1s, max: 40s}"))),
+		"karpenter: "+mapping(g.maybe(15, "preferencePolicy: Ignore"), g.maybe(15, "driftInterval: 2m, pacing: "+g.pick("window", "cooldown")), g.maybe(15, "thinkTime: 0s"),
+			fmt.Sprintf("featureGates: {StaticCapacity: %t, SpotToSpotConsolidation: %t}", static, g.IntN(2) == 0)),
+		"events: "+list(
+			g.pick("{at: 0s, drift: {}}", "{at: 0s, drift: {}}", "{at: 20s, releaseAMI: {}}", "{at: 0s, drift: {nodePool: general}}", scale("0s")),
+			g.maybe(60, scale("70s")), g.maybe(40, scale("4m")),
+			g.maybe(15, "{at: 5m, patch: {target: nodepool/general, merge: {spec: {template: {spec: {requirements: ["+g.instanceTypes()+"]}}}}}}")))
+}
+
+func requirement(key, operator string, values ...string) string {
+	return mapping("key: "+key, "operator: "+operator, "values: "+list(values...))
+}
+
+func (g *generator) instanceTypes() string {
+	if !g.catalogue {
+		return requirement("node.kubernetes.io/instance-type", "In", g.pick("c4", "c2, c4", "c2, c4, r4, c8", "c4, c8")) + ", " +
+			requirement("karpenter.sh/capacity-type", "In", "on-demand")
+	}
+	const aws = "karpenter.k8s.aws/instance-"
+	return flow("", "", requirement(aws+"cpu", "In", g.pick(`"2", "4"`, `"4", "8"`, `"4"`)), requirement(aws+"generation", "Gt", g.pick(`"5"`, `"6"`)),
+		requirement(aws+"category", "In", g.pick("c, m", "m, r", "m")), g.maybe(60, requirement("kubernetes.io/arch", "In", "amd64")),
+		g.maybe(25, "{key: "+aws+"family, operator: Exists, minValues: "+g.pick("2", "5")+"}"),
+		g.maybe(80, requirement("karpenter.sh/capacity-type", "In", g.pick("on-demand", "spot", "spot, on-demand"))))
+}
+
+func (g *generator) nodePool(i int, name string) string {
+	policy := g.pick("WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized", "Balanced", "WhenEmpty")
+	if !g.ties && i > 0 {
+		policy = "WhenEmpty"
+	} else if !g.ties && policy == "Balanced" { // its totals depend on when upstream last resynced each node
+		policy = "WhenEmptyOrUnderutilized"
+	}
+	taint := ""
+	if i > 0 {
+		taint = g.maybe(50, "taints: [{key: dedicated, value: "+name+", effect: "+g.pick("NoSchedule", "NoSchedule", "PreferNoSchedule")+"}]")
+	}
+	return mapping("apiVersion: karpenter.sh/v1", "kind: NodePool", "metadata: {name: "+name+"}", "spec: "+mapping(
+		g.maybe(50, fmt.Sprint("weight: ", 1+g.IntN(100))), g.maybe(25, "limits: "+g.pick("{cpu: 12}", "{cpu: 24}", "{memory: 100Gi}", "{nodes: 4}", "{cpu: 1000}")),
+		"disruption: "+mapping("consolidationPolicy: "+policy, "consolidateAfter: "+g.pick("0s", "30s", "2m", "Never"),
+			"budgets: "+list(`{nodes: "`+g.pick("1", "2", "10%", "50%", "100%")+`"}`,
+				g.maybe(15, `{nodes: "0", schedule: "*/5 * * * *", duration: 2m, reasons: [`+g.pick("Drifted", "Underutilized", "Empty")+`]}`))),
+		"template: "+mapping("metadata: {labels: {team: "+name+"}}", "spec: "+mapping(
+			"nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}", taint,
+			g.maybe(15, "startupTaints: [{key: cni, effect: NoSchedule}]"), g.maybe(20, "terminationGracePeriod: "+g.pick("45s", "3m")), g.maybe(10, "expireAfter: 8m"),
+			"requirements: "+list(g.instanceTypes(), g.maybe(20, requirement("topology.kubernetes.io/zone", "In", g.pick("a, b", "b, c", "a"))),
+				g.maybe(10, requirement("disk", "In", "ssd", "hdd")))))))
+}
+
+func (g *generator) nodeRule() string {
+	return g.pick(requirement("topology.kubernetes.io/zone", g.pick("In", "NotIn"), g.pick("a", "b", "a, c")), requirement("team", g.pick("In", "NotIn"), g.pick(g.pools...)),
+		requirement("disk", g.pick("In", "NotIn"), "ssd"), requirement("karpenter.sh/capacity-type", "In", "on-demand"), requirement("kubernetes.io/arch", "In", "amd64"))
+}
+
+func (g *generator) nodeAffinity(percent int) string {
+	term := func() string { return "{matchExpressions: [" + g.nodeRule() + "]}" }
+	preference := func() string { return fmt.Sprintf("{weight: %d, preference: %s}", 1+g.IntN(100), term()) }
+	return g.maybe(percent, "nodeAffinity: "+mapping(
+		g.maybe(60, "requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "+list(term(), g.maybe(40, term()))+"}"),
+		g.maybe(60, "preferredDuringSchedulingIgnoredDuringExecution: "+list(preference(), g.maybe(40, preference())))))
+}
+
+func (g *generator) deployment(name string) string {
+	const host, zone = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
+	key := func() string {
+		if g.ties {
+			return g.pick(host, zone, zone)
+		}
+		return host
+	}
+	podTerms := func(field, app, key string) string {
+		term := mapping("topologyKey: "+key, "labelSelector: {matchLabels: {app: "+app+"}}")
+		return field + ": " + g.pick("{requiredDuringSchedulingIgnoredDuringExecution: ["+term+"]}",
+			"{preferredDuringSchedulingIgnoredDuringExecution: [{weight: 50, podAffinityTerm: "+term+"}]}")
+	}
+	spread := func(key string) string {
+		mode := g.pick("DoNotSchedule", "DoNotSchedule", "ScheduleAnyway")
+		return mapping("topologyKey: "+key, "maxSkew: "+g.pick("1", "1", "2"), "whenUnsatisfiable: "+mode, "labelSelector: {matchLabels: {app: "+name+"}}",
+			g.maybe(15, "nodeTaintsPolicy: Honor"), g.maybe(10, "nodeAffinityPolicy: Ignore"), g.maybe(15, "matchLabelKeys: [pod-template-hash]"))
+	}
+	spreads := spread(key())
+	if g.ties && !strings.Contains(spreads, host) {
+		spreads = flow("", "", spreads, g.maybe(30, spread(g.pick(host, "karpenter.sh/capacity-type"))))
+	}
+	return mapping("apiVersion: apps/v1", "kind: Deployment", "metadata: {name: "+name+"}", "spec: "+mapping(
+		fmt.Sprint("replicas: ", 1+g.IntN(7)), "selector: {matchLabels: {app: "+name+"}}", "template: "+mapping(
+			"metadata: "+mapping("labels: {app: "+name+"}", g.maybe(12, "annotations: {karpenter.sh/do-not-disrupt: "+g.pick(`"true"`, "3m", "90s")+"}")),
+			"spec: "+mapping(
+				"containers: "+list(mapping("name: main", "image: app", g.maybe(6, "ports: [{containerPort: 80, hostPort: 9100}]"),
+					"resources: {requests: {cpu: "+g.pick("100m", "250m", "500m", "900m", "1500m", "1800m")+", memory: "+g.pick("256Mi", "1Gi", "3Gi", "5Gi")+"}}")),
+				g.maybe(8, "priorityClassName: "+g.pick("filler", "system-cluster-critical")),
+				g.maybe(50, "tolerations: [{key: dedicated, operator: Exists}]"), g.maybe(15, "nodeSelector: {team: "+g.pick(g.pools...)+"}"),
+				g.maybe(35, "topologySpreadConstraints: "+list(spreads)),
+				"affinity: "+mapping(g.nodeAffinity(25), g.maybe(10, podTerms("podAffinity", g.pick(g.apps...), key())),
+					g.maybe(20, podTerms("podAntiAffinity", g.pick(name, name, g.pick(g.apps...)), g.pick(host, host, zone))))))))
+}
+
+func (g *generator) daemonSet(name string) string {
+	return mapping("apiVersion: apps/v1", "kind: DaemonSet", "metadata: {name: "+name+"}", "spec: "+mapping("selector: {matchLabels: {app: "+name+"}}",
+		"template: "+mapping("metadata: {labels: {app: "+name+"}}", "spec: "+mapping(
+			"containers: "+list(mapping("name: main", "image: agent", g.maybe(10, "ports: [{containerPort: 80, hostPort: 9100}]"),
+				"resources: {requests: {cpu: "+g.pick("50m", "200m")+", memory: 128Mi}}")),
+			g.pick("", "tolerations: [{operator: Exists}]", "tolerations: [{key: dedicated, operator: Exists}]"),
+			g.maybe(30, "priorityClassName: system-node-critical"), "affinity: "+mapping(g.nodeAffinity(25))))))
+}
