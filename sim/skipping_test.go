@@ -28,8 +28,17 @@ func TestSkippingPollsChangesNothing(t *testing.T) {
 		"consolidateAfter": {
 			base.consolidating("WhenEmptyOrUnderutilized", "6m30s").events(scale("1m", 2)), "gone",
 		},
-		"consolidation's cache": {
+		"scale-down": {
 			base.sized(4, 2).consolidating("WhenEmptyOrUnderutilized", "0s").set("duration=20m").events(scale("100s", 4)), "gone",
+		},
+		// The job's node makes a fruitless search, which still stands when web's protection ends.
+		"consolidation's cache": {
+			base.sized(2, 1).add(deployment("job", 1, "4")).consolidating("WhenEmptyOrUnderutilized", "0s").set(webPod+doNotDisrupt+"7m", "nodes[0].age=0s",
+				"nodes[1]={nodePool: default, instanceType: c4, pods: {deployment/job: 1}}"), "gone",
+		},
+		// The node is outdated as it boots, and is held for its pods a little after they have come.
+		"lapsing nomination": {
+			threeNodes().set("nodes=null", "deployment/web:spec.replicas=0", "workloads[0].startup=0s").events(scale("0s", 2), "{at: 10s, drift: {}}"), "gone",
 		},
 		"consolidation behind a schedule": {
 			base.sized(4, 1).consolidating("WhenEmptyOrUnderutilized", "0s").set(budgets + `[{nodes: "0", schedule: "@daily", duration: 7m}]`), "gone",
