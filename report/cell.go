@@ -51,16 +51,21 @@ type cell struct {
 func cellsOf(sweep *result.Sweep) []cell {
 	cells := make([]cell, len(sweep.Cells))
 	for i, c := range sweep.Cells {
-		cells[i] = cell{Cell: c, rollout: c.Stats["rolloutSeconds"]}
-		for _, run := range c.Runs {
-			cells[i].seeds[fateOf(run)]++
-		}
-		cells[i].seeds[notRun] = max(0, sweep.Seeds-len(c.Runs))
-		if len(c.Runs) == 0 {
-			cells[i].Checks = nil // they fail for want of a value, which says nothing of the settings
-		}
+		cells[i] = cellOf(c, sweep.Seeds)
 	}
 	return cells
+}
+
+func cellOf(of result.Cell, planned int) cell {
+	c := cell{Cell: of, rollout: of.Stats["rolloutSeconds"]}
+	for _, run := range c.Runs {
+		c.seeds[fateOf(run)]++
+	}
+	c.seeds[notRun] = max(0, planned-len(c.Runs))
+	if len(c.Runs) == 0 {
+		c.Checks = nil // they fail for want of a value, which says nothing of the settings
+	}
+	return c
 }
 
 // outOf is the number of seeds that could have met a fate. One that was not run met no other.
@@ -71,16 +76,23 @@ func (c cell) outOf(f fate) int {
 	return len(c.Runs)
 }
 
-// median is the median rollout time, or the commonest reason why there is none.
-func (c cell) median() string {
+// medianFate is finished if there is a median rollout time, or else the commonest reason why there is none.
+func (c cell) medianFate() fate {
 	switch {
 	case c.rollout.P50 != nil:
-		return span(*c.rollout.P50)
+		return finished
 	case len(c.Runs) == 0:
-		return fateNames[notRun]
+		return notRun
 	}
 	unfinished := c.seeds[neverFinishes:notRun]
-	return fateNames[neverFinishes+fate(slices.Index(unfinished, slices.Max(unfinished)))]
+	return neverFinishes + fate(slices.Index(unfinished, slices.Max(unfinished)))
+}
+
+func (c cell) median() string {
+	if f := c.medianFate(); f != finished {
+		return fateNames[f]
+	}
+	return span(*c.rollout.P50)
 }
 
 // spread is p5 to p95 of the rollout time. One seed has none.

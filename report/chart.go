@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -19,7 +20,8 @@ type Chart struct {
 
 // Charts draws a sweep's median rollout time as "rollout-vs-budget" and
 // "rollout-vs-interval", with a line for each value of the other settings.
-// Runs with no rollout time are marked in bands above the plot.
+// Runs with no rollout time are marked in bands above the plot. A ring marks
+// the real controllers' median for the cell that they ran as well.
 func Charts(sweep *result.Sweep) ([]Chart, error) {
 	var charts []Chart
 	for _, axis := range []string{budgetAxis, intervalAxis} {
@@ -43,13 +45,23 @@ func Charts(sweep *result.Sweep) ([]Chart, error) {
 // plot is what a chart says, before any of it has a place.
 type plot struct {
 	title, subtitle string
+	note            string
 	cautions        []string
 	xTitle          string
 	categories      []category
 	legendTitle     string
 	series          []series
 	seeds           int
+	confirmed       *confirmed // nil if no cell was
 }
+
+// confirmed is the real controllers' result for one cell, and that cell's place.
+type confirmed struct {
+	cell
+	series, category int
+}
+
+func (c *confirmed) label() string { return "real Karpenter, " + count(len(c.Runs), "seed") }
 
 // category is a value of a setting. Budgets mix counts and percentages, so
 // values are spaced evenly, in order of rank.
@@ -81,6 +93,11 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 		p.subtitle += "1 seed, so no spread is shown."
 	} else {
 		p.subtitle += fmt.Sprintf("median of %s; bars span p5 to p95.", seedCount(sweep))
+	}
+	if disputed(sweep) {
+		p.cautions = append(p.cautions, confirmation(sweep))
+	} else {
+		p.note = confirmation(sweep)
 	}
 	if sweep.Interrupted {
 		p.cautions = append(p.cautions, interruption(sweep))
@@ -122,6 +139,9 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 			}
 		}
 		p.add(cmp.Or(strings.Join(parts, ", "), "as configured"), place(c, xAxis), c)
+		if v := sweep.Verification; v != nil && maps.Equal(v.Karpenter.Settings, c.Settings) {
+			p.confirmed = &confirmed{agreementOf(v).real, len(p.series) - 1, place(c, xAxis)}
+		}
 	}
 	p.markWhatIfs()
 	return p

@@ -53,7 +53,11 @@ func draw(c *canvas, p plot) {
 func (l *layout) centre(category int) float64 { return plotLeft + (float64(category)+0.5)*l.column }
 
 func (l *layout) x(category, series int) float64 {
-	step := min(markerWidth, seriesSpread*l.column/float64(len(l.series)))
+	apart := float64(markerWidth)
+	if l.confirmed != nil {
+		apart = markerWidth/2 + ringRadius + 2 // or the ring would seem to claim a neighbour too
+	}
+	step := min(apart, seriesSpread*l.column/float64(len(l.series)))
 	return l.centre(category) + step*(float64(series)-float64(len(l.series)-1)/2)
 }
 
@@ -64,6 +68,7 @@ func (l *layout) paragraph(text string, style textStyle) {
 func (l *layout) heading() {
 	l.paragraph(l.title, titleText)
 	l.paragraph(l.subtitle, quietText)
+	l.paragraph(l.note, quietText)
 	for _, caution := range l.cautions {
 		l.paragraph(caution, cautionText)
 	}
@@ -74,6 +79,9 @@ func (l *layout) legendRoom() float64 {
 	widest := l.room(Printable(l.legendTitle), bodyText) - swatchWidth
 	for _, s := range l.series {
 		widest = max(widest, l.room(Printable(s.label), bodyText))
+	}
+	if l.confirmed != nil {
+		widest = max(widest, l.room(l.confirmed.label(), bodyText))
 	}
 	return swatchWidth + min(widest, legendWidth)
 }
@@ -89,6 +97,11 @@ func (l *layout) legend() float64 {
 		pen(n).mark(l.canvas, point{left + swatchWidth/2 - 3, middle})
 		y = l.writeLines(l.wrap(s.label, bodyText, legendWidth), point{left + swatchWidth, y}, bodyText, atStart)
 	}
+	if l.confirmed != nil {
+		y += 16
+		ring(l.canvas, point{left + swatchWidth/2 - 3, y + bodyText.lineHeight()/2})
+		y = l.writeLines([]string{l.confirmed.label()}, point{left + swatchWidth, y}, bodyText, atStart)
+	}
 	return y
 }
 
@@ -96,22 +109,28 @@ func (l *layout) legend() float64 {
 func (l *layout) band(f fate) {
 	const rowHeight, padding = 18, 7
 	type entry struct {
-		pen   pen
+		mark  func(*canvas, point)
+		width float64
 		tally string
 	}
 	entries := make([][]entry, len(l.categories))
 	slot := 0.0
+	add := func(e entry, category int, c cell, planned int) {
+		if c.seeds[f] == 0 {
+			return
+		}
+		if c.seeds[f] < planned {
+			e.tally = fmt.Sprintf("%d/%d", c.seeds[f], c.outOf(f))
+		}
+		entries[category] = append(entries[category], e)
+		slot = max(slot, e.width+6+l.room(e.tally, quietText))
+	}
 	for n, s := range l.series {
 		for i, c := range s.cells {
-			if c.seeds[f] == 0 {
-				continue
-			}
-			e := entry{pen: pen(n)}
-			if c.seeds[f] < l.seeds {
-				e.tally = fmt.Sprintf("%d/%d", c.seeds[f], c.outOf(f))
-			}
-			entries[i] = append(entries[i], e)
-			slot = max(slot, markerWidth+6+l.room(e.tally, quietText))
+			add(entry{mark: pen(n).mark, width: markerWidth}, i, c, l.seeds)
+		}
+		if c := l.confirmed; c != nil && c.series == n {
+			add(entry{mark: ring, width: 2 * ringRadius}, c.category, c.cell, len(c.Runs))
 		}
 	}
 	if slot == 0 {
@@ -129,11 +148,11 @@ func (l *layout) band(f fate) {
 	for i, column := range entries {
 		y := l.top + padding + rowHeight/2
 		for row := range slices.Chunk(column, perRow) {
-			x := l.centre(i) - slot*float64(len(row))/2 + markerWidth/2 + 3
+			x := l.centre(i) - slot*float64(len(row))/2 + 3
 			for _, e := range row {
-				e.pen.mark(l.canvas, point{x, y})
+				e.mark(l.canvas, point{x + e.width/2, y})
 				if e.tally != "" {
-					l.write(e.tally, point{x + markerWidth/2 + 3, y}, quietText, atStart)
+					l.write(e.tally, point{x + e.width + 3, y}, quietText, atStart)
 				}
 				x += slot
 			}
@@ -154,6 +173,11 @@ func (l *layout) times() {
 				}
 			}
 		}
+	}
+	var real *float64
+	if l.confirmed != nil && l.confirmed.rollout.P50 != nil {
+		real = l.confirmed.rollout.P50
+		seconds = append(seconds, *real)
 	}
 	if len(seconds) == 0 {
 		l.write("No run has a rollout time to plot.", point{(plotLeft + l.right) / 2, l.top + 40}, bodyText, atMiddle)
@@ -197,6 +221,9 @@ func (l *layout) times() {
 			}
 		}
 	}
+	if real != nil {
+		ring(l.canvas, point{l.x(l.confirmed.category, l.confirmed.series), y(*real)})
+	}
 	l.top = bottom
 }
 
@@ -225,7 +252,7 @@ func (l *layout) xAxis() {
 		bottom = max(bottom, l.writeLines(l.wrap(v.gloss, quietText, l.column), point{x, y}, quietText, atMiddle))
 	}
 	l.top = l.writeLines([]string{l.xTitle}, point{(plotLeft + l.right) / 2, bottom + 8}, bodyText, atMiddle)
-	if slices.ContainsFunc(l.series, l.hasTally) {
+	if slices.ContainsFunc(l.series, l.hasTally) || l.confirmed != nil && slices.Max(l.confirmed.seeds[:]) < len(l.confirmed.Runs) {
 		l.top = l.writeLines([]string{"In the bands, a marker alone stands for every seed, and k/n for k of n seeds."},
 			point{(plotLeft + l.right) / 2, l.top + 4}, quietText, atMiddle)
 	}

@@ -57,3 +57,15 @@ func (p pen) mark(c *canvas, at point) {
 	}
 	c.shapes = append(c.shapes, marker)
 }
+
+const ringRadius = 9
+
+// ring is the mark of the real controllers. It is open and wider than any
+// pen's marker, so that both show when the engines agree.
+func ring(c *canvas, at point) {
+	var outline []point
+	for _, corner := range polygon(24, 0, ringRadius) {
+		outline = append(outline, point{at.x + corner.x, at.y + corner.y})
+	}
+	c.line(drawing.ColorBlack, 1.5, nil, append(outline, outline[:2]...)...)
+}

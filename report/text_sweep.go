@@ -26,6 +26,11 @@ func SweepText(w io.Writer, sweep *result.Sweep) error {
 }
 
 func (p *page) grid(sweep *result.Sweep, cells []cell) {
+	// A disagreement comes before the figures that it puts in doubt.
+	if disputed(sweep) {
+		p.prose("", confirmation(sweep))
+		p.gap()
+	}
 	p.extremes(sweep.Axes, cells)
 	p.unfinished(cells)
 	p.outages(runsOf(sweep)...)
@@ -35,10 +40,16 @@ func (p *page) grid(sweep *result.Sweep, cells []cell) {
 	if settings := whatIfsOf(cells); len(settings) > 0 {
 		p.say("Marked settings are a %s.", whatIfLabel(settings))
 	}
+	if !disputed(sweep) {
+		p.prose("", confirmation(sweep))
+	}
 	p.say("Scenario %s, engine %s, %s for each setting.", sweep.Scenario, sweep.Engine, seedCount(sweep))
 	p.cellTable(sweep.Axes, cells)
 	p.windows(cells)
 	p.cellChecks(sweep.Axes, cells)
+	if disputed(sweep) {
+		p.difference(sweep.Verification.FirstDifference)
+	}
 }
 
 func countCells(cells []cell, matches func(cell) bool) (n int) {

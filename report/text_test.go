@@ -18,7 +18,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
 
-func written[R *result.Run | *result.Sweep](t *testing.T, write func(io.Writer, R) error, r R) string {
+func written[R *result.Run | *result.Sweep | *result.Verification](t *testing.T, write func(io.Writer, R) error, r R) string {
 	t.Helper()
 	var out strings.Builder
 	require.NoError(t, write(&out, r))

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+const fastEngine = "fast"
+
+// agreement is a verification with its seeds counted by fate. Its sentences
+// serve the text of verify, the text of a sweep and the charts alike.
+type agreement struct {
+	*result.Verification
+	real, fast cell
+}
+
+func agreementOf(v *result.Verification) agreement {
+	return agreement{v, cellOf(v.Karpenter, len(v.Karpenter.Runs)), cellOf(v.Fast, len(v.Fast.Runs))}
+}
+
+func (a agreement) decisions() string {
+	asked := 0
+	for _, q := range a.Questions {
+		asked += q.Asked
+	}
+	switch {
+	case a.Differences > 0:
+		return fmt.Sprintf("%d of %s differed", a.Differences, count(asked, "decision"))
+	case asked == 0:
+		return "there was no decision to compare"
+	}
+	return fmt.Sprintf("%d of %s matched", asked, count(asked, "decision"))
+}
+
+var medianVerbs = [fateCount]string{neverFinishes: "never finishes", outOfTime: "runs out of time", notTriggered: "is not triggered"}
+
+func (a agreement) times() string {
+	real, fast := a.real.medianFate(), a.fast.medianFate()
+	does := func(c cell) string {
+		if c.medianFate() == finished {
+			return "takes " + c.median()
+		}
+		return medianVerbs[c.medianFate()]
+	}
+	switch {
+	case real == notTriggered && fast == notTriggered:
+		return "no rollout was triggered on either engine, so there is no rollout time to compare"
+	case real == fast && real != finished:
+		return fmt.Sprintf("the median rollout %s on both engines, so there is no rollout time to compare", does(a.real))
+	case a.RolloutDifference != nil && *a.RolloutDifference == 0:
+		return fmt.Sprintf("the median rollout %s on both engines", does(a.real))
+	}
+	sentence := fmt.Sprintf("the median rollout %s on the real controllers and %s on the fast engine", does(a.real), does(a.fast))
+	if a.RolloutDifference != nil {
+		sentence += " (" + deviation(*a.RolloutDifference) + ")"
+	}
+	return sentence
+}
+
+// deviation keeps the digits that tell a difference from none, or from the tolerance.
+func deviation(share float64) string {
+	size := math.Abs(share)
+	digits := math.Round(size*1e3) / 10
+	if digits == 0 || digits == 100*result.Tolerance {
+		digits = math.Round(size*1e5) / 1e3
+	}
+	phrase := number(digits) + "% longer"
+	if share < 0 {
+		phrase = number(digits) + "% shorter"
+	}
+	if size > result.Tolerance {
+		phrase += "; the tolerance is " + percent(result.Tolerance)
+	}
+	return phrase
+}
+
+func (a agreement) evidence() string { return a.decisions() + ", and " + a.times() + "." }
+
+// chance is empty unless the real controllers' own variation may be all that sets the engines apart.
+func (a agreement) chance() string {
+	if a.Agree || a.Differences > 0 || len(a.MapOrderTies) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The real Karpenter does not repeat itself here: it breaks ties in Go's map order under %s. "+
+		"The gap may be chance, so try more seeds with `driftsim verify --seeds`.", strings.Join(a.MapOrderTies, " and "))
+}
+
+// confirmation says how far the real controllers bear a sweep out. It is empty for a sweep that they ran.
+func confirmation(sweep *result.Sweep) string {
+	switch {
+	case sweep.Verification == nil && sweep.Engine == fastEngine:
+		return "No setting was confirmed on the real controllers; `driftsim sweep --verify` asks for it."
+	case sweep.Verification == nil:
+		return ""
+	}
+	a := agreementOf(sweep.Verification)
+	// A median of fewer seeds need not be the one in the table.
+	seeds := count(len(a.real.Runs), "seed")
+	if len(a.real.Runs) < sweep.Seeds {
+		seeds = fmt.Sprintf("the first %d of %d seeds", len(a.real.Runs), sweep.Seeds)
+	}
+	if a.Agree {
+		return fmt.Sprintf("The real controllers confirm the result for %s on %s: %s", a.real.name(sweep.Axes), seeds, a.evidence())
+	}
+	advice := a.chance()
+	if advice == "" {
+		advice = "Check these results with --engine karpenter before acting on them."
+	}
+	return fmt.Sprintf("NOT CONFIRMED: the engines disagree at %s on %s: %s %s", a.real.name(sweep.Axes), seeds, a.evidence(), advice)
+}
+
+func disputed(sweep *result.Sweep) bool {
+	return sweep.Verification != nil && !sweep.Verification.Agree
+}
