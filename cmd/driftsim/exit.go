@@ -52,7 +52,7 @@ func (a *app) exit(err error) int {
 		return exitInterrupted
 	}
 	a.tell("driftsim: " + err.Error())
-	if errors.Is(err, errCheckFailed) {
+	if errors.Is(err, errCheckFailed) || errors.Is(err, errDisagree) {
 		return exitCheckFailed
 	}
 	return exitBadInput
@@ -75,10 +75,19 @@ func (a *app) fault(cause, stack string, replay []string) int {
 	return exitFault
 }
 
-// replayArgs runs just the seed and cell that failed.
+// replayArgs runs just the seed and cell that failed. A fault in a verification,
+// a sweep's included, may need the two engines together, which only verify gives.
 func (a *app) replayArgs(fault *sim.Fault) []string {
-	args := []string{"run", "--engine", fault.Engine, "--seed", strconv.FormatInt(fault.Seed, 10)}
-	for _, setting := range slices.Concat(a.settings, fault.Settings) {
+	seed := strconv.FormatInt(fault.Seed, 10)
+	if slices.Contains(a.compared, fault.Engine) {
+		return a.withInput([]string{"verify", "--seed", seed, "--seeds", "1"}, fault.Settings)
+	}
+	return a.withInput([]string{"run", "--engine", fault.Engine, "--seed", seed}, fault.Settings)
+}
+
+// withInput completes a command line with this one's settings, further ones, and its inputs.
+func (a *app) withInput(args, settings []string) []string {
+	for _, setting := range slices.Concat(a.settings, settings) {
 		args = append(args, "--set", setting)
 	}
 	if slices.ContainsFunc(a.inputs, func(input string) bool { return input != "-" && strings.HasPrefix(input, "-") }) {

@@ -40,20 +40,68 @@ func (a *app) load(inputs []string) (*scenarios.Scenario, error) {
 	return scenario, nil
 }
 
+// seeding holds the flags that pick seeds.
+type seeding struct {
+	seed  int64
+	seeds int
+}
+
+func (s *seeding) addFlags(cmd *cobra.Command, seedsHelp string) {
+	cmd.Flags().Int64Var(&s.seed, "seed", 0, "the seed `N`, or the first of several (default: the scenario's)")
+	cmd.Flags().IntVar(&s.seeds, "seeds", 0, seedsHelp)
+}
+
+func (s *seeding) check(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("seeds") && s.seeds < 1 {
+		return fmt.Errorf("--seeds is %d; use 1 or more", s.seeds)
+	}
+	return nil
+}
+
+func (s *seeding) firstSeed(cmd *cobra.Command) *int64 {
+	if cmd.Flags().Changed("seed") {
+		return &s.seed
+	}
+	return nil
+}
+
+// pacing holds one budget and one interval, as run and verify take them.
+type pacing struct{ budget, interval string }
+
+func (p *pacing) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&p.budget, "budget", "", "drift budget of every NodePool, in `nodes`: 3 or 10%")
+	cmd.Flags().StringVar(&p.interval, "interval", "", "drift interval, a `duration` such as 15m; 0s for none")
+}
+
+func (p *pacing) check(cmd *cobra.Command) error {
+	if strings.Contains(p.budget+p.interval, ",") {
+		return fmt.Errorf("%s takes one --budget and one --interval; to compare several, use `driftsim sweep`", cmd.Name())
+	}
+	return nil
+}
+
+func (p *pacing) settings() (settings []string) {
+	if p.budget != "" {
+		settings = append(settings, "karpenter.budget="+p.budget)
+	}
+	if p.interval != "" {
+		settings = append(settings, "karpenter.driftInterval="+p.interval)
+	}
+	return settings
+}
+
 // simulation holds the flags that run and sweep share.
 type simulation struct {
+	seeding
 	engine string
-	seed   int64
-	seeds  int
 	format string
 	out    string
 }
 
 func (s *simulation) addFlags(cmd *cobra.Command, seedsHelp, outHelp string) {
+	s.seeding.addFlags(cmd, seedsHelp)
 	flags := cmd.Flags()
-	flags.StringVar(&s.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: "+strings.Join(sim.Engines(), ", "))
-	flags.Int64Var(&s.seed, "seed", 0, "the seed `N`, or the first of several (default: the scenario's)")
-	flags.IntVar(&s.seeds, "seeds", 0, seedsHelp)
+	flags.StringVar(&s.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: fast, or karpenter for the real controllers")
 	flags.StringVar(&s.format, "format", "text", "`format` of standard output: text, json or csv")
 	flags.StringVar(&s.out, "out", "", outHelp)
 }
@@ -65,10 +113,12 @@ func (s *simulation) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--engine %q is not an engine; use %s", s.engine, strings.Join(sim.Engines(), " or "))
 	case !knownFormat:
 		return fmt.Errorf("--format %q is not a format; use text, json or csv", s.format)
-	case cmd.Flags().Changed("seeds") && s.seeds < 1:
-		return fmt.Errorf("--seeds is %d; use 1 or more", s.seeds)
 	}
-	// An unset shell variable must not turn into a run on other settings.
+	return errors.Join(s.seeding.check(cmd), checkNotEmpty(cmd))
+}
+
+// checkNotEmpty keeps an unset shell variable from turning into a run on other settings.
+func checkNotEmpty(cmd *cobra.Command) error {
 	for _, name := range []string{"out", "events", "budget", "interval"} {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
 			return fmt.Errorf("--%s has an empty value; give one or leave the flag out", name)
@@ -77,9 +127,13 @@ func (s *simulation) check(cmd *cobra.Command) error {
 	return nil
 }
 
-func (s *simulation) firstSeed(cmd *cobra.Command) *int64 {
-	if cmd.Flags().Changed("seed") {
-		return &s.seed
+func addWorkersFlag(cmd *cobra.Command, workers *int) {
+	cmd.Flags().IntVar(workers, "workers", 0, "run `N` simulations at once (default: one for each core)")
+}
+
+func checkWorkers(workers int) error {
+	if workers < 0 {
+		return fmt.Errorf("--workers is %d; use 1 or more", workers)
 	}
 	return nil
 }

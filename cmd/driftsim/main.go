@@ -31,6 +31,7 @@ type app struct {
 	args     []string // the whole command line
 	inputs   []string
 	settings []string // each path=value in force, those from shorthand flags included
+	compared []string // the engines that this command runs only within a verification
 	warned   map[string]bool
 }
 
@@ -56,18 +57,23 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `driftsim tells how long a Karpenter node rollout will take, what it will do to your
 services and your bill, and why.
 
+The default engine, fast, is Karpenter's algorithms written for speed. --engine karpenter
+runs the real controllers, and verify compares the two.
+
 ` + inputHelp + `
 
 Exit status: 0 done (a rollout that never finishes is a result); 1 an expect check
-failed; 2 bad input or usage; 3 a fault in driftsim; 130 interrupted.`,
+failed, or verify found a disagreement; 2 bad input or usage; 3 a fault in driftsim;
+130 interrupted.`,
 		Example: `  driftsim examples
   driftsim run java-slow-start
-  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/`,
+  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/
+  driftsim verify my-manifests/ --budget 10%`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.runCommand(), a.sweepCommand(), a.validateCommand(), a.examplesCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.sweepCommand(), a.verifyCommand(), a.validateCommand(), a.examplesCommand(), a.versionCommand())
 	return root
 }

@@ -37,7 +37,7 @@ func driftsim(t *testing.T, status int, args ...string) transcript {
 	return got
 }
 
-func decode[R result.Run | result.Sweep](t *testing.T, text string) (r R) {
+func decode[R result.Run | result.Sweep | result.Verification](t *testing.T, text string) (r R) {
 	t.Helper()
 	require.NoError(t, json.Unmarshal([]byte(text), &r))
 	return r
@@ -72,6 +72,7 @@ func TestRunWritesResultsAndEvents(t *testing.T) {
 		"--format", "json", "--out", out, "--events", filepath.Join(out, "events.csv"))
 
 	run := decode[result.Run](t, got.stdout)
+	assert.Equal(t, "fast", run.Engine)
 	assert.Equal(t, int64(0), run.Seed)
 	assert.Contains(t, run.Budgets["default"], result.Budget{Nodes: "2", Reasons: []string{"Drifted"}})
 	assert.NotNil(t, run.Summary.MaxStartsPerInterval)
@@ -119,6 +120,7 @@ func TestInterruption(t *testing.T) {
 	out := t.TempDir()
 	assert.Equal(t, exitInterrupted, invoke(ctx, nil, "run", twoNodes, "--out", out).status)
 	assert.Empty(t, names(t, out))
+	assert.Equal(t, exitInterrupted, invoke(ctx, nil, "verify", twoNodes).status)
 
 	got := invoke(ctx, nil, "sweep", twoNodes, "--budget", "1,2", "--seeds", "2", "--out", out)
 	assert.Equal(t, exitInterrupted, got.status)
@@ -133,7 +135,7 @@ func TestBadUsageAndInput(t *testing.T) {
 		"run missing.yaml":                    "missing.yaml",
 		"run IN --nope":                       "driftsim run --help",
 		"run IN --format xml":                 "use text, json or csv",
-		"run IN --engine nope":                "use karpenter",
+		"run IN --engine nope":                "use fast or karpenter",
 		"run IN --seeds 0":                    "use 1 or more",
 		"run IN --seeds 2 --events e.csv":     "one seed",
 		"run IN --budget 1,2":                 "driftsim sweep",
@@ -145,6 +147,13 @@ func TestBadUsageAndInput(t *testing.T) {
 		"sweep IN --budget 1,,2":              "empty value",
 		"sweep IN --budget lots":              "lots",
 		"sweep IN --workers -1":               "use 1 or more",
+		"verify":                              "no input",
+		"verify IN --format csv":              "use text or json",
+		"verify IN --engine fast":             "unknown flag",
+		"verify IN --seeds 0":                 "use 1 or more",
+		"verify IN --workers -1":              "use 1 or more",
+		"verify IN --budget 1,2":              "verify takes one --budget",
+		"verify IN --interval=":               "empty value",
 		"validate IN --set tiemout=1h":        "timeout",
 		"examples nope":                       "java-slow-start",
 	} {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 
 	"github.com/schollz/progressbar/v3"
@@ -9,8 +10,9 @@ import (
 
 // progress is a bar on a terminal, and nothing in a log.
 type progress struct {
-	terminal *os.File
-	bar      *progressbar.ProgressBar
+	terminal      io.Writer
+	bar           *progressbar.ProgressBar
+	before, total int // runs that earlier bars counted, and those with this bar's
 }
 
 func (a *app) newProgress() *progress {
@@ -24,17 +26,25 @@ func (p *progress) update(done, total int) {
 	if p.terminal == nil {
 		return
 	}
-	if p.bar == nil {
-		p.bar = progressbar.NewOptions(total,
+	// The total grows when a sweep's confirmation starts. Its runs are far slower
+	// than those before, so they get a bar, and an estimate, of their own.
+	if total != p.total {
+		description := "Runs"
+		if p.bar != nil {
+			description = "Confirming on the real controllers"
+		}
+		p.clear()
+		p.before, p.total = p.total, total
+		p.bar = progressbar.NewOptions(total-p.before,
 			progressbar.OptionSetWriter(p.terminal),
-			progressbar.OptionSetDescription("Runs"),
-			progressbar.OptionSetWidth(30),
+			progressbar.OptionSetDescription(description),
+			progressbar.OptionSetWidth(20),
 			progressbar.OptionShowCount(),
 			progressbar.OptionSetPredictTime(true),
 			progressbar.OptionSetRenderBlankState(true),
 			progressbar.OptionClearOnFinish())
 	}
-	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to lose a sweep
+	_ = p.bar.Set(done - p.before) // a bar that cannot be drawn is no reason to lose a sweep
 }
 
 func (p *progress) clear() {

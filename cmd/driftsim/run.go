@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +14,8 @@ import (
 
 type runFlags struct {
 	simulation
-	budget, interval string
-	events           string
+	pacing
+	events string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -27,39 +26,31 @@ func (a *app) runCommand() *cobra.Command {
 		Long:  "Simulate one rollout: how long it takes, why, and what it does to services and cost.\n\n" + inputHelp,
 		Example: `  driftsim run java-slow-start
   driftsim run my-manifests/ --budget 10% --interval 15m
+  driftsim run scenario.yaml --engine karpenter
   driftsim run scenario.yaml --seeds 20 --format json
   driftsim run scenario.yaml --set cloud.latency.register=90s --events events.csv`,
 		Args: needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.run(cmd, inputs, f) },
 	}
-	f.addFlags(cmd, "repeat on `N` seeds and report the spread", "write results.json and results.csv into `DIR`")
+	f.simulation.addFlags(cmd, "repeat on `N` seeds and report the spread", "write results.json and results.csv into `DIR`")
 	a.addSetFlag(cmd)
-	cmd.Flags().StringVar(&f.budget, "budget", "", "drift budget of every NodePool, in `nodes`: 3 or 10%")
-	cmd.Flags().StringVar(&f.interval, "interval", "", "drift interval, a `duration` such as 15m; 0s for none")
+	f.pacing.addFlags(cmd)
 	cmd.Flags().StringVar(&f.events, "events", "", "write the event log to `FILE` as CSV (one seed only)")
 	return cmd
 }
 
 func (f *runFlags) check(cmd *cobra.Command) error {
-	switch {
-	case strings.Contains(f.budget+f.interval, ","):
-		return errors.New("run takes one --budget and one --interval; to compare several, use `driftsim sweep`")
-	case f.events != "" && f.seeds > 0:
+	if f.events != "" && f.seeds > 0 {
 		return errors.New("--events logs one seed; drop --seeds and pick the seed with --seed")
 	}
-	return f.simulation.check(cmd)
+	return errors.Join(f.pacing.check(cmd), f.simulation.check(cmd))
 }
 
 func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
 	if err := f.check(cmd); err != nil {
 		return usageError(cmd, err)
 	}
-	if f.budget != "" {
-		a.settings = append(a.settings, "karpenter.budget="+f.budget)
-	}
-	if f.interval != "" {
-		a.settings = append(a.settings, "karpenter.driftInterval="+f.interval)
-	}
+	a.settings = append(a.settings, f.settings()...)
 	scenario, err := a.load(inputs)
 	if err != nil {
 		return err

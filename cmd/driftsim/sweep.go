@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +20,7 @@ type sweepFlags struct {
 	simulation
 	budgets, intervals []string
 	workers            int
+	verify             bool
 }
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -28,6 +31,9 @@ func (a *app) sweepCommand() *cobra.Command {
 		Long: `Simulate every combination of budget and interval on the same seeds. The values come
 from the flags, else from the Scenario's sweep, else from a default grid. Ctrl-C stops
 early and keeps the finished runs.
+
+On the fast engine, the fastest setting is then confirmed on Karpenter's real controllers
+if the cluster starts with up to 40 nodes. A disagreement is a warning, not a failure.
 
 ` + inputHelp,
 		Example: `  driftsim sweep java-slow-start --out out/
@@ -41,7 +47,8 @@ early and keeps the finished runs.
 	a.addSetFlag(cmd)
 	cmd.Flags().StringArrayVar(&f.budgets, "budget", nil, "drift budgets, a `list` such as 1,10%,25%")
 	cmd.Flags().StringArrayVar(&f.intervals, "interval", nil, "drift intervals, a `list` such as 0s,5m,15m")
-	cmd.Flags().IntVar(&f.workers, "workers", 0, "run `N` simulations at once (default: one for each core)")
+	addWorkersFlag(cmd, &f.workers)
+	cmd.Flags().BoolVar(&f.verify, "verify", false, "confirm one setting on the real controllers at any size; --verify=false never does (default: up to 40 nodes)")
 	return cmd
 }
 
@@ -60,8 +67,11 @@ func axisValues(flag string, lists []string) (values []string, err error) {
 
 func (f *sweepFlags) options(cmd *cobra.Command) (options sim.SweepOptions, err error) {
 	options = sim.SweepOptions{Engine: f.engine, Seed: f.firstSeed(cmd), Seeds: f.seeds, Workers: f.workers}
-	if f.workers < 0 {
-		return options, fmt.Errorf("--workers is %d; use 1 or more", f.workers)
+	if cmd.Flags().Changed("verify") {
+		options.Verify = &f.verify
+	}
+	if err := checkWorkers(f.workers); err != nil {
+		return options, err
 	}
 	if options.Budgets, err = axisValues("budget", f.budgets); err != nil {
 		return options, err
@@ -77,12 +87,16 @@ func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 	if err != nil {
 		return usageError(cmd, err)
 	}
+	a.compared = slices.DeleteFunc(sim.Engines(), func(engine string) bool { return engine == f.engine })
 	scenario, err := a.load(inputs)
 	if err != nil {
 		return err
 	}
 	if err := prepareFolder(f.out); err != nil {
 		return err
+	}
+	if f.verify {
+		a.tell(slowNotice)
 	}
 	bar := a.newProgress()
 	options.OnProgress = bar.update
@@ -97,7 +111,8 @@ func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 			return err
 		}
 	}
-	return a.finishSweep(sweep, f.simulation, files)
+	// Ctrl-C during the confirmation leaves the sweep whole, but the command cut short.
+	return cmp.Or(a.finishSweep(sweep, f.simulation, files), cmd.Context().Err())
 }
 
 func chartFiles(sweep *result.Sweep, folder string) (files []output, err error) {
@@ -114,6 +129,7 @@ func (a *app) finishSweep(sweep *result.Sweep, s simulation, files []output) err
 	if err := a.publish(s, func(format format, w io.Writer) error { return format.sweep(w, sweep) }, files); err != nil {
 		return err
 	}
+	a.warnOfDisagreement(sweep.Verification)
 	if sweep.Interrupted {
 		return context.Canceled
 	}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+func TestVerifyRunsBothEnginesOnTheGivenSettings(t *testing.T) {
+	got := driftsim(t, exitDone, "verify", twoNodes, "--seed", "7", "--seeds", "2", "--budget", "2", "--interval", "5m", "--format", "json")
+	assert.Contains(t, got.stderr, "minutes per seed")
+	v := decode[result.Verification](t, got.stdout)
+	assert.True(t, v.Agree)
+	for engine, cell := range map[string]result.Cell{"karpenter": v.Karpenter, "fast": v.Fast} {
+		require.Len(t, cell.Runs, 2)
+		assert.Equal(t, engine, cell.Runs[0].Engine)
+		assert.Equal(t, int64(7), cell.Runs[0].Seed)
+		assert.InDelta(t, 300, cell.IntervalSeconds, 0)
+		assert.Contains(t, cell.Budgets["default"], result.Budget{Nodes: "2", Reasons: []string{"Drifted"}})
+	}
+}
+
+func TestVerifyAgreesOnARolloutThatNeverFinishes(t *testing.T) {
+	assert.Regexp(t, `^The engines agree: .* never finishes`, driftsim(t, exitDone, "verify", twoNodes, "--seeds", "1", "--budget", "0").stdout)
+}
+
+func TestADisagreementFailsVerifyAndStillReports(t *testing.T) {
+	var stdout, stderr strings.Builder
+	a := &app{stdout: &stdout, stderr: &stderr}
+	assert.Equal(t, exitCheckFailed, a.exit(a.finishVerify(&result.Verification{Differences: 1}, "text")))
+	assert.Regexp(t, "^The engines DO NOT AGREE", stdout.String())
+}
+
+func TestADisagreementOnlyWarnsInASweep(t *testing.T) {
+	var stdout, stderr strings.Builder
+	a := &app{stdout: &stdout, stderr: &stderr, inputs: []string{"in.yaml"}, settings: []string{"timeout=1h"}}
+	sweep := &result.Sweep{Verification: &result.Verification{Karpenter: result.Cell{
+		Settings: map[string]string{"budget": "10%", "podAges": "mixed"}, Runs: []result.Run{{Seed: 4}, {Seed: 5}},
+	}}}
+	require.NoError(t, a.finishSweep(sweep, simulation{format: "json"}, nil))
+	assert.Regexp(t, "^warning: .*\n  driftsim verify --seed 4 --seeds 2 --budget 10% --set timeout=1h --set podAges=mixed in.yaml\n$", stderr.String())
+}
+
+func TestSweepConfirmsBySizeUnlessTold(t *testing.T) {
+	const large = "--set nodes[0].count=41 --set events=[] --set duration=1s"
+	for flags, want := range map[string]bool{
+		"": true, "--verify=false": false, "--engine karpenter": false, large: false, large + " --verify": true,
+	} {
+		args := strings.Fields("sweep " + twoNodes + " --budget 1 --seeds 1 --format json " + flags)
+		assert.Equal(t, want, decode[result.Sweep](t, driftsim(t, exitDone, args...).stdout).Verification != nil, flags)
+	}
+}
+
+func TestAFaultInAVerificationIsReplayedByVerify(t *testing.T) {
+	for _, c := range []struct{ command, engine, want string }{
+		{"verify", "fast", "verify --seed 9 --seeds 1"},
+		{"verify", "karpenter", "verify --seed 9 --seeds 1"},
+		{"sweep", "karpenter", "verify --seed 9 --seeds 1"},
+		{"sweep", "fast", "run --engine fast --seed 9"},
+		{"sweep --engine karpenter", "karpenter", "run --engine karpenter --seed 9"},
+	} {
+		// A missing input ends the command once it has taken in its flags.
+		a := &app{}
+		root := a.rootCommand()
+		root.SetArgs(strings.Fields(c.command + " --set timeout=1h missing.yaml"))
+		require.ErrorContains(t, root.Execute(), "missing.yaml")
+		assert.Equal(t, c.want+" --set timeout=1h missing.yaml", shellWords(a.replayArgs(&sim.Fault{Engine: c.engine, Seed: 9})))
+	}
+}
