@@ -18,7 +18,6 @@ linters:
       ignore-rules:
         - defualt # tests misspell it on purpose, to get a suggestion
     nolintlint:
-      allow-unused: true # what staticcheck calls deprecated varies between its releases
       require-explanation: true
       require-specific: true
   exclusions:

@@ -169,3 +169,29 @@ func TestStuckRunNamesWhatHoldsItWhenTheWindowIsOpen(t *testing.T) {
 		}
 	})
 }
+
+// A c2 fits in what the limit leaves, but Karpenter creates no claim while the pool is over it.
+func TestPoolOverItsLimitBacksOffAndSaysSo(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		run := threeNodes().sized(3, 1).allowing("c2, c4").set(pool+"limits={cpu: 10}", "timeout=1h", webPod+
+			"spec.affinity={podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}").run(t, engine)
+		assert.Equal(t, "limits", run.Waits[0].Cause)
+		// From 5 ms, doubling to 1,000 s: 18 tries in the first 22 minutes, and 3 more in the hour.
+		assert.Less(t, len(run.starts("Drifted")), 30)
+	})
+}
+
+func TestStaticPoolAtItsNodeLimitSaysSo(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		run := threeNodes().set("karpenter.featureGates={StaticCapacity: true}", pool+"replicas=3", pool+"limits={nodes: 3}").run(t, engine)
+		assertStuck(t, run, "limits", "nodepool/default")
+	})
+}
+
+func TestAnotherPoolsBootingNodeDoesNotHideLimits(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		run := threeNodes().withBatchPool().set(pool+"limits={cpu: 11}").set(startupTaint("batch", "never")...).
+			events("{at: 0s, scale: {target: deployment/job, replicas: 3}}", "{at: 2m, drift: {nodePool: default}}").run(t, engine)
+		assertStuck(t, run, "limits", "nodepool/default")
+	})
+}

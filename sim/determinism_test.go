@@ -84,3 +84,11 @@ func together(times []float64) (most int) {
 	}
 	return most
 }
+
+func TestStaticScaleDownWarnsThatItMayNotReplay(t *testing.T) {
+	t.Run("karpenter", func(t *testing.T) {
+		run := threeNodes().set("karpenter.featureGates={StaticCapacity: true}", pool+"replicas=5").
+			events("{at: 0s, scale: {target: nodepool/default, replicas: 4}}").run(t, "karpenter")
+		assertWarns(t, run.Warnings, "may not replay")
+	})
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/karpenter"
@@ -15,8 +14,8 @@ import (
 
 // autoscaler is a running engine.
 type autoscaler interface {
-	// Exhausted reports whether it will do nothing more before the horizon unless the world changes.
-	Exhausted(horizon time.Duration) bool
+	// Exhausted reports whether it will do nothing more unless the world changes.
+	Exhausted() bool
 	Close()
 }
 

@@ -111,7 +111,10 @@ func (g *generator) nodePool(i int, name string) string {
 	} else if !g.ties && policy == "Balanced" { // its totals depend on when upstream last resynced each node
 		policy = "WhenEmptyOrUnderutilized"
 	}
-	taint := ""
+	taint, expiry := "", ""
+	if g.ties { // nodes of one age expire in no particular order
+		expiry = g.maybe(15, "expireAfter: 8m")
+	}
 	if i > 0 {
 		taint = g.maybe(50, "taints: [{key: dedicated, value: "+name+", effect: "+g.pick("NoSchedule", "NoSchedule", "PreferNoSchedule")+"}]")
 	}
@@ -122,7 +125,7 @@ func (g *generator) nodePool(i int, name string) string {
 				g.maybe(15, `{nodes: "0", schedule: "*/5 * * * *", duration: 2m, reasons: [`+g.pick("Drifted", "Underutilized", "Empty")+`]}`))),
 		"template: "+mapping("metadata: {labels: {team: "+name+"}}", "spec: "+mapping(
 			"nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}", taint,
-			g.maybe(15, "startupTaints: [{key: cni, effect: NoSchedule}]"), g.maybe(20, "terminationGracePeriod: "+g.pick("45s", "3m")), g.maybe(10, "expireAfter: 8m"),
+			g.maybe(15, "startupTaints: [{key: cni, effect: NoSchedule}]"), g.maybe(20, "terminationGracePeriod: "+g.pick("45s", "3m")), expiry,
 			"requirements: "+list(g.instanceTypes(), g.maybe(20, requirement("topology.kubernetes.io/zone", "In", g.pick("a, b", "b, c", "a"))),
 				g.maybe(10, requirement("disk", "In", "ssd", "hdd")))))))
 }

@@ -141,3 +141,24 @@ func TestNothingHappensAfterARunIsCalledStuck(t *testing.T) {
 		}
 	})
 }
+
+func TestWaitThatEndsAfterTheTimeoutIsNotStuck(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		for name, s := range map[string]story{
+			"start-up":       threeNodes().add(pdb("web", "web", "maxUnavailable: 1")).set("workloads[0].startup=2h"),
+			"cooldown":       threeNodes().set("karpenter={driftInterval: 2h, pacing: cooldown}"),
+			"do-not-disrupt": threeNodes().set(webPod+doNotDisrupt+"2h", "nodes[0].age=0s"),
+			"detection":      threeNodes().events("{at: 0s, releaseAMI: {detectAfter: 2h}}"),
+		} {
+			assert.Equal(t, result.Timeout, s.set("timeout=1h").run(t, engine).Outcome, name)
+		}
+	})
+}
+
+func TestFaultComesWithNoRun(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		run, err := sim.Run(t.Context(), threeNodes().scenario(t), sim.Options{Engine: engine, OnEvent: func(result.Event) { panic("broken") }})
+		assert.Error(t, err)
+		assert.Nil(t, run)
+	})
+}

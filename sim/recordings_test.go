@@ -49,12 +49,7 @@ func TestRecordings(t *testing.T) {
 					figures := compareRecording(t, dir, engine)
 					table.add(name, engine, figures)
 					for _, f := range figures {
-						t.Run(f.name, func(t *testing.T) {
-							if name == "10-half-empty" && f.name == "minReady:default/web" && !f.agrees() {
-								t.Skipf("a known miss, from the time charged for starting a disruption: recorded %v, simulated %v", f.recorded, f.simulated)
-							}
-							assert.True(t, f.agrees(), "recorded %v, simulated %v", f.recorded, f.simulated)
-						})
+						assert.True(t, f.agrees(), "%s: recorded %v, simulated %v", f.name, f.recorded, f.simulated)
 					}
 				})
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
@@ -30,7 +31,7 @@ type trial struct {
 
 func (t *trial) startEngine(ctx context.Context, w *world) autoscaler {
 	opts := t.options
-	if opts.ProvisionOnly = w.instant; t.witness != nil {
+	if opts.ProvisionOnly, opts.Horizon = w.instant, t.scenario.Timeout; t.witness != nil {
 		opts.Witness = t.witness(w.fleet)
 	}
 	return t.engine.start(ctx, w.fleet, opts)
@@ -44,7 +45,7 @@ func (t *trial) run(ctx context.Context) (*result.Run, error) {
 	return t.runFrom(ctx, start)
 }
 
-func (t *trial) runFrom(ctx context.Context, start layout) (run *result.Run, err error) {
+func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err error) {
 	defer t.catch(&err)
 	s, w := t.scenario, t.newWorld(false)
 	defer w.Loop.Close()
@@ -57,7 +58,7 @@ func (t *trial) runFrom(ctx context.Context, start layout) (run *result.Run, err
 	}
 	w.Loop.RunUntil(-1)
 
-	run = &result.Run{
+	run := &result.Run{
 		APIVersion: result.APIVersion, Engine: t.engine.name, Scenario: s.Name, Seed: t.seed,
 		Budgets: budgetsOf(s), WhatIf: s.Karpenter.WhatIfs(),
 		Assumptions: append([]string{}, s.Assumptions...), Warnings: slices.Concat(s.Warnings, t.startWarnings(w)),
@@ -109,7 +110,7 @@ func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.
 		stirred = false
 		if loop.Now() >= nextStuckCheck {
 			nextStuckCheck = loop.Now() + time.Minute
-			if loop.NextWork() >= s.Timeout && scaler.Exhausted(s.Timeout) {
+			if loop.NextWork() == engine.Never && scaler.Exhausted() {
 				return result.Stuck, nil
 			}
 		}

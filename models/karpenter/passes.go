@@ -17,10 +17,21 @@ type Disrupter interface {
 	// CacheKey is the time of the last change that could make consolidation
 	// worth another search. Asking renews it once ConsolidationMemory has passed.
 	CacheKey() time.Duration
-	// Pass tries each Method in turn, on a coroutine. It returns how soon to
-	// pass again, or 0 if it found nothing to do.
-	Pass() time.Duration
+	// Pass tries each Method in turn, on a coroutine. It fails if a pool that is
+	// over its limits refuses the replacement for a node that was chosen.
+	Pass() (failed bool)
 }
+
+// Backoff is the wait after so many failures in a row, of at least one.
+func Backoff(failures int, first, longest time.Duration) time.Duration {
+	return min(first<<min(failures-1, 30), longest)
+}
+
+// controller-runtime's back-off, for controllers that bring none.
+const (
+	DefaultBackoff    = 5 * time.Millisecond
+	DefaultMaxBackoff = 1000 * time.Second
+)
 
 // Passes is the disruption controller's loop, which both engines share. It
 // charges each pass for the time that it takes, and skips the passes that would
@@ -33,6 +44,7 @@ type Passes struct {
 	disrupter Disrupter
 	timer     *engine.Timer
 	next      func(*Passes)
+	failures  int
 
 	// Of the pass under way, or else the last that really ran:
 	think      Think
@@ -101,14 +113,18 @@ func (p *Passes) run() {
 	p.drifting, p.asked, p.triedDrift, p.drifted = 0, p.asked[:0], false, p.drifted[:0]
 	clear(p.blocks)
 
-	delay := p.disrupter.Pass()
+	round := p.Round
+	failed := p.disrupter.Pass()
 	if p.triedDrift {
-		p.reportBlocks()
+		p.reportBlocks(failed)
 	}
-	if delay > 0 || f.Cluster.Now() != began+p.drifting { // the latter waited to validate a command
+	if p.Round != round || f.Cluster.Now() != began+p.drifting { // the latter waited to validate a command
 		p.epoch = -1
 	}
-	if delay == 0 {
+	delay := time.Nanosecond // after a decision, at once
+	if p.failures++; failed {
+		delay = Backoff(p.failures, DefaultBackoff, DefaultMaxBackoff)
+	} else if p.failures = 0; p.Round == round {
 		delay = f.PollInterval + p.think.AfterDrift
 		p.quiet.fruitless(began)
 	}
@@ -156,9 +172,9 @@ func (p *Passes) finishSkipped() {
 
 // Simulated lets the time of one drift candidate's simulation pass. A long pass
 // thus ends as a real one does: when the world has moved on and a candidate fits.
-func (p *Passes) Simulated(chosen bool) {
+func (p *Passes) Simulated(launches bool) {
 	takes := p.think.Simulation
-	if chosen {
+	if launches {
 		takes += p.think.Start
 	}
 	if p.drifting += takes; takes > 0 {
@@ -194,6 +210,11 @@ func (p *Passes) PassedOver(n *cluster.Node, why cluster.Block) {
 	}
 }
 
+// PassedOverFor is PassedOver for a cause that lies with the node's pool.
+func (p *Passes) PassedOverFor(n *cluster.Node, why cluster.Cause) {
+	p.PassedOver(n, cluster.Block{Cause: why, Object: p.fleet.Pool(n.Pool).Ref()})
+}
+
 // Chose notes a pass's decisions, of which there is at least one.
 func (p *Passes) Chose(nodes ...*cluster.Node) {
 	p.Round++
@@ -204,7 +225,7 @@ func (p *Passes) Chose(nodes ...*cluster.Node) {
 	}
 }
 
-func (p *Passes) reportBlocks() {
+func (p *Passes) reportBlocks(failed bool) {
 	c := p.fleet.Cluster
 	for _, pool := range p.fleet.Pools {
 		blocks := p.blocks[pool.Name]
@@ -214,7 +235,9 @@ func (p *Passes) reportBlocks() {
 			blocks = append(blocks, block)
 		}
 		if slices.Contains(p.drifted, pool.Name) {
-			blocks = nil
+			if blocks = nil; failed {
+				blocks = []cluster.Block{{Cause: cluster.ByLimits, Object: pool.Ref()}}
+			}
 		}
 		c.BlockPool(pool.Name, blocks)
 	}

@@ -15,6 +15,7 @@ type Quiet struct {
 
 	fleet     *Fleet
 	everyPoll bool
+	horizon   time.Duration
 	deadline  func(after time.Duration) time.Duration
 
 	since     time.Duration
@@ -29,7 +30,7 @@ type Quiet struct {
 // NewQuiet takes a function that gives the engine's own next edge after a time.
 // Budget windows, cooldowns and do-not-disrupt durations are known here.
 func NewQuiet(f *Fleet, opts Options, deadline func(after time.Duration) time.Duration) *Quiet {
-	q := &Quiet{fleet: f, everyPoll: opts.EveryPoll, deadline: deadline, tried: map[string]bool{}}
+	q := &Quiet{fleet: f, everyPoll: opts.EveryPoll, horizon: opts.Horizon, deadline: deadline, tried: map[string]bool{}}
 	q.Changed()
 	return q
 }
@@ -70,17 +71,17 @@ func (q *Quiet) fruitless(began time.Duration) {
 	}
 }
 
-// Exhausted reports whether Karpenter will do nothing more before the horizon
+// Exhausted reports whether Karpenter will do nothing more
 // unless the world changes: every polling loop has had its look, under every
 // set of budgets that is to come, and no deadline is ahead.
-func (q *Quiet) Exhausted(horizon time.Duration) bool {
-	f := q.fleet
+func (q *Quiet) Exhausted() bool {
+	f, horizon := q.fleet, q.horizon
 	// The slowest loops are the drift recheck and consolidation's cache.
 	lookedAt := f.Cluster.Now() - max(f.RecheckInterval, ConsolidationMemory) - 2*f.PollInterval - f.BatchMax - time.Minute
 	if q.untried > lookedAt {
 		return false
 	}
-	if deadline := q.nextDeadline(lookedAt); deadline < horizon {
+	if deadline := q.nextDeadline(lookedAt); deadline != engine.Never {
 		q.untried = deadline
 		return false
 	}

@@ -72,6 +72,8 @@ type Options struct {
 	// EveryPoll runs the polls at which nothing can have changed, to show that
 	// skipping them changes no result.
 	EveryPoll bool
+	// Horizon is the end of the run. Expiry from then on does not keep it from being stuck.
+	Horizon time.Duration
 	// Witness, if set, is shown the real controllers' decisions.
 	Witness Witness
 }

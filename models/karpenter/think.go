@@ -34,7 +34,7 @@ type Think struct {
 	BeforeDrift time.Duration // listing candidates, up to and including drift's
 	AfterDrift  time.Duration // listing consolidation's, in a pass that gets that far
 	Simulation  time.Duration // each scheduling simulation
-	Start       time.Duration // the API calls that begin a drift replacement
+	Start       time.Duration // making a drifted node's replacement: the part that does not grow with the cluster
 }
 
 // DriftEvaluation is the reported time of one drift evaluation at this size.

@@ -15,14 +15,14 @@ import (
 const (
 	commandPoll    = time.Second
 	commandTimeout = 10 * time.Minute
-	// atOnce is how soon a pass that chose something is followed by the next.
-	atOnce = time.Nanosecond
 )
 
 type disrupter struct {
 	passes *karpenter.Passes
 	// cacheKey is when something last happened that consolidation might gain from.
 	cacheKey time.Duration
+	// abandoned were tainted for a command that failed to start.
+	abandoned []*claim
 }
 
 // command is a decision that waits for its replacements.
@@ -62,7 +62,13 @@ func (e *Engine) CacheKey() time.Duration {
 }
 
 // Pass implements karpenter.Disrupter.
-func (e *Engine) Pass() time.Duration {
+func (e *Engine) Pass() (failed bool) {
+	for _, c := range e.abandoned {
+		if !c.Leaving() {
+			e.release(c)
+		}
+	}
+	e.abandoned = nil
 	for m := range karpenter.Methods {
 		plans := e.try(m)
 		if len(plans) == 0 {
@@ -70,16 +76,16 @@ func (e *Engine) Pass() time.Duration {
 		}
 		var chosen []*cluster.Node
 		for _, decided := range plans {
-			e.start(m, decided)
+			failed = !e.start(m, decided) || failed
 			for _, n := range decided.Remove {
 				chosen = append(chosen, n.Node)
 			}
 		}
 		e.passes.Chose(chosen...)
 		e.planner.Round = e.passes.Round
-		return atOnce
+		break
 	}
-	return 0
+	return failed
 }
 
 func (e *Engine) try(m karpenter.Method) []*plan.Plan {
@@ -96,7 +102,13 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 	var decided *plan.Plan
 	switch budgets := p.Budgets(m); m {
 	case karpenter.StaticDrift:
-		return p.ReplaceStatic(candidates, budgets)
+		plans := p.ReplaceStatic(candidates, budgets)
+		for _, n := range candidates {
+			if len(plans) == 0 && budgets.Left(n) > 0 {
+				e.passes.PassedOverFor(n.Node, cluster.ByLimits)
+			}
+		}
+		return plans
 	case karpenter.Drift:
 		decided = e.drift(candidates, budgets)
 	default:
@@ -131,9 +143,9 @@ func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan
 		}
 		decided, why := e.planner.Replace(n)
 		if decided == nil {
-			e.passes.PassedOver(n.Node, cluster.Block{Cause: why, Object: e.fleet.Pool(n.Pool).Ref()})
+			e.passes.PassedOverFor(n.Node, why)
 		}
-		e.passes.Simulated(decided != nil)
+		e.passes.Simulated(decided != nil && len(decided.Launch) > 0)
 		if decided != nil && !n.Leaving() {
 			return decided
 		}
@@ -141,26 +153,38 @@ func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan
 	return nil
 }
 
-// start taints the nodes, makes their replacements and queues the rest.
-func (e *Engine) start(m karpenter.Method, decided *plan.Plan) {
+// start taints the nodes, makes their replacements and queues the rest. It reports whether it could.
+func (e *Engine) start(m karpenter.Method, decided *plan.Plan) bool {
 	cmd := &command{startedAt: e.loop.Now()}
 	for _, n := range decided.Remove {
 		cmd.remove = append(cmd.remove, e.claims[n.ID])
 	}
 	slices.SortFunc(cmd.remove, func(a, b *claim) int { return cluster.LaunchOrder(a.Node.Node, b.Node.Node) })
 	for _, c := range cmd.remove {
-		e.planner.Mark(c.Node, true)
 		e.c.Taint(c.Node.Node, karpv1.DisruptedNoScheduleTaint)
 	}
 	for _, c := range cmd.remove {
 		e.c.SetDisruption(c.Node.Node, string(m.Reason()))
 	}
 	for _, order := range decided.Launch {
+		// The plan counted on the nodes' going, but the claim is refused while they still count.
+		if e.planner.OverLimits(order.Template.Pool.Name) {
+			e.c.NewNode(order.Template.Pool.Name) // a refused claim uses up its name
+			continue
+		}
 		c := e.create(order)
 		c.command, cmd.replacements = cmd, append(cmd.replacements, c)
 	}
+	if len(cmd.replacements) < len(decided.Launch) {
+		e.abandoned = append(e.abandoned, cmd.remove...)
+		return false
+	}
+	for _, c := range cmd.remove {
+		e.planner.Mark(c.Node, true)
+	}
 	e.nominate(decided.Nominate)
 	cmd.timer = e.loop.After(lag, func() { e.follow(cmd) })
+	return true
 }
 
 // follow deletes a command's nodes once all their replacements are initialized, or gives up.
@@ -180,14 +204,20 @@ func (e *Engine) follow(cmd *command) {
 		if !waiting {
 			e.delete(c)
 		}
-		if n := c.Node.Node; waiting || late {
-			e.planner.Mark(c.Node, false)
-			if n.Present() && !n.Reached(cluster.NodeDeleting) {
-				e.c.Untaint(n, karpv1.DisruptedNoScheduleTaint)
-			}
-			if !n.Reached(cluster.ClaimGone) {
-				e.c.SetDisruption(n, "")
-			}
+		if waiting || late {
+			e.release(c)
 		}
+	}
+}
+
+// release undoes the marks of a command.
+func (e *Engine) release(c *claim) {
+	n := c.Node.Node
+	e.planner.Mark(c.Node, false)
+	if n.Present() && !n.Reached(cluster.NodeDeleting) {
+		e.c.Untaint(n, karpv1.DisruptedNoScheduleTaint)
+	}
+	if !n.Reached(cluster.ClaimGone) {
+		e.c.SetDisruption(n, "")
 	}
 }

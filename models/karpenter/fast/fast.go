@@ -73,8 +73,8 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 	return e
 }
 
-// Exhausted reports whether Karpenter will do nothing more before the horizon unless the world changes.
-func (e *Engine) Exhausted(horizon time.Duration) bool { return e.quiet.Exhausted(horizon) }
+// Exhausted reports whether Karpenter will do nothing more unless the world changes.
+func (e *Engine) Exhausted() bool { return e.quiet.Exhausted() }
 
 // Close has nothing to release: the engine lives on its loop alone.
 func (e *Engine) Close() {}

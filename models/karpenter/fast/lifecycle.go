@@ -66,6 +66,7 @@ func (e *Engine) adopt(n *cluster.Node) *claim {
 			e.expiries.Take(turn)
 			c.expiry = e.loop.At(turn, func() { e.delete(c) })
 		})
+		c.expiry.Poll = n.ExpiresAt >= e.Horizon
 	}
 	return c
 }

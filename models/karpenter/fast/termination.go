@@ -169,7 +169,7 @@ func (e *Engine) evict(r *evictionRetry) {
 		e.parked = append(e.parked, r)
 		return
 	}
-	r.timer.Set(r.lastTry + min(firstRetry<<min(r.refusals-1, 10), longestRetry))
+	r.timer.Set(r.lastTry + karpenter.Backoff(r.refusals, firstRetry, longestRetry))
 }
 
 func (e *Engine) unpark() {

@@ -34,9 +34,9 @@ func (h *Host) explain(n *cluster.Node, message string) (cluster.Block, bool) {
 	named := blocker.FindStringSubmatch(message)
 	switch {
 	case strings.HasPrefix(message, "Not all pods would schedule"):
-		// The message lists some of the pods in map order, so it is asked as little as possible.
 		switch {
-		case h.fleet.Booting():
+		// Of many pods the message names five, in map order, so then its silence proves nothing.
+		case strings.Contains(message, "uninitialized") || strings.HasSuffix(message, "other(s)") && h.fleet.Booting():
 			block.Cause = cluster.ByReplacement
 		case strings.Contains(message, "limits"):
 			block.Cause = cluster.ByLimits

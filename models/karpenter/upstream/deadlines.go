@@ -10,9 +10,8 @@ import (
 	"github.com/driftsim/driftsim/engine"
 )
 
-// Exhausted reports whether Karpenter will do nothing more before the horizon
-// unless the world changes.
-func (h *Host) Exhausted(horizon time.Duration) bool { return h.quiet.Exhausted(horizon) }
+// Exhausted reports whether Karpenter will do nothing more unless the world changes.
+func (h *Host) Exhausted() bool { return h.quiet.Exhausted() }
 
 // nextDeadline is the first moment after t at which one of the polling
 // controllers would act on the clock alone.

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"cmp"
 	"time"
 
 	"sigs.k8s.io/karpenter/pkg/controllers/disruption"
@@ -62,19 +61,16 @@ func (d *disrupter) Nominated() (sum cluster.UID) {
 	return sum
 }
 
-func (d *disrupter) Pass() time.Duration {
+func (d *disrupter) Pass() (failed bool) {
 	h := d.h
-	answer, err := d.controller.Reconcile(h.ctx)
+	_, err := d.controller.Reconcile(h.ctx)
 	d.turnTo(nil)
 	h.publish()
 	for _, name := range d.chosen {
 		h.queues[disruptionQueue].Add(request("", name))
 	}
 	d.chosen = nil
-	if err == nil && answer.RequeueAfter == karpenter.Defaults().PollInterval {
-		return 0
-	}
-	return cmp.Or(answer.RequeueAfter, time.Second)
+	return err != nil
 }
 
 // turnTo follows the pass from one method to the next. One that finds no

@@ -55,6 +55,11 @@ func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, ca
 			return cmp.Compare(a.Candidates[0].NodePool.Name, b.Candidates[0].NodePool.Name)
 		})
 		m.propose(commands...)
+		for _, n := range h.nodesOf(candidates) {
+			if len(commands) == 0 && budgets[n.Pool] > 0 {
+				d.passes.PassedOverFor(n, cluster.ByLimits)
+			}
+		}
 	default:
 		d.passes.Consolidate(m.kind, func() (int, bool) {
 			d.simulations, m.proposed = 0, false
@@ -101,7 +106,7 @@ func (m *method) drift(ctx context.Context, budgets map[string]int, candidates [
 		if h.showWitness() {
 			h.Witness.TriedDrift(n, h.decisionOf(commands...))
 		}
-		m.d.passes.Simulated(len(commands) > 0)
+		m.d.passes.Simulated(len(commands) > 0 && len(commands[0].Replacements) > 0)
 		if len(commands) > 0 && !n.Reached(cluster.ClaimDeleting) {
 			return commands, nil
 		}

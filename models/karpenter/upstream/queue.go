@@ -13,12 +13,6 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// controller-runtime's back-off, for controllers that bring none.
-const (
-	defaultBackoff    = 5 * time.Millisecond
-	defaultMaxBackoff = 1000 * time.Second
-)
-
 // queue is one controller's work queue and workers, on the engine.
 type queue struct {
 	requestQueue // event handlers use only Add
@@ -135,7 +129,7 @@ func (q *queue) work(it *item) {
 	sleeps := h.clock.sleeps
 	answer, err := q.do.Reconcile(h.ctx, it.request)
 	if err != nil {
-		answer = reconcile.Result{Requeue: true} //nolint:staticcheck // Karpenter still asks for back-off this way
+		answer = reconcile.Result{Requeue: true}
 	}
 	if h.clock.sleeps != sleeps {
 		it.quietAt = -1
@@ -162,10 +156,11 @@ func (q *queue) requeue(it *item, answer reconcile.Result) {
 		if it.timer.Poll = delay == q.poll; it.timer.Poll {
 			delay = q.h.onPoll(q.name, it.request, delay)
 		}
+		it.timer.Poll = it.timer.Poll || q.name == claimExpiration && now+delay >= q.h.Horizon
 		it.timer.Set(now + delay)
 	case !answer.IsZero():
-		delay = min(cmp.Or(q.backoff, defaultBackoff)<<min(it.failures, 30), cmp.Or(q.maxBackoff, defaultMaxBackoff))
 		it.failures++
+		delay = karpenter.Backoff(it.failures, cmp.Or(q.backoff, karpenter.DefaultBackoff), cmp.Or(q.maxBackoff, karpenter.DefaultMaxBackoff))
 		it.timer.Poll = true
 		it.timer.Set(now + delay)
 	default:

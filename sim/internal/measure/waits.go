@@ -141,6 +141,8 @@ func (r *rollout) blame() cluster.Block {
 	switch {
 	case len(r.drainBlocks) > 0:
 		return r.drainBlocks[0]
+	case r.nodes[replacing] > 0 && len(r.hold) > 0 && r.hold[0].Cause == cluster.ByLimits: // the replacement was refused
+		return r.hold[0]
 	case r.nodes[replacing] > 0:
 		block.Cause = cluster.ByReplacement
 	case r.nodes[draining] > 0:

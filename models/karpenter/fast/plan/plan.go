@@ -39,6 +39,7 @@ func (p *Planner) planOf(s *simulation, candidates []*Node) *Plan {
 			return nil
 		}
 	}
+	slices.SortStableFunc(plan.Launch, func(a, b *Order) int { return a.Template.index - b.Template.index })
 	plan.Nominate = slices.Clone(s.touched)
 	return plan
 }
@@ -51,6 +52,13 @@ func (p *Planner) Provision() *Plan {
 	return p.search(nil, func() *Plan { return p.planOf(p.simulate(forPods, nil), nil) })
 }
 
+// OverLimits reports whether a pool's nodes, but for those that are leaving, exceed its limits.
+func (p *Planner) OverLimits(pool string) bool {
+	p.refresh()
+	t := p.Template(pool)
+	return t.active > t.nodeLimit || !t.used.Fits(&t.limits)
+}
+
 // Replace plans for one drifted candidate, or returns nil and why not.
 func (p *Planner) Replace(n *Node) (*Plan, cluster.Cause) {
 	candidates := p.sim.single[:]
@@ -60,7 +68,7 @@ func (p *Planner) Replace(n *Node) (*Plan, cluster.Cause) {
 		return plan, ""
 	}
 	switch {
-	case p.fleet.Booting():
+	case p.sim.premature:
 		return nil, cluster.ByReplacement
 	case p.sim.limited:
 		return nil, cluster.ByLimits

@@ -56,8 +56,9 @@ type simulation struct {
 	domains    []int
 	single     [1]*Node
 
-	failed  bool // a pod that has a node now would have none
-	limited bool // limits refused a claim
+	failed    bool // a pod that has a node now would have none
+	premature bool // because it would go to a node that is not initialized
+	limited   bool // limits refused a claim
 }
 
 // simulate places the pending pods, those of leaving nodes and those of the candidates.
@@ -87,7 +88,9 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 		}
 		sinceProgress = 0
 		// Karpenter will not count on a node that has yet to prove itself.
-		s.failed = s.failed || e.origin == candidateNode && at.node != nil && !at.node.Reached(cluster.Initialized)
+		if e.origin == candidateNode && at.node != nil && !at.node.Reached(cluster.Initialized) {
+			s.failed, s.premature = true, true
+		}
 		if !p.plain && (s.failed || why == forConsolidation && len(s.claims) > 1) {
 			break
 		}
@@ -102,7 +105,7 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 	}
 	s.spare = append(s.spare, s.claims...)
 	s.run++
-	s.purpose, s.placements, s.failed, s.limited, p.tied = why, 0, false, false, false
+	s.purpose, s.placements, s.failed, s.premature, s.limited, p.tied = why, 0, false, false, false, false
 	s.touched, s.claims, s.censuses, s.queue = s.touched[:0], s.claims[:0], s.censuses[:0], s.queue[:0]
 
 	s.headroom, s.noderoom = s.headroom[:0], s.noderoom[:0]
