@@ -77,7 +77,15 @@ func deviation(share float64) string {
 	return phrase
 }
 
-func (a agreement) evidence() string { return a.decisions() + ", and " + a.times() + "." }
+func (a agreement) evidence() string {
+	sentences := a.decisions() + ", and " + a.times() + "."
+	for i, real := range a.real.Runs {
+		if i < len(a.fast.Runs) && real.Outcome != a.fast.Runs[i].Outcome {
+			return fmt.Sprintf("%s Seed %d ends as %s on the real controllers and as %s on the fast engine.", sentences, real.Seed, real.Outcome, a.fast.Runs[i].Outcome)
+		}
+	}
+	return sentences
+}
 
 // chance is empty unless the real controllers' own variation may be all that sets the engines apart.
 func (a agreement) chance() string {

@@ -23,39 +23,43 @@ func cpuSeconds(b *testing.B) float64 {
 }
 
 // benchmarkCPU runs op as the benchmark's loop, and reports its CPU seconds.
-func benchmarkCPU(b *testing.B, op func()) {
+func benchmarkCPU(b *testing.B, op func()) float64 {
 	before := cpuSeconds(b)
 	for b.Loop() {
 		op()
 	}
-	b.ReportMetric((cpuSeconds(b)-before)/float64(b.N), "cpu-s/op")
+	each := (cpuSeconds(b) - before) / float64(b.N)
+	b.ReportMetric(each, "cpu-s/op")
+	return each
 }
 
 // benchmarkRun times a scenario of testdata/bench, which must end as wanted.
-func benchmarkRun(b *testing.B, engine, name string, want result.Outcome, settings ...string) (run *result.Run) {
+func benchmarkRun(b *testing.B, engine, name string, want result.Outcome, settings ...string) (run *result.Run, cpu float64) {
 	scenario, err := scenarios.Load("testdata/bench/" + name + ".yaml")
 	require.NoError(b, err)
 	scenario, err = scenario.With(settings...)
 	require.NoError(b, err)
-	benchmarkCPU(b, func() {
+	cpu = benchmarkCPU(b, func() {
 		run, err = sim.Run(b.Context(), scenario, sim.Options{Engine: engine})
 		require.NoError(b, err)
 	})
 	require.Equal(b, want, run.Outcome)
-	return run
+	return run, cpu
 }
 
 func BenchmarkTight20(b *testing.B) {
 	for _, engine := range sim.Engines() {
 		b.Run(engine, func(b *testing.B) {
-			require.Equal(b, 20, benchmarkRun(b, engine, "tight-20", result.Settled).Summary.NodesReplaced)
+			run, _ := benchmarkRun(b, engine, "tight-20", result.Settled)
+			require.Equal(b, 20, run.Summary.NodesReplaced)
 		})
 	}
 }
 
 func BenchmarkIdleDayAt20Nodes(b *testing.B) {
 	idle := func(b *testing.B, engine string, settings ...string) {
-		s := benchmarkRun(b, engine, "tight-20", result.Duration, append(settings, "events=[]", "duration=1d")...).Summary
+		run, _ := benchmarkRun(b, engine, "tight-20", result.Duration, append(settings, "events=[]", "duration=1d")...)
+		s := run.Summary
 		require.Equal(b, []int{20, 20, 0}, []int{s.StartingNodes, s.FinalNodes, s.NodesLaunched}, "the day should be idle")
 	}
 	for _, engine := range sim.Engines() {

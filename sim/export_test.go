@@ -3,6 +3,8 @@ package sim
 import (
 	"context"
 
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -16,4 +18,28 @@ func RunEveryPoll(ctx context.Context, scenario *scenarios.Scenario, opts Option
 	t := trial{scenario: scenario.Spec(), engine: engine, seed: firstSeed(scenario, opts.Seed), onEvent: opts.OnEvent}
 	t.options.EveryPoll = true
 	return t.run(ctx)
+}
+
+// RunFromFastStart is Run from the starting cluster that the fast engine builds, as in Verify.
+func RunFromFastStart(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*result.Run, error) {
+	t := trial{scenario: scenario.Spec(), engine: fastKarpenter, seed: firstSeed(scenario, opts.Seed), onEvent: opts.OnEvent}
+	start, err := t.settle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if t.engine, err = findEngine(opts.Engine, t.scenario); err != nil {
+		return nil, err
+	}
+	return t.runFrom(ctx, start)
+}
+
+// FirstDifference compares decisions as Verify does, through a witness that a test may corrupt.
+func FirstDifference(ctx context.Context, scenario *scenarios.Scenario, corrupt func(karpenter.Witness) karpenter.Witness) (*plan.Difference, error) {
+	var shadow *plan.Shadow
+	t := trial{scenario: scenario.Spec(), engine: realKarpenter, seed: 1, witness: func(f *karpenter.Fleet) karpenter.Witness {
+		shadow = plan.NewShadow(f)
+		return corrupt(shadow)
+	}}
+	_, err := t.run(ctx)
+	return shadow.First, err
 }

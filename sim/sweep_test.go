@@ -21,7 +21,7 @@ func TestSweepCellsAreThePlainRunsInOrder(t *testing.T) {
 		var progress []int
 		sweep, err := sim.Sweep(t.Context(),
 			base.set(`sweep={budget: [2, 1], interval: [5m], vary: {"deployment/web:spec.replicas": [4, 6]}, seeds: 2}`).scenario(t),
-			sim.SweepOptions{Engine: engine, OnProgress: func(done, total int) { progress = append(progress, total-done) }})
+			sim.SweepOptions{Engine: engine, Verify: new(false), OnProgress: func(done, total int) { progress = append(progress, total-done) }})
 		require.NoError(t, err)
 		assert.Equal(t, []int{8, 7, 6, 5, 4, 3, 2, 1, 0}, progress)
 		assert.False(t, sweep.Interrupted)

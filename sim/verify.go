@@ -99,7 +99,9 @@ func (b *batch) verify(ctx context.Context, c cell, seeds int) (*result.Verifica
 	if real != nil && quick != nil {
 		v.RolloutDifference = new(math.Round(1e5*(*quick-*real)/max(*real, 1e-3)) / 1e5)
 	}
-	v.Agree = v.Differences == 0 && (real == nil && quick == nil || v.RolloutDifference != nil && math.Abs(*v.RolloutDifference) <= result.Tolerance)
+	endAlike := slices.EqualFunc(realRuns, fastRuns, func(a, b *result.Run) bool { return a.Outcome == b.Outcome })
+	timesAlike := real == nil && quick == nil || v.RolloutDifference != nil && math.Abs(*v.RolloutDifference) <= result.Tolerance
+	v.Agree = v.Differences == 0 && endAlike && timesAlike
 	return v, nil
 }
 

@@ -12,17 +12,22 @@ import (
 	"github.com/driftsim/driftsim/engine"
 )
 
-// APIDelay is the time from a write until the controllers that watch it act. It
-// stands for a round trip to the API server. What matters is not its size but
-// that it orders things: a loop that runs again at once finds its own last
-// write not yet acted on, and a pod that takes 30 s to be Ready just misses a
-// retry that comes 30 s after the eviction which it replaces.
-const APIDelay = 10 * time.Millisecond
+// The range of Cluster.APIDelay: an order of magnitude, not a measurement.
+const (
+	minAPIDelay = 10 * time.Millisecond
+	maxAPIDelay = 100 * time.Millisecond
+)
 
 // Cluster is one run's world.
 type Cluster struct {
 	Loop *engine.Loop
 	Seed engine.Seed
+	// APIDelay is the time from a write until the controllers that watch it act.
+	// It orders things: a loop that runs again at once finds its own last write
+	// not yet acted on, and a pod that takes 30 s to be Ready just misses a retry
+	// that comes 30 s after the eviction which it replaces. Closer races go either
+	// way on a real cluster, so the seed sets it.
+	APIDelay time.Duration
 
 	Nodes     []*Node // every NodeClaim that exists, oldest first
 	Joined    []*Node // those whose Node object exists, in order of joining
@@ -47,6 +52,7 @@ type Cluster struct {
 func New(loop *engine.Loop, seed engine.Seed, namespaces map[string]map[string]string) *Cluster {
 	return &Cluster{
 		Loop: loop, Seed: seed, Namespaces: namespaces,
+		APIDelay:   minAPIDelay + seed.For("api-delay").Phase(maxAPIDelay-minAPIDelay).Truncate(time.Millisecond),
 		poolClaims: map[string]int{}, names: map[string]bool{}, holds: map[string][]Block{}, shapes: map[string]*Shape{},
 		taintSets: map[string]*Taints{}, topologies: map[string]*Topology{}, tallies: map[string]*Tally{},
 	}

@@ -12,6 +12,8 @@ import (
 type PDB struct {
 	Manifest  *policyv1.PodDisruptionBudget
 	Workloads []*Workload
+	// Forbids says that the spec rules out every eviction, whatever the pods do.
+	Forbids bool
 	PDBStatus
 }
 
@@ -31,7 +33,12 @@ func (b *PDB) AlwaysEvictsUnready() bool {
 
 // ApplyPDB creates a PDB, or replaces the one of the same name.
 func (c *Cluster) ApplyPDB(manifest *policyv1.PodDisruptionBudget) {
-	b := &PDB{Manifest: manifest}
+	is := func(amount *intstr.IntOrString, want intstr.IntOrString) bool {
+		return amount != nil && *amount == want
+	}
+	spec := &manifest.Spec
+	b := &PDB{Manifest: manifest, Forbids: is(spec.MaxUnavailable, intstr.FromInt32(0)) ||
+		is(spec.MaxUnavailable, intstr.FromString("0%")) || is(spec.MinAvailable, intstr.FromString("100%"))}
 	replaced := func(old *PDB) bool { return old.Ref() == b.Ref() }
 	c.PDBs = append(slices.DeleteFunc(c.PDBs, replaced), b)
 	for _, w := range c.Workloads {

@@ -26,6 +26,8 @@ type Fleet struct {
 	Cloud   *ec2.Cloud
 	Pools   []*Pool // by name
 	Classes []*Class
+	// PoolEdits counts the changes that were to a pool rather than a class.
+	PoolEdits int
 
 	watchers []func()
 	booting  int
@@ -109,6 +111,7 @@ func (f *Fleet) ApplyPool(written *karpv1.NodePool) {
 	pool.Class = f.Class(object.Spec.Template.Spec.NodeClassRef.Name)
 	pool.Requirements = scheduling.NewNodeSelectorRequirementsWithMinValues(object.Spec.Template.Spec.Requirements...)
 	pool.budgets, pool.meets = f.parseBudgets(object), cluster.Memo[bool]{}
+	f.PoolEdits++
 	f.changed()
 }
 

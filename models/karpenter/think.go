@@ -1,19 +1,29 @@
 package karpenter
 
-import "time"
+import (
+	"time"
 
-// Karpenter's own running time. kubernetes-sigs/karpenter#3320 reports one drift
-// evaluation in production at 0.3 s for 20 nodes, 3.8 s for 1,700 and 26.8 s for
-// 5,100. These are the terms, in seconds, of the parabola through those points.
-const (
-	thinkFixed          = 0.29
-	thinkPerNode        = 4.97e-4
-	thinkPerNodeSquared = 9.22e-7
-	// listingShare is the part of an evaluation's size-dependent time that goes
-	// to listing candidates. The rest is one scheduling simulation: the two cost
-	// about the same in a CPU profile of the real controllers at 100 nodes.
-	listingShare = 0.5
+	"gonum.org/v1/gonum/interp"
 )
+
+// Karpenter's own running time: the seconds that one drift evaluation takes in
+// production clusters of these sizes, as reported in kubernetes-sigs/karpenter#3320.
+var (
+	reportedNodes   = []float64{20, 400, 900, 1700, 5100}
+	reportedSeconds = []float64{0.3, 0.7, 2, 3.8, 26.8}
+
+	// thinkFixed is the part that does not grow with the cluster: where the first stretch meets zero nodes.
+	thinkFixed = reportedSeconds[0] - float64(reportedNodes[0]*(reportedSeconds[1]-reportedSeconds[0])/(reportedNodes[1]-reportedNodes[0]))
+	reported   = func() (curve interp.PiecewiseLinear) {
+		_ = curve.Fit(append([]float64{0}, reportedNodes...), append([]float64{thinkFixed}, reportedSeconds...)) // it never returns an error
+		return curve
+	}()
+)
+
+// listingShare is the part of an evaluation's size-dependent time that goes
+// to listing candidates. The rest is one scheduling simulation: the two cost
+// about the same in a CPU profile of the real controllers at 100 nodes.
+const listingShare = 0.5
 
 // Each method of a pass lists candidates anew.
 const (
@@ -37,14 +47,16 @@ type Think struct {
 	Start       time.Duration // making a drifted node's replacement: the part that does not grow with the cluster
 }
 
-// DriftEvaluation is the reported time of one drift evaluation at this size.
+// DriftEvaluation is the time of one drift evaluation at this size, on straight
+// lines between the reports. Past the last it grows as they do there, about
+// with the square of the size.
 func DriftEvaluation(nodes int) time.Duration {
 	return micros(thinkFixed + sizedThinking(nodes))
 }
 
 func sizedThinking(nodes int) float64 {
-	n := float64(nodes)
-	return float64(thinkPerNode*n) + float64(thinkPerNodeSquared*n*n)
+	beyond := max(1, float64(nodes)/reportedNodes[len(reportedNodes)-1])
+	return float64(reported.Predict(float64(nodes))*beyond*beyond) - thinkFixed
 }
 
 func micros(seconds float64) time.Duration { return time.Duration(seconds*1e6) * time.Microsecond }

@@ -11,13 +11,8 @@ import (
 
 // The figures are those of kubernetes-sigs/karpenter#3320.
 func TestDriftEvaluationFollowsTheReportedTimes(t *testing.T) {
-	for nodes, seconds := range map[int]float64{20: 0.3, 1700: 3.8, 5100: 26.8} {
-		assert.InDelta(t, seconds, karpenter.DriftEvaluation(nodes).Seconds(), 0.05, "%d nodes", nodes)
-	}
-	// The curve was not fitted to the report's 0.7-2 s at 400-900 nodes. It gives
-	// 0.64 s and 1.48 s at the two ends: low, but by less than a third.
-	for nodes, seconds := range map[int]float64{400: 0.7, 900: 2} {
-		assert.InEpsilon(t, seconds, karpenter.DriftEvaluation(nodes).Seconds(), 1.0/3, "%d nodes", nodes)
+	for nodes, seconds := range map[int]float64{20: 0.3, 400: 0.7, 650: 1.35, 900: 2, 1700: 3.8, 5100: 26.8, 10200: 4 * 26.8} {
+		assert.InDelta(t, seconds, karpenter.DriftEvaluation(nodes).Seconds(), 0.001, "%d nodes", nodes)
 	}
 }
 

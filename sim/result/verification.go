@@ -4,7 +4,8 @@ package result
 type Verification struct {
 	APIVersion string `json:"apiVersion"`
 	Scenario   string `json:"scenario"`
-	// Agree is set if no decision differed and the rollout times are within Tolerance.
+	// Agree is set if no decision differed, each seed has the same outcome on both
+	// engines, and the median rollout times are within Tolerance.
 	Agree bool `json:"agree"`
 	// Karpenter and Fast are the same settings and seeds, from the same starting clusters.
 	Karpenter Cell `json:"karpenter"`

@@ -25,7 +25,7 @@ func (e *Engine) startConditions() {
 		if ev.Node == nil || ev.Workload.Daemon() {
 			return
 		}
-		if c := e.claims[ev.Node.ID]; ev.At+lag-c.lastPodEvent >= podEventGap {
+		if c := e.claims[ev.Node.ID]; ev.At+e.c.APIDelay-c.lastPodEvent >= podEventGap {
 			c.stirredBy = append(c.stirredBy, ev.Pod)
 			e.soon(c.conditions)
 		}

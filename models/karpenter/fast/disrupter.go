@@ -33,9 +33,15 @@ type command struct {
 }
 
 func (e *Engine) startDisrupter() {
-	e.cacheKey = e.loop.Now() + lag
-	unsettle := func() { e.cacheKey = e.loop.Now() + lag }
-	e.fleet.OnChange(unsettle)
+	e.cacheKey = e.loop.Now() + e.c.APIDelay
+	unsettle := func() { e.cacheKey = e.loop.Now() + e.c.APIDelay }
+	seen := e.fleet.PoolEdits
+	e.fleet.OnChange(func() {
+		if seen != e.fleet.PoolEdits {
+			seen = e.fleet.PoolEdits
+			unsettle()
+		}
+	})
 	e.c.On(func(cluster.Event) { unsettle() }, cluster.PodBound, cluster.PodGone, cluster.Launched, cluster.Initialized, cluster.NodeGone, cluster.ClaimGone)
 	e.c.On(func(ev cluster.Event) {
 		if ev.Node.Disruption == "" {
@@ -44,7 +50,7 @@ func (e *Engine) startDisrupter() {
 	}, cluster.ClaimDeleting)
 	e.c.On(func(ev cluster.Event) {
 		if cmd := e.claims[ev.Node.ID].command; cmd != nil && cmd.timer.Due() != engine.Never {
-			cmd.timer.SetBy(engine.NextTick(ev.At, cmd.startedAt+lag, commandPoll))
+			cmd.timer.SetBy(engine.NextTick(ev.At, cmd.startedAt+e.c.APIDelay, commandPoll))
 		}
 	}, cluster.Initialized, cluster.ClaimGone)
 	e.passes = karpenter.StartPasses(e.fleet, e.quiet, e)
@@ -95,12 +101,16 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 		e.passes.TryingDrift()
 		passedOver = e.passes.PassedOver
 	}
-	candidates := p.Candidates(m, passedOver)
+	candidates := p.Eligible(m, passedOver)
 	if len(candidates) == 0 {
 		return nil
 	}
+	budgets := p.Budgets(m)
+	if e.EveryPoll || slices.Max(budgets) > 0 { // or else none will be tried
+		p.InOrder(m, candidates)
+	}
 	var decided *plan.Plan
-	switch budgets := p.Budgets(m); m {
+	switch m {
 	case karpenter.StaticDrift:
 		plans := p.ReplaceStatic(candidates, budgets)
 		for _, n := range candidates {
@@ -183,7 +193,7 @@ func (e *Engine) start(m karpenter.Method, decided *plan.Plan) bool {
 		e.planner.Mark(c.Node, true)
 	}
 	e.nominate(decided.Nominate)
-	cmd.timer = e.loop.After(lag, func() { e.follow(cmd) })
+	cmd.timer = e.loop.After(e.c.APIDelay, func() { e.follow(cmd) })
 	return true
 }
 
@@ -197,7 +207,7 @@ func (e *Engine) follow(cmd *command) {
 	}
 	late := e.loop.Now()-cmd.startedAt > commandTimeout
 	if waiting && !lost && !late {
-		cmd.timer.Set(cmd.startedAt + lag + commandTimeout)
+		cmd.timer.Set(cmd.startedAt + e.c.APIDelay + commandTimeout)
 		return
 	}
 	for _, c := range cmd.remove {

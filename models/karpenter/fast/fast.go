@@ -14,9 +14,6 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
 )
 
-// lag is how long a controller takes to hear of a change.
-const lag = cluster.APIDelay
-
 // Engine is a running Karpenter.
 type Engine struct {
 	karpenter.Options
@@ -60,7 +57,11 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 		expiries:  engine.Bucket{Every: time.Second, Burst: 1},
 		evictions: map[*cluster.Pod]*evictionRetry{},
 	}
-	c.On(func(cluster.Event) { e.quiet.Changed() })
+	c.On(func(ev cluster.Event) {
+		if ev.Type != cluster.PoolBlocked && ev.Type != cluster.DrainBlocked { // these only report a refusal
+			e.quiet.Changed()
+		}
+	})
 	fleet.OnChange(e.quiet.Changed)
 	e.startLifecycle()
 	e.startConditions()
@@ -79,4 +80,4 @@ func (e *Engine) Exhausted() bool { return e.quiet.Exhausted() }
 // Close has nothing to release: the engine lives on its loop alone.
 func (e *Engine) Close() {}
 
-func (e *Engine) soon(t *engine.Timer) { t.SetBy(e.loop.Now() + lag) }
+func (e *Engine) soon(t *engine.Timer) { t.SetBy(e.loop.Now() + e.c.APIDelay) }

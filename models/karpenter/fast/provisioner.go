@@ -46,7 +46,7 @@ func (e *Engine) startProvisioner() {
 		}
 		// The drain's first step labels the node, which starts the poll anew.
 		if e.soon(c.trigger); ev.Type == cluster.NodeDeleting {
-			e.loop.After(lag, func() { e.loop.After(0, func() { e.soon(c.trigger) }) })
+			e.loop.After(e.c.APIDelay, func() { e.loop.After(0, func() { e.soon(c.trigger) }) })
 		}
 	}, cluster.TaintAdded, cluster.NodeDeleting)
 }
@@ -116,7 +116,7 @@ func (e *Engine) startStaticPools() {
 	if !e.fleet.StaticCapacity {
 		return
 	}
-	e.staticPools = e.loop.After(lag, func() {
+	e.staticPools = e.loop.After(e.c.APIDelay, func() {
 		for _, pool := range e.fleet.Pools {
 			if !pool.Static() {
 				continue

@@ -55,7 +55,7 @@ func (e *Engine) startTermination() {
 func (e *Engine) beginDrain(c *claim) {
 	e.c.Reach(c.Node.Node, cluster.NodeDeleting)
 	e.draining = append(e.draining, c)
-	c.step = e.loop.After(lag, func() { e.stepDrain(c) })
+	c.step = e.loop.After(e.c.APIDelay, func() { e.stepDrain(c) })
 }
 
 // stepAtNextPoll has the controller look at its first poll from time t on.
@@ -134,7 +134,7 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 			}
 		} else if due(p) {
 			retry := &evictionRetry{pod: p}
-			retry.timer = e.loop.After(lag, func() { e.evict(retry) })
+			retry.timer = e.loop.After(e.c.APIDelay, func() { e.evict(retry) })
 			e.evictions[p] = retry
 		}
 	}

@@ -60,7 +60,7 @@ func (q *queue) ShutDown() {}
 // Add is what a watch event comes to.
 func (q *queue) Add(r reconcile.Request) {
 	if !q.deaf {
-		q.addAt(r, max(q.h.loop.Now()+cluster.APIDelay, q.notBefore))
+		q.addAt(r, max(q.h.loop.Now()+q.h.c.APIDelay, q.notBefore))
 	}
 }
 
@@ -142,7 +142,7 @@ func (q *queue) work(it *item) {
 	it.running, it.answer = false, answer
 	q.requeue(it, answer)
 	if it.again {
-		q.addAt(it.request, h.loop.Now()+cluster.APIDelay)
+		q.addAt(it.request, h.loop.Now()+h.c.APIDelay)
 	} else if it.timer.Due() == engine.Never {
 		delete(q.items, it.request)
 	}

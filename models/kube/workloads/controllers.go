@@ -25,7 +25,7 @@ var clientLimit = engine.Bucket{Every: time.Second / 20, Burst: 30}
 // Start keeps every workload at its size. Unless instant, pods are created and
 // deleted no faster than the controllers' clients allow.
 func Start(c *cluster.Cluster, instant bool) {
-	limit, lag := clientLimit, cluster.APIDelay
+	limit, lag := clientLimit, c.APIDelay
 	if instant {
 		limit, lag = engine.Bucket{}, 0
 	}

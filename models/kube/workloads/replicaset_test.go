@@ -24,11 +24,12 @@ func TestAPodIsReplacedWhenDeletedButNotWhenUnready(t *testing.T) {
 	w.Run(30 * time.Second)
 	w.RemovePod(pods[0])
 	w.Run(time.Hour)
-	assert.Equal(t, []time.Duration{10*time.Second + cluster.APIDelay}, *created)
+	assert.Equal(t, []time.Duration{10*time.Second + w.APIDelay}, *created)
 }
 
 func TestPodsAreCreatedAt20ASecondAfterABurstOf30(t *testing.T) {
-	for instant, want := range map[bool][]time.Duration{false: {10 * time.Millisecond, 60 * time.Millisecond, 5010 * time.Millisecond}, true: modeltest.Seconds(0, 0, 0)} {
+	lag := modeltest.New(1).APIDelay
+	for instant, want := range map[bool][]time.Duration{false: {lag, lag + 50*time.Millisecond, lag + 5*time.Second}, true: modeltest.Seconds(0, 0, 0)} {
 		w := modeltest.New(1)
 		created := w.Times(cluster.PodCreated)
 		workloads.Start(w.Cluster, instant)
@@ -100,7 +101,7 @@ func TestScaleDownIgnoresPDBs(t *testing.T) {
 	w.ApplyPDB(modeltest.PDB("web", "selector: {}, minAvailable: 3"))
 	workloads.Start(w.Cluster, false)
 	w.Scale(web, 1)
-	w.Run(cluster.APIDelay)
+	w.Run(w.APIDelay)
 	assert.Equal(t, 1, web.Ready)
 }
 
@@ -115,7 +116,7 @@ func TestOrphansCountAsReplicasUntilCollected(t *testing.T) {
 		w.Reach(n, cluster.NodeGone)
 		w.Run(time.Hour)
 		require.Len(t, *gone, 2)
-		assert.Equal(t, []time.Duration{(*gone)[0] + cluster.APIDelay, (*gone)[1] + cluster.APIDelay}, *created)
+		assert.Equal(t, []time.Duration{(*gone)[0] + w.APIDelay, (*gone)[1] + w.APIDelay}, *created)
 		seen[(*gone)[0].Truncate(10*time.Second)] = true
 	}
 	assert.Equal(t, map[time.Duration]bool{40 * time.Second: true, 50 * time.Second: true}, seen, "the next 20s pass, then 40s of quarantine")

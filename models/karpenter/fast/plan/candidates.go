@@ -7,58 +7,98 @@ import (
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// Candidates lists the nodes that a method may consider, in the order that it
-// tries them. It tells passedOver, if given, why a drifted node is not among them.
-func (p *Planner) Candidates(m karpenter.Method, passedOver func(*cluster.Node, cluster.Block)) []*Node {
+// Candidates lists the nodes that a method may consider, in the order that it tries them.
+func (p *Planner) Candidates(m karpenter.Method) []*Node {
+	return p.InOrder(m, p.Eligible(m, nil))
+}
+
+// Eligible is Candidates in no particular order. It tells passedOver, if given,
+// why a drifted node is not among them.
+func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cluster.Block)) []*Node {
 	p.refresh()
+	if !p.plain && !slices.ContainsFunc(p.pools, func(t *Template) bool { return t.uses(m) }) {
+		return nil
+	}
 	var list []*Node
-	guarded := p.plain || slices.ContainsFunc(p.kinds, (*kind).mayBlock)
+	guarded, drifts := p.plain || slices.ContainsFunc(p.kinds, (*kind).mayBlock), m.Drifts()
 	for _, n := range p.nodes {
-		if m.Drifts() && n.Drifted == "" || !m.Drifts() && !n.Consolidatable {
+		if drifts && n.Drifted == "" || !drifts && (!n.Consolidatable || n.empty() != (m == karpenter.Emptiness)) {
 			continue
 		}
-		if !n.suits(m) || !p.available(n) {
+		if !n.pool.uses(m) || !p.available(n) {
 			continue
 		}
 		// A terminationGracePeriod puts an end to any pod's objection, so drift need not ask.
-		if why, blocked := p.objection(n, guarded && (!m.Drifts() || n.Spec.Spec.TerminationGracePeriod == nil)); blocked {
+		if why, blocked := p.objection(n, guarded && (!drifts || n.Spec.Spec.TerminationGracePeriod == nil)); blocked {
 			if passedOver != nil {
 				passedOver(n.Node, why)
 			}
 			continue
 		}
-		n.listed, n.tie = n.movable, karpenter.TieBreak(n.Node, p.Round)
+		if n.listed = n.movable; list == nil {
+			list = make([]*Node, 0, len(p.nodes))
+		}
 		list = append(list, n)
 	}
-	slices.SortFunc(list, func(a, b *Node) int {
-		switch {
-		case m == karpenter.Drift && (len(a.listed) == 0) != (len(b.listed) == 0):
-			return len(a.listed) - len(b.listed)
-		case m == karpenter.Drift && a.DriftedAt != b.DriftedAt:
-			return cmp.Compare(a.DriftedAt, b.DriftedAt)
-		case !m.Drifts() && a.Price/a.cost != b.Price/b.cost:
-			return cmp.Compare(b.Price/b.cost, a.Price/a.cost)
-		}
-		return cmp.Compare(a.tie, b.tie)
-	})
 	return list
 }
 
-func (n *Node) suits(m karpenter.Method) bool {
-	pool := n.pool.Pool
-	switch m {
+// place is a candidate's sort key.
+type place struct {
+	rank float64
+	tie  uint64
+	id   int
+}
+
+// InOrder sorts what Eligible has just listed: for drift the empty nodes and then
+// those that drifted first, for consolidation those that save most for what they disturb.
+func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
+	places := p.places[:0]
+	for _, n := range list {
+		at := place{tie: karpenter.TieBreak(n.Node, p.Round), id: n.ID}
+		switch {
+		case m == karpenter.Drift && len(n.listed) == 0:
+			at.rank = n.DriftedAt.Seconds() - engine.Never.Seconds()
+		case m == karpenter.Drift:
+			at.rank = n.DriftedAt.Seconds()
+		case !m.Drifts():
+			at.rank = -n.Price / n.cost
+		}
+		places = append(places, at)
+	}
+	// Multi- and single-node consolidation, and passes with nothing new, ask for the same order.
+	if last := &p.sorted[min(m, karpenter.MultiNode)]; p.plain || !slices.Equal(places, last.from) {
+		last.from, last.to = append(last.from[:0], places...), append(last.to[:0], places...)
+		slices.SortFunc(last.to, func(a, b place) int {
+			if a.rank < b.rank || a.rank == b.rank && a.tie < b.tie {
+				return -1
+			}
+			return 1
+		})
+	}
+	for i, at := range p.sorted[min(m, karpenter.MultiNode)].to {
+		list[i] = p.byID[at.id]
+	}
+	p.places = places
+	return list
+}
+
+func (t *Template) uses(m karpenter.Method) bool {
+	switch pool := t.Pool; m {
 	case karpenter.StaticDrift:
 		return pool.Static()
 	case karpenter.Drift:
 		return !pool.Static()
 	case karpenter.Emptiness:
-		return n.empty() && !pool.Static() && pool.Object.Spec.Disruption.ConsolidateAfter.Duration != nil
+		return !pool.Static() && pool.Object.Spec.Disruption.ConsolidateAfter.Duration != nil
+	default:
+		return pool.Consolidates()
 	}
-	return !n.empty() && pool.Consolidates()
 }
 
 // empty holds for a node whose pods cost nothing to disrupt, too.

@@ -18,6 +18,7 @@ type census struct {
 	*group
 	run    int   // the simulation that they are for
 	since  int   // placements before it was taken, which it does not count
+	upTo   int   // placements that it has caught up with, or -1 before the running pods are counted
 	counts []int // by domain
 	total  int
 
@@ -30,18 +31,49 @@ type census struct {
 	lone []int
 }
 
-// census returns the counts for a group, taking them if this simulation has not yet.
+// census returns the counts for a group, which start from now if this
+// simulation has not asked for them yet. They are worked out by count.
 func (p *Planner) census(g *group) *census {
 	s := &p.sim
-	s.byIdentity = cluster.Grown(s.byIdentity, g.identity)
-	if s.byIdentity[g.identity] == nil {
-		s.byIdentity[g.identity] = &census{}
+	if g.census == nil {
+		if s.byIdentity = cluster.Grown(s.byIdentity, g.identity); s.byIdentity[g.identity] == nil {
+			s.byIdentity[g.identity] = &census{}
+		}
+		g.census = s.byIdentity[g.identity]
 	}
-	c := s.byIdentity[g.identity]
-	if c.run == s.run {
-		return c
+	c := g.census
+	if c.run != s.run {
+		c.group, c.run, c.since, c.upTo = g, s.run, len(s.placements), -1
 	}
-	c.group, c.run, c.since = g, s.run, s.placements
+	return c
+}
+
+// count brings a census up to date with the pods that have been placed. Most
+// simulations end before most of their censuses are looked at.
+func (p *Planner) count(c *census) {
+	if c.upTo < 0 {
+		c.upTo = c.since
+		p.countStaying(c)
+	}
+	for ; c.upTo < len(p.sim.placements); c.upTo++ {
+		placed := &p.sim.placements[c.upTo]
+		if !c.counted[placed.kind.ID] || !c.filter.admits(placed.terms, placed.taints) {
+			continue
+		}
+		if c.total++; c.axis == nil {
+			continue
+		}
+		// A pod that must be apart blocks every domain that its claim may end up in.
+		if domains := placed.terms.span(c.axis).values; len(domains) == 1 || c.rule >= apart {
+			for _, domain := range domains {
+				c.counts = tallied(c.counts, domain, 1)
+			}
+		}
+	}
+}
+
+func (p *Planner) countStaying(c *census) {
+	s, g := &p.sim, c.group
 	if c.baseVersion != p.version || c.baseGroup != g {
 		p.countRunning(c)
 	}
@@ -49,7 +81,7 @@ func (p *Planner) census(g *group) *census {
 	for _, e := range s.queue[:s.pods] {
 		// The pods that are being placed count where they go, not where they are.
 		pod := e.pod
-		if !g.running.Counts(pod) {
+		if !g.tallied[e.workload] || !g.running.Counts(pod) {
 			continue
 		}
 		if n := p.byID[pod.Node.ID]; g.filter.admits(n.base, n.Taints) {
@@ -65,8 +97,6 @@ func (p *Planner) census(g *group) *census {
 			c.counts[domain] = unknown
 		}
 	}
-	s.censuses = append(s.censuses, c)
-	return c
 }
 
 func (p *Planner) countRunning(c *census) {
@@ -130,7 +160,7 @@ func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) 
 			continue
 		}
 		c := p.census(g)
-		if c.axis == nil {
+		if p.count(c); c.axis == nil {
 			if !c.allowsHost(v, at) {
 				return nil
 			}
@@ -206,24 +236,6 @@ func (p *Planner) domainsFor(pod *cluster.Pod, v *variant, c *census, node *span
 		return slices.Concat(suiting, p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) }), pod, c, 1))
 	}
 	return collect(func(domain, count int) bool { return count == 0 && wanted.allows(domain) && node.allows(domain) })
-}
-
-// record counts a pod that has been placed.
-func (p *Planner) record(k *kind, at *target) {
-	for _, c := range p.sim.censuses {
-		if !c.counted[k.ID] || !c.filter.admits(at.terms, at.taints) {
-			continue
-		}
-		if c.total++; c.axis == nil {
-			continue
-		}
-		// A pod that must be apart blocks every domain that its claim may end up in.
-		if domains := at.terms.span(c.axis).values; len(domains) == 1 || c.rule >= apart {
-			for _, domain := range domains {
-				c.counts = tallied(c.counts, domain, 1)
-			}
-		}
-	}
 }
 
 // ties chooses where the real Karpenter goes by map order.

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
@@ -154,25 +156,41 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 }
 
 func (p *Planner) anyCheaper(claim *target, than float64) bool {
-	t := claim.terms
-	for i := range t.types().within(claim.allowed) {
-		if p.price(t, i) >= than {
-			if t.choice.Spot && !t.template.models[i].Spot {
-				continue
-			}
-			break // and so is every later one
+	for _, b := range p.bargains(claim.terms) {
+		if b.price >= than {
+			break
 		}
-		if room := t.template.room(i); claim.requests.Fits(&room) {
+		if claim.requests.Fits(&b.room) {
 			return true
 		}
 	}
 	return false
 }
 
+// bargain is a type that no cheaper one matches in room.
+type bargain struct {
+	price float64
+	room  cluster.Resources
+}
+
+// bargains lists those of a claim's types, cheapest first.
+func (p *Planner) bargains(t *terms) []*bargain {
+	if t.bargains == nil {
+		t.bargains = []*bargain{}
+		for _, i := range slices.SortedStableFunc(t.types().within(nil), func(a, b int) int { return cmp.Compare(p.price(t, a), p.price(t, b)) }) {
+			room := t.template.room(i)
+			if !slices.ContainsFunc(t.bargains, func(b *bargain) bool { return room.Fits(&b.room) }) {
+				t.bargains = append(t.bargains, &bargain{p.price(t, i), room})
+			}
+		}
+	}
+	return t.bargains
+}
+
 // Validate returns the nodes of a plan that may still go, after the wait.
 func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
 	budgets := p.Budgets(m)
-	still := slices.DeleteFunc(p.Candidates(m, nil), func(n *Node) bool { return !slices.Contains(plan.Remove, n) || !budgets.spend(n) })
+	still := slices.DeleteFunc(p.Candidates(m), func(n *Node) bool { return !slices.Contains(plan.Remove, n) || !budgets.spend(n) })
 	if m == karpenter.Emptiness {
 		return still
 	}

@@ -31,6 +31,8 @@ type group struct {
 	// counted says, by workload ID, whose pods count when they are placed.
 	counted []bool
 	running *cluster.Tally
+	census  *census
+	tallied []bool // by workload ID, whose pods are in running
 	// offered are the domains in which a pool could make a node.
 	offered []int
 
@@ -89,12 +91,13 @@ func (p *Planner) groupsOf(v *variant) (groups []*group) {
 }
 
 func (p *Planner) newGroup(r rule, key string, honorTaintsOf *variant, selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *group {
-	g := &group{rule: r, counted: make([]bool, len(p.c.Workloads))}
+	g := &group{rule: r, counted: make([]bool, len(p.c.Workloads)), tallied: make([]bool, len(p.c.Workloads))}
 	for _, w := range p.c.Workloads {
 		g.counted[w.ID] = inScope(w) && w.SelectedBy(selector)
+		// Without a selector, Karpenter counts every running pod and no new one.
+		g.tallied[w.ID] = g.counted[w.ID] || selector == nil && inScope(w)
 	}
-	// Without a selector, Karpenter counts every running pod and no new one.
-	g.running = p.c.Tally(false, func(w *cluster.Workload) bool { return g.counted[w.ID] || selector == nil && inScope(w) })
+	g.running = p.c.Tally(false, func(w *cluster.Workload) bool { return g.tallied[w.ID] })
 	if key != corev1.LabelHostname {
 		g.axis = p.axis(key)
 		g.offered = p.offeredDomains(g.axis, honorTaintsOf)
@@ -170,7 +173,7 @@ func (p *Planner) addRepellers(k *kind) {
 		g := p.newGroup(repelling, a.TopologyKey, &variant{kind: k}, nil, func(*cluster.Workload) bool { return false })
 		// A terminating pod no longer counts for its own rules, yet still keeps others away.
 		g.running = p.c.Tally(true, func(w *cluster.Workload) bool { return w == k.Workload })
-		g.owner, g.counted[k.ID], g.about = k, true, make([]bool, len(p.c.Workloads))
+		g.owner, g.counted[k.ID], g.tallied[k.ID], g.about = k, true, true, make([]bool, len(p.c.Workloads))
 		for _, w := range p.c.Workloads {
 			g.about[w.ID] = p.c.Concerns(a, w)
 		}

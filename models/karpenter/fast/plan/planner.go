@@ -36,7 +36,9 @@ type Planner struct {
 
 	*catalog // nil after a pool, class or workload has changed
 	view
-	sim simulation
+	sim    simulation
+	places []place
+	sorted [karpenter.Methods]struct{ from, to []place } // the last sort for each method
 	ties
 }
 
@@ -68,7 +70,6 @@ type Node struct {
 	movable []entry           // in the order of placing; replaced, never changed
 	listed  []entry           // movable, when it was last listed as a candidate
 	cost    float64           // of disrupting its pods
-	tie     uint64
 }
 
 // New returns a planner for the fleet's cluster as it stands. A plain one takes
@@ -90,6 +91,12 @@ func New(fleet *karpenter.Fleet, plain bool) *Planner {
 	}
 	fleet.OnChange(func() { p.catalog = nil })
 	c.On(func(cluster.Event) { p.catalog = nil }, cluster.WorkloadAdded)
+	known := map[*cluster.PDB]bool{}
+	c.On(func(e cluster.Event) {
+		if !known[e.PDB] { // an edit makes a new one
+			known[e.PDB], p.stale = true, true
+		}
+	}, cluster.PDBChanged)
 	c.On(func(e cluster.Event) { p.add(e.Node) }, cluster.ClaimCreated)
 	c.On(p.follow, cluster.Launched, cluster.NodeCreated, cluster.Initialized, cluster.TaintAdded, cluster.TaintRemoved, cluster.ClaimDeleting, cluster.InstanceTerminating, cluster.NodeGone, cluster.ClaimGone,
 		cluster.PodUnschedulable, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
@@ -152,6 +159,9 @@ func (p *Planner) refresh() {
 	for _, t := range p.pools {
 		t.used, t.active, t.disrupting = cluster.Resources{}, 0, 0
 	}
+	for _, k := range p.kinds {
+		k.mayStay = p.plain || k.protection > 0 || len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Forbids
+	}
 	var booting []*Node
 	for _, n := range p.nodes {
 		if n.dirty || rebuilt || p.plain {
@@ -183,7 +193,7 @@ func (p *Planner) refresh() {
 	p.pending = slices.DeleteFunc(p.pending, func(pod *cluster.Pod) bool { return pod.Node != nil || pod.Gone })
 	for _, pod := range p.pending {
 		if k := p.kinds[pod.Workload.ID]; !k.ignored {
-			p.waiting = append(p.waiting, entry{pod: pod, kind: k, origin: unbound})
+			p.waiting = append(p.waiting, entry{pod: pod, kind: k, origin: unbound, workload: int32(k.ID)})
 		}
 	}
 	slices.SortFunc(p.waiting, placingOrder)
@@ -207,7 +217,7 @@ func (p *Planner) survey(n *Node) {
 			if n.movable == nil {
 				n.movable = make([]entry, 0, len(n.Pods))
 			}
-			n.movable = append(n.movable, entry{pod: pod, kind: k, origin: candidateNode})
+			n.movable = append(n.movable, entry{pod: pod, kind: k, origin: candidateNode, workload: int32(k.ID)})
 			n.cost += k.evictionCost
 		}
 	}
@@ -227,9 +237,10 @@ const (
 )
 
 type entry struct {
-	pod    *cluster.Pod
-	kind   *kind
-	origin origin
+	pod      *cluster.Pod
+	kind     *kind
+	origin   origin
+	workload int32 // its ID, to save following the pointers
 }
 
 // placingOrder is largest first, then oldest, then by UID.

@@ -76,7 +76,7 @@ func (s *Shadow) Provisioned(d karpenter.Decision) {
 // Listed implements karpenter.Witness.
 func (s *Shadow) Listed(m karpenter.Method, round int, candidates []*cluster.Node, budgets map[string]int) {
 	s.p.Round = round
-	s.candidates, s.budgets = s.p.Candidates(m, nil), s.p.Budgets(m)
+	s.candidates, s.budgets = s.p.Candidates(m), s.p.Budgets(m)
 	s.compare("candidates", " of "+m.String(), cmp.Or(names(candidates), nothing), cmp.Or(names(worldly(s.candidates)), nothing))
 	if len(candidates) > 0 {
 		own := map[string]int{}

@@ -3,8 +3,6 @@ package plan
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
@@ -32,9 +30,10 @@ type target struct {
 }
 
 type placement struct {
-	kind  *kind
-	terms *terms
-	order int
+	kind   *kind
+	terms  *terms
+	taints *cluster.Taints
+	order  int
 }
 
 // simulation is Karpenter's scheduler at work. One is reused for all, and
@@ -45,13 +44,12 @@ type simulation struct {
 	queue   []entry // its first `pods` entries are all the pods; those that failed follow again
 	pods    int
 
-	placements int
+	placements []placement
 	touched    []*Node
 	claims     []*target
 	spare      []*target
 	headroom   []cluster.Resources // by pool, under its limits
 	noderoom   []int
-	censuses   []*census
 	byIdentity []*census
 	domains    []int
 	single     [1]*Node
@@ -67,6 +65,10 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 	s := &p.sim
 	p.begin(why, candidates)
 	for _, e := range s.queue {
+		if e.kind.countedIn == s.run {
+			continue
+		}
+		e.kind.countedIn = s.run
 		for _, g := range p.strictest(e.kind).groups {
 			p.census(g)
 		}
@@ -105,18 +107,18 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 	}
 	s.spare = append(s.spare, s.claims...)
 	s.run++
-	s.purpose, s.placements, s.failed, s.premature, s.limited, p.tied = why, 0, false, false, false, false
-	s.touched, s.claims, s.censuses, s.queue = s.touched[:0], s.claims[:0], s.censuses[:0], s.queue[:0]
+	s.purpose, s.failed, s.premature, s.limited, p.tied = why, false, false, false, false
+	s.touched, s.claims, s.placements, s.queue = s.touched[:0], s.claims[:0], s.placements[:0], s.queue[:0]
 
 	s.headroom, s.noderoom = s.headroom[:0], s.noderoom[:0]
 	for _, t := range p.pools {
 		s.headroom, s.noderoom = append(s.headroom, t.limits), append(s.noderoom, t.nodeLimit-t.active)
 		s.headroom[t.index].Sub(&t.used)
 	}
-	waiting := p.waiting
+	waiting, queue := p.waiting, s.queue
 	enqueue := func(e entry) {
-		if e.origin == unbound || p.mayMove(e) {
-			s.queue = append(s.queue, e)
+		if e.origin == unbound || !e.kind.mayStay || p.mayMove(e) {
+			queue = append(queue, e)
 		}
 	}
 	for _, n := range candidates {
@@ -128,7 +130,7 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 			for ; len(waiting) > 0 && placingOrder(waiting[0], e) < 0; waiting = waiting[1:] {
 				enqueue(waiting[0])
 			}
-			e.kind = p.kinds[e.pod.Workload.ID] // the catalog may have changed since the listing
+			e.kind = p.kinds[e.workload] // the catalog may have changed since the listing
 			enqueue(e)
 		}
 	}
@@ -136,9 +138,9 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 		enqueue(e)
 	}
 	if len(candidates) > 1 || p.plain {
-		slices.SortFunc(s.queue, placingOrder)
+		slices.SortFunc(queue, placingOrder)
 	}
-	s.pods = len(s.queue)
+	s.queue, s.pods = queue, len(queue)
 }
 
 // mayMove is false for a pod that will not leave its node for the time being,
@@ -151,10 +153,7 @@ func (p *Planner) mayMove(e entry) bool {
 	if !e.kind.evictable || len(budgets) != 1 {
 		return !e.kind.evictable || len(budgets) == 0
 	}
-	spec := &budgets[0].Manifest.Spec
-	is := func(amount *intstr.IntOrString, text string) bool { return amount != nil && amount.StrVal == text }
-	forbids := spec.MaxUnavailable != nil && *spec.MaxUnavailable == intstr.IntOrString{} || is(spec.MaxUnavailable, "0%") || is(spec.MinAvailable, "100%")
-	return !forbids || !e.pod.Ready && budgets[0].AlwaysEvictsUnready()
+	return !budgets[0].Forbids || !e.pod.Ready && budgets[0].AlwaysEvictsUnready()
 }
 
 // place tries each variant on the nodes, then the claims so far, then a new claim.
@@ -166,7 +165,7 @@ func (p *Planner) place(e entry) *target {
 		}
 		// Consolidation leaves nodes be while consolidateAfter runs, as places for running pods too.
 		choosy := s.purpose == forConsolidation && e.origin == candidateNode && e.pod.Running
-		now := [2]int{s.run, s.placements}
+		now := [2]int{s.run, len(s.placements)}
 		if v.failedAt == now && !p.plain {
 			continue
 		}
@@ -226,8 +225,7 @@ func (p *Planner) portTaken(at *target, k *kind) bool {
 func (p *Planner) put(k *kind, at *target, t *terms) *target {
 	at.terms = t
 	at.requests.Add(&k.Requests)
-	at.placed = append(at.placed, placement{k, t, p.sim.placements})
-	p.sim.placements++
-	p.record(k, at)
+	placed := placement{k, t, at.taints, len(p.sim.placements)}
+	at.placed, p.sim.placements = append(at.placed, placed), append(p.sim.placements, placed)
 	return at
 }

@@ -35,6 +35,7 @@ type terms struct {
 	minValues []*scheduling.Requirement
 	offered   typeSet
 	spotOnly  *terms
+	bargains  []*bargain
 	frontier  []cluster.Resources // the room of each type that no other has more of in every way
 }
 

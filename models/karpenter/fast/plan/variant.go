@@ -24,10 +24,12 @@ type kind struct {
 	protection   time.Duration
 	evictable    bool // it does not tolerate the drain
 	ignored      bool // Karpenter never provisions for its pending pods
+	mayStay      bool // mayMove need be asked about its pods
 	ports        []scheduling.HostPort
 	repels       []*group // its own required anti-affinities, among catalog.repellers
 
 	strictest *variant
+	countedIn int // the last simulation that took the censuses which its pods need
 	// homes are the roomy nodes that one of its pods fits on, in the view of that version.
 	homes        []*Node
 	homesVersion int

@@ -1,0 +1,117 @@
+package sim_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// Each of these falsifies one fact between the engines, which is as if the rule that reads it were broken.
+type (
+	blindToLeaving  struct{ karpenter.Witness }
+	everNominated   struct{ karpenter.Witness }
+	offByOneBudget  struct{ karpenter.Witness }
+	oneTypeTooFew   struct{ karpenter.Witness }
+	neverValidating struct{ karpenter.Witness }
+)
+
+func (w blindToLeaving) See(n *cluster.Node, marks karpenter.Marks) {
+	marks.Leaving = false
+	w.Witness.See(n, marks)
+}
+
+func (w everNominated) See(n *cluster.Node, marks karpenter.Marks) {
+	marks.Nominated = true
+	w.Witness.See(n, marks)
+}
+
+func (w offByOneBudget) Listed(m karpenter.Method, round int, candidates []*cluster.Node, budgets map[string]int) {
+	w.Witness.Listed(m, round, candidates, map[string]int{"default": budgets["default"] + 1})
+}
+
+func (w oneTypeTooFew) TriedDrift(n *cluster.Node, d karpenter.Decision) {
+	for i := range d.Launch {
+		d.Launch[i].Types = d.Launch[i].Types[1:]
+	}
+	w.Witness.TriedDrift(n, d)
+}
+
+func (w neverValidating) Validated(m karpenter.Method, _ []*cluster.Node) {
+	w.Witness.Validated(m, nil)
+}
+
+func TestABrokenRuleShowsAsADifferentDecision(t *testing.T) {
+	t.Parallel()
+	type witness = karpenter.Witness
+	drifting := threeNodes().allowing("c4, c8")
+	shrinking := threeNodes().consolidating("WhenEmptyOrUnderutilized", "1m").events("{at: 0s, scale: {target: deployment/web, replicas: 2}}")
+	for name, broken := range map[string]struct {
+		story
+		corrupt  func(witness) witness
+		question string
+	}{
+		"a leaving node spends budget": {drifting, func(w witness) witness { return blindToLeaving{w} }, "of drift"},
+		"budget arithmetic":            {drifting, func(w witness) witness { return offByOneBudget{w} }, "budgets of drift"},
+		"the replacement's types":      {drifting, func(w witness) witness { return oneTypeTooFew{w} }, "drift of default-"},
+		"nomination":                   {shrinking, func(w witness) witness { return everNominated{w} }, "candidates of"},
+		"validation":                   {shrinking, func(w witness) witness { return neverValidating{w} }, "validation of"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			first, err := sim.FirstDifference(t.Context(), broken.scenario(t), func(w witness) witness { return w })
+			require.NoError(t, err)
+			require.Nil(t, first, "with the rule intact")
+			first, err = sim.FirstDifference(t.Context(), broken.scenario(t), broken.corrupt)
+			require.NoError(t, err)
+			require.NotNil(t, first)
+			assert.Contains(t, first.Question, broken.question)
+		})
+	}
+}
+
+func TestASweepConfirmsItsFastestCellOnSmallClusters(t *testing.T) {
+	t.Parallel()
+	confirmed := func(s story, opts sim.SweepOptions) *result.Verification {
+		opts.Budgets, opts.Seeds = []string{"1", "3"}, 1
+		sweep, err := sim.Sweep(t.Context(), s.scenario(t), opts)
+		require.NoError(t, err)
+		return sweep.Verification
+	}
+	v := confirmed(roomy(3), sim.SweepOptions{})
+	require.NotNil(t, v)
+	assert.True(t, v.Agree)
+	assert.Equal(t, map[string]string{"budget": "3"}, v.Karpenter.Settings)
+	assert.Equal(t, []string{"karpenter", "fast"}, []string{v.Karpenter.Runs[0].Engine, v.Fast.Runs[0].Engine})
+
+	assert.Nil(t, confirmed(roomy(3), sim.SweepOptions{Verify: new(false)}))
+	assert.Nil(t, confirmed(roomy(3), sim.SweepOptions{Engine: "karpenter"}))
+	brief := threeNodes().set("duration=1s")
+	assert.NotNil(t, confirmed(brief.sized(40, 2), sim.SweepOptions{}))
+	assert.Nil(t, confirmed(brief.sized(41, 2), sim.SweepOptions{}))
+	assert.NotNil(t, confirmed(brief.sized(41, 2), sim.SweepOptions{Verify: new(true)}))
+}
+
+func TestTheFastEngineRefusesWhatItLacksByName(t *testing.T) {
+	for field, value := range map[string]string{"karpenter.featureGates.NodeRepair": "true", "karpenter.minValuesPolicy": "BestEffort"} {
+		s := threeNodes().sized(1, 2).set(field + "=" + value)
+		_, err := sim.Run(t.Context(), s.scenario(t), sim.Options{})
+		require.ErrorContains(t, err, field)
+		require.ErrorContains(t, err, "--engine karpenter")
+		assert.Equal(t, result.Settled, s.run(t, "karpenter").Outcome)
+	}
+}
+
+func TestThinkTimeDelaysEachStartByOneEvaluation(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		firstStart := func(thinkTime string) float64 {
+			return threeNodes().set("karpenter.thinkTime="+thinkTime).run(t, engine).log.of("nodeclaim-created").first(t).Seconds
+		}
+		// The two listings that come before drift's own are small at three nodes.
+		assert.InDelta(t, 8, firstStart("{nodes: 3, driftEvaluation: 8s}")-firstStart("0s"), 0.2)
+	})
+}
