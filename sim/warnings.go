@@ -15,13 +15,6 @@ import (
 
 // startWarnings are those that only the starting cluster reveals.
 func (t *trial) startWarnings(w *world) (warnings []string) {
-	cloud := w.fleet.Cloud
-	for _, pool := range w.fleet.Pools {
-		if cloud.Cheapest(cloud.ChoiceFor(pool.Class.Models, pool.ClaimRequirements(), cluster.Resources{})).Model == nil {
-			warnings = append(warnings, fmt.Sprintf("NodePool %s can launch nothing: no instance type, zone and capacity type on offer meets its requirements. The zones are %s; cloud.zones sets others.",
-				pool.Name, strings.Join(cloud.Zones, ", ")))
-		}
-	}
 	for _, workload := range w.homeless() {
 		if workload.Daemon() {
 			warnings = append(warnings, fmt.Sprintf("%s has no room on some starting nodes. Preemption, which might make room, is not modelled.", workload.Ref()))

@@ -76,37 +76,6 @@ type Summary struct {
 	ExtraCostUSD float64 `json:"extraCostUSD"`
 }
 
-// Workload holds the measures of one Deployment. A terminating pod is not Ready.
-type Workload struct {
-	Replicas      int     `json:"replicas"` // at the end
-	MinReady      int     `json:"minReady"`
-	MinWarm       int     `json:"minWarm"`
-	OutageSeconds float64 `json:"outageSeconds"` // with no Ready pod while one is wanted
-	Evictions     int     `json:"evictions"`
-}
-
-// Pace describes the typical drift replacement. Each figure is a median.
-type Pace struct {
-	GapSeconds         float64 `json:"gapSeconds"`         // one start -> the pool's next
-	ReplacementSeconds float64 `json:"replacementSeconds"` // start -> the replacement is initialized
-	DrainSeconds       float64 `json:"drainSeconds"`       // -> the old node is drained and frees its place in the budget
-}
-
-// Wait is the part of a rollout spent on one cause.
-type Wait struct {
-	// Cause is budget, schedule, interval, pdb, doNotDisrupt, replacement, drain,
-	// capacity, limits, unschedulable, startupTaint, detection or controller.
-	Cause   string  `json:"cause"`
-	Object  string  `json:"object"` // "kind/name" or "kind/namespace/name"
-	Seconds float64 `json:"seconds"`
-}
-
-// Blocker is a cause, in the words of Wait, that was still in force at the end.
-type Blocker struct {
-	Cause  string `json:"cause"`
-	Object string `json:"object"`
-}
-
 // Budget is a disruption budget, as in a NodePool.
 type Budget struct {
 	Nodes    string   `json:"nodes"`
@@ -133,55 +102,4 @@ type Event struct {
 	Name    string
 	Event   string
 	Detail  string
-}
-
-// Sweep is the result of a grid of settings, each on the same seeds.
-type Sweep struct {
-	APIVersion string `json:"apiVersion"`
-	Engine     string `json:"engine"`
-	Scenario   string `json:"scenario"`
-	// Axes are the settings that cells give a value: "budget", "interval", and
-	// paths from `sweep.vary`. There are none for the seeds of a single run.
-	Axes  []Axis `json:"axes"`
-	Seeds int    `json:"seeds"` // planned for each cell
-	// Interrupted is set when the sweep was stopped early. Cells then hold the
-	// runs that had finished, which may be none.
-	Interrupted bool   `json:"interrupted,omitempty"`
-	Cells       []Cell `json:"cells"` // the last axis varies fastest
-	// Verification, if made, is of one cell on its first seeds.
-	Verification *Verification `json:"verification,omitempty"`
-	Assumptions  []string      `json:"assumptions"`
-	Warnings     []string      `json:"warnings"`
-}
-
-// Axis is a swept setting and its values.
-type Axis struct {
-	Name   string   `json:"name"`
-	Values []string `json:"values"`
-}
-
-// Cell is one combination of settings.
-type Cell struct {
-	Settings map[string]string `json:"settings"`
-	// IntervalSeconds is the cell's drift interval, whether swept or not.
-	IntervalSeconds float64             `json:"intervalSeconds"`
-	Budgets         map[string][]Budget `json:"budgets"`
-	WhatIf          []string            `json:"whatIf,omitempty"`
-	Runs            []Run               `json:"runs"`
-	// Stats has each measure of Summary that expectations can name, by its
-	// JSON name, and each of Workload as "minReady:namespace/name".
-	Stats  map[string]Stats `json:"stats"`
-	Checks []Check          `json:"checks,omitempty"`
-}
-
-// Stats summarises a measure over seeds. Unfinished runs rank as infinite.
-// Quantiles are nearest-rank, and null when they land on one.
-type Stats struct {
-	N          int      `json:"n"`
-	Unfinished int      `json:"unfinished"`
-	Min        *float64 `json:"min"`
-	P5         *float64 `json:"p5"`
-	P50        *float64 `json:"p50"`
-	P95        *float64 `json:"p95"`
-	Max        *float64 `json:"max"`
 }

@@ -29,10 +29,10 @@ type Meter struct {
 	pending      integral // unbound pods
 	bill         integral // USD an hour
 	startingRate float64
-	services     []service // by workload ID
 
-	waits *waits
-	pace  *pace
+	services *services
+	waits    *waits
+	pace     *pace
 }
 
 // integral sums a step function over seconds.
@@ -52,16 +52,11 @@ func (i *integral) until(at time.Duration) float64 {
 	return i.sum
 }
 
-type service struct {
-	result.Workload
-	outage integral
-}
-
 // Attach starts to measure a cluster, taking its present state for that of 0s.
 func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 	m := &Meter{
 		c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
-		disrupting: map[*cluster.Node]bool{}, waits: attachWaits(c), pace: attachPace(c, settings),
+		disrupting: map[*cluster.Node]bool{}, services: attachServices(c), waits: attachWaits(c), pace: attachPace(c, settings),
 	}
 	m.summary.StartingNodes, m.summary.PeakNodes = len(c.Nodes), len(c.Nodes)
 	for _, n := range c.Nodes {
@@ -71,8 +66,6 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 	}
 	m.startingRate = m.bill.level
 	for _, w := range c.Workloads {
-		m.services = append(m.services, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm}})
-		m.observeService(0, w)
 		for _, p := range w.Pods {
 			if p.Node == nil && !w.Daemon() {
 				m.pending.add(0, 1)
@@ -170,7 +163,6 @@ func starting(p *cluster.Pod) bool { return p.Node != nil && !p.Ready && !p.Term
 
 func (m *Meter) observeWorkload(e cluster.Event) {
 	w := e.Workload
-	m.services = cluster.Grown(m.services, w.ID)
 	if w.Daemon() {
 		m.checkReady(e.At)
 		return
@@ -186,22 +178,8 @@ func (m *Meter) observeWorkload(e cluster.Event) {
 		}
 	case cluster.PodEvicted:
 		m.summary.Evictions++
-		m.services[w.ID].Evictions++
 	case cluster.PodReady, cluster.WorkloadScaled:
 		m.checkReady(e.At)
-	}
-	m.observeService(e.At, w)
-}
-
-func (m *Meter) observeService(at time.Duration, w *cluster.Workload) {
-	s := &m.services[w.ID]
-	s.MinReady, s.MinWarm = min(s.MinReady, w.Ready), min(s.MinWarm, w.Warm)
-	down := 0.0
-	if w.Ready == 0 && w.Wanted > 0 {
-		down = 1
-	}
-	if down != s.outage.level {
-		s.outage.add(at, down-s.outage.level)
 	}
 }
 
@@ -222,14 +200,7 @@ func (m *Meter) Fill(run *result.Run) {
 	s.MaxStartsPerInterval = m.pace.maxStartsPerInterval()
 	run.Summary, run.Pace = s, m.pace.typical()
 	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers(run.Outcome == result.Stuck)
-
-	run.Workloads = map[string]result.Workload{}
-	for _, w := range m.c.Workloads {
-		if service := &m.services[w.ID]; !w.Daemon() {
-			service.Replicas, service.OutageSeconds = w.Wanted, rounded(service.outage.until(now), 3)
-			run.Workloads[w.Key()] = service.Workload
-		}
-	}
+	run.Workloads = m.services.results()
 }
 
 func seconds(d time.Duration) float64 {

@@ -1,0 +1,81 @@
+package measure
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// services measures what a run does to each workload that serves.
+type services struct {
+	c   *cluster.Cluster
+	all []service // by workload ID
+}
+
+type service struct {
+	result.Workload
+	// reached is the replicas that the workload has shown it can keep warm, so
+	// that pods which are merely new to a scale-up do not count as lost.
+	reached, mostReplicas int
+	outage, belowTarget   integral
+}
+
+func serves(w *cluster.Workload) bool { return !w.Daemon() }
+
+func attachServices(c *cluster.Cluster) *services {
+	s := &services{c: c}
+	for _, w := range c.Workloads {
+		s.all = append(s.all, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm, MinWarmShare: 1}, reached: w.Wanted})
+		s.all[w.ID].observe(0, w)
+	}
+	c.On(func(e cluster.Event) {
+		w := e.Workload
+		if w == nil || !serves(w) {
+			return
+		}
+		for len(s.all) <= w.ID {
+			s.all = append(s.all, service{Workload: result.Workload{MinWarmShare: 1}})
+		}
+		if e.Type == cluster.PodEvicted {
+			s.all[w.ID].Evictions++
+		}
+		s.all[w.ID].observe(e.At, w)
+	})
+	return s
+}
+
+func (s *service) observe(at time.Duration, w *cluster.Workload) {
+	s.MinReady, s.MinWarm, s.mostReplicas = min(s.MinReady, w.Ready), min(s.MinWarm, w.Warm), max(s.mostReplicas, w.Wanted)
+	s.reached = min(max(s.reached, w.Warm), w.Wanted)
+	share, target := 1.0, 1.0
+	if w.Warm < s.reached {
+		share = float64(w.Warm) / float64(s.reached)
+	}
+	s.MinWarmShare = min(s.MinWarmShare, share)
+	s.outage.while(at, w.Ready == 0 && w.Wanted > 0)
+	s.belowTarget.while(at, share < target)
+}
+
+// while makes an integral count the seconds in which something holds.
+func (i *integral) while(at time.Duration, holds bool) {
+	if holds && i.level == 0 {
+		i.add(at, 1)
+	} else if !holds && i.level != 0 {
+		i.add(at, -1)
+	}
+}
+
+func (s *services) results() map[string]result.Workload {
+	results, now := map[string]result.Workload{}, s.c.Now()
+	for _, w := range s.c.Workloads {
+		if !serves(w) {
+			continue
+		}
+		service := &s.all[w.ID]
+		service.Replicas, service.EvictionsPerReplica = w.Wanted, rounded(float64(service.Evictions)/float64(max(service.mostReplicas, 1)), 3)
+		service.OutageSeconds, service.BelowTargetSeconds = rounded(service.outage.until(now), 3), rounded(service.belowTarget.until(now), 3)
+		results[w.Key()] = service.Workload
+	}
+	return results
+}

@@ -1,0 +1,52 @@
+package result
+
+// Sweep is the result of a grid of settings, each on the same seeds.
+type Sweep struct {
+	APIVersion string `json:"apiVersion"`
+	Engine     string `json:"engine"`
+	Scenario   string `json:"scenario"`
+	// Axes are the settings that cells give a value: "budget", "interval", and
+	// paths from `sweep.vary`. There are none for the seeds of a single run.
+	Axes  []Axis `json:"axes"`
+	Seeds int    `json:"seeds"` // planned for each cell
+	// Interrupted is set when the sweep was stopped early. Cells then hold the
+	// runs that had finished, which may be none.
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Cells       []Cell `json:"cells"` // the last axis varies fastest
+	// Verification, if made, is of one cell on its first seeds.
+	Verification *Verification `json:"verification,omitempty"`
+	Assumptions  []string      `json:"assumptions"`
+	Warnings     []string      `json:"warnings"`
+}
+
+// Axis is a swept setting and its values.
+type Axis struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values"`
+}
+
+// Cell is one combination of settings.
+type Cell struct {
+	Settings map[string]string `json:"settings"`
+	// IntervalSeconds is the cell's drift interval, whether swept or not.
+	IntervalSeconds float64             `json:"intervalSeconds"`
+	Budgets         map[string][]Budget `json:"budgets"`
+	WhatIf          []string            `json:"whatIf,omitempty"`
+	Runs            []Run               `json:"runs"`
+	// Stats has each measure of Summary that expectations can name, by its
+	// JSON name, and each of Workload as "minReady:namespace/name".
+	Stats  map[string]Stats `json:"stats"`
+	Checks []Check          `json:"checks,omitempty"`
+}
+
+// Stats summarises a measure over seeds. Unfinished runs rank as infinite.
+// Quantiles are nearest-rank, and null when they land on one.
+type Stats struct {
+	N          int      `json:"n"`
+	Unfinished int      `json:"unfinished"`
+	Min        *float64 `json:"min"`
+	P5         *float64 `json:"p5"`
+	P50        *float64 `json:"p50"`
+	P95        *float64 `json:"p95"`
+	Max        *float64 `json:"max"`
+}

@@ -1,0 +1,20 @@
+package result
+
+// Workload holds the measures of one workload. A terminating pod is not Ready.
+type Workload struct {
+	Replicas int `json:"replicas"` // at the end
+	MinReady int `json:"minReady"`
+	MinWarm  int `json:"minWarm"`
+	// MinWarmShare is the lowest ratio of warm pods to replicas, from 0 to 1. After
+	// a scale-up, the added replicas count from when they have first been warm.
+	MinWarmShare float64 `json:"minWarmShare"`
+	// MinAvailable is the share that the scenario gives as this workload's target, if it does.
+	MinAvailable *float64 `json:"minAvailable,omitempty"`
+	// BelowTargetSeconds is the time with a warm share under MinAvailable, or else under 1.
+	BelowTargetSeconds  float64 `json:"belowTargetSeconds"`
+	OutageSeconds       float64 `json:"outageSeconds"` // with no Ready pod while one is wanted
+	Evictions           int     `json:"evictions"`
+	EvictionsPerReplica float64 `json:"evictionsPerReplica"` // of the most replicas that it had
+	// Restarts counts the containers that a failing probe killed.
+	Restarts int `json:"restarts"`
+}
