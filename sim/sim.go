@@ -19,9 +19,10 @@ const KarpenterVersion = upstream.Version
 
 // Options adjust one run. The zero value runs the scenario as written.
 type Options struct {
-	Engine  string             // one of Engines; "" for the default
-	Seed    *int64             // nil for the scenario's
-	OnEvent func(result.Event) // called with each line of the event log
+	Engine   string             // one of Engines; "" for the default
+	Seed     *int64             // nil for the scenario's
+	OnEvent  func(result.Event) // called with each line of the event log
+	Timeline bool               // fill the result's Timeline
 }
 
 // Run simulates a scenario on one seed. A rollout that never finishes is a
@@ -31,7 +32,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 	if err != nil {
 		return nil, err
 	}
-	t := trial{scenario: scenario.Spec(), engine: engine, seed: firstSeed(scenario, opts.Seed), onEvent: opts.OnEvent}
+	t := trial{scenario: scenario.Spec(), engine: engine, seed: firstSeed(scenario, opts.Seed), onEvent: opts.OnEvent, timeline: opts.Timeline}
 	run, err := t.run(ctx)
 	if err == nil {
 		run.Checks = check(t.scenario.Expect, summarise([]result.Run{*run}))

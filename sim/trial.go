@@ -25,6 +25,7 @@ type trial struct {
 	settings []string // of its cell in a sweep
 	options  karpenter.Options
 	onEvent  func(result.Event)
+	timeline bool
 	// witness, if set, makes the real controllers' witness for each world.
 	witness func(*karpenter.Fleet) karpenter.Witness
 }

@@ -41,6 +41,7 @@ const (
 	PodReady
 	PodWarm
 	PodNotReady
+	PodRestarting
 	PodEvicted
 	PodDeleted
 	PodGraceCut

@@ -28,6 +28,8 @@ type Manifest struct {
 	// lacks the defaults that pods get on admission: see Admit.
 	Template corev1.PodTemplateSpec
 	Timing   Timing
+	// MinAvailable is the share of its replicas that should stay warm, or nil if none is given.
+	MinAvailable *float64
 }
 
 // Key is "namespace/name", as results name a workload.
@@ -41,6 +43,7 @@ type Timing struct {
 	ImagePull engine.Dist   // bound -> containers start; init containers belong here
 	Startup   engine.Dist   // containers start -> they answer probes
 	Warmup    engine.Dist   // Ready -> warm
+	Gates     engine.Dist   // containers ready -> readiness gates met
 	PreStop   time.Duration // how long the preStop hook runs if let be
 	Shutdown  engine.Dist   // SIGTERM -> exit
 }

@@ -27,6 +27,7 @@ type Pod struct {
 	Warm          bool
 	Terminating   bool
 	Gone          bool
+	Doomed        bool // a probe will kill every start of its containers
 	WasReady      bool // when it began to terminate
 
 	// Timer is the kubelet's, for the pod's next step.
@@ -80,6 +81,12 @@ func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
 func (c *Cluster) StartContainers(p *Pod) {
 	p.Running = true
 	c.podChanged(PodRunning, p)
+}
+
+// KillContainers records that a failed probe has the kubelet restart a pod's containers.
+func (c *Cluster) KillContainers(p *Pod) {
+	c.MarkNotReady(p)
+	c.podChanged(PodRestarting, p)
 }
 
 // MarkReady sets the Ready condition, as of the given time.

@@ -39,10 +39,12 @@ type Run struct {
 	// Budgets are each NodePool's budgets at 0s, exactly as simulated.
 	Budgets map[string][]Budget `json:"budgets"`
 	// WhatIf names the settings in use that a real Karpenter does not have.
-	WhatIf      []string `json:"whatIf,omitempty"`
-	Checks      []Check  `json:"checks,omitempty"`
-	Assumptions []string `json:"assumptions"`
-	Warnings    []string `json:"warnings"`
+	WhatIf []string `json:"whatIf,omitempty"`
+	// Timeline is kept only on request, for a report.
+	Timeline    *Timeline `json:"-"`
+	Checks      []Check   `json:"checks,omitempty"`
+	Assumptions []string  `json:"assumptions"`
+	Warnings    []string  `json:"warnings"`
 }
 
 // Summary holds the measures of a whole run.

@@ -15,8 +15,10 @@ type Sweep struct {
 	Cells       []Cell `json:"cells"` // the last axis varies fastest
 	// Verification, if made, is of one cell on its first seeds.
 	Verification *Verification `json:"verification,omitempty"`
-	Assumptions  []string      `json:"assumptions"`
-	Warnings     []string      `json:"warnings"`
+	// Recommendation is a tuning's answer. It is absent from a plain sweep, and if nothing meets the goal.
+	Recommendation *Recommendation `json:"recommendation,omitempty"`
+	Assumptions    []string        `json:"assumptions"`
+	Warnings       []string        `json:"warnings"`
 }
 
 // Axis is a swept setting and its values.

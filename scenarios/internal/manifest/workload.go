@@ -88,9 +88,6 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 	}) {
 		o.warn("Persistent volumes are not modelled, neither their zones nor the time to detach them: %s.")
 	}
-	if len(pod.ReadinessGates) > 0 {
-		o.warn("Readiness gates are not modelled; add their delay to `startup`: %s.")
-	}
 	if pod.SchedulerName != "" && pod.SchedulerName != corev1.DefaultSchedulerName {
 		o.warn("Custom schedulers are not modelled, so the default one places these pods: %s.")
 	}

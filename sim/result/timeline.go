@@ -1,0 +1,4 @@
+package result
+
+// Timeline is the course of one run.
+type Timeline struct{}
