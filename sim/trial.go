@@ -68,10 +68,17 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 	if t.onEvent != nil {
 		measure.Log(w.Cluster, t.onEvent)
 	}
+	var recorder *measure.Recorder
+	if t.timeline {
+		recorder = measure.Record(w.Cluster)
+	}
 	if run.Outcome, err = w.runToEnd(ctx, scaler, meter); err != nil {
 		return nil, err
 	}
 	meter.Fill(run)
+	if recorder != nil {
+		run.Timeline = recorder.Timeline()
+	}
 	run.Warnings = append(append([]string{}, run.Warnings...), endWarnings(w, run, meter)...)
 	if run.Outcome != result.Settled {
 		for _, workload := range w.homeless() {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -105,17 +106,19 @@ func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 	if err != nil {
 		return err
 	}
-	var files []output
-	if f.out != "" {
-		if files, err = chartFiles(sweep, f.out); err != nil {
-			return err
-		}
+	files, err := a.sweepFiles(cmd.Context(), scenario, sweep, f.out)
+	if err != nil {
+		return err
 	}
 	// Ctrl-C during the confirmation leaves the sweep whole, but the command cut short.
 	return cmp.Or(a.finishSweep(sweep, f.simulation, files), cmd.Context().Err())
 }
 
-func chartFiles(sweep *result.Sweep, folder string) (files []output, err error) {
+// sweepFiles are what --out holds beside the results, for finishSweep to write. Without a folder there are none.
+func (a *app) sweepFiles(ctx context.Context, scenario *scenarios.Scenario, sweep *result.Sweep, folder string) (files []output, err error) {
+	if folder == "" || len(sweep.Axes) == 0 {
+		return files, nil
+	}
 	charts, err := report.Charts(sweep)
 	for _, chart := range charts {
 		path := filepath.Join(folder, chart.Name)

@@ -1,0 +1,137 @@
+package measure
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// Recorder keeps the course of a run, for a report.
+type Recorder struct {
+	c        *cluster.Cluster
+	timeline result.Timeline
+	living   map[*cluster.Node]int // index in timeline.Nodes
+	outdated map[*cluster.Node]bool
+	rate     float64
+}
+
+// Record starts to follow a cluster, taking its present state for that of 0s.
+func Record(c *cluster.Cluster) *Recorder {
+	r := &Recorder{c: c, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
+	r.timeline.Workloads = map[string]result.PodCounts{}
+	for _, n := range c.Nodes {
+		r.add(n, true)
+		r.follow(0, n)
+		if n.Reached(cluster.Launched) {
+			r.rate += n.Price
+		}
+	}
+	r.countNodes(0)
+	for _, w := range c.Workloads {
+		r.countPods(0, w)
+	}
+	c.On(r.observe)
+	return r
+}
+
+func (r *Recorder) observe(e cluster.Event) {
+	if e.Workload != nil {
+		r.countPods(e.At, e.Workload)
+		return
+	}
+	if e.Node == nil {
+		return
+	}
+	switch e.Type {
+	case cluster.ClaimCreated:
+		r.add(e.Node, false)
+	case cluster.Launched:
+		r.rate += e.Node.Price
+	case cluster.InstanceGone:
+		r.rate -= e.Node.Price
+	}
+	r.follow(e.At, e.Node)
+	r.countNodes(e.At)
+}
+
+func (r *Recorder) add(n *cluster.Node, starting bool) {
+	r.living[n] = len(r.timeline.Nodes)
+	r.timeline.Nodes = append(r.timeline.Nodes, result.NodeLife{Name: n.Name, Starting: starting})
+}
+
+func phaseOf(n *cluster.Node) result.Phase {
+	switch {
+	case n.Reached(cluster.Drained), n.Reached(cluster.InstanceTerminating):
+		return result.Terminating
+	case n.Reached(cluster.ClaimDeleting):
+		return result.Draining
+	case !n.Reached(cluster.Initialized):
+		return result.Launching
+	case n.Disruption != "":
+		return result.Waiting
+	case n.Outdated:
+		return result.Outdated
+	}
+	return result.Current
+}
+
+// follow brings a node's last span up to a time, and starts another if its phase has changed.
+func (r *Recorder) follow(at time.Duration, n *cluster.Node) {
+	i, living := r.living[n]
+	if !living {
+		return
+	}
+	spans, now, phase := r.timeline.Nodes[i].Spans, seconds(at), phaseOf(n)
+	if len(spans) > 0 {
+		spans[len(spans)-1].To = now
+	}
+	if len(spans) == 0 || spans[len(spans)-1].Phase != phase {
+		if len(spans) > 0 && spans[len(spans)-1].From == now {
+			spans = spans[:len(spans)-1]
+		}
+		spans = append(spans, result.Span{Phase: phase, From: now, To: now})
+	}
+	if block := n.DrainBlock; phase == result.Draining && block.Cause != "" {
+		spans[len(spans)-1].HeldBy = result.Blocker{Cause: string(block.Cause), Object: block.Object}
+	}
+	r.timeline.Nodes[i].Spans = spans
+
+	delete(r.outdated, n)
+	if n.Reached(cluster.ClaimGone) {
+		delete(r.living, n)
+	} else if n.Outdated {
+		r.outdated[n] = true
+	}
+}
+
+func (r *Recorder) countNodes(at time.Duration) {
+	step(&r.timeline.NodeCount, at, float64(len(r.c.Nodes)))
+	step(&r.timeline.Outdated, at, float64(len(r.outdated)))
+	step(&r.timeline.USDPerHour, at, rounded(r.rate, 6))
+}
+
+func (r *Recorder) countPods(at time.Duration, w *cluster.Workload) {
+	if !serves(w) {
+		return
+	}
+	counts := r.timeline.Workloads[w.Key()]
+	step(&counts.Wanted, at, float64(w.Wanted))
+	step(&counts.Ready, at, float64(w.Ready))
+	step(&counts.Warm, at, float64(w.Warm))
+	r.timeline.Workloads[w.Key()] = counts
+}
+
+func step(steps *result.Steps, at time.Duration, value float64) {
+	if n := len(*steps); n == 0 || (*steps)[n-1].Value != value {
+		*steps = append(*steps, result.Step{Seconds: seconds(at), Value: value})
+	}
+}
+
+// Timeline is the course up to now.
+func (r *Recorder) Timeline() *result.Timeline {
+	for _, n := range r.c.Nodes {
+		r.follow(r.c.Now(), n)
+	}
+	return &r.timeline
+}
