@@ -33,7 +33,7 @@ func TestWarnings(t *testing.T) {
 			pool + "      taints: [{key: a, effect: NoExecute}]", inPod("tolerations: [{key: a, effect: NoExecute, tolerationSeconds: 5}]"),
 		},
 		"Capacity reservations": {pool, web, class + "  capacityReservationSelectorTerms: [{id: cr-1}]"},
-		"killed after 40s, p95 of startup 3m": {
+		"killed after 30s, p95 of startup 3m": {
 			drift + `workloads: [{target: "*", startup: {p50: 30s, p95: 3m}}]`, pool, inContainer("livenessProbe: {initialDelaySeconds: 10}"),
 		},
 		"Windows nodes":            {pool, web, swap(class, "al2023", "windows2022")},
@@ -61,7 +61,7 @@ func TestAssumptions(t *testing.T) {
 	for want, documents := range map[string][]string{
 		"drift every NodePool at 0s":            {pool},
 		"launch 2.5s, ready 20s, terminate 1m.": {drift + "cloud: {latency: {register: 9s}}", pool},
-		"a floor: default/web.":                 {pool, web},
+		"a floor: default/web (0s).":                 {pool, web},
 		"run one pod: default/web.":             {pool, swap(web, "  replicas: 4\n", "")},
 		"Spot costs 60% less":                   {swap(pool, "on-demand", "spot")},
 		"(cloud.startupTaints): cni.":           {pool + "      startupTaints: [{key: cni, effect: NoSchedule}]"},

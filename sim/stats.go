@@ -31,6 +31,8 @@ func measures(run *result.Run) map[string]float64 {
 	for key, w := range run.Workloads {
 		values["minReady:"+key], values["minWarm:"+key] = float64(w.MinReady), float64(w.MinWarm)
 		values["outageSeconds:"+key], values["evictions:"+key] = w.OutageSeconds, float64(w.Evictions)
+		values["minWarmShare:"+key], values["belowTargetSeconds:"+key] = w.MinWarmShare, w.BelowTargetSeconds
+		values["evictionsPerReplica:"+key], values["restarts:"+key] = w.EvictionsPerReplica, float64(w.Restarts)
 	}
 	return values
 }

@@ -121,6 +121,6 @@ var (
 		"rolloutSeconds", "settledSeconds", "nodesReplaced", "nodesLaunched", "peakNodes", "finalNodes",
 		"maxConcurrentDisruptions", "maxStartsPerInterval", "evictions", "pendingPodSeconds", "costUSD", "extraCostUSD",
 	}
-	WorkloadMeasures = []string{"minReady", "minWarm", "outageSeconds", "evictions"}
+	WorkloadMeasures = []string{"minReady", "minWarm", "minWarmShare", "belowTargetSeconds", "outageSeconds", "evictions", "evictionsPerReplica", "restarts"}
 	Stats            = []string{"min", "p5", "p50", "p95", "max"}
 )

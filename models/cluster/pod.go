@@ -27,7 +27,6 @@ type Pod struct {
 	Warm          bool
 	Terminating   bool
 	Gone          bool
-	Doomed        bool // a probe will kill every start of its containers
 	WasReady      bool // when it began to terminate
 
 	// Timer is the kubelet's, for the pod's next step.

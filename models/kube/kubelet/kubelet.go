@@ -2,8 +2,8 @@
 // probes, warm-up, and the stop sequence.
 //
 // Every pod pays its whole image pull, although a real node caches images and
-// concurrent pulls share its bandwidth. Containers never crash and probes never
-// kill them.
+// concurrent pulls share its bandwidth. Containers fail only when a probe kills
+// them before they have started.
 //
 // It is not part of driftsim's public API.
 package kubelet
@@ -12,16 +12,18 @@ import (
 	"cmp"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
+// leastGrace is what a container gets after SIGTERM even if preStop used up the grace period.
+const leastGrace = 2 * time.Second
+
+// CrashLoopBackOff: no wait after the first kill, then doubling.
 const (
-	defaultProbePeriodSeconds = 10
-	// leastGrace is what a container gets after SIGTERM even if preStop used up the grace period.
-	leastGrace = 2 * time.Second
+	firstBackOff   = 10 * time.Second
+	longestBackOff = 5 * time.Minute
+	backOffMemory  = 10 * time.Minute // a container that runs this long starts afresh
 )
 
 // kubelets is the kubelet of every node.
@@ -29,11 +31,14 @@ type kubelets struct {
 	c *cluster.Cluster
 	// instant makes pods Ready and warm as soon as they are bound.
 	instant bool
+	killers cluster.Memo[*Killer] // by workload ID
+	// exited are the pods whose killed container waits for its restart.
+	exited map[*cluster.Pod]bool
 }
 
 // Start runs the pods that are bound from now on, and stops any pod.
 func Start(c *cluster.Cluster, instant bool) {
-	k := &kubelets{c, instant}
+	k := &kubelets{c: c, instant: instant, exited: map[*cluster.Pod]bool{}}
 	c.On(func(e cluster.Event) { k.run(e.Pod) }, cluster.PodBound)
 	c.On(func(e cluster.Event) { k.stop(e.Pod) }, cluster.PodEvicted, cluster.PodDeleted)
 	c.On(func(e cluster.Event) { e.Pod.Timer.SetBy(max(e.Pod.DeleteBy, c.Now()+leastGrace)) }, cluster.PodGraceCut)
@@ -44,76 +49,119 @@ func Start(c *cluster.Cluster, instant bool) {
 // stream gives a pod the same draws in every cell of a sweep.
 func stream(p *cluster.Pod, step int) engine.Stream { return engine.Seed(p.UID).Stream(step) }
 
+// start is a bound pod's way to Ready and warm.
+type start struct {
+	*kubelets
+	p       *cluster.Pod
+	next    func(*start)
+	draws   engine.Stream
+	warmup  time.Duration
+	backOff time.Duration // after the next kill
+}
+
 func (k *kubelets) run(p *cluster.Pod) {
-	var pull, ready, warm time.Duration
-	if !k.instant {
-		timing, draws := &p.Workload.Timing, stream(p, 0)
-		pull, warm = timing.ImagePull.Draw(&draws), timing.Warmup.Draw(&draws)
-		ready = readyAfter(p.Workload, timing.Startup.Draw(&draws), &draws)
-	}
-	c := k.c
-	p.Timer = c.Loop.NewTimer(func() {
-		switch {
-		case p.Node.Reached(cluster.InstanceTerminating):
-		case !p.Running:
-			c.StartContainers(p)
-			p.Timer.Set(c.Now() + ready)
-		case warm == 0:
-			c.MarkReady(p, c.Now())
-			c.MarkWarm(p)
-		case !p.Ready:
-			c.MarkReady(p, c.Now())
-			p.Timer.Set(c.Now() + warm)
-		default:
-			c.MarkWarm(p)
+	s := &start{kubelets: k, p: p, draws: stream(p, 0)}
+	p.Timer = k.c.Loop.NewTimer(func() {
+		if !p.Node.Reached(cluster.InstanceTerminating) {
+			s.next(s)
 		}
 	})
-	p.Timer.Set(c.Now() + pull)
+	pull := s.draw(p.Workload.Timing.ImagePull)
+	s.warmup = s.draw(p.Workload.Timing.Warmup)
+	s.after(pull, (*start).startContainers)
 }
 
-// readyAfter is the time from the containers' start until the pod is Ready,
-// when the application answers after startup. A pod without probes is taken
-// to be Ready at that moment; a real one would be Ready at once, and failing.
-func readyAfter(w *cluster.Workload, startup time.Duration, draws *engine.Stream) (ready time.Duration) {
-	probed := false
-	for _, c := range w.Containers() {
-		passed := time.Duration(0)
-		if probe := c.StartupProbe; probe != nil {
-			passed = engine.NextTick(max(startup, delay(probe)), draws.Within(period(probe)), period(probe))
-		}
-		if probe := c.ReadinessProbe; probe != nil {
-			// The kubelet probes readiness as soon as it sees the container
-			// started, and its ticker restarts from there.
-			passed = engine.NextTick(max(passed, startup, delay(probe)), passed, period(probe))
-			passed += time.Duration(max(probe.SuccessThreshold, 1)-1) * period(probe)
-		}
-		probed = probed || c.StartupProbe != nil || c.ReadinessProbe != nil
-		ready = max(ready, passed)
+func (s *start) draw(d engine.Dist) time.Duration {
+	if s.instant {
+		return 0
 	}
-	if !probed {
-		return startup
+	return d.Draw(&s.draws)
+}
+
+func (s *start) after(d time.Duration, next func(*start)) {
+	s.next = next
+	s.p.Timer.Set(s.c.Now() + d)
+}
+
+func (s *start) startContainers() {
+	w := s.p.Workload
+	if delete(s.exited, s.p); !s.p.Running {
+		s.c.StartContainers(s.p)
 	}
-	return ready
+	if s.instant {
+		s.after(0, (*start).turnReady)
+		return
+	}
+	startup, ticks := s.draw(w.Timing.Startup), phase(s.draws.Float64())
+	if killer := s.killer(w); killer != nil && startup > killer.killsAt(ticks) {
+		s.after(killer.killsAt(ticks), (*start).kill)
+		return
+	}
+	s.after(readyAfter(w.Containers(), startup, ticks)+s.draw(w.Timing.Gates), (*start).turnReady)
 }
 
-func delay(p *corev1.Probe) time.Duration { return time.Duration(p.InitialDelaySeconds) * time.Second }
-
-func period(p *corev1.Probe) time.Duration {
-	return time.Duration(cmp.Or(p.PeriodSeconds, defaultProbePeriodSeconds)) * time.Second
+func (k *kubelets) killer(w *cluster.Workload) *Killer {
+	if killer, known := k.killers.Get(w.ID); known {
+		return killer
+	}
+	return k.killers.Put(w.ID, KillerOf(&w.Template.Spec))
 }
+
+func (s *start) kill() {
+	w := s.p.Workload
+	s.c.KillContainers(s.p)
+	grace := w.Grace
+	if own := s.killer(w).probe.TerminationGracePeriodSeconds; own != nil {
+		grace = time.Duration(*own) * time.Second
+	}
+	s.after(stopTime(&w.Timing, grace, &s.draws), (*start).exit)
+}
+
+func (s *start) exit() {
+	s.exited[s.p] = true
+	w := s.p.Workload
+	killer, wait := s.killer(w), s.backOff
+	if killer.From >= backOffMemory {
+		wait = 0
+	}
+	// A pod that can never start is left in its back-off once that has stopped
+	// growing, so that the run can be seen to be stuck.
+	if quickest := w.Timing.Startup.Quantile(1e-9); s.backOff == longestBackOff && quickest >= killer.To {
+		return
+	}
+	s.backOff = min(cmp.Or(2*s.backOff, firstBackOff), longestBackOff)
+	s.after(wait, (*start).startContainers)
+}
+
+func (s *start) turnReady() {
+	if s.c.MarkReady(s.p, s.c.Now()); s.warmup == 0 {
+		s.turnWarm()
+	} else {
+		s.after(s.warmup, (*start).turnWarm)
+	}
+}
+
+func (s *start) turnWarm() { s.c.MarkWarm(s.p) }
 
 func (k *kubelets) stop(p *cluster.Pod) {
 	if p.Node == nil {
 		return
 	}
 	var takes time.Duration
-	if p.Running && p.Grace > 0 {
-		timing, draws := &p.Workload.Timing, stream(p, 1)
-		hook := min(timing.PreStop, p.Grace)
-		takes = hook + min(timing.Shutdown.Draw(&draws), max(p.Grace-hook, leastGrace))
+	if draws := stream(p, 1); p.Running && !k.exited[p] {
+		takes = stopTime(&p.Workload.Timing, p.Grace, &draws)
 	}
+	delete(k.exited, p)
 	p.Timer.Cancel()
 	p.Timer = k.c.Loop.After(takes, func() { k.c.RemovePod(p) })
+}
+
+func stopTime(timing *cluster.Timing, grace time.Duration, draws *engine.Stream) time.Duration {
+	if grace == 0 {
+		return 0
+	}
+	hook := min(timing.PreStop, grace)
+	return hook + min(timing.Shutdown.Draw(draws), max(grace-hook, leastGrace))
 }
 
 // powerOff ends the service of pods that tolerate the drain and so were left on the node.

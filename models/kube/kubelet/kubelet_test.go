@@ -63,10 +63,10 @@ func TestReadinessWaitsForAProbe(t *testing.T) {
 // A startup probe's ticker is not aligned to the container's start, so many pods fill a whole period.
 func TestStartupProbe(t *testing.T) {
 	for probes, from := range map[string]float64{
-		"startupProbe: {}":                        33,
+		"startupProbe: {failureThreshold: 9}":     33,
 		"startupProbe: {initialDelaySeconds: 50}": 50,
 		// Readiness is probed as soon as startup passes, and its delay counts from the container's start.
-		"startupProbe: {}, readinessProbe: {initialDelaySeconds: 30, periodSeconds: 60}": 33,
+		"startupProbe: {failureThreshold: 9}, readinessProbe: {initialDelaySeconds: 30, periodSeconds: 60}": 33,
 	} {
 		w, p := bind("containers: [{"+probes+"}]", cluster.Timing{Startup: engine.Fixed(33 * s)})
 		for range 99 {
@@ -140,4 +140,57 @@ func TestNothingServesOnATerminatingInstance(t *testing.T) {
 	w.Reach(p.Node, cluster.InstanceTerminating)
 	w.Run(time.Hour)
 	assert.Equal(t, []int{2, 0, 0}, []int{p.Workload.Active, p.Workload.Ready, p.Workload.Warm})
+}
+
+const impatient = "containers: [{livenessProbe: {initialDelaySeconds: 30}}]"
+
+func TestALivenessProbeKillsASlowStartAndBacksOff(t *testing.T) {
+	w, p := bind(impatient, cluster.Timing{Startup: engine.Fixed(90 * s), Shutdown: engine.Fixed(4 * s)})
+	kills := w.Times(cluster.PodRestarting)
+	w.Run(24 * time.Hour)
+	require.Len(t, *kills, 7)
+	startedAt := time.Duration(0)
+	for i, backOff := range modeltest.Seconds(0, 10, 20, 40, 80, 160, 300) {
+		assert.InDelta(t, 55, ((*kills)[i] - startedAt).Seconds(), 5, "kill %d", i)
+		startedAt = (*kills)[i] + 4*s + backOff
+	}
+	assert.True(t, p.Running && !p.Ready)
+	assert.Equal(t, engine.Never, w.Loop.NextWork())
+
+	gone, now := w.Times(cluster.PodGone), w.Now()
+	w.Evict(p)
+	w.Run(time.Hour)
+	assert.Equal(t, []time.Duration{now}, *gone, "in back-off there is no container to stop")
+}
+
+func TestWhichStartsAProbeKills(t *testing.T) {
+	const large = "resources: {requests: {memory: 2Gi}}"
+	for name, c := range map[string]struct {
+		spec           string
+		startup        time.Duration
+		fewest, utmost int // of 100 pods, those that are Ready at their first try
+	}{
+		"one that answers the third probe is safe": {impatient, 50 * s, 100, 100},
+		"between the two the ticker decides":       {impatient, 55 * s, 35, 65},
+		"one that misses it is not":                {impatient, 60 * s, 0, 0},
+		"a startup probe holds liveness off":       {"containers: [{livenessProbe: {}, startupProbe: {failureThreshold: 30}}]", 90 * s, 100, 100},
+		"and kills in its place":                   {"containers: [{livenessProbe: {failureThreshold: 30}, startupProbe: {}}]", 90 * s, 0, 0},
+		"readiness never kills":                    {"containers: [{readinessProbe: {}}]", 90 * s, 100, 100},
+		"a small container is not the slow one":    {"containers: [{livenessProbe: {}}, {" + large + "}]", 90 * s, 100, 100},
+	} {
+		w, p := bind(c.spec, cluster.Timing{Startup: engine.Fixed(c.startup)})
+		for range 99 {
+			w.Bound(p.Workload, w.AddNode(modeltest.Node{}))
+		}
+		w.Run(c.startup + 10*s)
+		assert.GreaterOrEqual(t, p.Workload.Ready, c.fewest, name)
+		assert.LessOrEqual(t, p.Workload.Ready, c.utmost, name)
+	}
+}
+
+func TestReadinessGatesFollowTheProbes(t *testing.T) {
+	w, _ := bind("containers: [{readinessProbe: {}}]", cluster.Timing{Startup: engine.Fixed(33 * s), Gates: engine.Fixed(15 * s)})
+	ready := w.Times(cluster.PodReady)
+	w.Run(time.Hour)
+	assert.Equal(t, modeltest.Seconds(55), *ready)
 }

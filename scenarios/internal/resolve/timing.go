@@ -1,14 +1,16 @@
 package resolve
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
@@ -16,7 +18,8 @@ import (
 // timing is one workload's, with the keys that the Scenario gave.
 type timing struct {
 	cluster.Timing
-	given []string
+	minAvailable *float64
+	given        []string
 }
 
 func (t *timing) read(entry tree.Value) {
@@ -35,10 +38,23 @@ func (t *timing) read(entry tree.Value) {
 			t.Warmup = readDist(v)
 		case "shutdown":
 			t.Shutdown = readDist(v)
+		case "readinessGates":
+			t.Gates = readDist(v)
+		case "minAvailable":
+			t.minAvailable = readShare(v)
 		case "preStop":
 			t.PreStop = v.Duration(0)
 		}
 	}
+}
+
+func readShare(v tree.Value) *float64 {
+	number, isPercentage := strings.CutSuffix(v.Word(), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if inRange := percent >= 0 && percent <= 100; err != nil || !inRange || !isPercentage {
+		v.Fail("%q is not a percentage up to 100; write one such as 90%%", v.Text)
+	}
+	return new(percent / 100)
 }
 
 // readTimings comes after the events, since it also serves the workloads that they create.
@@ -49,7 +65,7 @@ func (r *resolver) readTimings(v tree.Value) {
 		timings[o] = &timing{Timing: o.Workload.Timing}
 	}
 	for _, entry := range v.List() {
-		if !entry.Fields("target", "imagePull", "startup", "warmup", "preStop", "shutdown") {
+		if !entry.Fields("target", "imagePull", "startup", "readinessGates", "warmup", "preStop", "shutdown", "minAvailable") {
 			continue
 		}
 		new(timing).read(entry) // its faults count even if it matches nothing
@@ -67,7 +83,7 @@ func (r *resolver) readTimings(v tree.Value) {
 	}
 	for _, o := range workloads {
 		for _, version := range r.workloads[o.Ref()] {
-			version.Timing = timings[o].Timing
+			version.Timing, version.MinAvailable = timings[o].Timing, timings[o].minAvailable
 		}
 		r.adviseOnTiming(o, timings[o])
 	}
@@ -77,24 +93,26 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if o.VaguePreStop && !slices.Contains(t.given, "preStop") {
 		r.warnings.about("A preStop hook that is not a plain sleep counts as 0s; give its length as workloads[].preStop: %s.", o.Ref())
 	}
-	// Startup is the pod's, so it is too slow only if even its most patient container gives up.
-	var patience time.Duration
-	for i := range o.Workload.Template.Spec.Containers {
-		patience = max(patience, killedAfter(&o.Workload.Template.Spec.Containers[i]))
+	pod := &o.Workload.Template.Spec
+	if killer, p95 := kubelet.KillerOf(pod), t.Startup.Quantile(0.95); killer != nil && p95 > killer.From {
+		r.warnings.about("A startup or liveness probe can kill the container before it has started: %s.",
+			fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), tree.ShortDuration(killer.From), tree.ShortDuration(p95.Round(time.Second))))
 	}
-	if p95 := t.Startup.Quantile(0.95); patience > 0 && p95 > patience {
-		r.warnings.about("A startup or liveness probe would kill the container before it has started, and restarts are not modelled: %s.",
-			fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), tree.ShortDuration(patience), tree.ShortDuration(p95.Round(time.Second))))
+	if len(pod.ReadinessGates) > 0 && !slices.Contains(t.given, "readinessGates") {
+		r.warnings.about("Readiness gates count as met at once; give their delay as workloads[].readinessGates: %s.", o.Ref())
 	}
 	if o.Kind != "Deployment" {
 		return
 	}
 	probed := func(c corev1.Container) bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }
-	if spec := &o.Workload.Template.Spec; t.Startup.Quantile(0.95) > 0 && !slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), probed) {
+	if t.Startup.Quantile(0.95) > 0 && !slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers), probed) {
 		r.assumptions.about("Pods without a readiness probe are taken to be Ready after their startup. Real ones are Ready at once, so no PDB waits for them: %s.", o.Workload.Key())
 	}
+	if !slices.Contains(t.given, "startup") {
+		r.assumptions.about("No workloads[].startup is given, so pods are Ready as soon as their probes allow and rollout times are a floor: %s.",
+			fmt.Sprintf("%s (%s)", o.Workload.Key(), tree.ShortDuration(kubelet.Floor(pod))))
+	}
 	for _, gap := range []struct{ key, topic string }{
-		{"startup", "No workloads[].startup is given, so pods are Ready as soon as their probes allow and rollout times are a floor: %s."},
 		{"imagePull", "No workloads[].imagePull is given, so images take no time to pull: %s."},
 		{"shutdown", "No workloads[].shutdown is given, so containers exit at once on SIGTERM: %s."},
 	} {
@@ -102,14 +120,4 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 			r.assumptions.about(gap.topic, o.Workload.Key())
 		}
 	}
-}
-
-// killedAfter is how long the kubelet lets a container fail its probes, or 0 if for ever.
-func killedAfter(c *corev1.Container) time.Duration {
-	probe := cmp.Or(c.StartupProbe, c.LivenessProbe)
-	if probe == nil {
-		return 0
-	}
-	failing := int64(cmp.Or(probe.FailureThreshold, 3)) * int64(cmp.Or(probe.PeriodSeconds, 10))
-	return time.Duration(int64(probe.InitialDelaySeconds)+failing) * time.Second
 }

@@ -28,7 +28,8 @@ var plainWords = map[cluster.EventType][2]string{
 var podWords = map[cluster.EventType]string{
 	cluster.PodCreated: "pod-created", cluster.PodUnschedulable: "pod-unschedulable", cluster.PodBound: "pod-bound",
 	cluster.PodRunning: "pod-running", cluster.PodReady: "pod-ready", cluster.PodWarm: "pod-warm", cluster.PodNotReady: "pod-not-ready",
-	cluster.PodEvicted: "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
+	cluster.PodRestarting: "pod-restarting",
+	cluster.PodEvicted:    "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
 }
 
 // Log writes each event from now on as a line of the event log.

@@ -37,8 +37,11 @@ func attachServices(c *cluster.Cluster) *services {
 		for len(s.all) <= w.ID {
 			s.all = append(s.all, service{Workload: result.Workload{MinWarmShare: 1}})
 		}
-		if e.Type == cluster.PodEvicted {
+		switch e.Type {
+		case cluster.PodEvicted:
 			s.all[w.ID].Evictions++
+		case cluster.PodRestarting:
+			s.all[w.ID].Restarts++
 		}
 		s.all[w.ID].observe(e.At, w)
 	})
@@ -51,6 +54,9 @@ func (s *service) observe(at time.Duration, w *cluster.Workload) {
 	share, target := 1.0, 1.0
 	if w.Warm < s.reached {
 		share = float64(w.Warm) / float64(s.reached)
+	}
+	if w.MinAvailable != nil {
+		target = *w.MinAvailable
 	}
 	s.MinWarmShare = min(s.MinWarmShare, share)
 	s.outage.while(at, w.Ready == 0 && w.Wanted > 0)
@@ -75,6 +81,7 @@ func (s *services) results() map[string]result.Workload {
 		service := &s.all[w.ID]
 		service.Replicas, service.EvictionsPerReplica = w.Wanted, rounded(float64(service.Evictions)/float64(max(service.mostReplicas, 1)), 3)
 		service.OutageSeconds, service.BelowTargetSeconds = rounded(service.outage.until(now), 3), rounded(service.belowTarget.until(now), 3)
+		service.MinAvailable = w.MinAvailable
 		results[w.Key()] = service.Workload
 	}
 	return results

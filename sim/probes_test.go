@@ -1,0 +1,55 @@
+package sim_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+func TestALivenessProbeThatKillsASlowStartIsNamed(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		const container = webPod + "spec.containers[0]."
+		slow := threeNodes().add(pdb("web", "web", "maxUnavailable: 1")).set("workloads[0].startup=90s",
+			container+"readinessProbe={tcpSocket: {port: 80}}", container+"livenessProbe={tcpSocket: {port: 80}, initialDelaySeconds: 30}")
+		run := slow.run(t, engine)
+		assert.Equal(t, result.Stuck, run.Outcome)
+		assert.Equal(t, 7, run.Workloads["default/web"].Restarts)
+		assert.Len(t, run.log.of("pod-restarting"), 7)
+		assert.Contains(t, strings.Join(run.Warnings, "\n"), "Crash loop in deployment/default/web: the liveness probe of container main kills it 50s to 1m0s after")
+
+		run = slow.set(container+"startupProbe={tcpSocket: {port: 80}, failureThreshold: 30}").run(t, engine)
+		assert.Equal(t, result.Settled, run.Outcome)
+		assert.Zero(t, run.Workloads["default/web"].Restarts)
+		assert.NotContains(t, strings.Join(run.Warnings, "\n"), "probe")
+	})
+}
+
+func TestNoPDBProtectsWarmUp(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		web := threeNodes().add(pdb("web", "web", "maxUnavailable: 1")).set("workloads[0].warmup=1h").run(t, engine).Workloads["default/web"]
+		assert.Equal(t, []int{5, 0}, []int{web.MinReady, web.MinWarm})
+		assert.Equal(t, []float64{0, 0, 1}, []float64{web.MinWarmShare, web.OutageSeconds, web.EvictionsPerReplica})
+	})
+}
+
+func TestSecondsBelowTheTarget(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		// Each node takes two of the six pods away until they have started again.
+		below := func(settings ...string) float64 {
+			return threeNodes().set("karpenter.driftInterval=5m").set(settings...).run(t, engine).Workloads["default/web"].BelowTargetSeconds
+		}
+		assert.InDelta(t, 3*startup, below(), slack)
+		assert.InDelta(t, 3*(startup+10), below("workloads[0].readinessGates=10s", "workloads[0].minAvailable=70%"), slack)
+		assert.Zero(t, below("workloads[0].minAvailable=66%"))
+	})
+}
+
+func TestAScaleUpLosesNoWarmPods(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		web := threeNodes().events("{at: 0s, scale: {target: deployment/web, replicas: 12}}").run(t, engine).Workloads["default/web"]
+		assert.Equal(t, []float64{1, 0}, []float64{web.MinWarmShare, web.BelowTargetSeconds})
+	})
+}
