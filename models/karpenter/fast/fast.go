@@ -58,7 +58,7 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 		evictions: map[*cluster.Pod]*evictionRetry{},
 	}
 	c.On(func(ev cluster.Event) {
-		if ev.Type != cluster.PoolBlocked && ev.Type != cluster.DrainBlocked { // these only report a refusal
+		if ev.Type != cluster.PoolBlocked && ev.Type != cluster.DrainBlocked && ev.Type != cluster.PodRestarting { // Karpenter reads none of these
 			e.quiet.Changed()
 		}
 	})

@@ -64,7 +64,7 @@ func (e *Engine) stepAtNextPoll(c *claim, t time.Duration) {
 		return
 	}
 	period := drainPoll
-	if c.Reached(cluster.Drained) {
+	if c.Reached(cluster.InstanceTerminating) {
 		period = instancePoll
 	}
 	c.step.SetBy(engine.NextTick(max(t, c.lastStep+1), c.lastStep, period))
@@ -91,12 +91,25 @@ func (e *Engine) stepDrain(c *claim) {
 			return
 		}
 	}
+	if until := c.volumesHoldUntil(); now < until && !n.Reached(cluster.InstanceTerminating) {
+		e.c.Reach(n, cluster.Drained)
+		e.stepAtNextPoll(c, until)
+		return
+	}
 	if e.fleet.Cloud.Terminate(n) {
 		e.draining = slices.DeleteFunc(e.draining, func(other *claim) bool { return other == c })
 		c.step.Cancel()
 		e.c.Reach(n, cluster.NodeGone)
 	}
 	e.c.Reach(n, cluster.Drained)
+}
+
+// volumesHoldUntil is when Karpenter stops waiting for a drained node's volumes to detach.
+func (c *claim) volumesHoldUntil() time.Duration {
+	if grace := c.Spec.Spec.TerminationGracePeriod; grace != nil {
+		return min(c.DetachedAt, cluster.Second(c.deletedAt+grace.Duration)+1)
+	}
+	return c.DetachedAt
 }
 
 // evictWave deletes the pods whose time is up and evicts the first wave that has

@@ -21,7 +21,7 @@ func (p *Planner) Candidates(m karpenter.Method) []*Node {
 // why a drifted node is not among them.
 func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cluster.Block)) []*Node {
 	p.refresh()
-	if !p.plain && !slices.ContainsFunc(p.pools, func(t *Template) bool { return t.uses(m) }) {
+	if !p.plain && !slices.ContainsFunc(p.pools, func(t *Template) bool { return t.methods[m] }) {
 		return nil
 	}
 	var list []*Node
@@ -30,7 +30,7 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 		if drifts && n.Drifted == "" || !drifts && (!n.Consolidatable || n.empty() != (m == karpenter.Emptiness)) {
 			continue
 		}
-		if !n.pool.uses(m) || !p.available(n) {
+		if !n.pool.methods[m] || !p.available(n) {
 			continue
 		}
 		// A terminationGracePeriod puts an end to any pod's objection, so drift need not ask.
@@ -95,7 +95,7 @@ func (t *Template) uses(m karpenter.Method) bool {
 	case karpenter.Drift:
 		return !pool.Static()
 	case karpenter.Emptiness:
-		return !pool.Static() && pool.Object.Spec.Disruption.ConsolidateAfter.Duration != nil
+		return t.rest != nil
 	default:
 		return pool.Consolidates()
 	}
@@ -110,8 +110,7 @@ func (p *Planner) available(n *Node) bool {
 
 // resting reports whether the node's consolidateAfter has yet to run out.
 func (n *Node) resting(now time.Duration) bool {
-	after := n.pool.Object.Spec.Disruption.ConsolidateAfter.Duration
-	return after != nil && !n.pool.Pool.Static() && n.Reached(cluster.Initialized) && now-n.QuietSince < *after
+	return n.pool.rest != nil && now-n.QuietSince < *n.pool.rest && n.Reached(cluster.Initialized)
 }
 
 func (k *kind) protects(pod *cluster.Pod, now time.Duration) bool {

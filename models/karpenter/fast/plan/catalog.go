@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -50,7 +51,9 @@ type Template struct {
 	root        *terms
 	// models are those that the pool allows, cheapest first. A typeSet indexes them.
 	models   []*ec2.Model
-	overhead []cluster.Resources // of the DaemonSets that would run on each
+	rest     *time.Duration          // consolidateAfter, or nil if the pool never consolidates
+	methods  [karpenter.Methods]bool // those that may take its nodes
+	overhead []cluster.Resources     // of the DaemonSets that would run on each
 	ports    [][]scheduling.HostPort
 	largest  cluster.Resources // capacity
 
@@ -114,6 +117,12 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 	t := &Template{
 		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classObject: pool.Class.Object,
 		taints: p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints), limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
+	}
+	if !pool.Static() {
+		t.rest = pool.Object.Spec.Disruption.ConsolidateAfter.Duration
+	}
+	for m := range karpenter.Methods {
+		t.methods[m] = t.uses(m)
 	}
 	requirements := pool.ClaimRequirements()
 	t.models = ec2.Meeting(pool.Class.Models, requirements)

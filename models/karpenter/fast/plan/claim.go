@@ -65,6 +65,9 @@ func (p *Planner) addToClaim(pod *cluster.Pod, v *variant, claim *target) bool {
 		return false
 	}
 	t := p.narrow(claim.terms, v)
+	if t != nil && v.zonal {
+		t = p.nearVolumes(t, pod)
+	}
 	if t != nil {
 		t = p.constrain(pod, v, claim, t)
 	}

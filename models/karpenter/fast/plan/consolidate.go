@@ -115,16 +115,20 @@ func (p *Planner) inTurns(candidates []*Node) []*Node {
 
 // cheaperWithout plans to do without the candidates, with at most one cheaper node in their place.
 func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
-	s := p.simulate(forConsolidation, candidates)
-	if s.failed || len(s.claims) > 1 {
-		return nil
-	}
 	price, allSpot := 0.0, true
 	for _, n := range candidates {
 		price, allSpot = price+n.Price, allSpot && n.CapacityType == karpv1.CapacityTypeSpot
 	}
-	// Most searches end here, and need not list the types to know it.
-	if len(s.claims) == 1 && !p.plain && !p.anyCheaper(s.claims[0], price) {
+	if p.refresh(); !p.plain && p.hopeless(candidates, price) {
+		p.tied = false
+		return nil
+	}
+	s := p.simulate(forConsolidation, candidates)
+	if s.failed || len(s.claims) > 1 {
+		return nil
+	}
+	// Most that get this far end here, and need not list the types to know it.
+	if len(s.claims) == 1 && !p.plain && !p.anyCheaper(s.claims[0].terms, &s.claims[0].requests, price) {
 		return nil
 	}
 	plan := p.planOf(s, candidates)
@@ -155,12 +159,12 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 	return plan
 }
 
-func (p *Planner) anyCheaper(claim *target, than float64) bool {
-	for _, b := range p.bargains(claim.terms) {
+func (p *Planner) anyCheaper(t *terms, requests *cluster.Resources, than float64) bool {
+	for _, b := range p.bargains(t) {
 		if b.price >= than {
 			break
 		}
-		if claim.requests.Fits(&b.room) {
+		if requests.Fits(&b.room) {
 			return true
 		}
 	}

@@ -213,7 +213,7 @@ func (p *Planner) survey(n *Node) {
 		switch k := p.kinds[pod.Workload.ID]; {
 		case k.Daemon():
 			owed.Sub(&k.Requests)
-		case !pod.Terminating && n.Present():
+		case karpenter.NeedsRoom(pod) && n.Present():
 			if n.movable == nil {
 				n.movable = make([]entry, 0, len(n.Pods))
 			}

@@ -146,6 +146,9 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 // mayMove is false for a pod that will not leave its node for the time being,
 // and for which Karpenter therefore keeps no room.
 func (p *Planner) mayMove(e entry) bool {
+	if e.pod.Terminating && e.pod.Slot != nil {
+		return true
+	}
 	if e.kind.protects(e.pod, p.c.Now()) {
 		return false
 	}
@@ -166,7 +169,7 @@ func (p *Planner) place(e entry) *target {
 		// Consolidation leaves nodes be while consolidateAfter runs, as places for running pods too.
 		choosy := s.purpose == forConsolidation && e.origin == candidateNode && e.pod.Running
 		now := [2]int{s.run, len(s.placements)}
-		if v.failedAt == now && !p.plain {
+		if v.failedAt == now && !p.plain && !v.zonal {
 			continue
 		}
 		if at := p.onNode(e.pod, v, choosy); at != nil {
@@ -182,8 +185,7 @@ func (p *Planner) place(e entry) *target {
 	return nil
 }
 
-func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
-	s, k := &p.sim, v.kind
+func (p *Planner) homes(k *kind) []*Node {
 	if k.homesVersion != p.version {
 		k.homes, k.homesVersion = k.homes[:0], p.version
 		for _, n := range p.roomy {
@@ -192,7 +194,12 @@ func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
 			}
 		}
 	}
-	for _, n := range k.homes {
+	return k.homes
+}
+
+func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
+	s, k := &p.sim, v.kind
+	for _, n := range p.homes(k) {
 		t := n.base
 		if len(n.placed) > 0 {
 			sum := n.requests
@@ -204,7 +211,10 @@ func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
 		if n.excludedIn == s.run || choosy && n.resting(p.c.Now()) || !v.tolerates(n.taints) || len(k.ports) > 0 && p.portTaken(&n.target, k) {
 			continue
 		}
-		if t = p.narrow(t, v); t != nil {
+		if t = p.narrow(t, v); t != nil && k.zonal {
+			t = p.nearVolumes(t, pod)
+		}
+		if t != nil {
 			t = p.constrain(pod, v, &n.target, t)
 		}
 		if t != nil {

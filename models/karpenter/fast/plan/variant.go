@@ -24,6 +24,7 @@ type kind struct {
 	protection   time.Duration
 	evictable    bool // it does not tolerate the drain
 	ignored      bool // Karpenter never provisions for its pending pods
+	zonal        bool // volumes may tie each of its pods to a zone
 	mayStay      bool // mayMove need be asked about its pods
 	ports        []scheduling.HostPort
 	repels       []*group // its own required anti-affinities, among catalog.repellers
@@ -62,7 +63,7 @@ func (p *Planner) addKinds() {
 	for _, w := range p.c.Workloads {
 		k := &kind{
 			Workload: w, evictionCost: max(0, disruption.EvictionCost(silent, w.Admitted)), protection: karpenter.Protection(w),
-			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted), ports: scheduling.GetHostPorts(w.Admitted),
+			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted), ports: scheduling.GetHostPorts(w.Admitted), zonal: w.Stateful.Volumes,
 		}
 		p.kinds = append(p.kinds, k)
 		if w.Daemon() {
