@@ -17,8 +17,11 @@ type Sweep struct {
 	Verification *Verification `json:"verification,omitempty"`
 	// Recommendation is a tuning's answer. It is absent from a plain sweep, and if nothing meets the goal.
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
-	Assumptions    []string        `json:"assumptions"`
-	Warnings       []string        `json:"warnings"`
+	// Tuning is absent from a plain sweep. With it, the axes may include "pdb" and
+	// "doNotDisrupt", and a cell that was dropped early has fewer runs than Seeds.
+	Tuning      *Tuning  `json:"tuning,omitempty"`
+	Assumptions []string `json:"assumptions"`
+	Warnings    []string `json:"warnings"`
 }
 
 // Axis is a swept setting and its values.
@@ -39,6 +42,8 @@ type Cell struct {
 	// JSON name, and each of Workload as "minReady:namespace/name".
 	Stats  map[string]Stats `json:"stats"`
 	Checks []Check          `json:"checks,omitempty"`
+	// Standing is the cell's against a tuning's goal. It is absent from a plain sweep.
+	Standing *Standing `json:"standing,omitempty"`
 }
 
 // Stats summarises a measure over seeds. Unfinished runs rank as infinite.
