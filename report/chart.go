@@ -147,6 +147,23 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 	return p
 }
 
+// seconds are the times that the plot must have room for.
+func (p *plot) seconds() (seconds []float64) {
+	for _, s := range p.series {
+		for _, c := range s.cells {
+			for _, v := range []*float64{c.rollout.P5, c.rollout.P50, c.rollout.P95} {
+				if v != nil {
+					seconds = append(seconds, *v)
+				}
+			}
+		}
+	}
+	if p.confirmed != nil && p.confirmed.rollout.P50 != nil {
+		seconds = append(seconds, *p.confirmed.rollout.P50)
+	}
+	return seconds
+}
+
 // add expects the cells of a series one after another.
 func (p *plot) add(label string, category int, c cell) {
 	if len(p.series) == 0 || p.series[len(p.series)-1].label != label {

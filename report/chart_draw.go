@@ -164,21 +164,7 @@ func (l *layout) band(f fate) {
 
 // times draws the y axis and every rollout time.
 func (l *layout) times() {
-	var seconds []float64
-	for _, s := range l.series {
-		for _, c := range s.cells {
-			for _, v := range []*float64{c.rollout.P5, c.rollout.P50, c.rollout.P95} {
-				if v != nil {
-					seconds = append(seconds, *v)
-				}
-			}
-		}
-	}
-	var real *float64
-	if l.confirmed != nil && l.confirmed.rollout.P50 != nil {
-		real = l.confirmed.rollout.P50
-		seconds = append(seconds, *real)
-	}
+	seconds := l.seconds()
 	if len(seconds) == 0 {
 		l.write("No run has a rollout time to plot.", point{(plotLeft + l.right) / 2, l.top + 40}, bodyText, atMiddle)
 		l.top += 80
@@ -221,8 +207,8 @@ func (l *layout) times() {
 			}
 		}
 	}
-	if real != nil {
-		ring(l.canvas, point{l.x(l.confirmed.category, l.confirmed.series), y(*real)})
+	if c := l.confirmed; c != nil && c.rollout.P50 != nil {
+		ring(l.canvas, point{l.x(c.category, c.series), y(*c.rollout.P50)})
 	}
 	l.top = bottom
 }

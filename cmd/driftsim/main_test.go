@@ -76,7 +76,7 @@ func TestRunWritesResultsAndEvents(t *testing.T) {
 	assert.Equal(t, int64(0), run.Seed)
 	assert.Contains(t, run.Budgets["default"], result.Budget{Nodes: "2", Reasons: []string{"Drifted"}})
 	assert.NotNil(t, run.Summary.MaxStartsPerInterval)
-	assert.Equal(t, []string{"events.csv", "results.csv", "results.json"}, names(t, out))
+	assert.Equal(t, []string{"events.csv", "report.html", "results.csv", "results.json"}, names(t, out))
 	assert.Equal(t, got.stdout, read(t, out, "results.json"))
 	assert.Regexp(t, `^t_seconds,kind,name,event,detail\n0\.000,Trigger,`, read(t, out, "events.csv"))
 	assert.Contains(t, got.stderr, "wrote "+filepath.Join(out, "results.csv"))
@@ -101,7 +101,7 @@ func TestAFailedCheckExitsOneAndStillReports(t *testing.T) {
 }
 
 var sweepFiles = []string{
-	"results.csv", "results.json", "rollout-vs-budget.png", "rollout-vs-budget.svg", "rollout-vs-interval.png", "rollout-vs-interval.svg",
+	"report.html", "results.csv", "results.json", "rollout-vs-budget.png", "rollout-vs-budget.svg", "rollout-vs-interval.png", "rollout-vs-interval.svg",
 }
 
 func TestSweepWritesCharts(t *testing.T) {

@@ -129,7 +129,7 @@ func prepareFolder(folder string) error {
 			return err
 		}
 	}
-	return nil
+	return checkWritable(filepath.Join(folder, reportName))
 }
 
 func checkWritable(path string) error {

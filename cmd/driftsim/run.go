@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -32,7 +33,7 @@ func (a *app) runCommand() *cobra.Command {
 		Args: needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.run(cmd, inputs, f) },
 	}
-	f.simulation.addFlags(cmd, "repeat on `N` seeds and report the spread", "write results.json and results.csv into `DIR`")
+	f.simulation.addFlags(cmd, "repeat on `N` seeds and report the spread", "write report.html, results.json and results.csv into `DIR`")
 	a.addSetFlag(cmd)
 	f.pacing.addFlags(cmd)
 	cmd.Flags().StringVar(&f.events, "events", "", "write the event log to `FILE` as CSV (one seed only)")
@@ -67,11 +68,15 @@ func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	return a.finishSweep(repeats, f.simulation, nil)
+	var files []output
+	if f.out != "" {
+		files = append(files, a.sweepReport(cmd.Context(), scenario, repeats, f.out))
+	}
+	return cmp.Or(a.finishSweep(repeats, f.simulation, files), cmd.Context().Err())
 }
 
 func (a *app) runOnce(cmd *cobra.Command, scenario *scenarios.Scenario, f runFlags) error {
-	options := sim.Options{Engine: f.engine, Seed: f.firstSeed(cmd)}
+	options := sim.Options{Engine: f.engine, Seed: f.firstSeed(cmd), Timeline: f.out != ""}
 	var events []result.Event
 	var files []output
 	if f.events != "" {
@@ -84,6 +89,9 @@ func (a *app) runOnce(cmd *cobra.Command, scenario *scenarios.Scenario, f runFla
 	run, err := sim.Run(cmd.Context(), scenario, options)
 	if err != nil {
 		return err
+	}
+	if f.out != "" {
+		files = append(files, a.runReport(run, f.out))
 	}
 	a.warn(run.Warnings)
 	if err := a.publish(f.simulation, func(format format, w io.Writer) error { return format.run(w, run) }, files); err != nil {

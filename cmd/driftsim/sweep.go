@@ -44,7 +44,7 @@ if the cluster starts with up to 40 nodes. A disagreement is a warning, not a fa
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.sweep(cmd, inputs, f) },
 	}
 	f.addFlags(cmd, "run each setting on `N` seeds (default: the scenario's sweep.seeds, else 5)",
-		"write results.json, results.csv and the charts into `DIR`")
+		"write report.html, results.json, results.csv and the charts into `DIR`")
 	a.addSetFlag(cmd)
 	cmd.Flags().StringArrayVar(&f.budgets, "budget", nil, "drift budgets, a `list` such as 1,10%,25%")
 	cmd.Flags().StringArrayVar(&f.intervals, "interval", nil, "drift intervals, a `list` such as 0s,5m,15m")
@@ -116,15 +116,15 @@ func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 
 // sweepFiles are what --out holds beside the results, for finishSweep to write. Without a folder there are none.
 func (a *app) sweepFiles(ctx context.Context, scenario *scenarios.Scenario, sweep *result.Sweep, folder string) (files []output, err error) {
-	if folder == "" || len(sweep.Axes) == 0 {
-		return files, nil
+	if folder == "" {
+		return nil, nil
 	}
 	charts, err := report.Charts(sweep)
 	for _, chart := range charts {
 		path := filepath.Join(folder, chart.Name)
 		files = append(files, output{path + ".svg", verbatim(chart.SVG)}, output{path + ".png", verbatim(chart.PNG)})
 	}
-	return files, err
+	return append(files, a.sweepReport(ctx, scenario, sweep, folder)), err
 }
 
 func (a *app) finishSweep(sweep *result.Sweep, s simulation, files []output) error {

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+var (
+	//go:embed html.tmpl
+	htmlSource string
+	//go:embed html.css
+	htmlStyle string
+
+	htmlTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+		"style": func() template.CSS { return template.CSS(htmlStyle) },
+		"text":  Printable,
+		"pc":    func(share float64) string { return coordinate(100*share) + "%" },
+	}).Parse(htmlSource))
+)
+
+// Origin says how a result was made.
+type Origin struct {
+	Command  string // the line that reproduces it
+	Stdin    bool   // the command read its standard input
+	Versions string // of driftsim and Karpenter
+}
+
+// document is what a page says, in the order in which it says it.
+type document struct {
+	Origin
+	Scenario, Engine      string
+	Verdict               []block
+	Grid                  *gridView
+	Details               []block
+	Run                   *runView
+	Assumptions, Warnings []string
+}
+
+// RunHTML writes a run as one page that needs no other file and has no script.
+// It charts the run's course if the run has a Timeline.
+func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
+	d := document{Origin: origin, Scenario: run.Scenario, Engine: run.Engine, Assumptions: run.Assumptions, Warnings: run.Warnings}
+	var err error
+	if d.Run, err = newRunView(*run); err != nil {
+		return err
+	}
+	d.Verdict, d.Run.Opening = d.Run.Opening, nil
+	return htmlTemplate.Execute(w, d)
+}
+
+// SweepHTML writes a sweep or a tuning as RunHTML writes a run. shown is the run
+// that ChosenRun names, made again with a Timeline, or nil to do without.
+func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origin) error {
+	d := document{Origin: origin, Scenario: sweep.Scenario, Engine: sweep.Engine, Assumptions: sweep.Assumptions, Warnings: sweep.Warnings}
+	bare := *sweep
+	bare.Assumptions = nil
+	var text strings.Builder
+	err := SweepText(&text, &bare)
+	if err != nil {
+		return err
+	}
+	d.Verdict, d.Details = readText(text.String())
+	if len(sweep.Axes) > 0 {
+		d.Grid = newGridView(sweep)
+	}
+	if c, why, found := chosenCell(sweep); found && shown != nil {
+		if d.Run, err = newRunView(*shown); err != nil {
+			return err
+		}
+		d.Run.Which = fmt.Sprintf("This is seed %d, the median of %s", shown.Seed, count(len(c.Runs), "seed"))
+		if len(sweep.Axes) > 0 {
+			d.Run.Which += fmt.Sprintf(" of %s: %s", why, c.name(sweep.Axes))
+		}
+		d.Run.Which += "."
+		if sweep.Engine != fastEngine {
+			d.Run.Which += " It was run again for these charts, and the real controllers do not always repeat themselves."
+		}
+	}
+	return htmlTemplate.Execute(w, d)
+}
+
+// ChosenRun names the run whose course a sweep's page shows: the median seed of
+// the recommended cell, or else of the fastest. There is none if nothing was run.
+func ChosenRun(sweep *result.Sweep) (of result.Cell, seed int64, found bool) {
+	c, _, found := chosenCell(sweep)
+	if !found {
+		return of, 0, false
+	}
+	return c.Cell, medianRun(c.Runs).Seed, true
+}
+
+func chosenCell(sweep *result.Sweep) (chosen cell, why string, found bool) {
+	cells := slices.DeleteFunc(cellsOf(sweep), func(c cell) bool { return len(c.Runs) == 0 })
+	if len(cells) == 0 {
+		return chosen, "", false
+	}
+	if i := slices.IndexFunc(cells, func(c cell) bool { return isRecommended(sweep, c) }); i >= 0 {
+		return cells[i], "the recommended setting", true
+	}
+	timed := slices.DeleteFunc(slices.Clone(cells), func(c cell) bool { return c.rollout.P50 == nil })
+	if len(timed) == 0 {
+		return cells[0], "the first setting, as none has a median rollout time", true
+	}
+	return slices.MinFunc(timed, func(a, b cell) int { return cmp.Compare(*a.rollout.P50, *b.rollout.P50) }), "the fastest setting", true
+}
+
+func isRecommended(sweep *result.Sweep, c cell) bool {
+	return sweep.Recommendation != nil && len(c.Runs) > 0 && maps.Equal(sweep.Recommendation.Settings, c.Settings)
+}
