@@ -31,7 +31,12 @@ type startingNode struct {
 	pool, instanceType, zone, capacityType string
 	labels                                 map[string]string
 	age                                    *time.Duration
-	pods                                   []int // a workload's ID for each
+	pods                                   []startingPod
+}
+
+type startingPod struct {
+	workload int // its ID
+	slot     int // in a StatefulSet
 }
 
 // settle finds the starting cluster in a world of its own, where nothing takes time.
@@ -56,7 +61,11 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 		}
 		node := startingNode{pool: n.Pool, instanceType: n.InstanceType, zone: n.Zone, capacityType: n.CapacityType, labels: n.Shape.Labels, age: ages[n]}
 		for _, p := range n.Pods {
-			node.pods = append(node.pods, p.Workload.ID)
+			pod := startingPod{workload: p.Workload.ID}
+			if p.Slot != nil {
+				pod.slot = p.Slot.Index
+			}
+			node.pods = append(node.pods, pod)
 		}
 		start = append(start, node)
 	}
@@ -121,7 +130,7 @@ func (w *world) offeringFor(pool *karpenter.Pool, group spec.Nodes) (ec2.Offerin
 func (w *world) placeListedPods(n *cluster.Node, group spec.Nodes) error {
 	for _, workload := range w.Workloads {
 		if workload.Daemon() && n.Admits(workload) && workload.Requests.Fits(&n.Free) {
-			w.placePod(workload, n, 0)
+			w.placePod(workload, 0, n, 0)
 		}
 	}
 	for _, pods := range group.Pods {
@@ -134,22 +143,29 @@ func (w *world) placeListedPods(n *cluster.Node, group spec.Nodes) error {
 				return fmt.Errorf("%s: nodes: a %s has room for only %d pods of %s beside its other pods, not %d; list fewer, or a larger type",
 					group.Where, n.InstanceType, placed, pods.Workload, pods.Count)
 			}
-			w.placePod(workload, n, 0)
+			w.placePod(workload, len(workload.Pods), n, 0)
 		}
 	}
 	return nil
 }
 
-// placePod adds a pod that has been running on the node since it settled.
-func (w *world) placePod(workload *cluster.Workload, n *cluster.Node, createdAt time.Duration) {
-	var target *cluster.Node
-	if workload.Daemon() {
-		target = n
+// placePod adds a pod that has been running on the node since it settled, or a Job's that starts at 0s.
+func (w *world) placePod(workload *cluster.Workload, slot int, n *cluster.Node, createdAt time.Duration) {
+	var p *cluster.Pod
+	since := n.SettledAt
+	switch workload.Kind {
+	case cluster.Deployment:
+		p = w.CreatePod(workload, nil, createdAt)
+	case cluster.StatefulSet:
+		p = w.CreateStatefulPod(workload, slot, createdAt)
+	case cluster.DaemonSet:
+		p = w.CreatePod(workload, n, createdAt)
+	case cluster.Job:
+		p, since = w.CreatePod(workload, nil, createdAt), 0
 	}
-	p := w.CreatePod(workload, target, createdAt)
-	w.Bind(p, n, n.SettledAt)
+	w.Bind(p, n, since)
 	w.StartContainers(p)
-	w.MarkReady(p, n.SettledAt)
+	w.MarkReady(p, since)
 	w.MarkWarm(p)
 }
 
@@ -171,8 +187,8 @@ func (w *world) populate(start layout) {
 	}
 	podsCreatedAt := w.podCreationTimes(nodes)
 	for i, n := range nodes {
-		for _, id := range start[i].pods {
-			w.placePod(w.Workloads[id], n, podsCreatedAt[n.ID])
+		for _, pod := range start[i].pods {
+			w.placePod(w.Workloads[pod.workload], pod.slot, n, podsCreatedAt[n.ID])
 		}
 	}
 }

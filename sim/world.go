@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftsim/driftsim/engine"
@@ -34,6 +35,7 @@ func (t *trial) newWorld(instant bool) *world {
 		cloud.Latency, cloud.StartupTaints, seed = ec2.Latency{}, nil, engine.Seed(t.seed).For("start")
 	}
 	c := cluster.New(engine.NewLoop(s.Start, -leadIn), seed, s.Namespaces)
+	c.Detach = cloud.Latency.Detach
 	w := &world{Cluster: c, scenario: s, fleet: karpenter.NewFleet(s.Karpenter, c, ec2.NewCloud(cloud, c)), instant: instant}
 	w.apply(&s.Objects)
 	return w
@@ -62,7 +64,7 @@ func (w *world) apply(objects *spec.Objects) {
 	}
 	for _, m := range objects.Workloads {
 		if existing := known[m.Ref()]; existing != nil {
-			w.Scale(existing, m.Replicas)
+			w.Update(existing, m)
 		} else {
 			w.AddWorkload(m)
 		}
@@ -87,9 +89,10 @@ func (w *world) play(e *spec.Event) {
 }
 
 // atRest reports whether nothing is outdated or in flight, and every pod is Ready and warm.
+// A Job need not have finished, but must have a node for each pod that it wants.
 func (w *world) atRest() bool {
 	for _, workload := range w.Workloads {
-		if !workload.Daemon() && (workload.Warm != workload.Wanted || len(workload.Pods) != workload.Wanted) {
+		if !steady(workload) {
 			return false
 		}
 	}
@@ -99,7 +102,7 @@ func (w *world) atRest() bool {
 			return false
 		}
 		for _, p := range n.Pods {
-			if !p.Warm {
+			if !p.Warm && p.Workload.Kind != cluster.Job {
 				return false
 			}
 		}
@@ -113,14 +116,23 @@ func (w *world) atRest() bool {
 	return true
 }
 
+func steady(w *cluster.Workload) bool {
+	switch {
+	case w.Daemon():
+		return true
+	case w.Kind == cluster.Job:
+		return len(w.Pods) == w.Size && !slices.ContainsFunc(w.Pods, func(p *cluster.Pod) bool { return p.Node == nil || p.Terminating })
+	case w != w.Latest:
+		return len(w.Pods) == 0
+	}
+	return w.Warm == w.Wanted && len(w.Pods) == w.Wanted
+}
+
 // homeless lists the workloads that have a pod which no node takes.
 func (w *world) homeless() (found []*cluster.Workload) {
 	for _, workload := range w.Workloads {
-		for _, p := range workload.Pods {
-			if p.Unschedulable {
-				found = append(found, workload)
-				break
-			}
+		if slices.ContainsFunc(workload.Pods, func(p *cluster.Pod) bool { return p.Unschedulable }) && !slices.Contains(found, workload.Latest) {
+			found = append(found, workload.Latest)
 		}
 	}
 	return found

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,12 +25,18 @@ func Admit(m *Manifest) *corev1.Pod {
 	maps.Copy(pod.Labels, template.Labels)
 	spec := &pod.Spec
 
-	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: "DaemonSet", Name: m.Name, UID: types.UID(m.Ref()), Controller: new(true)}
-	if m.Kind == Deployment {
-		hash := uint64(engine.Seed(0).For(m.Key()))
-		pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = suffix(hash) + suffix(hash>>32)
-		owner.Kind, owner.Name = "ReplicaSet", m.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-	} else {
+	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: string(m.Kind), Name: m.Name, UID: types.UID(m.Ref()), Controller: new(true)}
+	sum := uint64(m.seed(engine.Seed(0).For(m.Key())))
+	switch hash := suffix(sum) + suffix(sum>>32); m.Kind {
+	case Deployment:
+		pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+		owner.Kind, owner.Name = "ReplicaSet", m.Name+"-"+hash
+	case StatefulSet:
+		pod.Labels[appsv1.StatefulSetRevisionLabel] = m.Name + "-" + hash
+	case Job:
+		owner.APIVersion = "batch/v1"
+		pod.Labels[batchv1.JobNameLabel], pod.Labels["job-name"] = m.Name, m.Name
+	case DaemonSet:
 		tolerateAsDaemon(spec)
 	}
 	pod.OwnerReferences = []metav1.OwnerReference{owner}

@@ -28,10 +28,12 @@ type Cluster struct {
 	// that comes 30 s after the eviction which it replaces. Closer races go either
 	// way on a real cluster, so the seed sets it.
 	APIDelay time.Duration
+	// Detach is the time from a pod's end until its volumes have left the node.
+	Detach engine.Dist
 
-	Nodes     []*Node // every NodeClaim that exists, oldest first
-	Joined    []*Node // those whose Node object exists, in order of joining
-	Workloads []*Workload
+	Nodes     []*Node     // every NodeClaim that exists, oldest first
+	Joined    []*Node     // those whose Node object exists, in order of joining
+	Workloads []*Workload // with one for each revision of a Deployment
 	PDBs      []*PDB
 	Shapes    []*Shape
 	// Namespaces gives each namespace's labels.

@@ -1,10 +1,13 @@
 package cluster
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/driftsim/driftsim/engine"
 )
@@ -14,8 +17,10 @@ type Kind string
 
 // The modelled workload kinds.
 const (
-	Deployment Kind = "Deployment"
-	DaemonSet  Kind = "DaemonSet"
+	Deployment  Kind = "Deployment"
+	StatefulSet Kind = "StatefulSet"
+	DaemonSet   Kind = "DaemonSet"
+	Job         Kind = "Job"
 )
 
 // Manifest is a workload as the user wrote it. Runs share it and never change it.
@@ -23,7 +28,13 @@ type Manifest struct {
 	Kind      Kind
 	Namespace string
 	Name      string
-	Replicas  int // of a Deployment
+	Replicas  int // of a Job, the pods that it starts with; of a DaemonSet, 0
+	// Revision numbers a Deployment's distinct templates, from 0.
+	Revision int
+	MinReady time.Duration // how long a pod must be Ready for its controller to move on
+	Strategy Strategy      // of a Deployment
+	Stateful StatefulSpec
+	Batch    JobSpec
 	// Template is valid, with Spec.Priority resolved from its PriorityClass. It
 	// lacks the defaults that pods get on admission: see Admit.
 	Template corev1.PodTemplateSpec
@@ -32,11 +43,46 @@ type Manifest struct {
 	MinAvailable *float64
 }
 
+// Strategy is how a Deployment goes from one template to the next.
+type Strategy struct {
+	Recreate                 bool
+	MaxSurge, MaxUnavailable intstr.IntOrString
+}
+
+// StatefulSpec is what only a StatefulSet has.
+type StatefulSpec struct {
+	Parallel     bool // podManagementPolicy
+	FirstOrdinal int
+	Volumes      bool // it has volumeClaimTemplates
+	DropsVolumes bool // of the pods that are scaled away
+}
+
+// JobSpec is what only a Job has.
+type JobSpec struct {
+	Parallelism  int
+	Completions  *int // nil if the first success ends the need for new pods
+	BackoffLimit int
+	Deadline     *time.Duration
+	// WaitsForExit is the podReplacementPolicy Failed: a terminating pod keeps its place.
+	WaitsForExit bool
+	// OnDisruption and OnDelete are what the podFailurePolicy makes of a pod
+	// that is ended with and without the condition DisruptionTarget.
+	OnDisruption, OnDelete batchv1.PodFailurePolicyAction
+}
+
 // Key is "namespace/name", as results name a workload.
 func (m *Manifest) Key() string { return m.Namespace + "/" + m.Name }
 
 // Ref is "kind/namespace/name", as scenarios name a workload.
 func (m *Manifest) Ref() string { return strings.ToLower(string(m.Kind)) + "/" + m.Key() }
+
+// seed tells one revision from another.
+func (m *Manifest) seed(of engine.Seed) engine.Seed {
+	if m.Revision == 0 {
+		return of
+	}
+	return of.For("revision", strconv.Itoa(m.Revision))
+}
 
 // Timing is what a manifest cannot say about its pods.
 type Timing struct {
@@ -46,4 +92,5 @@ type Timing struct {
 	Gates     engine.Dist   // containers ready -> readiness gates met
 	PreStop   time.Duration // how long the preStop hook runs if let be
 	Shutdown  engine.Dist   // SIGTERM -> exit
+	RunTime   engine.Dist   // containers start -> a Job's pod succeeds
 }

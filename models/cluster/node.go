@@ -30,6 +30,8 @@ type Node struct {
 	CreatedAt time.Duration
 	ExpiresAt time.Duration // Never if it does not
 	SettledAt time.Duration // when a starting node last saw a pod come or go
+	// DetachedAt is when the volumes of the pods that have left it are all detached.
+	DetachedAt time.Duration
 
 	// Outdated is the truth of which Drifted is Karpenter's later knowledge.
 	Outdated       bool
@@ -74,7 +76,7 @@ func LaunchOrder(a, b *Node) int { return cmp.Or(cmp.Compare(a.Pool, b.Pool), a.
 // NewNode names a pool's next claim, which exists once passed to CreateClaim.
 // Names are random because Karpenter tries nodes in order of name.
 func (c *Cluster) NewNode(pool string) *Node {
-	n := &Node{Pool: pool, Ordinal: c.poolClaims[pool]}
+	n := &Node{Pool: pool, Ordinal: c.poolClaims[pool], DetachedAt: -engine.Never}
 	c.poolClaims[pool]++
 	stream := c.Seed.For("node-name", pool).Stream(n.Ordinal)
 	n.UID = UID(stream.Uint64())

@@ -66,20 +66,23 @@ func (c *Cluster) syncPDBs(w *Workload) {
 
 func (b *PDB) compute() (s PDBStatus) {
 	pods, replicas, scalable := 0, 0, true
-	for _, w := range b.Workloads {
-		// The controller finds owners through their pods.
-		if len(w.Pods) > 0 {
-			s.Healthy += w.Ready
-			pods += len(w.Pods)
-			replicas += w.Wanted
-			scalable = scalable && !w.Daemon()
+	for i, w := range b.Workloads {
+		// The controller finds owners through their pods, and counts a Deployment once.
+		if len(w.Pods) == 0 {
+			continue
 		}
+		s.Healthy += w.Healthy
+		pods += len(w.Pods)
+		if len(w.Revisions) == 1 || !slices.ContainsFunc(b.Workloads[:i], func(r *Workload) bool { return r.Owner == w.Owner && len(r.Pods) > 0 }) {
+			replicas += w.Wanted
+		}
+		scalable = scalable && !w.Daemon() && w.Kind != Job
 	}
 	spec, expected := &b.Manifest.Spec, 0
 	switch {
 	case spec.MinAvailable != nil && spec.MinAvailable.Type == intstr.Int:
 		expected, s.Desired = pods, spec.MinAvailable.IntValue()
-	case !scalable: // a DaemonSet has no replica count, so the sync fails and nothing is allowed
+	case !scalable: // a DaemonSet or Job has no replica count, so the sync fails and nothing is allowed
 	case spec.MinAvailable != nil:
 		expected, s.Desired = replicas, roundedUp(spec.MinAvailable, replicas)
 	case spec.MaxUnavailable != nil:

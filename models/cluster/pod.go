@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/driftsim/driftsim/engine"
@@ -12,6 +13,7 @@ type Pod struct {
 	Workload *Workload
 	Node     *Node // nil until bound
 	Target   *Node // the node that a DaemonSet's pod is for
+	Slot     *Slot // of a StatefulSet's pod
 	Ordinal  int   // counts the workload's pods
 	UID      UID
 
@@ -27,16 +29,22 @@ type Pod struct {
 	Warm          bool
 	Terminating   bool
 	Gone          bool
+	Succeeded     bool // a Job's pod, which terminates because its work is done
 	WasReady      bool // when it began to terminate
 
 	// Timer is the kubelet's, for the pod's next step.
 	Timer *engine.Timer
+	// Work runs out when a Job's pod succeeds.
+	Work *engine.Timer
 
 	index int // in Workload.Pods
 }
 
 // Name is unique because the stride shares no factor with the number of suffixes.
 func (p *Pod) Name() string {
+	if p.Slot != nil {
+		return p.Workload.Name + "-" + strconv.Itoa(p.Workload.Stateful.FirstOrdinal+p.Slot.Index)
+	}
 	const stride = 8_868_131
 	return p.Workload.Admitted.OwnerReferences[0].Name + "-" + suffix((p.Workload.nameOffset+uint64(p.Ordinal)*stride)%suffixes)
 }
@@ -45,8 +53,13 @@ func (p *Pod) String() string { return "pod " + p.Name() }
 
 // CreatePod adds an unbound pod, made at the given time. A DaemonSet's has a target.
 func (c *Cluster) CreatePod(w *Workload, target *Node, at time.Duration) *Pod {
+	return c.addPod(&Pod{Workload: w, Target: target}, at)
+}
+
+func (c *Cluster) addPod(p *Pod, at time.Duration) *Pod {
+	w := p.Workload
 	stream := w.Seed.Stream(w.podsMade)
-	p := &Pod{Workload: w, Target: target, Ordinal: w.podsMade, UID: UID(stream.Uint64()), CreatedAt: Second(at), index: len(w.Pods)}
+	p.Ordinal, p.UID, p.CreatedAt, p.index = w.podsMade, UID(stream.Uint64()), Second(at), len(w.Pods)
 	w.podsMade++
 	w.Pods = append(w.Pods, p)
 	w.Active++
@@ -67,6 +80,10 @@ func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
 	w := p.Workload
 	c.must(p.Node == nil && !p.Terminating, p, "is bound again, or while terminating")
 	c.must(n.Present() && w.Requests.Fits(&n.Free), n, "is given a pod that it has no room for")
+	if w.Stateful.Volumes {
+		c.must(p.Slot.Zone == "" || p.Slot.Zone == n.Zone, p, "is bound outside the zone of its volumes")
+		p.Slot.Zone = n.Zone
+	}
 	p.Node, p.BoundAt, p.Unschedulable = n, Second(at), false
 	n.Pods = append(n.Pods, p)
 	n.Free.Sub(&w.Requests)
@@ -93,6 +110,7 @@ func (c *Cluster) MarkReady(p *Pod, at time.Duration) {
 	c.must(p.Running && !p.Ready && !p.Terminating, p, "turns Ready out of order")
 	p.Ready, p.ReadyAt = true, Second(at)
 	p.Workload.Ready++
+	p.Workload.Healthy++
 	c.podChanged(PodReady, p)
 }
 
@@ -115,6 +133,7 @@ func (c *Cluster) MarkNotReady(p *Pod) {
 func (p *Pod) stopServing() {
 	if p.Ready {
 		p.Workload.Ready--
+		p.Workload.Healthy--
 	}
 	if p.Warm {
 		p.Workload.Warm--
@@ -139,6 +158,13 @@ func (c *Cluster) Delete(p *Pod, grace time.Duration) {
 		p.DeleteBy, p.Grace = p.DeleteBy-p.Grace+grace, grace
 		c.podChanged(PodGraceCut, p)
 	}
+}
+
+// Succeed ends a Job's pod whose work is done. A real one stays as an object that
+// takes no room. This one terminates, which Karpenter treats alike, and is then gone.
+func (c *Cluster) Succeed(p *Pod) {
+	p.Succeeded = true
+	c.terminate(p, 0, PodDeleted)
 }
 
 func (c *Cluster) terminate(p *Pod, grace time.Duration, t EventType) {
@@ -171,6 +197,9 @@ func (c *Cluster) RemovePod(p *Pod) {
 		if n.Present() {
 			w.tally(n, -1, true)
 		}
+	}
+	if p.Slot != nil {
+		c.vacate(p)
 	}
 	p.Gone = true
 	c.podChanged(PodGone, p)

@@ -17,9 +17,11 @@ import (
 	"github.com/driftsim/driftsim/engine"
 )
 
-// Workload is a Deployment or DaemonSet, and the template that its pods share.
+// Workload is the pods that share one template: those of a StatefulSet, a
+// DaemonSet or a Job, or of one revision of a Deployment, which is a ReplicaSet.
 type Workload struct {
 	*Manifest
+	*Owner
 	ID       int
 	Admitted *corev1.Pod
 	Seed     engine.Seed
@@ -31,11 +33,10 @@ type Workload struct {
 	Affinities              []Affinity
 	PDBs                    []*PDB
 
-	Wanted int    // a Deployment's replicas now
-	Pods   []*Pod // all that exist, in no particular order
-	Active int    // not terminating
-	Ready  int    // Ready and not terminating
-	Warm   int
+	Size    int    // the pods that its controller aims for
+	Pods    []*Pod // all that exist, in no particular order
+	Active  int    // not terminating
+	Healthy int    // its part of Owner.Ready
 
 	podsMade   int
 	nameOffset uint64
@@ -49,10 +50,18 @@ var scoredRequests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(
 
 // AddWorkload creates a workload. Its controller creates the pods.
 func (c *Cluster) AddWorkload(m *Manifest) *Workload {
+	owner := &Owner{Wanted: m.Replicas}
+	if m.Kind == Job {
+		owner.Wanted = 0
+	}
+	return c.addRevision(owner, m, m.Replicas)
+}
+
+func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 	pod := Admit(m)
 	scored := ResourcesOf(resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{NonMissingContainerRequests: scoredRequests}))
 	w := &Workload{
-		Manifest: m, ID: len(c.Workloads), Admitted: pod, Seed: c.Seed.For(m.Ref()), Wanted: m.Replicas,
+		Manifest: m, Owner: owner, ID: len(c.Workloads), Admitted: pod, Seed: m.seed(c.Seed.For(m.Ref())), Size: size,
 		Requests:  ResourcesOf(resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})),
 		ScoredCPU: scored[CPU], ScoredMemory: scored[Memory],
 		Priority:   corehelpers.PodPriority(pod),
@@ -61,7 +70,7 @@ func (c *Cluster) AddWorkload(m *Manifest) *Workload {
 	}
 	w.Requests[Pods] = 1
 	w.nameOffset = uint64(w.Seed.For("pod-name")) % suffixes
-	c.Workloads = append(c.Workloads, w)
+	c.Workloads, owner.Revisions, owner.Latest = append(c.Workloads, w), append(owner.Revisions, w), w
 	for _, b := range c.PDBs {
 		b.adopt(w)
 	}
@@ -69,19 +78,12 @@ func (c *Cluster) AddWorkload(m *Manifest) *Workload {
 	return w
 }
 
-// Workload finds a workload by its Ref, or returns nil.
+// Workload finds the first revision of a workload by its Ref, or returns nil.
 func (c *Cluster) Workload(ref string) *Workload {
 	if i := slices.IndexFunc(c.Workloads, func(w *Workload) bool { return w.Ref() == ref }); i >= 0 {
 		return c.Workloads[i]
 	}
 	return nil
-}
-
-// Scale sets a Deployment's replicas.
-func (c *Cluster) Scale(w *Workload, replicas int) {
-	w.Wanted = replicas
-	c.emit(Event{Type: WorkloadScaled, Workload: w})
-	c.syncPDBs(w)
 }
 
 // Daemon reports whether the workload is a DaemonSet.

@@ -23,6 +23,7 @@ type Latency struct {
 	Register  engine.Dist // launched -> Node exists
 	Ready     engine.Dist // Node exists -> Ready
 	Terminate engine.Dist // termination requested -> instance gone
+	Detach    engine.Dist // pod gone -> its volumes detached
 }
 
 // StartupTaint says when a startup taint is removed.
@@ -32,7 +33,7 @@ type StartupTaint struct {
 }
 
 // Defaults is the cloud of a scenario that says nothing. The latencies are
-// single public observations (terminate is a guess), so they have no spread.
+// single public observations (terminate and detach are guesses), so they have no spread.
 // The spot discount is an assumption: the catalogue has no spot prices.
 func Defaults() Config {
 	return Config{
@@ -44,6 +45,7 @@ func Defaults() Config {
 			Register:  engine.Fixed(25 * time.Second),
 			Ready:     engine.Fixed(20 * time.Second),
 			Terminate: engine.Fixed(time.Minute),
+			Detach:    engine.Fixed(10 * time.Second),
 		},
 	}
 }

@@ -49,6 +49,12 @@ func NextProtectionEnd(c *cluster.Cluster, t time.Duration) time.Duration {
 // draining node, since they tolerate its taint and would only come back.
 func StaysThroughDrain(w *cluster.Workload) bool { return w.Tolerates(karpv1.DisruptedNoScheduleTaint) }
 
+// NeedsRoom reports whether Karpenter plans a new place for a bound pod when its
+// node is to go. A StatefulSet's terminating pod stands for the successor that cannot exist yet.
+func NeedsRoom(p *cluster.Pod) bool {
+	return !p.Workload.Daemon() && (!p.Terminating || p.Slot != nil)
+}
+
 // DrainBlock says what keeps pods on a draining node now, if anything does.
 func DrainBlock(n *cluster.Node, now time.Duration) cluster.Block {
 	var blocks []cluster.Block

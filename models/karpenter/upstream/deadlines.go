@@ -34,7 +34,12 @@ func (h *Host) nextDeadline(t time.Duration) time.Duration {
 		if drained, ok := condition(claim, karpv1.ConditionTypeDrained); ok {
 			consider(h.loop.Virtual(drained.LastTransitionTime.Time) + termination.MinDrainTime)
 		}
-		for _, p := range h.nodes[claim.Name].Pods {
+		n := h.nodes[claim.Name]
+		consider(n.DetachedAt)
+		if grace := claim.Spec.TerminationGracePeriod; grace != nil && n.DetachedAt > t {
+			consider(h.loop.Virtual(claim.DeletionTimestamp.Time) + grace.Duration)
+		}
+		for _, p := range n.Pods {
 			if p.Terminating {
 				consider(p.DeleteBy + time.Minute) // it counts as stuck, and the drain goes on without it
 			}

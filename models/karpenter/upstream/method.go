@@ -132,7 +132,7 @@ func (m *method) order(candidates []*disruption.Candidate) {
 		case karpenter.Drift:
 			drifted, _ := condition(c.NodeClaim, karpv1.ConditionTypeDrifted)
 			k.rank = float64(drifted.LastTransitionTime.Unix())
-			if slices.ContainsFunc(n.Pods, func(p *cluster.Pod) bool { return !p.Terminating && !p.Workload.Daemon() }) {
+			if slices.ContainsFunc(n.Pods, karpenter.NeedsRoom) {
 				k.occupied = 1
 			}
 		default:

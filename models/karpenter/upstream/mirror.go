@@ -182,9 +182,13 @@ func (h *Host) mirrorNode(n *cluster.Node) {
 
 func (h *Host) mirrorWorkload(w *cluster.Workload) {
 	if w.Daemon() {
+		template := w.Template.DeepCopy()
+		for i := range template.Spec.Containers { // the API server defaults a port's protocol in templates too
+			template.Spec.Containers[i].Ports = w.Admitted.Spec.Containers[i].Ports
+		}
 		h.mirror(&appsv1.DaemonSet{
 			ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name, UID: w.Admitted.OwnerReferences[0].UID},
-			Spec:       appsv1.DaemonSetSpec{Template: *w.Template.DeepCopy()},
+			Spec:       appsv1.DaemonSetSpec{Template: *template},
 		})
 	}
 }
@@ -205,6 +209,9 @@ func (h *Host) mirrorPod(p *cluster.Pod) {
 		return
 	}
 	h.pods[key] = p
+	if p.Zone() != "" {
+		pod.Spec.Volumes = h.mirrorVolume(p)
+	}
 	pod.Status.Phase = corev1.PodPending
 	if p.Running {
 		pod.Status.Phase = corev1.PodRunning

@@ -31,7 +31,7 @@ type store struct {
 	mu          sync.Mutex
 	unpublished []change
 
-	nodes, claims, pods, pools, classes, pdbs, daemonSets, namespaces, csiNodes *table
+	nodes, claims, pods, pools, classes, pdbs, daemonSets, namespaces, csiNodes, volumeClaims, volumes *table
 }
 
 type change struct {
@@ -70,11 +70,13 @@ func newStore(h *Host) *store {
 		pools: newTable("nodepools", "", withClassRef(indexes{}, "spec.template.spec", func(o client.Object) *karpv1.NodeClassReference {
 			return o.(*karpv1.NodePool).Spec.Template.Spec.NodeClassRef
 		})),
-		classes:    newTable("ec2nodeclasses", "", nil),
-		pdbs:       newTable("poddisruptionbudgets", "", nil),
-		daemonSets: newTable("daemonsets", "", nil),
-		namespaces: newTable("namespaces", "", nil),
-		csiNodes:   newTable("csinodes", "", nil),
+		classes:      newTable("ec2nodeclasses", "", nil),
+		pdbs:         newTable("poddisruptionbudgets", "", nil),
+		daemonSets:   newTable("daemonsets", "", nil),
+		namespaces:   newTable("namespaces", "", nil),
+		csiNodes:     newTable("csinodes", "", nil),
+		volumeClaims: newTable("persistentvolumeclaims", "", nil),
+		volumes:      newTable("persistentvolumes", "", nil),
 	}
 }
 
@@ -98,6 +100,10 @@ func (s *store) tableOf(object client.Object) *table {
 		return s.namespaces
 	case *storagev1.CSINode:
 		return s.csiNodes
+	case *corev1.PersistentVolumeClaim:
+		return s.volumeClaims
+	case *corev1.PersistentVolume:
+		return s.volumes
 	}
 	panic(fmt.Sprintf("the store holds no %T", object))
 }
@@ -123,7 +129,11 @@ func assign(to, from client.Object) { reflect.ValueOf(to).Elem().Set(reflect.Val
 func (s *store) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	object, err := s.tableOf(into).find(keyOf(key.Namespace, key.Name))
+	t := s.tableOf(into)
+	if t == s.volumes { // Karpenter sometimes gives a namespace, which a real client drops
+		key.Namespace = ""
+	}
+	object, err := t.find(keyOf(key.Namespace, key.Name))
 	if err == nil {
 		assign(into, lend(object))
 	}
@@ -153,7 +163,9 @@ func (s *store) List(ctx context.Context, into client.ObjectList, options ...cli
 		list.Items = selected[appsv1.DaemonSet](s.daemonSets, opts)
 	case *corev1.NamespaceList:
 		list.Items = selected[corev1.Namespace](s.namespaces, opts)
-	case *storagev1.VolumeAttachmentList: // volumes are not modelled
+	case *storagev1.VolumeAttachmentList:
+		node, _ := opts.FieldSelector.RequiresExactMatch("spec.nodeName")
+		list.Items = s.h.attachments(node)
 	default:
 		panic(fmt.Sprintf("the store cannot fill a %T", into))
 	}

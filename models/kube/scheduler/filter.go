@@ -117,7 +117,7 @@ func (r *rules) addSpreads() {
 			}
 		}
 	}
-	if len(r.hard)+len(r.soft) == 0 && !w.Daemon() {
+	if len(r.hard)+len(r.soft) == 0 && !w.Daemon() && w.Kind != cluster.Job {
 		own := c.Tally(false, func(other *cluster.Workload) bool { return other == w })
 		r.soft = []*spread{
 			{term: term{topology: c.Topology(corev1.LabelHostname), pods: own}, maxSkew: 3, honorAffinity: true},

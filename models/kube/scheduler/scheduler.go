@@ -3,7 +3,7 @@
 //
 // A failed pod is retried as soon as something changes, without back-off, as
 // from Kubernetes 1.33 when the scheduler has nothing else to do. Preemption,
-// volumes and the ImageLocality score are not modelled.
+// limits on volumes per node and the ImageLocality score are not modelled.
 //
 // It is not part of driftsim's public API.
 package scheduler
@@ -27,7 +27,8 @@ type scheduler struct {
 	queue []*cluster.Pod // by priority, then arrival
 
 	// changes counts the events that may make room. A workload that failed is
-	// not tried again until it has moved on: its pods are all alike.
+	// not tried again until it has moved on: its pods are all alike, but for
+	// those that are tied to a node or zone.
 	changes  int
 	failedAt []int // by workload ID
 	rules    []*rules
@@ -80,7 +81,7 @@ func (s *scheduler) drain() {
 		}
 		var n *cluster.Node
 		if w := p.Workload; p.Target != nil || s.failedAt[w.ID] < round {
-			if n = s.choose(p); n == nil {
+			if n = s.choose(p); n == nil && p.Zone() == "" {
 				s.failedAt[w.ID] = s.changes
 			}
 		}
@@ -110,7 +111,7 @@ func (s *scheduler) choose(p *cluster.Pod) *cluster.Node {
 		return nil
 	}
 
-	nodes := s.c.Joined
+	nodes, zone := s.c.Joined, p.Zone()
 	enough, i := nodesToScore(len(nodes)), s.nextNode
 	s.feasible = s.feasible[:0]
 	for range nodes {
@@ -119,7 +120,7 @@ func (s *scheduler) choose(p *cluster.Pod) *cluster.Node {
 		}
 		n := nodes[i]
 		i++
-		if w.Requests.Fits(&n.Free) && r.allows(n) {
+		if w.Requests.Fits(&n.Free) && (zone == "" || zone == n.Zone) && r.allows(n) {
 			if s.feasible = append(s.feasible, n); len(s.feasible) == enough {
 				break
 			}

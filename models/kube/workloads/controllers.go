@@ -1,6 +1,6 @@
 // Package workloads is the part of kube-controller-manager that keeps pods in
-// being: the ReplicaSet and DaemonSet controllers, and pod garbage collection.
-// A Deployment has one ReplicaSet, since its template never changes.
+// being: the Deployment, ReplicaSet, StatefulSet, DaemonSet and Job controllers,
+// and pod garbage collection. Only a Deployment's template ever changes.
 //
 // It is not part of driftsim's public API.
 package workloads
@@ -23,7 +23,8 @@ const (
 var clientLimit = engine.Bucket{Every: time.Second / 20, Burst: 30}
 
 // Start keeps every workload at its size. Unless instant, pods are created and
-// deleted no faster than the controllers' clients allow.
+// deleted no faster than the controllers' clients allow. If instant, StatefulSets
+// keep no order and Jobs do no work.
 func Start(c *cluster.Cluster, instant bool) {
 	limit, lag := clientLimit, c.APIDelay
 	if instant {
@@ -33,6 +34,9 @@ func Start(c *cluster.Cluster, instant bool) {
 	// kept for them. Real ones that lose that race mostly win it back by preemption.
 	startDaemonSets(c, limit)
 	startReplicaSets(c, limit, lag)
+	startDeployments(c, lag)
+	startStatefulSets(c, limit, lag, instant)
+	startJobs(c, limit, lag, instant)
 
 	phase := c.Seed.For("pod-gc").Phase(gcPeriod)
 	c.On(func(e cluster.Event) {
@@ -51,6 +55,36 @@ func collectOrphans(c *cluster.Cluster, n *cluster.Node) {
 	}
 }
 
+// watch calls sync for each workload of a kind: now, when one is added or scaled, and after the given events.
+func watch(c *cluster.Cluster, kind cluster.Kind, sync func(*cluster.Workload), events ...cluster.EventType) {
+	c.On(func(e cluster.Event) {
+		if e.Workload.Kind == kind {
+			sync(e.Workload)
+		}
+	}, append(events, cluster.WorkloadAdded, cluster.WorkloadScaled)...)
+	for _, w := range c.Workloads {
+		if w.Kind == kind {
+			sync(w)
+		}
+	}
+}
+
+// available reports whether a pod has been Ready for its minReadySeconds.
+func available(p *cluster.Pod, now time.Duration) bool {
+	return p.Ready && p.ReadyAt+p.Workload.Latest.MinReady <= now
+}
+
+// nextAvailable is when the next Ready pod becomes available, or Never.
+func nextAvailable(w *cluster.Workload, now time.Duration) time.Duration {
+	next := engine.Never
+	for i := 0; w.Latest.MinReady > 0 && i < len(w.Pods); i++ {
+		if p := w.Pods[i]; p.Ready && !available(p, now) {
+			next = min(next, p.ReadyAt+w.Latest.MinReady)
+		}
+	}
+	return next
+}
+
 // worklist runs a controller's steps, one API call each, as its client allows.
 type worklist[T comparable] struct {
 	loop   *engine.Loop
@@ -59,12 +93,13 @@ type worklist[T comparable] struct {
 	timer  *engine.Timer
 	items  []T
 	queued map[T]bool
+	alarms map[T]*engine.Timer
 }
 
 // newWorklist calls next for the item in front. It returns the call to make
 // for the item, or nil when the item is as it should be.
 func newWorklist[T comparable](loop *engine.Loop, limit engine.Bucket, next func(T) func()) *worklist[T] {
-	l := &worklist[T]{loop: loop, limit: limit, queued: map[T]bool{}}
+	l := &worklist[T]{loop: loop, limit: limit, queued: map[T]bool{}, alarms: map[T]*engine.Timer{}}
 	l.timer = loop.NewTimer(func() {
 		for len(l.items) > 0 {
 			if ready := l.limit.Ready(loop.Now()); ready > loop.Now() {
@@ -83,6 +118,14 @@ func newWorklist[T comparable](loop *engine.Loop, limit engine.Bucket, next func
 		}
 	})
 	return l
+}
+
+// addAt adds an item at a later time, in place of any other such time. Never is allowed.
+func (l *worklist[T]) addAt(item T, at time.Duration) {
+	l.alarms[item].Cancel()
+	if at != engine.Never {
+		l.alarms[item] = l.loop.At(at, func() { l.add(item) })
+	}
 }
 
 func (l *worklist[T]) add(item T) {

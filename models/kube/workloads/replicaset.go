@@ -14,9 +14,9 @@ func startReplicaSets(c *cluster.Cluster, limit engine.Bucket, lag time.Duration
 	// A sync ranks its victims once, before it deletes any.
 	victims := map[*cluster.Workload][]*cluster.Pod{}
 	list := newWorklist(c.Loop, limit, func(w *cluster.Workload) func() {
-		if w.Active <= w.Wanted {
+		if w.Active <= w.Size {
 			delete(victims, w)
-			if w.Active == w.Wanted {
+			if w.Active == w.Size {
 				return nil
 			}
 			return func() { c.CreatePod(w, nil, c.Now()) }
@@ -29,24 +29,20 @@ func startReplicaSets(c *cluster.Cluster, limit engine.Bucket, lag time.Duration
 		return func() { c.Delete(victims[w][0], w.Grace) }
 	})
 	list.lag = lag
-	sync := func(w *cluster.Workload) {
-		if !w.Daemon() {
-			list.add(w)
-		}
-	}
 	// A pod is replaced when it starts to terminate, not when it is gone.
-	c.On(func(e cluster.Event) { sync(e.Workload) }, cluster.WorkloadAdded, cluster.WorkloadScaled, cluster.PodEvicted, cluster.PodDeleted)
-	for _, w := range c.Workloads {
-		sync(w)
-	}
+	watch(c, cluster.Deployment, list.add, cluster.PodEvicted, cluster.PodDeleted)
 }
 
 // rankVictims orders the active pods, first to be scaled away first.
 func rankVictims(w *cluster.Workload, now time.Duration) []*cluster.Pod {
 	pods := slices.DeleteFunc(slices.Clone(w.Pods), func(p *cluster.Pod) bool { return p.Terminating })
 	onNode := map[*cluster.Node]int{}
-	for _, p := range pods {
-		onNode[p.Node]++
+	for _, revision := range w.Revisions {
+		for _, p := range revision.Pods {
+			if !p.Terminating {
+				onNode[p.Node]++
+			}
+		}
 	}
 	progress := func(p *cluster.Pod) (steps int) {
 		for _, done := range []bool{p.Node != nil, p.Running, p.Ready} {
