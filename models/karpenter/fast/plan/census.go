@@ -166,7 +166,7 @@ func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) 
 			}
 			continue
 		}
-		domains := p.domainsFor(pod, v, c, before.span(c.axis))
+		domains := p.domainsFor(attempt{pod, v, at}, c, before.span(c.axis))
 		if len(domains) == 0 {
 			return nil
 		}
@@ -196,7 +196,15 @@ func (c *census) allowsHost(v *variant, at *target) bool {
 	return count == 0
 }
 
-func (p *Planner) domainsFor(pod *cluster.Pod, v *variant, c *census, node *span) []int {
+// attempt is one variant of a pod being tried on one target.
+type attempt struct {
+	pod *cluster.Pod
+	v   *variant
+	at  *target
+}
+
+func (p *Planner) domainsFor(try attempt, c *census, node *span) []int {
+	v := try.v
 	wanted, found := v.strictSpan(c.axis), p.sim.domains[:0]
 	collect := func(test func(domain, count int) bool) []int {
 		from := len(found)
@@ -225,15 +233,15 @@ func (p *Planner) domainsFor(pod *cluster.Pod, v *variant, c *census, node *span
 		if skew := best - lowest; skew > c.maxSkew || skew == c.maxSkew && c.counted[v.ID] {
 			return nil
 		}
-		return p.oneOf(collect(func(domain, count int) bool { return count == best && node.allows(domain) }), pod, c, 0)
+		return p.oneOf(collect(func(domain, count int) bool { return count == best && node.allows(domain) }), try, c, 0)
 	case together:
 		near := collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) && node.allows(domain) })
 		if len(near) > 0 || !c.counted[v.ID] || len(collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) })) > 0 {
 			return near
 		}
 		// The first of its group may go to one domain that suits the node, and one that may not.
-		suiting := p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) && node.allows(domain) }), pod, c, 0)
-		return slices.Concat(suiting, p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) }), pod, c, 1))
+		suiting := p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) && node.allows(domain) }), try, c, 0)
+		return slices.Concat(suiting, p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) }), try, c, 1))
 	}
 	return collect(func(domain, count int) bool { return count == 0 && wanted.allows(domain) && node.allows(domain) })
 }
@@ -250,13 +258,24 @@ type ties struct {
 	firstPool *Template
 }
 
-// oneOf picks by the pod and round, so that a repeated simulation picks alike.
-func (p *Planner) oneOf(domains []int, pod *cluster.Pod, c *census, nth int) []int {
+// oneOf picks anew for each attempt, as upstream does, but by what the attempt
+// is and by the round, so that a repeated simulation picks alike.
+func (p *Planner) oneOf(domains []int, try attempt, c *census, nth int) []int {
 	if len(domains) <= 1 {
 		return domains
 	}
 	p.tied = true
-	stream := engine.Seed(uint64(pod.UID) + uint64(2*c.identity+nth)).Stream(p.Round<<20 + p.try)
+	pod, where := try.pod, 0
+	if len(try.at.placed) > 0 {
+		where = -1 - try.at.placed[0].order
+	} else if t := try.at.terms; try.at.node == nil {
+		where = t.template.index
+	}
+	key := uint64(pod.UID)
+	for _, part := range [...]int{c.identity, nth, try.v.relaxations, len(p.sim.placements), where} {
+		key = key*1_000_003 + uint64(part)
+	}
+	stream := engine.Seed(key).Stream(p.Round<<20 + p.try)
 	i := stream.IntN(len(domains))
 	if hint, ok := p.hints[pod]; ok && (p.try < 2 || stream.IntN(4) > 0) {
 		for range domains {

@@ -47,6 +47,7 @@ type variant struct {
 	groups               []*group // its own constraints, and others' anti-affinities to it
 	strictSpans          cluster.Memo[*span]
 	softTolerant         bool
+	relaxations          int
 
 	next      *variant
 	nextKnown bool
@@ -131,6 +132,9 @@ func (p *Planner) relaxed(v *variant) *variant {
 			v.next = p.newVariant(v.kind, pod, false)
 		} else if p.softTaints && !v.softTolerant {
 			v.next = p.newVariant(v.kind, pod, true)
+		}
+		if v.next != nil {
+			v.next.relaxations = v.relaxations + 1
 		}
 	}
 	return v.next
