@@ -20,9 +20,10 @@ var (
 	htmlStyle string
 
 	htmlTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(htmlStyle) },
-		"text":  Printable,
-		"pc":    func(share float64) string { return coordinate(100*share) + "%" },
+		"style":  func() template.CSS { return template.CSS(htmlStyle) },
+		"text":   Printable,
+		"quoted": quoted,
+		"pc":     func(share float64) string { return coordinate(100*share) + "%" },
 	}).Parse(htmlSource))
 )
 
@@ -38,6 +39,7 @@ type document struct {
 	Origin
 	Scenario, Engine      string
 	Verdict               []block
+	Harm                  string
 	Grid                  *gridView
 	Details               []block
 	Run                   *runView
@@ -52,7 +54,7 @@ func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 	if d.Run, err = newRunView(*run); err != nil {
 		return err
 	}
-	d.Verdict, d.Run.Opening = d.Run.Opening, nil
+	d.Verdict, d.Run.Opening, d.Harm = d.Run.Opening, nil, harm(*run)
 	return htmlTemplate.Execute(w, d)
 }
 
@@ -71,7 +73,14 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 	if len(sweep.Axes) > 0 {
 		d.Grid = newGridView(sweep)
 	}
-	if c, why, found := chosenCell(sweep); found && shown != nil {
+	c, why, found := chosenCell(sweep)
+	if sweep.Tuning == nil && c.rollout.P50 != nil {
+		d.Harm = harm(c.Runs...)
+		if d.Harm != "" && len(sweep.Axes) > 0 {
+			d.Harm = "With the fastest setting, " + d.Harm
+		}
+	}
+	if found && shown != nil {
 		if d.Run, err = newRunView(*shown); err != nil {
 			return err
 		}
@@ -87,8 +96,25 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 	return htmlTemplate.Execute(w, d)
 }
 
+// harm is the other half of a verdict that speaks of speed. It is empty if no workload lost a warm pod.
+func harm(runs ...result.Run) (sentence string) {
+	lowest := 1.0
+	for _, run := range runs {
+		for _, name := range slices.Sorted(maps.Keys(run.Workloads)) {
+			if share := run.Workloads[name].MinWarmShare; share < lowest {
+				lowest, sentence = share, fmt.Sprintf("%s falls to %s of its pods warm", name, atLeast(share))
+			}
+		}
+	}
+	if sentence != "" && len(runs) > 1 {
+		sentence += " on the worst seed"
+	}
+	return sentence
+}
+
 // ChosenRun names the run whose course a sweep's page shows: the median seed of
-// the recommended cell, or else of the fastest. There is none if nothing was run.
+// a tuning's recommendation or closest miss, or else of the fastest cell.
+// There is none if nothing was run.
 func ChosenRun(sweep *result.Sweep) (of result.Cell, seed int64, found bool) {
 	c, _, found := chosenCell(sweep)
 	if !found {
@@ -104,6 +130,11 @@ func chosenCell(sweep *result.Sweep) (chosen cell, why string, found bool) {
 	}
 	if i := slices.IndexFunc(cells, func(c cell) bool { return isRecommended(sweep, c) }); i >= 0 {
 		return cells[i], "the recommended setting", true
+	}
+	if t := sweep.Tuning; t != nil && t.ClosestMiss != nil {
+		if i := slices.IndexFunc(cells, func(c cell) bool { return maps.Equal(c.Settings, t.ClosestMiss.Settings) }); i >= 0 {
+			return cells[i], "the setting that came closest to the goal", true
+		}
 	}
 	timed := slices.DeleteFunc(slices.Clone(cells), func(c cell) bool { return c.rollout.P50 == nil })
 	if len(timed) == 0 {

@@ -35,7 +35,8 @@ type mark struct {
 	X, Y                 float64
 	Points, Stroke, Fill string
 	Class                string // of a ring around it
-	Label, Side, Tip     string
+	Label, Tip           string
+	Flag, Side           string // a word under it, and which end of the word is at the mark
 }
 
 // key is an entry of a legend. It shows whichever samples it has.
@@ -78,6 +79,14 @@ func (p pen) marker(at point, tip string) mark {
 	return m
 }
 
+// flagged keeps the word inside the plot.
+func (m mark) flagged(word string) mark {
+	if m.Flag, m.Side = word, "start"; m.X > 0.6 {
+		m.Side = "end"
+	}
+	return m
+}
+
 // thinned leaves every other label to wide screens, if a phone has no room for all.
 func thinned(ticks []tick) []tick {
 	for i := 1; i < len(ticks) && len(ticks) > 6; i += 2 {
@@ -93,7 +102,7 @@ func countAxis(low, high, finest float64, label func(float64) string) (ticks []t
 		low = 0
 	}
 	step := finest
-	for i := 0; (high-low)/step > 4; i++ {
+	for i := 0; (high-low)/step > 5; i++ {
 		step *= []float64{2, 2.5, 2}[i%3]
 	}
 	first := math.Max(0, math.Ceil(low/step-1e-9)-1)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -31,27 +30,6 @@ func newGridView(sweep *result.Sweep) *gridView {
 	return g
 }
 
-// availability is the lowest share of warm pods that every workload keeps in 95%
-// of the seeds, which is what a tuning asks of it.
-func (c cell) availability() (share float64, known bool) {
-	var shares []float64
-	for _, run := range c.Runs {
-		lowest := 1.0
-		for _, w := range run.Workloads {
-			lowest, known = min(lowest, w.MinWarmShare), true
-		}
-		shares = append(shares, lowest)
-	}
-	if !known {
-		return 0, false
-	}
-	slices.Sort(shares)
-	return shares[len(shares)/20], true
-}
-
-// atLeast rounds a share down, so that a miss never reads as the goal.
-func atLeast(share float64) string { return number(math.Floor(share*1000+1e-6)/10) + "%" }
-
 // tip is all that hovering over a cell tells.
 func (c cell) tip(sweep *result.Sweep) string {
 	parts := []string{c.median()}
@@ -62,13 +40,34 @@ func (c cell) tip(sweep *result.Sweep) string {
 		parts = append(parts, "p5 to p95 "+spread)
 	}
 	parts = append(parts, fmt.Sprintf("%d of %s finished", c.seeds[finished], count(len(c.Runs), "seed")))
-	if share, known := c.availability(); known {
+	if share, known := c.availability(sweep); known {
 		parts = append(parts, atLeast(share)+" warm")
 	}
-	if isRecommended(sweep, c) {
-		parts = append(parts, "recommended")
+	return c.name(sweep.Axes) + ": " + joined("; ", append(parts, c.judgement(sweep), heldBy(c.Runs...))...)
+}
+
+var judgements = map[result.Verdict]string{
+	result.Meets: "meets the goal", result.Misses: "misses the goal", result.Slower: "dropped as slower",
+	result.MissesFreshSeeds: "misses on fresh seeds", result.MissesOnKarpenter: "misses on real Karpenter",
+}
+
+// judgement is what a tuning made of a cell. It is empty in a plain sweep.
+func (c cell) judgement(sweep *result.Sweep) string {
+	switch {
+	case isRecommended(sweep, c):
+		return "recommended"
+	case c.Standing == nil:
+		return ""
 	}
-	return c.name(sweep.Axes) + ": " + joined("; ", append(parts, heldBy(c.Runs...))...)
+	return judgements[c.Standing.Verdict]
+}
+
+// fewerSeeds is empty for a cell that has all its runs.
+func (c cell) fewerSeeds(sweep *result.Sweep) string {
+	if len(c.Runs) >= sweep.Seeds {
+		return ""
+	}
+	return count(len(c.Runs), "seed")
 }
 
 // timeAxis places the plot's rollout times, under a band if some cell has none.

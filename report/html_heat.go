@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -9,9 +10,9 @@ import (
 
 // heatMap has a column for each interval, and a row for each value of the other settings.
 type heatMap struct {
-	Corner  string
-	Columns []string
-	Rows    []heatRow
+	Caption, Corner string
+	Columns         []string
+	Rows            []heatRow
 }
 
 type heatRow struct {
@@ -25,7 +26,7 @@ const heatShades = 6
 
 func newHeatMap(sweep *result.Sweep) heatMap {
 	p := newPlot(sweep, intervalAxis)
-	h := heatMap{Corner: p.legendTitle}
+	h := heatMap{Corner: p.legendTitle, Caption: "Each cell has the median rollout time, darker for longer, and under it the availability. " + availabilityIs(sweep)}
 	for _, v := range p.categories {
 		h.Columns = append(h.Columns, joined(" ", v.value, v.gloss))
 	}
@@ -51,11 +52,12 @@ func newHeatMap(sweep *result.Sweep) heatMap {
 					shown.Note = fmt.Sprintf("%d/%d finished", c.seeds[finished], len(c.Runs))
 				}
 			}
-			if share, known := c.availability(); known {
-				shown.Warm = atLeast(share) + " warm"
+			if share, known := c.availability(sweep); known {
+				shown.Warm = atLeast(share)
 			}
+			shown.Note = joined("; ", c.judgement(sweep), cmp.Or(shown.Note, c.fewerSeeds(sweep)))
 			if isRecommended(sweep, c) {
-				shown.Class, shown.Note = shown.Class+" chosen", joined("; ", "recommended", shown.Note)
+				shown.Class += " chosen"
 			}
 			row.Cells = append(row.Cells, shown)
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/driftsim/driftsim/sim/result"
@@ -11,18 +12,19 @@ import (
 const (
 	drawnSlices = 400 // of a run, about one for each pixel
 	hoverSlices = 50
+	mostSwings  = 60 // up or down; a line with more is a smear
 	clockTitle  = "Time since the start of the run"
 )
 
 // clock is the time axis that the charts of one run share.
-type clock struct{ end float64 }
+type clock struct{ start, end float64 }
 
-func (c clock) x(seconds float64) float64 { return min(1, seconds/c.end) }
+func (c clock) x(seconds float64) float64 { return max(0, min(1, (seconds-c.start)/(c.end-c.start))) }
 
 func (c clock) ticks() (ticks []tick) {
-	for _, t := range newTimeScale([]float64{0, c.end}).ticks {
-		if t <= c.end {
-			ticks = append(ticks, tick{At: c.x(t), Label: span(t)})
+	for _, t := range newTimeScale([]float64{0, c.end - c.start}).ticks {
+		if t <= c.end-c.start {
+			ticks = append(ticks, tick{At: c.x(c.start + t), Label: span(t)})
 		}
 	}
 	return thinned(ticks)
@@ -31,6 +33,28 @@ func (c clock) ticks() (ticks []tick) {
 type curve struct {
 	name  string
 	steps result.Steps
+}
+
+// quantity is what a chart counts.
+type quantity struct {
+	finest float64 // the least difference that label can show
+	label  func(float64) string
+	worst  string // "lowest" or "highest"
+}
+
+var (
+	podCount   = quantity{1, number, "lowest"}
+	nodeCount  = quantity{1, number, "highest"}
+	hourlyCost = quantity{0.01, dollars, "highest"}
+)
+
+func swings(steps result.Steps) (n int) {
+	for i := 2; i < len(steps); i++ {
+		if (steps[i].Value > steps[i-1].Value) != (steps[i-1].Value > steps[i-2].Value) {
+			n++
+		}
+	}
+	return n
 }
 
 // extremes are a value's range within a slice of time, and where it ends up.
@@ -57,23 +81,31 @@ func (c clock) slice(steps result.Steps, n int) []extremes {
 	return parts
 }
 
-// chart draws values that change in steps. finest is the least difference that label can show.
-func (c clock) chart(title string, finest float64, label func(float64) string, curves ...curve) figure {
-	f := figure{Title: title, Height: 150, X: c.ticks(), XTitle: clockTitle}
+// chart draws values that change in steps. Where they swing too often to follow, it draws the worst of each slice.
+func (c clock) chart(title, caption string, q quantity, curves ...curve) figure {
+	f := figure{Title: title, Caption: caption, Height: 150, X: c.ticks(), XTitle: clockTitle}
 	low, high := math.Inf(1), 0.0
 	for _, s := range curves {
 		whole := c.slice(s.steps, 1)[0]
 		low, high = min(low, whole.low), max(high, whole.high)
 	}
 	var y func(float64) float64
-	f.Y, y = countAxis(low, high, finest, label)
+	f.Y, y = countAxis(low, high, q.finest, q.label)
+	dense := slices.ContainsFunc(curves, func(s curve) bool { return swings(s.steps) > mostSwings })
+	if dense {
+		f.Caption += fmt.Sprintf(" Lines show the %s value in each %s.", q.worst, span(c.end/hoverSlices))
+	}
 
 	values := make([][]string, hoverSlices)
 	for n, s := range curves {
-		line := pen(n).path(outline(c.slice(s.steps, drawnSlices), y))
+		parts := c.slice(s.steps, drawnSlices)
+		if dense {
+			parts = q.worstOf(c.slice(s.steps, hoverSlices))
+		}
+		line := pen(n).path(outline(parts, y))
 		f.Paths, f.Legend = append(f.Paths, line), append(f.Legend, key{Text: s.name, Path: &line})
 		for i, part := range c.slice(s.steps, hoverSlices) {
-			values[i] = append(values[i], s.name+" "+strings.Join(appendNew(nil, label(part.low), label(part.high)), " to "))
+			values[i] = append(values[i], s.name+" "+strings.Join(appendNew(nil, q.label(part.low), q.label(part.high)), " to "))
 		}
 	}
 	for i, v := range values {
@@ -84,16 +116,27 @@ func (c clock) chart(title string, finest float64, label func(float64) string, c
 	return f
 }
 
+func (q quantity) worstOf(parts []extremes) []extremes {
+	for i, part := range parts {
+		worst := part.high
+		if q.worst == "lowest" {
+			worst = part.low
+		}
+		parts[i] = extremes{worst, worst, worst}
+	}
+	return parts
+}
+
 // outline steps through the parts, and within each touches both extremes.
 func outline(parts []extremes, y func(float64) float64) string {
 	level := parts[0].high
 	var d strings.Builder
 	d.WriteString(through(point{0, y(level)}))
 	for i, part := range parts {
-		if part.low == part.high {
+		if part.low == level && part.high == level {
 			continue
 		}
-		d.WriteString("H" + coordinate(100*(float64(i)+0.5)/float64(len(parts))))
+		d.WriteString("H" + coordinate(100*float64(i)/float64(len(parts))))
 		visits := []float64{part.high, part.low, part.last}
 		if part.last == part.high {
 			visits = visits[1:]

@@ -16,6 +16,14 @@ type block struct {
 	Table                *table
 }
 
+// quoted pairs each stretch of prose with the code in backticks that follows it, if any.
+func quoted(prose string) [][]string {
+	if strings.Count(prose, "`")%2 == 1 {
+		return [][]string{{prose}}
+	}
+	return slices.Collect(slices.Chunk(strings.Split(prose, "`"), 2))
+}
+
 type table struct {
 	Header []string // nil if it has none
 	Rows   [][]string

@@ -3,10 +3,54 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/driftsim/driftsim/sim/result"
 )
+
+// goalsOf has each workload's least warm share. It is empty for a plain sweep.
+func goalsOf(sweep *result.Sweep) map[string]float64 {
+	if sweep.Tuning == nil {
+		return nil
+	}
+	return sweep.Tuning.Goal.MinAvailable
+}
+
+// availability is as availabilityIs says. It is unknown without a workload.
+func (c cell) availability(sweep *result.Sweep) (share float64, known bool) {
+	var shares []float64
+	goals := goalsOf(sweep)
+	for _, run := range c.Runs {
+		lowest := 1.0
+		for name, w := range run.Workloads {
+			if _, counts := goals[name]; counts || len(goals) == 0 {
+				lowest, known = min(lowest, w.MinWarmShare), true
+			}
+		}
+		shares = append(shares, lowest)
+	}
+	if !known {
+		return 0, false
+	}
+	slices.Sort(shares)
+	return shares[len(shares)/20], true
+}
+
+func availabilityIs(sweep *result.Sweep) string {
+	which, seeds := "every workload", "95% of the seeds"
+	if len(goalsOf(sweep)) > 0 {
+		which += " with a goal"
+	}
+	if sweep.Seeds < 20 {
+		seeds = "every seed"
+	}
+	return fmt.Sprintf("Availability is the share of its pods that %s keeps warm throughout, on %s.", which, seeds)
+}
+
+// atLeast rounds a share down, so that a miss never reads as the goal.
+func atLeast(share float64) string { return number(math.Floor(share*1000+1e-6)/10) + "%" }
 
 // trade is a cell's place between speed and safety.
 type trade struct {
@@ -14,29 +58,76 @@ type trade struct {
 	seconds, share float64
 }
 
-// tradeFigure numbers the settings that no other beats on both counts.
-func tradeFigure(sweep *result.Sweep) *figure {
-	var trades []trade
-	var seconds []float64
-	lowest, left := 1.0, 0
+// tradesOf has the quickest first, and counts the cells that have no place.
+func tradesOf(sweep *result.Sweep) (trades []trade, left int) {
 	for _, c := range cellsOf(sweep) {
-		if share, known := c.availability(); known && c.rollout.P95 != nil {
-			trades, seconds, lowest = append(trades, trade{c, *c.rollout.P95, share}), append(seconds, *c.rollout.P95), min(lowest, share)
+		if share, known := c.availability(sweep); known && c.rollout.P95 != nil {
+			trades = append(trades, trade{c, *c.rollout.P95, share})
 		} else if len(c.Runs) > 0 {
 			left++
 		}
 	}
+	slices.SortStableFunc(trades, func(a, b trade) int { return cmp.Or(cmp.Compare(a.seconds, b.seconds), cmp.Compare(b.share, a.share)) })
+	return trades, left
+}
+
+func (t trade) figures(sweep *result.Sweep) string {
+	return joined("; ", fmt.Sprintf("%s: p95 %s, %s warm", t.name(sweep.Axes), span(t.seconds), atLeast(t.share)), t.judgement(sweep), t.fewerSeeds(sweep))
+}
+
+const (
+	goalPen   = pen(2)
+	frontPen  = pen(1)
+	todayPen  = pen(5)
+	beatenPen = pen(6)
+	// mostNumbered keeps the numbers apart and their list short.
+	mostNumbered = 10
+)
+
+func tradeFigure(sweep *result.Sweep) *figure {
+	trades, left := tradesOf(sweep)
 	if len(trades) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(trades, func(a, b trade) int { return cmp.Or(cmp.Compare(a.seconds, b.seconds), cmp.Compare(b.share, a.share)) })
 	f := &figure{
 		Title: "Rollout time against availability", Height: 280, XTitle: "Rollout time, p95",
-		Caption: "Up and to the left is better. Availability is the lowest share of warm pods that every workload keeps in 95% of the seeds.",
+		Caption: "Up and to the left is better. " + availabilityIs(sweep),
+	}
+	if slices.ContainsFunc(trades, func(t trade) bool { return t.fewerSeeds(sweep) != "" }) {
+		f.Caption += " A setting that was run on fewer seeds may look better than it is."
 	}
 	if left > 0 {
 		f.Caption += fmt.Sprintf(" Not shown, for want of a p95: %s.", count(left, "setting"))
 	}
+	var seconds, shares []float64
+	for _, t := range trades {
+		seconds, shares = append(seconds, t.seconds), append(shares, t.share)
+	}
+	// Goals that differ by workload have no one line, and today's share is then not the lowest.
+	goals := slices.Compact(slices.Sorted(maps.Values(goalsOf(sweep))))
+	var today *result.Standing
+	if len(goals) == 1 {
+		shares = append(shares, goals[0])
+		if t := sweep.Tuning.Today; t.RolloutSeconds != nil {
+			today, seconds, shares = &t, append(seconds, *t.RolloutSeconds), append(shares, t.WarmShare)
+		}
+	}
+	place := f.tradeAxes(seconds, slices.Min(shares))
+	if len(goals) == 1 {
+		y := place(seconds[0], goals[0]).y
+		f.Paths = append(f.Paths, goalPen.path(through(point{0, y}, point{1, y})))
+		f.Legend = append(f.Legend, key{Text: "the goal, " + atLeast(goals[0]), Path: new(goalPen.path(""))})
+	}
+	f.markTrades(sweep, trades, place)
+	if today != nil {
+		tip := fmt.Sprintf("today's settings: p95 %s, %s warm", span(*today.RolloutSeconds), atLeast(today.WarmShare))
+		f.Marks = append(f.Marks, todayPen.marker(place(*today.RolloutSeconds, today.WarmShare), tip).flagged("today"))
+		f.Legend = append(f.Legend, key{Text: tip, Mark: new(todayPen.marker(point{}, ""))})
+	}
+	return f
+}
+
+func (f *figure) tradeAxes(seconds []float64, lowest float64) (place func(seconds, share float64) point) {
 	scale := newTimeScale(seconds)
 	if scale.logarithmic {
 		f.XTitle += " (logarithmic)"
@@ -46,39 +137,39 @@ func tradeFigure(sweep *result.Sweep) *figure {
 	}
 	ticks, y := countAxis(100*lowest, 100, 1, func(v float64) string { return number(v) + "%" })
 	f.X, f.Y = thinned(f.X), ticks
+	return func(seconds, share float64) point { return point{scale.share(seconds), y(100 * share)} }
+}
 
-	const beaten = pen(6)
-	var front []point
-	var above []mark
-	best := -1.0
+// markTrades joins the settings that no other beats on both counts, and numbers the safest of them.
+func (f *figure) markTrades(sweep *result.Sweep, trades []trade, place func(seconds, share float64) point) {
+	var front []trade
 	for _, t := range trades {
-		at := point{scale.share(t.seconds), y(100 * t.share)}
-		figures := fmt.Sprintf("%s: p95 %s, %s warm", t.name(sweep.Axes), span(t.seconds), atLeast(t.share))
-		m, unbeaten, recommended := beaten.marker(at, t.tip(sweep)), t.share > best, isRecommended(sweep, t.cell)
-		if unbeaten {
-			if len(front) > 0 {
-				front = append(front, point{at.x, y(100 * best)})
-			}
-			best, front, m = t.share, append(front, at), pen(1).marker(at, m.Tip)
-			m.Label = fmt.Sprint((len(front) + 1) / 2)
-			f.Legend = append(f.Legend, key{Text: m.Label + ". " + figures, Mark: new(pen(1).marker(point{}, ""))})
-		}
-		if recommended {
-			m.Class, m.Side = "chosen", "start"
-			if at.x > 0.6 {
-				m.Side = "end"
-			}
-			f.Legend = append(f.Legend, key{Text: "Recommended: " + figures, Mark: recommendedKey.Mark})
-		}
-		if unbeaten || recommended {
-			above = append(above, m)
+		if len(front) == 0 || t.share > front[len(front)-1].share {
+			front = append(front, t)
 		} else {
-			f.Marks = append(f.Marks, m)
+			f.Marks = append(f.Marks, beatenPen.marker(place(t.seconds, t.share), t.tip(sweep)))
 		}
 	}
-	if len(f.Marks) > 0 {
-		f.Legend = append(f.Legend, key{Text: "no faster and no safer than a numbered one", Mark: new(beaten.marker(point{}, ""))})
+	var stairs []point
+	for i, t := range front {
+		if i > 0 {
+			stairs = append(stairs, place(t.seconds, front[i-1].share))
+		}
+		stairs = append(stairs, place(t.seconds, t.share))
+		m := frontPen.marker(place(t.seconds, t.share), t.tip(sweep))
+		if n := i + 1 - max(0, len(front)-mostNumbered); n > 0 {
+			m.Label = fmt.Sprint(n)
+			f.Legend = append(f.Legend, key{Text: m.Label + ". " + t.figures(sweep), Mark: new(frontPen.marker(point{}, ""))})
+		}
+		f.Marks = append(f.Marks, m)
 	}
-	f.Marks, f.Paths = append(f.Marks, above...), []path{pen(1).path(through(front...))}
-	return f
+	f.Paths = append(f.Paths, frontPen.path(through(stairs...)))
+	if len(front) < len(trades) {
+		f.Legend = append(f.Legend, key{Text: "no faster and no safer than a setting on the dashed line", Mark: new(beatenPen.marker(point{}, ""))})
+	}
+	if i := slices.IndexFunc(trades, func(t trade) bool { return isRecommended(sweep, t.cell) }); i >= 0 {
+		at := place(trades[i].seconds, trades[i].share)
+		f.Marks = append(f.Marks, mark{X: at.x, Y: at.y, Class: "chosen", Tip: trades[i].tip(sweep)}.flagged("recommended"))
+		f.Legend = slices.Insert(f.Legend, 0, key{Text: trades[i].figures(sweep), Mark: recommendedKey.Mark})
+	}
 }
