@@ -50,10 +50,14 @@ func (b *batch) confirm(ctx context.Context, out *result.Sweep) (err error) {
 			fastest = i
 		}
 	}
-	if *cmp.Or(b.Verify, new(out.Cells[fastest].Runs[0].Summary.StartingNodes <= confirmUpTo)) {
+	if b.confirms(&out.Cells[fastest].Runs[0]) {
 		out.Verification, err = b.verify(ctx, b.cells[fastest], min(b.Seeds, verifySeeds))
 	}
 	return err
+}
+
+func (b *batch) confirms(run *result.Run) bool {
+	return *cmp.Or(b.Verify, new(run.Summary.StartingNodes <= confirmUpTo))
 }
 
 func (b *batch) verify(ctx context.Context, c cell, seeds int) (*result.Verification, error) {

@@ -52,7 +52,7 @@ func (a *app) exit(err error) int {
 		return exitInterrupted
 	}
 	a.tell("driftsim: " + err.Error())
-	if errors.Is(err, errCheckFailed) || errors.Is(err, errDisagree) {
+	if errors.Is(err, errCheckFailed) || errors.Is(err, errDisagree) || errors.Is(err, errGoalMissed) {
 		return exitCheckFailed
 	}
 	return exitBadInput

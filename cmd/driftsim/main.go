@@ -63,10 +63,11 @@ runs the real controllers, and verify compares the two.
 ` + inputHelp + `
 
 Exit status: 0 done (a rollout that never finishes is a result); 1 an expect check
-failed, or verify found a disagreement; 2 bad input or usage; 3 a fault in driftsim;
-130 interrupted.`,
+failed, no setting meets the goal of tune, or verify found a disagreement; 2 bad input or
+usage; 3 a fault in driftsim; 130 interrupted.`,
 		Example: `  driftsim examples
   driftsim run java-slow-start
+  driftsim tune java-slow-start --min-available 90%
   driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/
   driftsim verify my-manifests/ --budget 10%`,
 		SilenceErrors:     true,
@@ -74,6 +75,6 @@ failed, or verify found a disagreement; 2 bad input or usage; 3 a fault in drift
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.runCommand(), a.sweepCommand(), a.verifyCommand(), a.validateCommand(), a.examplesCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.sweepCommand(), a.tuneCommand(), a.verifyCommand(), a.validateCommand(), a.examplesCommand(), a.versionCommand())
 	return root
 }

@@ -1,5 +1,10 @@
 package result
 
+import (
+	"math"
+	"strconv"
+)
+
 // Tuning is what a search asked for and found, with or without a recommendation.
 type Tuning struct {
 	Goal Goal `json:"goal"`
@@ -81,4 +86,9 @@ type Miss struct {
 	Blockers []Blocker `json:"blockers,omitempty"`
 	// Advice says what would help, a sentence or two for each cause.
 	Advice []string `json:"advice"`
+}
+
+// Percent writes a share to a tenth of a percent, rounded down so that a miss never reads as its goal.
+func Percent(share float64) string {
+	return strconv.FormatFloat(math.Floor(share*1000+1e-6)/10, 'f', -1, 64) + "%"
 }

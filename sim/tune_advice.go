@@ -1,0 +1,141 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// subject is a workload with a goal, as the first seed starts it.
+type subject struct {
+	*cluster.Workload
+	placed, mostOnANode int
+}
+
+func (t *tuner) survey(start layout) (subjects []subject) {
+	w := t.trial(t.today.cell, t.engine, 0).newWorld(true)
+	defer w.Loop.Close()
+	all := make([]subject, len(w.Workloads))
+	for _, n := range start {
+		here := map[int]int{}
+		for _, pod := range n.pods {
+			s := &all[pod.workload]
+			here[pod.workload]++
+			s.placed, s.mostOnANode = s.placed+1, max(s.mostOnANode, here[pod.workload])
+		}
+	}
+	for id, workload := range w.Workloads {
+		if all[id].Workload = workload; isService(workload.Manifest) && t.goal.MinAvailable[workload.Key()] > 0 {
+			subjects = append(subjects, all[id])
+		}
+	}
+	return subjects
+}
+
+// advise says what would help the closest miss, whose runs these are. It reasons
+// from the manifests and those runs; it does not simulate its own advice.
+func (t *tuner) advise(closest *candidate, runs []result.Run) []string {
+	advice, g := []string{}, t.goal
+	if i := slices.IndexFunc(runs, func(run result.Run) bool { return run.Summary.RolloutSeconds == nil }); i >= 0 {
+		advice = appendNew(advice, runs[i].Remedies)
+		if len(advice) == 0 {
+			advice = append(advice, "Free what holds the rollout, or give the Scenario a longer timeout.")
+		}
+	}
+	margin := func(workload string) float64 { return leastWarm(runs, workload) - g.MinAvailable[workload] }
+	workloads := slices.Sorted(maps.Keys(g.MinAvailable))
+	slices.SortStableFunc(workloads, func(a, b string) int { return cmp.Compare(margin(a), margin(b)) })
+	for _, key := range workloads {
+		if margin(key) >= -shareSlack {
+			break
+		}
+		help := "An event adds it; see `driftsim run` for what becomes of it."
+		if i := slices.IndexFunc(t.subjects, func(s subject) bool { return s.Key() == key }); i >= 0 {
+			help = t.subjects[i].help(g.MinAvailable[key], closest, runs)
+		}
+		advice = append(advice, fmt.Sprintf("%s falls to %s warm, against a goal of %s. %s",
+			key, result.Percent(leastWarm(runs, key)), result.Percent(g.MinAvailable[key]), help))
+	}
+	s := g.standing(runs)
+	if g.MaxExtraNodes != nil && s.ExtraNodes > *g.MaxExtraNodes {
+		advice = append(advice, fmt.Sprintf("Raise the cap on extra nodes from %d to %d. Karpenter launches a replacement first, "+
+			"and the old node counts until its instance is gone.", *g.MaxExtraNodes, s.ExtraNodes))
+	}
+	if g.DeadlineSeconds != nil && s.RolloutSeconds != nil && *s.RolloutSeconds > *g.DeadlineSeconds {
+		advice = append(advice, fmt.Sprintf("Allow a deadline of %s, lower the goal, or add replicas so that more pods can move at once.",
+			hoursAndMinutes(time.Duration(math.Ceil(*s.RolloutSeconds/60))*time.Minute)))
+	}
+	if len(advice) == 0 {
+		advice = append(advice, "Each part of the goal holds on 95% of seeds, but not all on the same seeds. Ease one a little, or try longer intervals.")
+	}
+	return advice
+}
+
+func (w subject) help(share float64, closest *candidate, runs []result.Run) string {
+	key := w.Key()
+	worst := slices.MinFunc(runs, func(a, b result.Run) int { return cmp.Compare(warmShare(&a, key), warmShare(&b, key)) }).Workloads[key]
+	spare := int(float64(w.Replicas)*(1-share) + shareSlack)
+	switch {
+	case w.placed < w.Replicas:
+		return fmt.Sprintf("Only %d of its %d pods have a node before the rollout begins; make room for the rest.", w.placed, w.Replicas)
+	case worst.Restarts > 0:
+		return "A probe kills its pods before they have started; give it a startupProbe that outlasts the start."
+	case worst.Evictions == 0:
+		return "None of its pods is evicted, so no budget can help; look at its own updates, and at nodes that expire."
+	case share == 1:
+		return "Karpenter evicts a pod before its successor starts, so no rollout keeps 100%; add a spare replica and lower the goal to match."
+	case spare == 0:
+		needed := int(math.Ceil(1/(1-share) - shareSlack))
+		if w.Replicas == 1 {
+			return fmt.Sprintf("Its only pod is evicted before the next starts. A second replica and a PDB would keep it serving, at 50%%; the goal takes %d replicas.", needed)
+		}
+		return fmt.Sprintf("One pod of its %d is already more than the goal can spare; run at least %d replicas, or give it a goal of %d%%.",
+			w.Replicas, needed, 100*(w.Replicas-1)/w.Replicas)
+	}
+	var steps []string
+	if len(w.PDBs) == 0 {
+		steps = append(steps, fmt.Sprintf("add a PDB with maxUnavailable: %d", spare))
+	} else if pdb := w.PDBs[0]; w.allowance(pdb, closest) > spare {
+		steps = append(steps, fmt.Sprintf("tighten %s from %d pods to maxUnavailable: %d (--pdb %[3]d tries it)", pdb.Ref(), w.allowance(pdb, closest), spare))
+	}
+	if w.mostOnANode > spare {
+		steps = append(steps, fmt.Sprintf("put fewer of its pods on a node (one starts with %d), by a topology spread over hostnames or smaller nodes", w.mostOnANode))
+	}
+	if worst.MinWarm < worst.MinReady {
+		steps = append(steps, "keep it from being Ready until it is warm, since a PDB counts cold pods as available")
+	}
+	if len(steps) == 0 {
+		steps = append(steps, "add replicas, or try longer intervals")
+	}
+	return fmt.Sprintf("It can spare %d of its %d pods: %s.", spare, w.Replicas, strings.Join(steps, "; "))
+}
+
+// allowance is how many pods a PDB lets go at once from full health, at the size that a candidate gives it.
+func (w subject) allowance(pdb *cluster.PDB, c *candidate) int {
+	replicas := 0
+	for _, covered := range pdb.Workloads {
+		replicas += covered.Replicas
+	}
+	pods := func(amount *intstr.IntOrString) int {
+		n, _ := intstr.GetScaledValueFromIntOrPercent(amount, replicas, true) // validated on the way in
+		return n
+	}
+	switch size, resized := c.pdbs[pdb.Manifest.Namespace+"/"+pdb.Manifest.Name]; {
+	case resized:
+		return pods(new(intstr.Parse(size)))
+	case pdb.Manifest.Spec.MaxUnavailable != nil:
+		return pods(pdb.Manifest.Spec.MaxUnavailable)
+	case pdb.Manifest.Spec.MinAvailable != nil:
+		return replicas - pods(pdb.Manifest.Spec.MinAvailable)
+	}
+	return 0
+}
