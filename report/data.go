@@ -26,20 +26,21 @@ func RunCSV(w io.Writer, run *result.Run) error {
 	return SweepCSV(w, &result.Sweep{Cells: []result.Cell{{Runs: []result.Run{*run}}}})
 }
 
-// SweepCSV writes a row for each run: its settings, outcome, summary and each
-// workload's measures. A null is an empty cell.
+// SweepCSV writes a row for each run: its settings, outcome, summary, each
+// workload's measures and each pool's concurrency. A null is an empty cell.
 func SweepCSV(w io.Writer, sweep *result.Sweep) error {
-	seen := map[string]result.Workload{}
+	seen, drifted := map[string]result.Workload{}, map[string]result.Concurrency{}
 	for _, run := range runsOf(sweep) {
 		maps.Copy(seen, run.Workloads)
+		maps.Copy(drifted, run.Concurrency)
 	}
-	workloads := slices.Sorted(maps.Keys(seen))
+	workloads, pools := slices.Sorted(maps.Keys(seen)), slices.Sorted(maps.Keys(drifted))
 
 	var header []string
 	for _, axis := range sweep.Axes {
 		header = append(header, axis.Name)
 	}
-	for _, f := range runFields(result.Run{}, workloads) {
+	for _, f := range runFields(result.Run{}, workloads, pools) {
 		header = append(header, f.column)
 	}
 	rows := [][]string{header}
@@ -49,7 +50,7 @@ func SweepCSV(w io.Writer, sweep *result.Sweep) error {
 			for _, axis := range sweep.Axes {
 				row = append(row, c.Settings[axis.Name])
 			}
-			for _, f := range runFields(run, workloads) {
+			for _, f := range runFields(run, workloads, pools) {
 				row = append(row, f.value)
 			}
 			rows = append(rows, row)
@@ -60,7 +61,7 @@ func SweepCSV(w io.Writer, sweep *result.Sweep) error {
 
 type field struct{ column, value string }
 
-func runFields(run result.Run, workloads []string) []field {
+func runFields(run result.Run, workloads, pools []string) []field {
 	s := run.Summary
 	fields := []field{
 		{"scenario", run.Scenario},
@@ -85,20 +86,36 @@ func runFields(run result.Run, workloads []string) []field {
 		{"costUSD", number(s.CostUSD)},
 		{"extraCostUSD", number(s.ExtraCostUSD)},
 	}
-	for _, name := range workloads {
-		w, present := run.Workloads[name]
-		for _, f := range []field{
-			{"replicas", strconv.Itoa(w.Replicas)},
-			{"minReady", strconv.Itoa(w.MinReady)},
-			{"minWarm", strconv.Itoa(w.MinWarm)},
-			{"outageSeconds", number(w.OutageSeconds)},
-			{"evictions", strconv.Itoa(w.Evictions)},
-		} {
+	addFor := func(name string, present bool, measures []field) {
+		for _, f := range measures {
 			if !present {
 				f.value = ""
 			}
 			fields = append(fields, field{f.column + ":" + name, f.value})
 		}
+	}
+	for _, name := range workloads {
+		w, present := run.Workloads[name]
+		addFor(name, present, []field{
+			{"replicas", strconv.Itoa(w.Replicas)},
+			{"minReady", strconv.Itoa(w.MinReady)},
+			{"minWarm", strconv.Itoa(w.MinWarm)},
+			{"minWarmShare", number(w.MinWarmShare)},
+			{"belowTargetSeconds", number(w.BelowTargetSeconds)},
+			{"outageSeconds", number(w.OutageSeconds)},
+			{"evictions", strconv.Itoa(w.Evictions)},
+			{"evictionsPerReplica", number(w.EvictionsPerReplica)},
+			{"restarts", strconv.Itoa(w.Restarts)},
+		})
+	}
+	for _, name := range pools {
+		c, present := run.Concurrency[name]
+		addFor(name, present, []field{
+			{"peakConcurrency", strconv.Itoa(c.Peak)},
+			{"peakAllowed", strconv.Itoa(c.PeakAllowed)},
+			{"meanConcurrency", number(c.Mean)},
+			{"meanAllowed", number(c.MeanAllowed)},
+		})
 	}
 	return fields
 }

@@ -15,7 +15,7 @@ func finishedRun(seconds float64) result.Run {
 			StartingNodes: 12, NodesReplaced: 12, NodesLaunched: 12, PeakNodes: 14, FinalNodes: 12,
 			MaxConcurrentDisruptions: 1, Evictions: 48, PendingPodSeconds: 75, CostUSD: 2.5, ExtraCostUSD: 0.25,
 		},
-		Workloads: map[string]result.Workload{"default/web": {Replicas: 48, MinReady: 46, MinWarm: 42, Evictions: 48}},
+		Workloads: map[string]result.Workload{"default/web": {Replicas: 48, MinReady: 46, MinWarm: 42, MinWarmShare: 0.875, BelowTargetSeconds: 50, Evictions: 48, EvictionsPerReplica: 1}},
 		Budgets:   map[string][]result.Budget{"default": {{Nodes: "1"}}},
 	}
 }
@@ -27,12 +27,13 @@ func unfinishedRun(outcome result.Outcome) result.Run {
 	run.Summary.RolloutSeconds, run.Summary.SettledSeconds = nil, nil
 	run.Summary.NodesReplaced, run.Summary.NodesOutdated = 3, 2
 	run.Blockers = []result.Blocker{{Cause: "pdb", Object: "pdb/default/locked"}}
+	run.Remedies = []string{"Loosen PDB default/locked."}
 	return run
 }
 
 func untriggeredRun() result.Run {
 	run := unfinishedRun(result.Settled)
-	run.Summary.Triggered, run.Blockers = false, nil
+	run.Summary.Triggered, run.Blockers, run.Remedies = false, nil, nil
 	return run
 }
 

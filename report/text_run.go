@@ -13,13 +13,13 @@ func RunText(w io.Writer, run *result.Run) error {
 	p.line(answer(run))
 	p.prose("", settling(run))
 	p.outages(*run)
+	p.prose("", crashLoops(*run))
 	p.failedChecks(run.Checks)
 	p.whatIf(run.WhatIf)
 	p.say("Scenario %s, engine %s, seed %d, outcome %s.", run.Scenario, run.Engine, run.Seed, run.Outcome)
 
-	if why := joined(" ", pace(run), mainWait(run.Waits)); why != "" {
-		p.heading(why)
-	}
+	p.remedies(*run)
+	p.why(run)
 	p.waits(*run)
 	p.totals(run.Summary)
 	p.workloads("Workloads", *run)
@@ -89,22 +89,6 @@ func pace(run *result.Run) string {
 	// Medians do not add up exactly, so a small remainder means nothing.
 	if rest := run.Pace.GapSeconds - run.Pace.ReplacementSeconds - run.Pace.DrainSeconds; rest > run.Pace.GapSeconds/5 {
 		sentence += fmt.Sprintf(", which leaves about %s of waiting before the next", span(rest))
-	}
-	return sentence + "."
-}
-
-// mainWait names the cause that took more than half of the time, if one did.
-func mainWait(waits []result.Wait) string {
-	if len(waits) == 0 {
-		return ""
-	}
-	longest, total := waits[0], totalSeconds(waits)
-	if longest.Seconds <= total/2 {
-		return ""
-	}
-	sentence := fmt.Sprintf("%s of the time went to waiting on %s", percent(longest.Seconds/total), causePhrase(longest.Cause, longest.Object))
-	if longest.Cause == "pdb" {
-		sentence += ", which holds back evictions and further replacements while too few of its pods are Ready"
 	}
 	return sentence + "."
 }

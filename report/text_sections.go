@@ -62,12 +62,7 @@ type namedWorkload struct {
 	result.Workload
 }
 
-func (w namedWorkload) warmShare() float64 {
-	if w.Replicas == 0 {
-		return 1
-	}
-	return min(1, float64(w.MinWarm)/float64(w.Replicas))
-}
+func (w namedWorkload) warmShare() float64 { return w.MinWarmShare }
 
 // worstWorkloads gives each workload's worst figures over the runs, the hardest hit first.
 func worstWorkloads(runs ...result.Run) []namedWorkload {
@@ -77,6 +72,8 @@ func worstWorkloads(runs ...result.Run) []namedWorkload {
 			if seen, ok := worst[name]; ok {
 				w.MinReady, w.MinWarm = min(w.MinReady, seen.MinReady), min(w.MinWarm, seen.MinWarm)
 				w.OutageSeconds, w.Evictions = max(w.OutageSeconds, seen.OutageSeconds), max(w.Evictions, seen.Evictions)
+				w.MinWarmShare, w.BelowTargetSeconds = min(w.MinWarmShare, seen.MinWarmShare), max(w.BelowTargetSeconds, seen.BelowTargetSeconds)
+				w.EvictionsPerReplica, w.Restarts = max(w.EvictionsPerReplica, seen.EvictionsPerReplica), max(w.Restarts, seen.Restarts)
 			}
 			worst[name] = namedWorkload{name, w}
 		}
@@ -101,6 +98,20 @@ func (p *page) outages(runs ...result.Run) {
 	p.say("%s.", sentence)
 }
 
+// crashLoops names the workloads whose containers a probe killed, or is empty.
+func crashLoops(runs ...result.Run) string {
+	var names []string
+	for _, w := range worstWorkloads(runs...) {
+		if w.Restarts > 0 {
+			names = append(names, fmt.Sprintf("%s (%s)", w.name, count(w.Restarts, "restart")))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "Crash loop: a probe killed starting containers of " + list(names) + "."
+}
+
 func (p *page) workloads(heading string, runs ...result.Run) {
 	all := worstWorkloads(runs...)
 	if len(all) == 0 {
@@ -109,16 +120,27 @@ func (p *page) workloads(heading string, runs ...result.Run) {
 	if len(all) > tableRows {
 		heading += fmt.Sprintf(" (the %d hardest hit of %d; JSON and CSV have all)", tableRows, len(all))
 	}
-	rows := [][]string{{"NAME", "FINAL REPLICAS", "FEWEST READY", "FEWEST WARM", "OUTAGE", "EVICTIONS"}}
+	rows := [][]string{{"NAME", "REPLICAS", "FEWEST READY", "FEWEST WARM", "BELOW TARGET", "OUTAGE", "EVICTIONS", "RESTARTS"}}
 	for _, w := range all[:min(len(all), tableRows)] {
-		outage := "none"
-		if w.OutageSeconds > 0 {
-			outage = span(w.OutageSeconds)
+		target := 1.0
+		if w.MinAvailable != nil {
+			target = *w.MinAvailable
 		}
-		rows = append(rows, []string{w.name, strconv.Itoa(w.Replicas), strconv.Itoa(w.MinReady), strconv.Itoa(w.MinWarm), outage, strconv.Itoa(w.Evictions)})
+		rows = append(rows, []string{
+			w.name, strconv.Itoa(w.Replicas), strconv.Itoa(w.MinReady), fmt.Sprintf("%d (%s)", w.MinWarm, percent(w.MinWarmShare)),
+			fmt.Sprintf("%s (<%.4g%%)", spanOrNone(w.BelowTargetSeconds), target*100), spanOrNone(w.OutageSeconds),
+			fmt.Sprintf("%d (%.3g each)", w.Evictions, w.EvictionsPerReplica), strconv.Itoa(w.Restarts),
+		})
 	}
 	p.heading(heading)
 	p.table(rows)
+}
+
+func spanOrNone(seconds float64) string {
+	if seconds == 0 {
+		return "none"
+	}
+	return span(seconds)
 }
 
 // isCooldown tells the interval that no budget expresses from the window, which one does.

@@ -32,6 +32,7 @@ func (p *page) seeds(sweep *result.Sweep, c cell) {
 		p.say("The rollout finished with the %s.", left)
 	}
 	p.outages(c.Runs...)
+	p.prose("", crashLoops(c.Runs...))
 	p.failedChecks(c.Checks)
 	p.whatIf(c.WhatIf)
 	p.say("Scenario %s, engine %s, %s.", sweep.Scenario, sweep.Engine, seedCount(sweep))
@@ -39,9 +40,10 @@ func (p *page) seeds(sweep *result.Sweep, c cell) {
 		return
 	}
 
-	typical := medianRun(c.Runs)
-	if why := joined(" ", pace(&typical), mainWait(typical.Waits)); why != "" {
-		p.heading(fmt.Sprintf("Seed %d is the median run. %s", typical.Seed, why))
+	p.remedies(c.Runs...)
+	if typical := medianRun(c.Runs); len(why(&typical)) > 0 {
+		p.heading(fmt.Sprintf("Seed %d is the median run.", typical.Seed))
+		p.why(&typical)
 	}
 	p.quantiles(c.Stats)
 	p.workloads("Workloads, each figure from its worst seed", c.Runs...)

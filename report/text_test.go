@@ -41,7 +41,10 @@ func pacedRun() result.Run {
 	run.Pace = &result.Pace{GapSeconds: 300, ReplacementSeconds: 48, DrainSeconds: 235}
 	run.Summary.MaxStartsPerInterval = new(1)
 	run.Budgets["default"] = append(run.Budgets["default"], fiveMinuteWindow)
-	run.Workloads["default/single"] = result.Workload{Replicas: 1, OutageSeconds: 95, Evictions: 1}
+	run.Workloads["default/single"] = result.Workload{Replicas: 1, MinAvailable: new(0.9), BelowTargetSeconds: 215, OutageSeconds: 95, Evictions: 2, EvictionsPerReplica: 2, Restarts: 3}
+	run.Concurrency = map[string]result.Concurrency{"default": {
+		Peak: 1, PeakAllowed: 1, Mean: 0.6, MeanAllowed: 1, FullSeconds: 400, Gap: &result.Blocker{Cause: "pdb", Object: "pdb/default/web"},
+	}}
 	run.Waits = []result.Wait{
 		{Cause: "pdb", Object: "pdb/default/web", Seconds: 2400},
 		{Cause: "replacement", Object: "nodepool/default", Seconds: 576},
@@ -118,7 +121,7 @@ func TestCooldownIsNeverOfferedForDeployment(t *testing.T) {
 func TestLongWorkloadTablesKeepTheHardestHit(t *testing.T) {
 	run := finishedRun(60)
 	for i := range 30 {
-		run.Workloads[fmt.Sprintf("a/fine-%02d", i)] = result.Workload{Replicas: 2, MinReady: 2, MinWarm: 2}
+		run.Workloads[fmt.Sprintf("a/fine-%02d", i)] = result.Workload{Replicas: 2, MinReady: 2, MinWarm: 2, MinWarmShare: 1}
 	}
 	text := written(t, RunText, &run)
 	assert.Contains(t, text, "the 10 hardest hit of 31")

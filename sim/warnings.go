@@ -23,6 +23,11 @@ func (t *trial) startWarnings(w *world) (warnings []string) {
 				workload.Ref(), workload.Ready, workload.Wanted))
 		}
 	}
+	for _, pool := range w.fleet.Pools {
+		if short := w.overLimits(pool, false); short != "" {
+			warnings = append(warnings, fmt.Sprintf("NodePool %s starts with no room for a replacement: %s.", pool.Name, short))
+		}
+	}
 	if ties := mapOrderTies(t.scenario); t.engine.name == realKarpenter.name && len(ties) > 0 {
 		warnings = append(warnings, "This run may not replay exactly: Karpenter breaks ties in Go's map order under "+strings.Join(ties, " and ")+".")
 	}
@@ -63,7 +68,10 @@ func mapOrderTies(s *spec.Scenario) (ties []string) {
 	return ties
 }
 
+// endWarnings completes a measured run with its diagnosis, and returns the warnings that only the run reveals.
 func endWarnings(w *world, run *result.Run, meter *measure.Meter) (warnings []string) {
+	w.diagnose(run, meter)
+	warnings = crashLoopWarnings(w, run)
 	if run.Summary.Triggered && run.Summary.NodesReplaced+run.Summary.NodesOutdated == 0 {
 		warnings = append(warnings, "The rollout replaced nothing: no node was left outdated by the events.")
 	}

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -20,32 +20,26 @@ func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "validate INPUT...",
 		Short:   "Check the input without simulating the rollout",
-		Long:    "Read the input, build the starting cluster and the sweep's settings, and list the\nassumptions that a run would make.\n\n" + inputHelp,
+		Long:    "Read the input, build the starting cluster and the sweep's settings, warn of\nconfiguration traps, and show each pool's drift budget over a week and the assumptions\nthat a run would make.\n\n" + inputHelp,
 		Example: "  driftsim validate scenario.yaml\n  kustomize build overlays/prod | driftsim validate -",
 		Args:    needsInput,
-		RunE:    func(_ *cobra.Command, inputs []string) error { return a.validate(inputs) },
+		RunE:    func(cmd *cobra.Command, inputs []string) error { return a.validate(cmd.Context(), inputs) },
 	}
 	a.addSetFlag(cmd)
 	return cmd
 }
 
-func (a *app) validate(inputs []string) error {
+func (a *app) validate(ctx context.Context, inputs []string) error {
 	scenario, err := a.load(inputs)
 	if err != nil {
 		return err
 	}
-	if err := sim.Validate(scenario); err != nil {
+	preview, err := sim.Preview(ctx, scenario)
+	if err != nil {
 		return err
 	}
-	text := report.Printable(fmt.Sprintf("Scenario %s is valid: %s", scenario.Name(), scenario.Describe())) + "\n"
-	if len(scenario.Assumptions()) > 0 {
-		text += "\nAssumptions\n"
-	}
-	for _, assumption := range scenario.Assumptions() {
-		text += "  - " + report.Printable(assumption) + "\n"
-	}
-	_, err = io.WriteString(a.stdout, text)
-	return err
+	a.warn(preview.Warnings)
+	return report.PreviewText(a.stdout, preview)
 }
 
 func (a *app) examplesCommand() *cobra.Command {

@@ -36,6 +36,10 @@ type Run struct {
 	Waits []Wait `json:"waits"`
 	// Blockers are what held each unfinished pool when the run ended.
 	Blockers []Blocker `json:"blockers,omitempty"`
+	// Remedies say what would free an unfinished run.
+	Remedies []string `json:"remedies,omitempty"`
+	// Concurrency has each NodePool in which nodes drifted, by name.
+	Concurrency map[string]Concurrency `json:"concurrency"`
 	// Budgets are each NodePool's budgets at 0s, exactly as simulated.
 	Budgets map[string][]Budget `json:"budgets"`
 	// WhatIf names the settings in use that a real Karpenter does not have.

@@ -21,3 +21,18 @@ type Blocker struct {
 	Cause  string `json:"cause"`
 	Object string `json:"object"`
 }
+
+// Concurrency sets the outdated nodes that one pool disrupted at once beside what its budgets
+// allowed. A node counts from being chosen until it is drained.
+type Concurrency struct {
+	Peak int `json:"peak"`
+	// PeakAllowed is the most that the budgets allowed, and never more than the drifted nodes that were left.
+	PeakAllowed int `json:"peakAllowed"`
+	// Mean and MeanAllowed are over the time in which drifted nodes were left and the budgets allowed any.
+	Mean        float64 `json:"mean"`
+	MeanAllowed float64 `json:"meanAllowed"`
+	// FullSeconds is the time in which drifted nodes waited and a budget above zero was used up.
+	FullSeconds float64 `json:"fullSeconds"`
+	// Gap is what left most of the allowance unused. It is null if none was.
+	Gap *Blocker `json:"gap"`
+}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 )
 
@@ -73,12 +72,7 @@ func (r *resolver) adviseOnPool(o *manifest.Object) {
 	if strings.HasPrefix(class.NodeClass.AMIFamily(), "Windows") && !given.Get("latency", "register").Given() {
 		r.warnings.about("The default latencies are those of Linux, but Windows nodes take about 5 minutes to join; set cloud.latency.register for %s.", class.Ref())
 	}
-	overridden := r.out.Karpenter.DriftBudget != "" || len(r.out.Sweep.Budgets) > 0
-	if overridden && slices.ContainsFunc(pool.Disruption.Budgets, func(b karpv1.Budget) bool {
-		return b.Schedule == nil && karpenter.Blocks(b) && karpenter.Covers(b, karpv1.DisruptionReasonDrifted)
-	}) {
-		r.warnings.about("An always-active budget of zero stays in force whatever drift budget is set or swept, and blocks drift in %s.", o.Ref())
-	}
+	r.warnOfPoolTraps(o)
 }
 
 func (r *resolver) whyNoLaunch(needs scheduling.Requirements, class *manifest.Object) string {
@@ -140,12 +134,12 @@ func (r *resolver) adviseOnTolerations() {
 // adviseOnPDBs looks at the cluster after the last event, when every workload exists.
 func (r *resolver) adviseOnPDBs() {
 	inNamespace := map[string][]*manifest.Object{}
-	for _, o := range r.current.sorted("Deployment", "DaemonSet") {
+	for _, o := range r.current.sorted("Deployment", "StatefulSet", "Job", "DaemonSet") {
 		inNamespace[o.Namespace] = append(inNamespace[o.Namespace], o)
 	}
-	coveredBy := map[*manifest.Object]string{}
+	coveredBy, pinned := map[*manifest.Object]string{}, map[*manifest.Object]bool{}
 	for _, pdb := range r.current.sorted("PodDisruptionBudget") {
-		selects := false
+		var selected []*manifest.Object
 		for _, o := range inNamespace[pdb.Namespace] {
 			if !pdb.Selector.Matches(labels.Set(o.Workload.Template.Labels)) {
 				continue
@@ -153,10 +147,18 @@ func (r *resolver) adviseOnPDBs() {
 			if other, twice := coveredBy[o]; twice {
 				r.warnings.about("Pods that two PDBs select can never be evicted: %s.", fmt.Sprintf("%s (%s and %s)", o.Ref(), other, pdb.Name))
 			}
-			selects, coveredBy[o] = true, pdb.Name
+			selected, coveredBy[o] = append(selected, o), pdb.Name
 		}
-		if !selects {
+		if r.warnOfPDBTraps(pdb, selected) {
+			for _, o := range selected {
+				pinned[o] = true
+			}
+		}
+		if len(selected) == 0 {
 			r.warnings.about("These PDBs select no workload, so they protect nothing; check their namespace and selector: %s.", pdb.Namespace+"/"+pdb.Name)
 		}
+	}
+	for _, o := range r.current.sorted("Deployment", "StatefulSet") {
+		r.warnOfWorkloadTraps(o, pinned[o])
 	}
 }

@@ -30,9 +30,10 @@ type Meter struct {
 	bill         integral // USD an hour
 	startingRate float64
 
-	services *services
-	waits    *waits
-	pace     *pace
+	services    *services
+	waits       *waits
+	pace        *pace
+	concurrency *concurrency
 }
 
 // integral sums a step function over seconds.
@@ -57,6 +58,7 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 	m := &Meter{
 		c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
 		disrupting: map[*cluster.Node]bool{}, services: attachServices(c), waits: attachWaits(c), pace: attachPace(c, settings),
+		concurrency: attachConcurrency(c, settings),
 	}
 	m.summary.StartingNodes, m.summary.PeakNodes = len(c.Nodes), len(c.Nodes)
 	for _, n := range c.Nodes {

@@ -1,0 +1,103 @@
+package resolve
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+// A trap is a valid setting that operators have reported to do something other than they meant.
+
+const (
+	// shortOpening holds only a few replacements, so their timing decides how many start.
+	shortOpening = 15 * time.Minute
+	// longConsolidateAfter is more than a pause between scaling down and up again.
+	longConsolidateAfter = 10 * time.Minute
+)
+
+func (r *resolver) warnOfPoolTraps(o *manifest.Object) {
+	pool := &o.NodePool.Spec
+	// A drift interval is meant, whether it is a setting or has been pasted into the pool.
+	written := slices.DeleteFunc(slices.Clone(pool.Disruption.Budgets), isIntervalWindow)
+	paced := len(written) < len(pool.Disruption.Budgets) || r.out.Karpenter.DriftInterval > 0
+	budgets := karpenter.Settings{DriftBudget: r.out.Karpenter.DriftBudget}.Budgets(written)
+	if calendar := karpenter.NewCalendar(r.out.Start, budgets); calendar.Broken() == "" {
+		r.warnOfCalendar(o, calendar.Ahead(0))
+		r.warnOfRates(o, written)
+	}
+	if after := pool.Disruption.ConsolidateAfter.Duration; after != nil && *after > time.Minute && pool.Replicas == nil {
+		if paced = paced || len(r.current.sorted("PodDisruptionBudget")) > 0; !paced || *after >= longConsolidateAfter {
+			r.warnings.about("consolidateAfter delays consolidation only, and does not pace drift; a PDB, a budget's schedule or karpenter.driftInterval does: %s.",
+				fmt.Sprintf("%s (%s)", o.Ref(), tree.ShortDuration(*after)))
+		}
+	}
+	for _, taint := range pool.Template.Spec.StartupTaints {
+		if r.out.Cloud.StartupTaints[taint.Key].Never {
+			r.warnings.about("A startup taint that is never removed leaves each new node billed and unused, and the old one in place: %s.",
+				fmt.Sprintf("%s (%s)", o.Ref(), taint.Key))
+		}
+	}
+}
+
+func isIntervalWindow(b karpv1.Budget) bool {
+	if b.Duration == nil {
+		return false
+	}
+	interval := b.Duration.Duration + time.Minute
+	return slices.Contains(karpenter.WindowIntervals(), interval) &&
+		reflect.DeepEqual(b, karpenter.Settings{Pacing: karpenter.Window, DriftInterval: interval}.Budgets(nil)[0])
+}
+
+func (r *resolver) warnOfCalendar(o *manifest.Object, stretches []karpenter.Stretch) {
+	var (
+		shut, open, unlimited bool
+		opening, longest      time.Duration
+	)
+	for _, s := range stretches {
+		if s.Shut() {
+			shut, opening = true, 0
+			continue
+		}
+		opening += min(s.Until-s.From, tree.MaxDuration)
+		open, longest, unlimited = true, max(longest, opening), unlimited || len(s.InForce) == 0
+	}
+	if unlimited {
+		r.warnings.about("While no budget that covers Drifted is active there is no limit at all, not the default 10%%, and every drifted node may go at once; "+
+			"add a budget without a schedule to %s.", o.Ref())
+	}
+	if open && shut && longest <= shortOpening {
+		r.warnings.about("A short opening is no quota: more nodes than the budget start in one if a replacement finishes within it, and fewer if they wait for one another: %s.",
+			fmt.Sprintf("%s (open for %s at a time)", o.Ref(), tree.ShortDuration(longest)))
+	}
+	if expiry := o.NodePool.Spec.Template.Spec.ExpireAfter.Duration; open && shut && expiry != nil {
+		r.warnings.about("Expiry ignores budgets, so nodes also go while a schedule blocks drift; expireAfter is 720h unless set, and Never turns it off: %s.",
+			fmt.Sprintf("%s (%s)", o.Ref(), tree.ShortDuration(*expiry)))
+	}
+	switch overridden := r.out.Karpenter.DriftBudget != "" || len(r.out.Sweep.Budgets) > 0; {
+	case open:
+	case overridden:
+		r.warnings.about("An always-active budget of zero stays in force whatever drift budget is set or swept, and blocks drift in %s.", o.Ref())
+	case r.initial[o.Ref()] == r.current[o.Ref()]: // a scripted edit may be a pause, or its end
+		r.warnings.about("A budget of zero is in force at all times, so no drifted node is ever replaced in %s.", o.Ref())
+	}
+}
+
+// warnOfRates looks for a schedule whose windows run into one another, as in one node @hourly for 1h.
+func (r *resolver) warnOfRates(o *manifest.Object, budgets []karpv1.Budget) {
+	for _, b := range budgets {
+		if b.Schedule == nil || karpenter.Blocks(b) || !karpenter.Covers(b, karpv1.DisruptionReasonDrifted) {
+			continue
+		}
+		if !slices.ContainsFunc(karpenter.NewCalendar(r.out.Start, []karpv1.Budget{b}).Ahead(0), func(s karpenter.Stretch) bool { return len(s.InForce) == 0 }) {
+			r.warnings.about("A budget limits how many nodes go at once, and is not a rate. One whose schedule never lapses lets replacements run back to back; "+
+				"to space them, try karpenter.driftInterval: %s.", fmt.Sprintf("%s (%q for %s)", o.Ref(), *b.Schedule, tree.ShortDuration(b.Duration.Duration)))
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// diagnose adds to a measured run what takes the budgets and the final cluster to tell.
+func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
+	run.Concurrency = meter.Concurrency(budgetsOverTime(w.scenario))
+	for _, b := range run.Blockers {
+		if remedy := w.remedy(b, run); remedy != "" {
+			run.Remedies = appendNew(run.Remedies, []string{remedy})
+		}
+	}
+	if run.Outcome == result.Settled {
+		return
+	}
+	if len(run.Remedies) == 0 && len(run.Blockers) > 0 && run.Outcome != result.Stuck {
+		run.Remedies = []string{"What held the rollout at the end can lift by itself. Give the Scenario a longer timeout or duration to see it finish."}
+	}
+	for _, workload := range w.homeless() {
+		if run.Outcome == result.Stuck && !workload.Daemon() {
+			run.Remedies = append(run.Remedies, workload.Ref()+" has pods that no node takes. "+compareWithPools)
+		}
+	}
+}
+
+// budgetsOverTime follows each pool's budgets through the scripted edits.
+func budgetsOverTime(s *spec.Scenario) measure.Budgets {
+	type edit struct {
+		at       time.Duration
+		calendar *karpenter.Calendar
+	}
+	edits := map[string][]edit{}
+	for _, e := range slices.Concat([]spec.Event{{Apply: &s.Objects}}, s.Events) {
+		for i := 0; e.Apply != nil && i < len(e.Apply.NodePools); i++ {
+			pool := e.Apply.NodePools[i]
+			edits[pool.Name] = append(edits[pool.Name], edit{e.At, karpenter.NewCalendar(s.Start, s.Karpenter.Budgets(pool.Spec.Disruption.Budgets))})
+		}
+	}
+	return func(pool string, at time.Duration) (karpenter.InForce, time.Duration) {
+		ahead := edits[pool]
+		for len(ahead) > 1 && ahead[1].at <= at {
+			ahead = ahead[1:]
+		}
+		inForce, until := ahead[0].calendar.At(at)
+		if len(ahead) > 1 {
+			until = min(until, ahead[1].at)
+		}
+		return inForce, until
+	}
+}
+
+const compareWithPools = "Compare the pods' selectors, tolerations and requests with the pools' requirements, taints and limits."
+
+// remedy says what would lift a blocker. It is empty for one that time alone lifts.
+func (w *world) remedy(b result.Blocker, run *result.Run) string {
+	kind, name, _ := strings.Cut(b.Object, "/")
+	switch cluster.Cause(b.Cause) {
+	case cluster.ByBudget, cluster.BySchedule, cluster.ByInterval:
+		return w.budgetRemedy(w.fleet.Pool(name))
+	case cluster.ByPDB:
+		return pdbRemedy(w.PDBs[slices.IndexFunc(w.PDBs, func(pdb *cluster.PDB) bool { return pdb.Ref() == b.Object })], run)
+	case cluster.ByDoNotDisrupt:
+		if kind == "nodepool" {
+			return fmt.Sprintf("NodePool %s gives its nodes karpenter.sh/do-not-disrupt. Remove the annotation from its template and from the nodes.", name)
+		}
+		if workload := w.Workload(b.Object); workload != nil && karpenter.Protection(workload) == engine.Never {
+			return fmt.Sprintf(`The pods of %s have karpenter.sh/do-not-disrupt: "true". Remove the annotation, or give it a duration such as "30m".`, b.Object)
+		}
+	case cluster.ByLimits:
+		if short := w.overLimits(w.fleet.Pool(name), true); short != "" {
+			return fmt.Sprintf("NodePool %s has no room for a replacement: %s.", name, short)
+		}
+		return fmt.Sprintf("No node that suits the pods of NodePool %s fits in the limits of a pool that could launch it. Raise them by the size of one such node.", name)
+	case cluster.ByUnschedulable:
+		return fmt.Sprintf("Pods on the old nodes of NodePool %s fit on no other node, nor on any that can be launched. %s", name, compareWithPools)
+	case cluster.ByStartupTaint:
+		if w.scenario.Cloud.StartupTaints[name].Never {
+			return fmt.Sprintf("Nothing removes the startup taint %s from new nodes. Run the agent that should, or drop the taint from startupTaints.", name)
+		}
+	case cluster.ByReplacement:
+		if latency := w.scenario.Cloud.Latency; latency.Register.Quantile(0.5) > registrationTimeout {
+			return "Karpenter gives up on a node that has not registered within 15m, and launches another. Make nodes join sooner (cloud.latency.register)."
+		}
+	}
+	return ""
+}
+
+const registrationTimeout = 15 * time.Minute
+
+func (w *world) budgetRemedy(pool *karpenter.Pool) string {
+	calendar := karpenter.NewCalendar(w.scenario.Start, pool.Object.Spec.Disruption.Budgets)
+	if schedule := calendar.Broken(); schedule != "" {
+		return fmt.Sprintf("Karpenter cannot parse the schedule %q, so NodePool %s has a budget of 0. Correct it; a range of days may not wrap, so write sat,sun.", schedule, pool.Name)
+	}
+	if slices.ContainsFunc(calendar.Ahead(w.Now()), func(s karpenter.Stretch) bool { return !s.Shut() }) {
+		return ""
+	}
+	return fmt.Sprintf(`NodePool %s always has a budget of 0 in force for drift. Raise that budget, take Drifted out of its reasons, or give it a schedule that leaves time open.`, pool.Name)
+}
+
+func pdbRemedy(pdb *cluster.PDB, run *result.Run) string {
+	name, replicas, stuck := strings.TrimPrefix(pdb.Ref(), "pdb/"), 0, run.Outcome == result.Stuck
+	for _, workload := range pdb.Workloads {
+		if len(workload.PDBs) > 1 {
+			return fmt.Sprintf("The pods of %s are under %d PDBs, and Kubernetes evicts no such pod. Keep one.", workload.Ref(), len(workload.PDBs))
+		}
+		if workload.Daemon() {
+			return fmt.Sprintf("PDB %s also selects %s. Narrow its selector.", name, workload.Ref())
+		}
+		replicas += workload.Wanted
+		stuck = stuck || run.Workloads[workload.Key()].Restarts > 0 // a crash loop never comes to rest
+	}
+	switch {
+	case pdb.Forbids:
+		return fmt.Sprintf("PDB %s allows no eviction at any number of replicas. Set maxUnavailable: 1.", name)
+	case pdb.Desired >= replicas && pdb.Manifest.Spec.MinAvailable != nil:
+		return fmt.Sprintf("PDB %s needs %d Ready of %d, so it allows no eviction. Add replicas, or set maxUnavailable: 1 in place of minAvailable.", name, pdb.Desired, replicas)
+	case stuck:
+		return fmt.Sprintf("PDB %s needs more than %d Ready to allow an eviction, and has %d of %d. Get the other pods Ready, or loosen it.", name, pdb.Desired, pdb.Healthy, replicas)
+	}
+	return ""
+}
+
+// overLimits says which of a pool's limits to raise, and to what, for room to launch one more
+// node like its largest. Karpenter leaves the outgoing node out of the sum, so a limit that is
+// merely reached counts only if tight is set, or if it is a static pool's limit on nodes.
+func (w *world) overLimits(pool *karpenter.Pool, tight bool) string {
+	var used, largest cluster.Resources
+	nodes := int64(0)
+	for _, n := range w.Nodes {
+		if n.Pool == pool.Name && n.Reached(cluster.Launched) && !n.Reached(cluster.ClaimDeleting) {
+			nodes++
+			used.Add(&n.Capacity)
+			for r := range largest {
+				largest[r] = max(largest[r], n.Capacity[r])
+			}
+		}
+	}
+	has, wants := used.List(), largest.List()
+	has["nodes"], wants["nodes"] = *resource.NewQuantity(nodes, resource.DecimalSI), *resource.NewQuantity(1, resource.DecimalSI)
+	var advice []string
+	for _, name := range slices.Sorted(maps.Keys(pool.Object.Spec.Limits)) {
+		limit, have, want := pool.Object.Spec.Limits[name], has[name], wants[name]
+		want.Add(have)
+		if have.Cmp(limit) > 0 || (tight || pool.Static()) && want.Cmp(limit) > 0 {
+			advice = append(advice, fmt.Sprintf("limits.%s is %s and %s are in use; raise it to %s", name, &limit, readable(name, have), readable(name, want)))
+		}
+	}
+	return strings.Join(advice, ", and ")
+}
+
+// readable rounds bytes up to whole Gi.
+func readable(name corev1.ResourceName, q resource.Quantity) string {
+	if name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage {
+		return fmt.Sprintf("%dGi", (q.Value()+1<<30-1)>>30)
+	}
+	return q.String()
+}

@@ -1,0 +1,91 @@
+package sim_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+func TestEachRemedyFreesTheRollout(t *testing.T) {
+	base := threeNodes()
+	guarded := func(rule string) story { return base.add(pdb("web", "web", rule)) }
+	static := base.set("karpenter.featureGates={StaticCapacity: true}", pool+"replicas=3")
+	onEachEngine(t, func(t *testing.T, engine string) {
+		for remedy, c := range map[string]struct {
+			stuck story
+			fix   string
+		}{
+			"always has a budget of 0":                            {base.set(budgets + `[{nodes: "0"}]`), budgets + `[{nodes: "1"}]`},
+			"at any number of replicas. Set maxUnavailable: 1":    {guarded("maxUnavailable: 0"), "pdb/web:spec.maxUnavailable=1"},
+			"needs 6 Ready of 6":                                  {guarded("minAvailable: 6"), "deployment/web:spec.replicas=7"},
+			"under 2 PDBs":                                        {guarded("maxUnavailable: 1").add(pdb("more", "web", "maxUnavailable: 1")), "pdb/more:spec.selector.matchLabels.app=other"},
+			`give it a duration such as "30m"`:                    {base.set(webPod + doNotDisrupt + "true"), webPod + doNotDisrupt + "30m"},
+			"limits.cpu is 11 and 12 are in use; raise it to 16":  {base.set(pool + "limits={cpu: 11, memory: 1Ti}"), pool + "limits.cpu=16"},
+			"is 40Gi and 48Gi are in use; raise it to 64Gi":       {base.set(pool + "limits={memory: 40Gi}"), pool + "limits.memory=64Gi"},
+			"limits.nodes is 3 and 3 are in use; raise it to 4":   {static.set(pool + "limits={nodes: 3}"), pool + "limits.nodes=4"},
+			"Nothing removes the startup taint cni":               {base.set(startupTaint("default", "never")...), "cloud.startupTaints=null"},
+			"has not registered within 15m":                       {base.set("cloud.latency.register=20m", "timeout=40m"), "cloud.latency.register=1m"},
+			"Give the Scenario a longer timeout":                  {base.set("karpenter.driftInterval=1h", "timeout=30m"), "timeout=3h"},
+			"fit on no other node, nor on any that can be launch": {base.events(patch("0s", "nodepool/default", "{spec: {template: {spec: {taints: [{key: gpu, effect: NoSchedule}]}}}}")), webPod + "spec.tolerations=[{key: gpu, operator: Exists}]"},
+		} {
+			run := c.stuck.run(t, engine)
+			assert.Nil(t, run.Summary.RolloutSeconds, remedy)
+			if assert.Len(t, run.Remedies, 1, remedy) {
+				assert.Contains(t, run.Remedies[0], remedy)
+			}
+			freed := c.stuck.set(c.fix).run(t, engine)
+			assert.Equal(t, result.Settled, freed.Outcome, remedy)
+			assert.Empty(t, freed.Remedies, remedy)
+		}
+	})
+}
+
+func TestConcurrencyAgainstTheBudget(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		run := threeNodes().set("cloud.latency.register=5m").run(t, engine)
+		c := run.Concurrency["default"]
+		assert.Equal(t, []int{1, 1}, []int{c.Peak, c.PeakAllowed})
+		assertBetween(t, 0.95, 1, c.Mean, "only polls are lost")
+		assertBetween(t, 2*307, 2*(307+taintPass+shutdown+slack), c.FullSeconds, "the last node has none waiting behind it")
+
+		c = threeNodes().add(pdb("web", "web", "maxUnavailable: 1")).set("workloads[0].startup=5m").run(t, engine).Concurrency["default"]
+		assert.Equal(t, &result.Blocker{Cause: "pdb", Object: "pdb/default/web"}, c.Gap)
+
+		c = roomy(5).events("{at: 0s, drift: {}}", patch("15s", "nodepool/default", `{spec: {disruption: {budgets: [{nodes: "3"}]}}}`)).run(t, engine).Concurrency["default"]
+		assert.Equal(t, []int{3, 3}, []int{c.Peak, c.PeakAllowed}, "a budget that is raised on the way")
+
+		assert.Empty(t, threeNodes().events().run(t, engine).Concurrency)
+	})
+}
+
+func preview(t *testing.T, s story) *result.Preview {
+	t.Helper()
+	p, err := sim.Preview(t.Context(), s.scenario(t))
+	require.NoError(t, err)
+	return p
+}
+
+func TestPreviewWarnsOfLimitsThatBlock(t *testing.T) {
+	assertWarns(t, preview(t, threeNodes().set(pool+"limits={cpu: 11}")).Warnings, "raise it to 16")
+	assert.Empty(t, preview(t, threeNodes().set(pool+"limits={cpu: 12}")).Warnings, "a pool exactly at its limit rolls")
+}
+
+func TestWeekTakesTheLowestBudgetOfTheNodesBuilt(t *testing.T) {
+	week := preview(t, threeNodes().set("nodes=null", "start=2026-01-09T15:00:00Z",
+		budgets+`[{nodes: "50%", schedule: "0 22 * * fri", duration: 6h}, {nodes: "0", schedule: "0 3 * * sat", duration: 2h}, {nodes: "0", reasons: [Empty]}]`)).Weeks[0]
+	at := func(hours time.Duration) time.Time {
+		return time.Date(2026, 1, 9, 0, 0, 0, 0, time.UTC).Add(hours * time.Hour)
+	}
+	assert.Equal(t, 3, week.Nodes)
+	require.Len(t, week.Allowances, 10)
+	assert.Equal(t, []result.Allowance{
+		{From: at(0), Until: at(22)}, {From: at(22), Until: at(24), Nodes: new(2)},
+		{From: at(24), Until: at(27), Nodes: new(2)}, {From: at(27), Until: at(29), Nodes: new(0)}, {From: at(29), Until: at(48)},
+	}, week.Allowances[:5])
+	assert.Equal(t, at(7*24), week.Allowances[9].Until)
+}
