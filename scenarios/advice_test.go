@@ -18,7 +18,7 @@ func TestWarnings(t *testing.T) {
 		return "{apiVersion: v1, kind: " + kind + ", metadata: {name: " + name + "}}"
 	}
 	for want, documents := range map[string][]string{
-		"change the result: Job/a, StatefulSet/db.":          {pool, web, other("StatefulSet", "db"), other("Job", "a")},
+		"change the result: CronJob/a, Rollout/db.":          {pool, web, other("Rollout", "db"), other("CronJob", "a")},
 		"no part: Secret, Service, documents without a kind": {pool, web, other("Service", "a"), other("Service", "b"), other("Secret", "c"), "a: b"},
 		"deployment/default/web spec.template.spec.replicas": {pool, inPod("replicas: 3")},
 		"Persistent volumes":                                 {pool, inPod("volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]")},
@@ -61,7 +61,7 @@ func TestAssumptions(t *testing.T) {
 	for want, documents := range map[string][]string{
 		"drift every NodePool at 0s":            {pool},
 		"launch 2.5s, ready 20s, terminate 1m.": {drift + "cloud: {latency: {register: 9s}}", pool},
-		"a floor: default/web (0s).":                 {pool, web},
+		"a floor: default/web (0s).":            {pool, web},
 		"run one pod: default/web.":             {pool, swap(web, "  replicas: 4\n", "")},
 		"Spot costs 60% less":                   {swap(pool, "on-demand", "spot")},
 		"(cloud.startupTaints): cni.":           {pool + "      startupTaints: [{key: cni, effect: NoSchedule}]"},

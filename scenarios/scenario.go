@@ -74,20 +74,18 @@ func (s *Scenario) Assumptions() []string { return slices.Clone(s.spec.Assumptio
 // Describe counts what the scenario holds, on one line:
 // "1 NodePool, 3 Deployments with 42 pods, 1 DaemonSet, 2 PDBs, 1 event".
 func (s *Scenario) Describe() string {
-	var deployments, pods, daemonSets int
+	workloads, pods := map[cluster.Kind]int{}, map[cluster.Kind]int{}
 	for _, w := range s.spec.Objects.Workloads {
-		if w.Kind == cluster.DaemonSet {
-			daemonSets++
-		} else {
-			deployments++
-			pods += w.Replicas
-		}
+		workloads[w.Kind]++
+		pods[w.Kind] += w.Replicas
 	}
 	parts := []string{count(len(s.spec.Objects.NodePools), "NodePool")}
-	if deployments > 0 {
-		parts = append(parts, count(deployments, "Deployment")+" with "+count(pods, "pod"))
+	for _, kind := range []cluster.Kind{cluster.Deployment, cluster.StatefulSet, cluster.Job} {
+		if workloads[kind] > 0 {
+			parts = append(parts, count(workloads[kind], string(kind))+" with "+count(pods[kind], "pod"))
+		}
 	}
-	if daemonSets > 0 {
+	if daemonSets := workloads[cluster.DaemonSet]; daemonSets > 0 {
 		parts = append(parts, count(daemonSets, "DaemonSet"))
 	}
 	if pdbs := len(s.spec.Objects.PDBs); pdbs > 0 {

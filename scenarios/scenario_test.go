@@ -66,7 +66,7 @@ expect:
 	assert.True(t, got.RunToEnd && got.PodAgesByNode && got.Cloud.StartupTaints["cni"].Never)
 	assert.EqualValues(t, 7, got.Seed)
 	assert.InDelta(t, 0.25, got.Cloud.SpotDiscount, 0)
-	assert.Equal(t, "{0s p50 25s, p95 40s 10s to 20s 3 samples}", fmt.Sprint(got.Cloud.Latency))
+	assert.Equal(t, "{0s p50 25s, p95 40s 10s to 20s 3 samples 10s}", fmt.Sprint(got.Cloud.Latency))
 	_, allocatable, err := got.Cloud.Types[0].Size(nil)
 	require.NoError(t, err)
 	assert.Equal(t, []int64{3900, 1 << 30, 110, 100 << 30}, allocatable[:4])
@@ -93,8 +93,8 @@ func TestLaterTimingsWinFieldByField(t *testing.T) {
 	workloads := mustParse(t, header+`workloads:
   - {target: "*", startup: 10s, shutdown: 5s}
   - {target: deployment/web, startup: 2m, preStop: 3s}`, pool, web, agent).Spec().Objects.Workloads
-	assert.Equal(t, "{0s 10s 0s 0s 0s 5s}", fmt.Sprint(workloads[0].Timing))
-	assert.Equal(t, "{0s 2m0s 0s 0s 3s 5s}", fmt.Sprint(workloads[1].Timing))
+	assert.Equal(t, "{0s 10s 0s 0s 0s 5s 0s}", fmt.Sprint(workloads[0].Timing))
+	assert.Equal(t, "{0s 2m0s 0s 0s 3s 5s 0s}", fmt.Sprint(workloads[1].Timing))
 }
 
 func TestPreStopFromManifest(t *testing.T) {

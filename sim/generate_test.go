@@ -14,6 +14,9 @@ type generator struct {
 	catalogue bool
 	pools     []string
 	apps      []string
+	kinds     map[string]string // by app
+	// extra draws what concerns the kinds of workloads, so that it does not move the other draws.
+	extra *generator
 }
 
 func (g *generator) pick(options ...string) string { return options[g.IntN(len(options))] }
@@ -44,12 +47,16 @@ func generate(seed int, ties bool) story {
 	g.catalogue = g.IntN(3) == 0
 	g.pools = []string{"general", "batch", "extra"}[:1+g.IntN(3)]
 	g.apps = []string{"web", "api", "worker", "cache", "search"}[:2+g.IntN(4)]
+	g.extra, g.kinds = &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 3))}, map[string]string{"web": "Deployment"}
+	for _, name := range g.apps[1:] {
+		g.kinds[name] = g.extra.pick("Deployment", "Deployment", "StatefulSet", "StatefulSet", "Job")
+	}
 	var s story
 	for i, name := range g.pools {
 		s = s.add(g.nodePool(i, name))
 	}
 	for _, name := range g.apps {
-		s = s.add(g.deployment(name))
+		s = s.add(g.workload(name))
 		if rule := g.pick("", "", "maxUnavailable: 1", "maxUnavailable: 25%", "minAvailable: 50%", "maxUnavailable: 2, unhealthyPodEvictionPolicy: AlwaysAllow",
 			g.pick("maxUnavailable: 0", "maxUnavailable: 1", "minAvailable: 1")); rule != "" {
 			s = s.add(pdb(name, name, rule))
@@ -74,17 +81,24 @@ func (g *generator) scenario(static bool) string {
 		types = ""
 	}
 	scale := func(at string) string {
-		return fmt.Sprintf("{at: %s, scale: {target: deployment/%s, replicas: %d}}", at, g.pick(g.apps...), g.IntN(12))
+		app := g.pick(g.apps...)
+		if g.kinds[app] == "Job" {
+			app = "web"
+		}
+		return fmt.Sprintf("{at: %s, scale: {target: %s/%s, replicas: %d}}", at, g.kinds[app], app, g.IntN(12))
 	}
 	return mapping("apiVersion: driftsim/v1", "kind: Scenario", "duration: "+g.pick("10m", "20m"), "podAges: "+g.pick("mixed", "byNode"),
 		"cloud: "+mapping("zones: [a, b, c]", types, "latency: "+mapping("launch: "+g.pick("0s", "2.5s", "{min: 1s, max: 4s}"),
-			"register: {p50: 20s, p95: 40s}", "ready: "+g.pick("{min: 5s, max: 20s}", "10s"), "terminate: "+g.pick("0s", "{min: 10s, max: 1m}"))),
-		"workloads: "+list(mapping(`target: "*"`, "imagePull: "+g.pick("0s", "{min: 1s, max: 20s}"), "startup: {p50: 20s, p95: 60s}", "shutdown: "+g.pick("0s", "5s", "{min: 1s, max: 40s}"))),
+			"register: {p50: 20s, p95: 40s}", "detach: "+g.extra.pick("0s", "10s", "{min: 5s, max: 1m}"), "ready: "+g.pick("{min: 5s, max: 20s}", "10s"), "terminate: "+g.pick("0s", "{min: 10s, max: 1m}"))),
+		"workloads: "+list(mapping(`target: "*"`, "imagePull: "+g.pick("0s", "{min: 1s, max: 20s}"), "startup: {p50: 20s, p95: 60s}",
+			"runTime: "+g.extra.pick("{min: 20s, max: 2m}", "{p50: 5m, p95: 15m}"), "shutdown: "+g.pick("0s", "5s", "{min: 1s, max: 40s}"))),
 		"karpenter: "+mapping(g.maybe(15, "preferencePolicy: Ignore"), g.maybe(15, "driftInterval: 2m, pacing: "+g.pick("window", "cooldown")), g.maybe(15, "thinkTime: 0s"),
 			fmt.Sprintf("featureGates: {StaticCapacity: %t, SpotToSpotConsolidation: %t}", static, g.IntN(2) == 0)),
 		"events: "+list(
 			g.pick("{at: 0s, drift: {}}", "{at: 0s, drift: {}}", "{at: 20s, releaseAMI: {}}", "{at: 0s, drift: {nodePool: general}}", scale("0s")),
 			g.maybe(60, scale("70s")), g.maybe(40, scale("4m")),
+			g.extra.maybe(40, "{at: "+g.extra.pick("0s", "50s", "3m")+", restart: {target: deployment/web}}"),
+			g.extra.maybe(20, "{at: 100s, patch: {target: deployment/web, merge: {spec: {template: {spec: {containers: [{name: main, resources: {requests: {cpu: 700m}}}]}}}}}}"),
 			g.maybe(15, "{at: 5m, patch: {target: nodepool/general, merge: {spec: {template: {spec: {requirements: ["+g.instanceTypes()+"]}}}}}}")))
 }
 
@@ -143,7 +157,21 @@ func (g *generator) nodeAffinity(percent int) string {
 		g.maybe(60, "preferredDuringSchedulingIgnoredDuringExecution: "+list(preference(), g.maybe(40, preference())))))
 }
 
-func (g *generator) deployment(name string) string {
+// controller gives the fields of a workload's spec that depend on its kind.
+func (g *generator) controller(kind, name string, replicas int) string {
+	if kind == "Job" {
+		return flow("", "", fmt.Sprint("parallelism: ", replicas), g.maybe(80, "completions: "+g.pick("3", "20")),
+			g.maybe(40, "backoffLimit: 2"), g.maybe(40, "podFailurePolicy: "+ignoreDisruption))
+	}
+	own := "strategy: " + g.pick("{}", "{type: Recreate}", "{rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}", "{rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}}")
+	if kind == "StatefulSet" {
+		own = flow("", "", "podManagementPolicy: "+g.pick("OrderedReady", "Parallel"), g.maybe(75, "volumeClaimTemplates: [{metadata: {name: data}}]"),
+			g.maybe(25, "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"))
+	}
+	return flow("", "", fmt.Sprint("replicas: ", replicas), "selector: {matchLabels: {app: "+name+"}}", own, g.maybe(25, "minReadySeconds: 15"))
+}
+
+func (g *generator) workload(name string) string {
 	const host, zone = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 	key := func() string {
 		if g.ties {
@@ -165,8 +193,12 @@ func (g *generator) deployment(name string) string {
 	if g.ties && !strings.Contains(spreads, host) {
 		spreads = flow("", "", spreads, g.maybe(30, spread(g.pick(host, "karpenter.sh/capacity-type"))))
 	}
-	return mapping("apiVersion: apps/v1", "kind: Deployment", "metadata: {name: "+name+"}", "spec: "+mapping(
-		fmt.Sprint("replicas: ", 1+g.IntN(7)), "selector: {matchLabels: {app: "+name+"}}", "template: "+mapping(
+	kind, group := g.kinds[name], "apps"
+	if kind == "Job" {
+		group = "batch"
+	}
+	return mapping("apiVersion: "+group+"/v1", "kind: "+kind, "metadata: {name: "+name+"}", "spec: "+mapping(
+		g.extra.controller(kind, name, 1+g.IntN(7)), "template: "+mapping(
 			"metadata: "+mapping("labels: {app: "+name+"}", g.maybe(12, "annotations: {karpenter.sh/do-not-disrupt: "+g.pick(`"true"`, "3m", "90s")+"}")),
 			"spec: "+mapping(
 				"containers: "+list(mapping("name: main", "image: app", g.maybe(6, "ports: [{containerPort: 80, hostPort: 9100}]"),

@@ -29,6 +29,10 @@ func measures(run *result.Run) map[string]float64 {
 		values["maxStartsPerInterval"] = float64(*s.MaxStartsPerInterval)
 	}
 	for key, w := range run.Workloads {
+		if w.Job != nil {
+			values["evictions:"+key], values["lostWorkSeconds:"+key] = float64(w.Evictions), w.Job.LostWorkSeconds
+			continue
+		}
 		values["minReady:"+key], values["minWarm:"+key] = float64(w.MinReady), float64(w.MinWarm)
 		values["outageSeconds:"+key], values["evictions:"+key] = w.OutageSeconds, float64(w.Evictions)
 		values["minWarmShare:"+key], values["belowTargetSeconds:"+key] = w.MinWarmShare, w.BelowTargetSeconds

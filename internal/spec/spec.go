@@ -63,7 +63,7 @@ type Nodes struct {
 	Pods         []Pods         // on each node, in order of Workload
 }
 
-// Pods is a number of one Deployment's pods.
+// Pods is a number of one workload's pods.
 type Pods struct {
 	Workload string // cluster.Manifest.Ref
 	Count    int
@@ -79,8 +79,8 @@ type Event struct {
 	// Drift names NodePools whose template is edited.
 	Drift []string
 	Cloud *CloudChange
-	// Apply creates or replaces whole objects: scale, patch and apply all come
-	// to this. A workload that exists changes in nothing but its replicas.
+	// Apply creates or replaces whole objects: scale, restart, patch and apply
+	// all come to this. Of the workloads that exist, only Deployments change their template.
 	Apply *Objects
 }
 
@@ -109,8 +109,8 @@ type Axis struct {
 
 // Expectation bounds a measure over the seeds.
 type Expectation struct {
-	Measure  string // one of SummaryMeasures or, with Workload, of WorkloadMeasures
-	Workload string // cluster.Manifest.Key
+	Measure  string // one of SummaryMeasures or, with Workload, of WorkloadMeasures or JobMeasures
+	Workload string // cluster.Manifest.Key, or a Job's Ref
 	Stat     string // one of Stats, or "" for every seed
 	Min, Max *float64
 }
@@ -122,5 +122,6 @@ var (
 		"maxConcurrentDisruptions", "maxStartsPerInterval", "evictions", "pendingPodSeconds", "costUSD", "extraCostUSD",
 	}
 	WorkloadMeasures = []string{"minReady", "minWarm", "minWarmShare", "belowTargetSeconds", "outageSeconds", "evictions", "evictionsPerReplica", "restarts"}
+	JobMeasures      = []string{"evictions", "lostWorkSeconds"}
 	Stats            = []string{"min", "p5", "p50", "p95", "max"}
 )

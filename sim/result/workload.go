@@ -17,4 +17,17 @@ type Workload struct {
 	EvictionsPerReplica float64 `json:"evictionsPerReplica"` // of the most replicas that it had
 	// Restarts counts the containers that a failing probe killed.
 	Restarts int `json:"restarts"`
+	// Job is set for a Job, whose key is job/namespace/name. It serves nothing, so of the rest only Evictions applies.
+	Job *Job `json:"job,omitempty"`
+}
+
+// Job is how a Job stood at the end of the run.
+type Job struct {
+	// State is Running, Complete, or why it failed: BackoffLimitExceeded, DeadlineExceeded or PodFailurePolicy.
+	State        string   `json:"state"`
+	EndedSeconds *float64 `json:"endedSeconds"` // null while it runs
+	Succeeded    int      `json:"succeeded"`
+	Failed       int      `json:"failed"` // pods that count towards its backoffLimit
+	// LostWorkSeconds sums the time that its pods had run when they were stopped unfinished.
+	LostWorkSeconds float64 `json:"lostWorkSeconds"`
 }

@@ -19,6 +19,9 @@ import (
 // leastGrace is what a container gets after SIGTERM even if preStop used up the grace period.
 const leastGrace = 2 * time.Second
 
+// exitNoticed is how often the kubelet looks at its containers, and so about how long a finished pod keeps its room.
+const exitNoticed = time.Second
+
 // CrashLoopBackOff: no wait after the first kill, then doubling.
 const (
 	firstBackOff   = 10 * time.Second
@@ -68,7 +71,7 @@ func (k *kubelets) run(p *cluster.Pod) {
 	})
 	pull := s.draw(p.Workload.Timing.ImagePull)
 	s.warmup = s.draw(p.Workload.Timing.Warmup)
-	s.after(pull, (*start).startContainers)
+	s.after(p.VolumeWait(k.c.Now())+pull, (*start).startContainers)
 }
 
 func (s *start) draw(d engine.Dist) time.Duration {
@@ -148,7 +151,9 @@ func (k *kubelets) stop(p *cluster.Pod) {
 		return
 	}
 	var takes time.Duration
-	if draws := stream(p, 1); p.Running && !k.exited[p] {
+	if draws := stream(p, 1); p.Succeeded {
+		takes = exitNoticed
+	} else if p.Running && !k.exited[p] {
 		takes = stopTime(&p.Workload.Timing, p.Grace, &draws)
 	}
 	delete(k.exited, p)

@@ -29,6 +29,8 @@ var modelled = map[string]struct {
 	"NodePool":            {apiVersion: "karpenter.sh/v1", crd: nodePoolCRD},
 	"EC2NodeClass":        {apiVersion: "karpenter.k8s.aws/v1", crd: nodeClassCRD},
 	"Deployment":          {apiVersion: "apps/v1", namespaced: true},
+	"StatefulSet":         {apiVersion: "apps/v1", namespaced: true},
+	"Job":                 {apiVersion: "batch/v1", namespaced: true},
 	"DaemonSet":           {apiVersion: "apps/v1", namespaced: true},
 	"PodDisruptionBudget": {apiVersion: "policy/v1", namespaced: true},
 	"PriorityClass":       {apiVersion: "scheduling.k8s.io/v1"},
@@ -37,14 +39,17 @@ var modelled = map[string]struct {
 
 var modelledKinds = slices.Sorted(maps.Keys(modelled))
 
+// WorkloadKinds are the kinds that have pods.
+var WorkloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "Job"}
+
 var leftOut = []string{
-	"StatefulSet", "Job", "CronJob", "Pod", "ReplicaSet", "ReplicationController", "HorizontalPodAutoscaler",
+	"CronJob", "Pod", "ReplicaSet", "ReplicationController", "HorizontalPodAutoscaler",
 	"VerticalPodAutoscaler", "ScaledObject", "ScaledJob", "Rollout", "LimitRange", "ResourceQuota", "Node", "NodeClaim",
 	"NodeOverlay", "CapacityBuffer", "ProvisioningRequest", "Kustomization", "HelmRelease",
 }
 
 // otherKinds share an API version with a modelled kind, and play no part.
-var otherKinds = []string{"ControllerRevision", "Eviction", "ReplicaSet"}
+var otherKinds = []string{"ControllerRevision", "Eviction"}
 
 const (
 	autoModeGroup = "eks.amazonaws.com"
@@ -70,6 +75,8 @@ func Classify(v tree.Value) Role {
 	group := groupOf(apiVersion.Text)
 	want, known := modelled[kind.Text]
 	switch {
+	case kind.Text == "Job" && v.Get("metadata", "generateName").Given() && !v.Get("metadata", "name").Given():
+		return LeftOut // a hook of a deploy, which no Scenario could name
 	case known && apiVersion.Text == want.apiVersion:
 		if kind.Text == "Scenario" {
 			return Experiment
@@ -85,7 +92,10 @@ func Classify(v tree.Value) Role {
 		apiVersion.Fail("this NodeClass %s", autoMode)
 	case kind.Text == "Provisioner" && group == "karpenter.sh":
 		kind.Fail("a Provisioner is not read, only Karpenter's v1 API; migrate it to a karpenter.sh/v1 NodePool")
-	case slices.Contains(leftOut, kind.Text) && !madeByDeployment(v):
+	case slices.Contains(leftOut, kind.Text):
+		if madeByWorkload(v) {
+			return Skipped
+		}
 		return LeftOut
 	default:
 		return classifyUnknown(v)
@@ -142,11 +152,11 @@ func sameAPI(group, wanted string) bool {
 	return group == "" || group == "extensions" || tree.Nearest(group, []string{wanted}) != ""
 }
 
-// madeByDeployment recognizes the ReplicaSets and pods in an export of a
-// cluster, which their Deployment or DaemonSet already stands for.
-func madeByDeployment(v tree.Value) bool {
+// madeByWorkload recognizes the ReplicaSets and pods in an export of a
+// cluster, which their workload already stands for.
+func madeByWorkload(v tree.Value) bool {
 	owner := v.Get("metadata", "ownerReferences").Index(0).Get("kind").Text
-	return owner == "Deployment" || owner == "DaemonSet" || owner == "ReplicaSet"
+	return owner == "ReplicaSet" || slices.Contains(WorkloadKinds, owner)
 }
 
 // Unused is the note for a document that is LeftOut or Skipped.

@@ -45,6 +45,7 @@ type Object struct {
 	NamespaceLabels map[string]string
 
 	Selector     labels.Selector // of a PDB
+	Paused       bool            // of a Deployment
 	VaguePreStop bool            // a preStop hook whose length the manifest does not tell
 
 	path string
@@ -100,6 +101,10 @@ func Decode(v tree.Value) *Object {
 		o.readNodeClass(v)
 	case "Deployment":
 		o.readDeployment(v)
+	case "StatefulSet":
+		o.readStatefulSet(v)
+	case "Job":
+		o.readJob(v)
 	case "DaemonSet":
 		o.readDaemonSet(v)
 	case "PodDisruptionBudget":

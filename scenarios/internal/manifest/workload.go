@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,28 +16,10 @@ import (
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
-// MaxPods bounds the replicas of all Deployments together.
+// MaxPods bounds the replicas of all workloads together.
 const MaxPods = 150_000
 
 const maxSeconds = int64(tree.MaxDuration / time.Second)
-
-func (o *Object) readDeployment(v tree.Value) {
-	var deployment appsv1.Deployment
-	if o.decode(v, &deployment) {
-		o.readWorkload(v.Get("spec"), deployment.Spec.Selector, deployment.Spec.Template)
-		o.Workload.Replicas = int(ptr.Deref(deployment.Spec.Replicas, 1))
-		if n := o.Workload.Replicas; n < 0 || n > MaxPods {
-			v.Get("spec", "replicas").Fail("%d is out of range; give 0 to %d", n, MaxPods)
-		}
-	}
-}
-
-func (o *Object) readDaemonSet(v tree.Value) {
-	var daemonSet appsv1.DaemonSet
-	if o.decode(v, &daemonSet) {
-		o.readWorkload(v.Get("spec"), daemonSet.Spec.Selector, daemonSet.Spec.Template)
-	}
-}
 
 func (o *Object) readWorkload(spec tree.Value, owns *metav1.LabelSelector, template corev1.PodTemplateSpec) {
 	o.Workload = &cluster.Manifest{Kind: cluster.Kind(o.Kind), Namespace: o.Namespace, Name: o.Name, Template: template}
@@ -48,16 +29,22 @@ func (o *Object) readWorkload(spec tree.Value, owns *metav1.LabelSelector, templ
 		return
 	}
 	checkLabels(spec.Get("template", "metadata", "labels"), template.Labels)
+	if o.Kind != "Job" { // whose selector the API server makes up
+		checkOwnSelector(spec, owns, template.Labels)
+	}
+	o.readPod(spec.Get("template", "spec"), &o.Workload.Template.Spec)
+}
+
+func checkOwnSelector(spec tree.Value, owns *metav1.LabelSelector, set labels.Set) {
 	before := spec.Faults().Len()
 	at := spec.Need("selector", "{matchLabels: {app: web}}")
 	switch s := selector(at, owns); {
 	case spec.Faults().Len() > before:
 	case s.Empty():
 		at.Fail("is empty; give the template's labels under matchLabels")
-	case !s.Matches(labels.Set(template.Labels)):
-		at.Fail("%q does not match the template's labels %q; make the two agree", s, labels.Set(template.Labels))
+	case !s.Matches(set):
+		at.Fail("%q does not match the template's labels %q; make the two agree", s, set)
 	}
-	o.readPod(spec.Get("template", "spec"), &o.Workload.Template.Spec)
 }
 
 func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
@@ -86,7 +73,7 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 	if slices.ContainsFunc(v.Get("volumes").Items, func(volume *tree.Node) bool {
 		return volume.Child("persistentVolumeClaim") != nil || volume.Child("ephemeral") != nil
 	}) {
-		o.warn("Persistent volumes are not modelled, neither their zones nor the time to detach them: %s.")
+		o.warn("Persistent volumes other than volumeClaimTemplates are not modelled, neither their zones nor the time to detach them: %s.")
 	}
 	if pod.SchedulerName != "" && pod.SchedulerName != corev1.DefaultSchedulerName {
 		o.warn("Custom schedulers are not modelled, so the default one places these pods: %s.")
@@ -215,7 +202,7 @@ func Quantity(v tree.Value) resource.Quantity {
 	return q
 }
 
-// Scaled returns a Deployment whose source differs in nothing but its replicas,
+// Scaled returns a workload whose source differs in nothing but its replicas,
 // without the cost of reading it again.
 func (o *Object) Scaled(source *tree.Node, replicas int) *Object {
 	scaled, workload := *o, *o.Workload

@@ -55,7 +55,7 @@ func (c catalog) sorted(kinds ...string) (objects []*manifest.Object) {
 }
 
 // shortKinds are kubectl's abbreviations.
-var shortKinds = map[string]string{"deploy": "deployment", "ds": "daemonset", "pdb": "poddisruptionbudget", "ec2nc": "ec2nodeclass"}
+var shortKinds = map[string]string{"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "pdb": "poddisruptionbudget", "ec2nc": "ec2nodeclass"}
 
 // find resolves kind/name or kind/namespace/name among the given kinds, or all.
 // It returns nil after recording a fault at v.

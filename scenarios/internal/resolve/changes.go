@@ -1,10 +1,10 @@
 package resolve
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -21,7 +21,7 @@ func (r *resolver) scale(v tree.Value) spec.Event {
 	}
 	target, replicas := v.Need("target", "deployment/web"), v.Need("replicas", "10")
 	count := replicas.Int(0, manifest.MaxPods, 0)
-	old := r.current.find(target, target.Word(), "Deployment", "NodePool")
+	old := r.current.find(target, target.Word(), "Deployment", "StatefulSet", "NodePool")
 	if old == nil {
 		return spec.Event{}
 	}
@@ -33,6 +33,22 @@ func (r *resolver) scale(v tree.Value) spec.Event {
 		scaled = old.Edited(tree.Read(source, "", r.faults))
 	}
 	return r.replace(v, fmt.Sprintf("scaled to %d", count), scaled)
+}
+
+var restartedAtPath = tree.Path{{Key: "spec"}, {Key: "template"}, {Key: "metadata"}, {Key: "annotations"}, {Key: "kubectl.kubernetes.io/restartedAt"}}
+
+// restart stamps the pod template with the time, as kubectl does.
+func (r *resolver) restart(v tree.Value, at time.Duration) spec.Event {
+	if !v.Fields("target") {
+		return spec.Event{}
+	}
+	target := v.Need("target", "deployment/web")
+	old := r.current.find(target, target.Word(), "Deployment")
+	if old == nil {
+		return spec.Event{}
+	}
+	stamp := tree.FromJSON(fmt.Appendf(nil, "%q", r.out.Start.Add(at).Format(time.RFC3339)), target.Node)
+	return r.replace(v, "restarted", old.Edited(tree.Read(set(old.Source, restartedAtPath, tree.Read(stamp, "", r.faults)), "", r.faults)))
 }
 
 func (r *resolver) patch(v tree.Value) spec.Event {
@@ -95,7 +111,7 @@ func (r *resolver) replace(v tree.Value, verb string, objects ...*manifest.Objec
 		if i > 0 && objects[i-1].Ref() == o.Ref() {
 			v.Fail("%s is given twice; remove one", o.Ref())
 		}
-		checkChange(v, r.current[o.Ref()], o)
+		r.checkChange(v, r.current[o.Ref()], o)
 		r.current[o.Ref()] = o
 		subjects = append(subjects, o.Kind+" "+o.Name)
 	}
@@ -110,7 +126,7 @@ func (r *resolver) replace(v tree.Value, verb string, objects ...*manifest.Objec
 	return event
 }
 
-func checkChange(v tree.Value, old, changed *manifest.Object) {
+func (r *resolver) checkChange(v tree.Value, old, changed *manifest.Object) {
 	spec := func(o *manifest.Object, key string) tree.Value { return o.Value(nil).Get("spec", key) }
 	switch {
 	case changed.Kind == "PriorityClass" || changed.Kind == "Namespace":
@@ -119,9 +135,18 @@ func checkChange(v tree.Value, old, changed *manifest.Object) {
 	case old.NodePool != nil && (old.NodePool.Spec.Replicas == nil) != (changed.NodePool.Spec.Replicas == nil):
 		v.Fail("Karpenter does not let %s gain or lose spec.replicas; apply a new NodePool instead", old.Ref())
 	case old.Workload == nil:
-	case spec(old, "template").Node != spec(changed, "template").Node && !bytes.Equal(spec(old, "template").JSON(), spec(changed, "template").JSON()):
-		v.Fail("changes the pod template of %s, and rolling updates are not modelled; change only its replicas, or apply a workload of another name", old.Ref())
-	case old.Kind == "Deployment" && !spec(changed, "replicas").Given() && old.Workload.Replicas != 1:
+	case old.Kind == "Job":
+		v.Fail("changes %s, and a Job that changes is not modelled; apply a Job of another name", old.Ref())
+	case old.Kind != "Deployment" && !sameTemplate(old, changed):
+		v.Fail("changes the pod template of %s, and only Deployments' rolling updates are modelled; change only its replicas, or apply a workload of another name", old.Ref())
+	case old.Workload.Stateful.Parallel != changed.Workload.Stateful.Parallel || old.Workload.Stateful.Volumes != changed.Workload.Stateful.Volumes ||
+		old.Workload.Stateful.FirstOrdinal != changed.Workload.Stateful.FirstOrdinal:
+		v.Fail("changes the podManagementPolicy, volumeClaimTemplates or ordinals of %s; leave them as they are", old.Ref())
+	case len(r.templates[old.Ref()]) >= maxRevisions && !sameTemplate(old, changed):
+		v.Fail("gives %s more than the limit of %d pod templates; update it less often", old.Ref(), maxRevisions)
+	case changed.Paused && (len(r.templates[old.Ref()]) > 1 || !sameTemplate(old, changed)):
+		v.Fail("a rolling update of %s that is paused is not modelled; set spec.paused to false", old.Ref())
+	case old.Kind != "DaemonSet" && !spec(changed, "replicas").Given() && old.Workload.Replicas != 1:
 		v.Fail("leaves out the replicas of %s, which kubectl may keep at %d or reset to 1; give spec.replicas", old.Ref(), old.Workload.Replicas)
 	}
 }

@@ -38,7 +38,7 @@ func (r *resolver) readCloud(v tree.Value) {
 }
 
 func (r *resolver) readLatency(v tree.Value) {
-	v.Fields("launch", "register", "ready", "terminate")
+	v.Fields("launch", "register", "ready", "terminate", "detach")
 	read := func(key string, d *engine.Dist) {
 		if at := v.Get(key); at.Given() {
 			*d = readDist(at)
@@ -51,6 +51,9 @@ func (r *resolver) readLatency(v tree.Value) {
 	read("register", &latency.Register)
 	read("ready", &latency.Ready)
 	read("terminate", &latency.Terminate)
+	if v.Get("detach").Given() || r.hasVolumes() {
+		read("detach", &latency.Detach)
+	}
 }
 
 // readDist reads a duration, {p50, p95}, {min, max} or {samples: [...]}.
@@ -170,7 +173,7 @@ func (r *resolver) zonesNamed() (zones []string) {
 				add(q.Key, q.Operator, q.Values...)
 			}
 		}
-		if o.Kind != "Deployment" {
+		if o.Workload == nil || o.Kind == "DaemonSet" {
 			continue
 		}
 		pod := &o.Workload.Template.Spec

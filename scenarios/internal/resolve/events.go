@@ -18,7 +18,7 @@ import (
 const maxEvents = 10_000
 
 var (
-	actions           = []string{"drift", "releaseAMI", "replaceSubnets", "changeSecurityGroups", "scale", "patch", "apply"}
+	actions           = []string{"drift", "releaseAMI", "replaceSubnets", "changeSecurityGroups", "scale", "restart", "patch", "apply"}
 	unmodelledActions = []string{"taint", "untaint", "failNodes"}
 )
 
@@ -101,6 +101,8 @@ func (r *resolver) play(s scripted) spec.Event {
 		return r.changeCloud(s.body, karpenter.SecurityGroups, "new security groups")
 	case "scale":
 		return r.scale(s.body)
+	case "restart":
+		return r.restart(s.body, s.at)
 	case "patch":
 		return r.patch(s.body)
 	default:

@@ -56,15 +56,18 @@ func (r *resolver) readPods(v tree.Value, nodes int, placed map[string]int) (pod
 	for _, target := range v.Keys {
 		at := v.Get(target)
 		count := int(at.Int(0, manifest.MaxPods, 0))
-		deployment := r.initial.find(at, target, "Deployment")
-		if deployment == nil || count == 0 {
+		o := r.initial.find(at, target, "Deployment", "StatefulSet", "Job")
+		if o == nil || count == 0 {
 			continue
 		}
-		ref := deployment.Ref()
+		ref := o.Ref()
+		if r.workloads[ref] == nil {
+			at.Fail("%s has no run time; give it one as workloads[].runTime", ref)
+		}
 		if slices.ContainsFunc(pods, func(p spec.Pods) bool { return p.Workload == ref }) {
 			at.Fail("%s is given twice; remove one", ref)
 		}
-		replicas := deployment.Workload.Replicas
+		replicas := o.Workload.Replicas
 		if sum := placed[ref] + count*nodes; sum > replicas && placed[ref] <= replicas {
 			at.Fail("brings the placed pods of %s to %d, above its %d replicas; lower this count, which is for each node, or raise the replicas",
 				ref, sum, replicas)

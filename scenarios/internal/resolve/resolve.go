@@ -30,8 +30,9 @@ type resolver struct {
 	versions []*manifest.Object // every object at 0s, then each that an event applies
 	// workloads are the copies handed out, by Ref, which get their timing last.
 	workloads       map[string][]*cluster.Manifest
+	templates       map[string][]*manifest.Object // by Ref, the first version to have each pod template
 	defaultPriority int32
-	pods            int // replicas of all current Deployments
+	pods            int // replicas of all current workloads
 
 	warnings, assumptions notes
 }
@@ -40,7 +41,7 @@ type resolver struct {
 func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	r := &resolver{
 		doc: tree.Read(in.scenario(), "", faults), faults: faults, out: &spec.Scenario{},
-		initial: newCatalog(in.Objects, faults), workloads: map[string][]*cluster.Manifest{},
+		initial: newCatalog(in.Objects, faults), workloads: map[string][]*cluster.Manifest{}, templates: map[string][]*manifest.Object{},
 	}
 	r.readHeader(in.Name)
 	if faults.Len() == 0 && len(r.initial.sorted("NodePool")) == 0 {
@@ -143,10 +144,15 @@ func (r *resolver) admitWorkload(o *manifest.Object) *cluster.Manifest {
 		r.pods -= earlier[len(earlier)-1].Replicas
 	}
 	if r.pods+workload.Replicas > manifest.MaxPods && r.pods <= manifest.MaxPods {
-		o.Value(r.faults).Get("spec", "replicas").Fail("brings the Deployments to %d pods, above the limit of %d; simulate a part of the cluster",
+		o.Value(r.faults).Get("spec", "replicas").Fail("brings the workloads to %d pods, above the limit of %d; simulate a part of the cluster",
 			r.pods+workload.Replicas, manifest.MaxPods)
 	}
 	r.pods += workload.Replicas
+	r.checkNamesakes(o)
+	workload.Revision = r.revisionOf(o)
+	if workload.Stateful.Volumes {
+		r.assumptions.about("volumeClaimTemplates are zonal volumes, as on EBS, made in the zone where their pod first runs: %s.", workload.Key())
+	}
 	workload.Template.Spec.Priority = new(r.priority(o))
 	r.workloads[o.Ref()] = append(earlier, &workload)
 	return &workload

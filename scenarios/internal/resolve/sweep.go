@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
@@ -94,12 +95,19 @@ func (r *resolver) readExpectations(v tree.Value) {
 		e := spec.Expectation{Measure: measure.Word(), Stat: entry.Get("stat").OneOf(spec.Stats...)}
 		ofRun, ofWorkload := slices.Contains(spec.SummaryMeasures, e.Measure), slices.Contains(spec.WorkloadMeasures, e.Measure)
 		switch {
+		case strings.HasPrefix(strings.ToLower(workload.Text), "job/") && r.current["deployment/"+workload.Text] == nil:
+			measure.OneOf(spec.JobMeasures...)
+			if job := r.current.find(workload, workload.Text, "Job"); job != nil {
+				e.Workload = job.Ref()
+			}
+		case !ofRun && !ofWorkload && slices.Contains(spec.JobMeasures, e.Measure):
+			workload.Fail("%s is measured for a Job; name one, as in `workload: job/report`", e.Measure)
 		case !ofRun && !ofWorkload:
-			measure.OneOf(slices.Concat(spec.SummaryMeasures, spec.WorkloadMeasures)...)
+			measure.OneOf(slices.Concat(spec.SummaryMeasures, spec.WorkloadMeasures, spec.JobMeasures)...)
 		case workload.Given() && !ofWorkload:
 			workload.Fail("%s is measured for the whole run; remove this, or use one of %s", e.Measure, strings.Join(spec.WorkloadMeasures, ", "))
 		case workload.Given():
-			e.Workload = r.deploymentKey(workload)
+			e.Workload = r.workloadKey(workload)
 		case !ofRun:
 			entry.Need("workload", "default/web")
 		}
@@ -113,13 +121,17 @@ func (r *resolver) readExpectations(v tree.Value) {
 	}
 }
 
-// deploymentKey takes namespace/name, as results write it, or a name or target.
-func (r *resolver) deploymentKey(v tree.Value) string {
-	target := v.Word()
-	if r.current["deployment/"+target] != nil || !strings.HasPrefix(strings.ToLower(target), "deployment/") {
+// workloadKey takes namespace/name, as results write it, or a name or target.
+func (r *resolver) workloadKey(v tree.Value) string {
+	target, kinds := v.Word(), []string{"Deployment", "StatefulSet"}
+	kind, _, _ := strings.Cut(strings.ToLower(target), "/")
+	switch {
+	case slices.ContainsFunc(r.current.sorted("StatefulSet"), func(o *manifest.Object) bool { return o.Name == target || o.Workload.Key() == target }):
+		target = "statefulset/" + target
+	case r.current["deployment/"+target] != nil || !strings.Contains(target, "/") || kind != "deployment" && kind != "statefulset":
 		target = "deployment/" + target
 	}
-	if o := r.current.find(v, target, "Deployment"); o != nil {
+	if o := r.current.find(v, target, kinds...); o != nil {
 		return o.Workload.Key()
 	}
 	return ""

@@ -36,6 +36,10 @@ func (t *timing) read(entry tree.Value) {
 			t.Startup = readDist(v)
 		case "warmup":
 			t.Warmup = readDist(v)
+		case "runTime":
+			if t.RunTime = readDist(v); t.RunTime.Quantile(0.5) < time.Second {
+				v.Fail("is mostly under 1s, which is less than a pod takes to report; give at least 1s")
+			}
 		case "shutdown":
 			t.Shutdown = readDist(v)
 		case "readinessGates":
@@ -59,21 +63,24 @@ func readShare(v tree.Value) *float64 {
 
 // readTimings comes after the events, since it also serves the workloads that they create.
 func (r *resolver) readTimings(v tree.Value) {
-	workloads := r.current.sorted("Deployment", "DaemonSet")
+	workloads := r.current.sorted(manifest.WorkloadKinds...)
 	timings := make(map[*manifest.Object]*timing, len(workloads))
 	for _, o := range workloads {
 		timings[o] = &timing{Timing: o.Workload.Timing}
 	}
 	for _, entry := range v.List() {
-		if !entry.Fields("target", "imagePull", "startup", "readinessGates", "warmup", "preStop", "shutdown", "minAvailable") {
+		if !entry.Fields("target", "imagePull", "startup", "readinessGates", "warmup", "preStop", "shutdown", "runTime", "minAvailable") {
 			continue
 		}
 		new(timing).read(entry) // its faults count even if it matches nothing
 		matched := workloads
 		if target := entry.Need("target", `"*"`); target.Word() != "*" {
-			o := r.current.find(target, target.Text, "Deployment", "DaemonSet")
+			o := r.current.find(target, target.Text, manifest.WorkloadKinds...)
 			if o == nil {
 				continue
+			}
+			if runTime := entry.Get("runTime"); runTime.Given() && o.Kind != "Job" {
+				runTime.Fail("is for Jobs, and %s is not one; remove it", o.Ref())
 			}
 			matched = []*manifest.Object{o}
 		}
@@ -82,10 +89,19 @@ func (r *resolver) readTimings(v tree.Value) {
 		}
 	}
 	for _, o := range workloads {
-		for _, version := range r.workloads[o.Ref()] {
-			version.Timing, version.MinAvailable = timings[o].Timing, timings[o].minAvailable
+		t := timings[o]
+		if o.Kind == "Job" && !slices.Contains(t.given, "runTime") {
+			r.leaveOutJob(o)
+			continue
 		}
-		r.adviseOnTiming(o, timings[o])
+		for _, version := range r.workloads[o.Ref()] {
+			own := version.Timing.PreStop
+			version.Timing, version.MinAvailable = t.Timing, t.minAvailable
+			if !slices.Contains(t.given, "preStop") {
+				version.Timing.PreStop = own
+			}
+		}
+		r.adviseOnTiming(o, t)
 	}
 }
 
@@ -101,7 +117,10 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if len(pod.ReadinessGates) > 0 && !slices.Contains(t.given, "readinessGates") {
 		r.warnings.about("Readiness gates count as met at once; give their delay as workloads[].readinessGates: %s.", o.Ref())
 	}
-	if o.Kind != "Deployment" {
+	if o.Kind == "Job" {
+		r.assumptions.about("Jobs begin their work at 0s, or when they are applied: %s.", o.Workload.Key())
+	}
+	if o.Kind == "DaemonSet" || o.Kind == "Job" {
 		return
 	}
 	probed := func(c corev1.Container) bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }

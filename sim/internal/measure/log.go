@@ -84,6 +84,9 @@ func podLine(e cluster.Event) result.Event {
 	if p.Node != nil {
 		detail += " node=" + p.Node.Name
 	}
+	if e.Type == cluster.PodDeleted && p.Succeeded {
+		return result.Event{Kind: "Pod", Name: p.Name(), Event: "pod-succeeded", Detail: detail}
+	}
 	switch e.Type {
 	case cluster.PodEvicted:
 		detail += fmt.Sprintf(" via=eviction-api was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())

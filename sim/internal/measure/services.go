@@ -9,8 +9,9 @@ import (
 
 // services measures what a run does to each workload that serves.
 type services struct {
-	c   *cluster.Cluster
-	all []service // by workload ID
+	c    *cluster.Cluster
+	all  []service // by the ID of a workload's first revision
+	jobs *jobs
 }
 
 type service struct {
@@ -21,10 +22,12 @@ type service struct {
 	outage, belowTarget   integral
 }
 
-func serves(w *cluster.Workload) bool { return !w.Daemon() }
+func serves(w *cluster.Workload) bool {
+	return w.Kind == cluster.Deployment || w.Kind == cluster.StatefulSet
+}
 
 func attachServices(c *cluster.Cluster) *services {
-	s := &services{c: c}
+	s := &services{c: c, jobs: attachJobs(c)}
 	for _, w := range c.Workloads {
 		s.all = append(s.all, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm, MinWarmShare: 1}, reached: w.Wanted})
 		s.all[w.ID].observe(0, w)
@@ -34,16 +37,17 @@ func attachServices(c *cluster.Cluster) *services {
 		if w == nil || !serves(w) {
 			return
 		}
-		for len(s.all) <= w.ID {
+		id := w.Revisions[0].ID
+		for len(s.all) <= id {
 			s.all = append(s.all, service{Workload: result.Workload{MinWarmShare: 1}})
 		}
 		switch e.Type {
 		case cluster.PodEvicted:
-			s.all[w.ID].Evictions++
+			s.all[id].Evictions++
 		case cluster.PodRestarting:
-			s.all[w.ID].Restarts++
+			s.all[id].Restarts++
 		}
-		s.all[w.ID].observe(e.At, w)
+		s.all[id].observe(e.At, w)
 	})
 	return s
 }
@@ -75,7 +79,10 @@ func (i *integral) while(at time.Duration, holds bool) {
 func (s *services) results() map[string]result.Workload {
 	results, now := map[string]result.Workload{}, s.c.Now()
 	for _, w := range s.c.Workloads {
-		if !serves(w) {
+		if w.Kind == cluster.Job {
+			results[w.Ref()] = s.jobs.result(w)
+		}
+		if !serves(w) || w != w.Revisions[0] {
 			continue
 		}
 		service := &s.all[w.ID]

@@ -1,0 +1,60 @@
+package resolve
+
+import (
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+)
+
+const maxRevisions = 100
+
+// sameTemplate compares the sources, since a change to a field that plays no part here still replaces the pods.
+func sameTemplate(a, b *manifest.Object) bool {
+	this, that := a.Value(nil).Get("spec", "template"), b.Value(nil).Get("spec", "template")
+	return this.Node == that.Node || jsonpatch.Equal(this.JSON(), that.JSON())
+}
+
+// revisionOf numbers a workload's template. Going back to an earlier one revives its ReplicaSet.
+func (r *resolver) revisionOf(o *manifest.Object) int {
+	known := r.templates[o.Ref()]
+	if i := slices.IndexFunc(known, func(earlier *manifest.Object) bool { return sameTemplate(earlier, o) }); i >= 0 {
+		return i
+	}
+	if len(known) < maxRevisions { // more are refused
+		r.templates[o.Ref()] = append(known, o)
+	}
+	return len(known)
+}
+
+// checkNamesakes refuses two workloads that results would give one name.
+func (r *resolver) checkNamesakes(o *manifest.Object) {
+	if o.Kind == "StatefulSet" && r.current["deployment/"+o.Workload.Key()] != nil || o.Kind == "Deployment" && r.current["statefulset/"+o.Workload.Key()] != nil {
+		o.Value(r.faults).Get("metadata", "name").Fail("a Deployment and a StatefulSet are both called %s, which results cannot tell apart; rename one", o.Workload.Key())
+	}
+}
+
+// leaveOutJob drops a Job that has no run time: whether it would still be running is anyone's guess.
+func (r *resolver) leaveOutJob(o *manifest.Object) {
+	r.warnings.about("Jobs without a workloads[].runTime are left out: %s.", o.Ref())
+	drop := func(objects *spec.Objects) {
+		objects.Workloads = slices.DeleteFunc(objects.Workloads, func(m *cluster.Manifest) bool { return m.Ref() == o.Ref() })
+	}
+	drop(&r.out.Objects)
+	for _, e := range r.out.Events {
+		if e.Apply != nil {
+			drop(e.Apply)
+		}
+	}
+	delete(r.current, o.Ref())
+	delete(r.workloads, o.Ref())
+	r.versions = slices.DeleteFunc(r.versions, func(version *manifest.Object) bool { return version == o })
+}
+
+// hasVolumes reports whether any workload has volumeClaimTemplates.
+func (r *resolver) hasVolumes() bool {
+	return slices.ContainsFunc(r.versions, func(o *manifest.Object) bool { return o.Workload != nil && o.Workload.Stateful.Volumes })
+}

@@ -1,0 +1,62 @@
+package measure
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// jobs measures the work that Jobs lose.
+type jobs struct {
+	working   map[*cluster.Pod]time.Duration // since when
+	lost      map[*cluster.Workload]time.Duration
+	evictions map[*cluster.Workload]int
+}
+
+func attachJobs(c *cluster.Cluster) *jobs {
+	j := &jobs{working: map[*cluster.Pod]time.Duration{}, lost: map[*cluster.Workload]time.Duration{}, evictions: map[*cluster.Workload]int{}}
+	for _, w := range c.Workloads {
+		for _, p := range w.Pods {
+			if w.Kind == cluster.Job && p.Running {
+				j.working[p] = 0
+			}
+		}
+	}
+	c.On(func(e cluster.Event) {
+		switch w := e.Workload; {
+		case w.Kind != cluster.Job:
+		case e.Type == cluster.PodRunning:
+			j.working[e.Pod] = e.At
+		case e.Type == cluster.PodEvicted:
+			j.evictions[w]++
+			j.stop(e.Pod, e.At)
+		default:
+			j.stop(e.Pod, e.At)
+		}
+	}, cluster.PodRunning, cluster.PodEvicted, cluster.PodDeleted)
+	c.On(func(e cluster.Event) {
+		for _, p := range e.Node.Pods {
+			j.stop(p, e.At)
+		}
+	}, cluster.InstanceTerminating)
+	return j
+}
+
+func (j *jobs) stop(p *cluster.Pod, at time.Duration) {
+	// A deadline is the Job's own doing.
+	if since, ok := j.working[p]; ok && !p.Succeeded && p.Workload.Progress.End != cluster.DeadlineExceeded {
+		j.lost[p.Workload] += at - since
+	}
+	delete(j.working, p)
+}
+
+func (j *jobs) result(w *cluster.Workload) result.Workload {
+	status := w.Progress
+	job := &result.Job{State: cmp.Or(string(status.End), "Running"), Succeeded: status.Succeeded, Failed: status.Failed, LostWorkSeconds: seconds(j.lost[w])}
+	if status.End != "" {
+		job.EndedSeconds = new(seconds(max(status.EndedAt, 0)))
+	}
+	return result.Workload{MinWarmShare: 1, Evictions: j.evictions[w], Job: job}
+}
