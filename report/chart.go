@@ -29,7 +29,7 @@ func Charts(sweep *result.Sweep) ([]Chart, error) {
 		if err != nil {
 			return nil, err
 		}
-		draw(drawing, newPlot(sweep, axis))
+		draw(drawing, linePlot(sweep, axis))
 		chart := Chart{Name: "rollout-vs-" + axis}
 		if chart.SVG, err = drawing.svg(); err != nil {
 			return nil, err
@@ -45,13 +45,13 @@ func Charts(sweep *result.Sweep) ([]Chart, error) {
 // plot is what a chart says, before any of it has a place.
 type plot struct {
 	title, subtitle string
+	scope           string // ends the title, if the plot has only some of the cells
 	note            string
 	cautions        []string
 	xTitle          string
 	categories      []category
 	legendTitle     string
 	series          []series
-	seeds           int
 	confirmed       *confirmed // nil if no cell was
 }
 
@@ -80,6 +80,24 @@ var (
 	axisUnits  = map[string]string{budgetAxis: "most nodes disrupted at once in a NodePool", intervalAxis: "not to scale"}
 )
 
+// linePlot keeps a tuning to the chosen cell's changes to manifests, since a line
+// for each combination of those too would leave none to be seen.
+func linePlot(sweep *result.Sweep, xAxis string) plot {
+	chosen, _, found := chosenCell(sweep)
+	if sweep.Tuning == nil || !found || len(sweep.Axes) <= 2 {
+		return newPlot(sweep, xAxis)
+	}
+	part, changes := *sweep, sweep.Axes[2:] // after the budget and the interval
+	part.Axes = sweep.Axes[:2]
+	part.Cells = slices.DeleteFunc(slices.Clone(sweep.Cells), func(c result.Cell) bool {
+		return slices.ContainsFunc(changes, func(a result.Axis) bool { return c.Settings[a.Name] != chosen.Settings[a.Name] })
+	})
+	p := newPlot(&part, xAxis)
+	p.scope = ", with " + chosen.name(changes)
+	p.title += p.scope
+	return p
+}
+
 func newPlot(sweep *result.Sweep, xAxis string) plot {
 	cells := cellsOf(sweep)
 	p := plot{
@@ -87,16 +105,21 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 		subtitle:   fmt.Sprintf("Scenario %s, engine %s, ", sweep.Scenario, sweep.Engine),
 		xTitle:     axisTitles[xAxis] + " (not swept)",
 		categories: []category{{value: "as configured"}},
-		seeds:      sweep.Seeds,
 	}
-	if sweep.Seeds == 1 {
+	switch {
+	case sweep.Tuning != nil:
+		p.subtitle += fmt.Sprintf("median of up to %s, as settings are dropped early; bars span p5 to p95.", count(sweep.Seeds, "seed"))
+		for i := range cells {
+			cells[i].seeds[notRun] = 0
+		}
+	case sweep.Seeds == 1:
 		p.subtitle += "1 seed, so no spread is shown."
-	} else {
+	default:
 		p.subtitle += fmt.Sprintf("median of %s; bars span p5 to p95.", seedCount(sweep))
 	}
 	if disputed(sweep) {
 		p.cautions = append(p.cautions, confirmation(sweep))
-	} else {
+	} else if sweep.Tuning == nil || sweep.Verification != nil {
 		p.note = confirmation(sweep)
 	}
 	if sweep.Interrupted {

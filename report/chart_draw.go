@@ -127,7 +127,7 @@ func (l *layout) band(f fate) {
 	}
 	for n, s := range l.series {
 		for i, c := range s.cells {
-			add(entry{mark: pen(n).mark, width: markerWidth}, i, c, l.seeds)
+			add(entry{mark: pen(n).mark, width: markerWidth}, i, c, c.outOf(notRun))
 		}
 		if c := l.confirmed; c != nil && c.series == n {
 			add(entry{mark: ring, width: 2 * ringRadius}, c.category, c.cell, len(c.Runs))
@@ -238,12 +238,12 @@ func (l *layout) xAxis() {
 		bottom = max(bottom, l.writeLines(l.wrap(v.gloss, quietText, l.column), point{x, y}, quietText, atMiddle))
 	}
 	l.top = l.writeLines([]string{l.xTitle}, point{(plotLeft + l.right) / 2, bottom + 8}, bodyText, atMiddle)
-	if slices.ContainsFunc(l.series, l.hasTally) || l.confirmed != nil && slices.Max(l.confirmed.seeds[:]) < len(l.confirmed.Runs) {
+	if slices.ContainsFunc(l.series, hasTally) || l.confirmed != nil && slices.Max(l.confirmed.seeds[:]) < len(l.confirmed.Runs) {
 		l.top = l.writeLines([]string{"In the bands, a marker alone stands for every seed, and k/n for k of n seeds."},
 			point{(plotLeft + l.right) / 2, l.top + 4}, quietText, atMiddle)
 	}
 }
 
-func (l *layout) hasTally(s series) bool {
-	return slices.ContainsFunc(s.cells, func(c cell) bool { return slices.Max(c.seeds[:]) < l.seeds })
+func hasTally(s series) bool {
+	return slices.ContainsFunc(s.cells, func(c cell) bool { return slices.Max(c.seeds[:]) < c.outOf(notRun) })
 }

@@ -39,7 +39,6 @@ type document struct {
 	Origin
 	Scenario, Engine      string
 	Verdict               []block
-	Harm                  string
 	Grid                  *gridView
 	Details               []block
 	Run                   *runView
@@ -54,7 +53,8 @@ func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 	if d.Run, err = newRunView(*run); err != nil {
 		return err
 	}
-	d.Verdict, d.Run.Opening, d.Harm = d.Run.Opening, nil, harm(*run)
+	d.Verdict, d.Run.Opening = d.Run.Opening, nil
+	d.addHarm("", *run)
 	return htmlTemplate.Execute(w, d)
 }
 
@@ -65,7 +65,11 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 	bare := *sweep
 	bare.Assumptions = nil
 	var text strings.Builder
-	err := SweepText(&text, &bare)
+	write := SweepText
+	if sweep.Tuning != nil {
+		write = TuneText
+	}
+	err := write(&text, &bare)
 	if err != nil {
 		return err
 	}
@@ -75,10 +79,11 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 	}
 	c, why, found := chosenCell(sweep)
 	if sweep.Tuning == nil && c.rollout.P50 != nil {
-		d.Harm = harm(c.Runs...)
-		if d.Harm != "" && len(sweep.Axes) > 0 {
-			d.Harm = "With the fastest setting, " + d.Harm
+		lead := ""
+		if len(sweep.Axes) > 0 {
+			lead = "With the fastest setting,"
 		}
+		d.addHarm(lead, c.Runs...)
 	}
 	if found && shown != nil {
 		if d.Run, err = newRunView(*shown); err != nil {
@@ -86,7 +91,7 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 		}
 		d.Run.Which = fmt.Sprintf("This is seed %d, the median of %s", shown.Seed, count(len(c.Runs), "seed"))
 		if len(sweep.Axes) > 0 {
-			d.Run.Which += fmt.Sprintf(" of %s: %s", why, c.name(sweep.Axes))
+			d.Run.Which += fmt.Sprintf(" of %s: %s", why, c.label(sweep))
 		}
 		d.Run.Which += "."
 		if sweep.Engine != fastEngine {
@@ -96,20 +101,23 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 	return htmlTemplate.Execute(w, d)
 }
 
-// harm is the other half of a verdict that speaks of speed. It is empty if no workload lost a warm pod.
-func harm(runs ...result.Run) (sentence string) {
-	lowest := 1.0
+// addHarm gives the other half of a verdict that speaks of speed, if any workload lost a warm pod.
+func (d *document) addHarm(lead string, runs ...result.Run) {
+	lowest, sentence := 1.0, ""
 	for _, run := range runs {
 		for _, name := range slices.Sorted(maps.Keys(run.Workloads)) {
 			if share := run.Workloads[name].MinWarmShare; share < lowest {
-				lowest, sentence = share, fmt.Sprintf("%s falls to %s of its pods warm", name, atLeast(share))
+				lowest, sentence = share, fmt.Sprintf("%s falls to %s warm", name, result.Percent(share))
 			}
 		}
 	}
-	if sentence != "" && len(runs) > 1 {
+	if sentence == "" {
+		return
+	}
+	if len(runs) > 1 {
 		sentence += " on the worst seed"
 	}
-	return sentence
+	d.Verdict = slices.Insert(d.Verdict, 1, block{Prose: Printable(joined(" ", lead, sentence)) + "."})
 }
 
 // ChosenRun names the run whose course a sweep's page shows: the median seed of

@@ -36,7 +36,7 @@ type mark struct {
 	Points, Stroke, Fill string
 	Class                string // of a ring around it
 	Label, Tip           string
-	Flag, Side           string // a word under it, and which end of the word is at the mark
+	Flag, Side           string // a word over it, and which end of the word is at the mark
 }
 
 // key is an entry of a legend. It shows whichever samples it has.
@@ -79,10 +79,10 @@ func (p pen) marker(at point, tip string) mark {
 	return m
 }
 
-// flagged keeps the word inside the plot.
+// flagged puts the word up and to the left, where there are fewest marks, if the plot has room.
 func (m mark) flagged(word string) mark {
-	if m.Flag, m.Side = word, "start"; m.X > 0.6 {
-		m.Side = "end"
+	if m.Flag, m.Side = word, "end"; m.X < 0.3 {
+		m.Side = "start"
 	}
 	return m
 }
@@ -95,12 +95,8 @@ func thinned(ticks []tick) []tick {
 	return ticks
 }
 
-// countAxis spans values in a few round steps of at least the given size. It
-// starts from zero unless that would hide the changes.
+// countAxis spans values in a few round steps of at least the given size.
 func countAxis(low, high, finest float64, label func(float64) string) (ticks []tick, y func(float64) float64) {
-	if low < high/2 {
-		low = 0
-	}
 	step := finest
 	for i := 0; (high-low)/step > 5; i++ {
 		step *= []float64{2, 2.5, 2}[i%3]

@@ -24,10 +24,18 @@ func newGridView(sweep *result.Sweep) *gridView {
 	g := &gridView{Heat: newHeatMap(sweep), Trade: tradeFigure(sweep)}
 	for _, axis := range []string{budgetAxis, intervalAxis} {
 		if slices.ContainsFunc(sweep.Axes, func(a result.Axis) bool { return a.Name == axis }) {
-			g.Rollouts = append(g.Rollouts, rolloutFigure(sweep, newPlot(sweep, axis)))
+			g.Rollouts = append(g.Rollouts, rolloutFigure(sweep, linePlot(sweep, axis)))
 		}
 	}
 	return g
+}
+
+// label is the cell's name, as the text report of its command has it.
+func (c cell) label(sweep *result.Sweep) string {
+	if sweep.Tuning != nil {
+		return settingName(sweep.Axes, c.Settings)
+	}
+	return c.name(sweep.Axes)
 }
 
 // tip is all that hovering over a cell tells.
@@ -41,9 +49,9 @@ func (c cell) tip(sweep *result.Sweep) string {
 	}
 	parts = append(parts, fmt.Sprintf("%d of %s finished", c.seeds[finished], count(len(c.Runs), "seed")))
 	if share, known := c.availability(sweep); known {
-		parts = append(parts, atLeast(share)+" warm")
+		parts = append(parts, result.Percent(share)+" warm")
 	}
-	return c.name(sweep.Axes) + ": " + joined("; ", append(parts, c.judgement(sweep), heldBy(c.Runs...))...)
+	return c.label(sweep) + ": " + joined("; ", append(parts, c.judgement(sweep), heldBy(c.Runs...))...)
 }
 
 var judgements = map[result.Verdict]string{
@@ -134,7 +142,7 @@ func rolloutFigure(sweep *result.Sweep, p plot) figure {
 			}
 			if c.rollout.P95 == nil && f.Boxes == nil {
 				f.Boxes = []region{{Width: 1, Height: bandDepth * 2 / 3, Class: "band", Tip: "no rollout time"}}
-				f.Y = append(f.Y, tick{At: bandDepth / 3, Label: "no time", Class: "bare"})
+				f.Y = append(f.Y, tick{At: bandDepth / 3, Label: "no end", Class: "bare"})
 				f.Caption = joined(" ", f.Caption, "What reaches the top band has no rollout time; the grid says why.")
 			}
 			m := pen(n).marker(at, c.tip(sweep))

@@ -10,9 +10,9 @@ import (
 
 // heatMap has a column for each interval, and a row for each value of the other settings.
 type heatMap struct {
-	Caption, Corner string
-	Columns         []string
-	Rows            []heatRow
+	Title, Caption, Corner string
+	Columns                []string
+	Rows                   []heatRow
 }
 
 type heatRow struct {
@@ -24,9 +24,17 @@ type heatCell struct{ Time, Warm, Note, Class, Tip string }
 
 const heatShades = 6
 
+var heatNotes = map[result.Verdict]string{result.Meets: "✓ meets", result.Misses: "✗ misses", result.Slower: "dropped"}
+
 func newHeatMap(sweep *result.Sweep) heatMap {
-	p := newPlot(sweep, intervalAxis)
-	h := heatMap{Corner: p.legendTitle, Caption: "Each cell has the median rollout time, darker for longer, and under it the availability. " + availabilityIs(sweep)}
+	p := linePlot(sweep, intervalAxis)
+	h := heatMap{
+		Title: "The grid" + p.scope, Corner: p.legendTitle,
+		Caption: "Each cell has the median rollout time, darker for longer, and under it the availability. " + availabilityIs(sweep),
+	}
+	if sweep.Tuning != nil {
+		h.Caption += " Those that miss the goal, or were dropped as slower, may have had few seeds."
+	}
 	for _, v := range p.categories {
 		h.Columns = append(h.Columns, joined(" ", v.value, v.gloss))
 	}
@@ -53,11 +61,15 @@ func newHeatMap(sweep *result.Sweep) heatMap {
 				}
 			}
 			if share, known := c.availability(sweep); known {
-				shown.Warm = atLeast(share)
+				shown.Warm = result.Percent(share)
 			}
-			shown.Note = joined("; ", c.judgement(sweep), cmp.Or(shown.Note, c.fewerSeeds(sweep)))
-			if isRecommended(sweep, c) {
-				shown.Class += " chosen"
+			switch {
+			case isRecommended(sweep, c):
+				shown.Class, shown.Note = shown.Class+" chosen", "recommended"
+			case c.Standing != nil:
+				shown.Note = cmp.Or(heatNotes[c.Standing.Verdict], "✗ "+c.judgement(sweep))
+			default:
+				shown.Note = cmp.Or(shown.Note, c.fewerSeeds(sweep))
 			}
 			row.Cells = append(row.Cells, shown)
 		}

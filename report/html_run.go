@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftsim/driftsim/sim/result"
@@ -35,7 +36,11 @@ func newRunView(run result.Run) (*runView, error) {
 	}
 	var waitTable page // which the bars stand in for
 	waitTable.waits(run)
-	v.Opening, v.Rest = readText(strings.Replace(text.String(), waitTable.text.String(), "", 1))
+	v.Opening, v.Rest = readText(text.String())
+	// What comes before the waits is the answer, its remedies and its reasons.
+	if before, after, _ := strings.Cut(text.String(), waitTable.text.String()); before != "" {
+		v.Opening, v.Rest = slices.Concat(readText(before)), slices.Concat(readText(after))
+	}
 	v.addWaits(run)
 	if run.Timeline != nil {
 		v.addCourse(run)
@@ -65,8 +70,8 @@ func (v *runView) addCourse(run result.Run) {
 	t, s := run.Timeline, run.Summary
 	c := clock{end: max(s.SimulatedSeconds, 1)}
 	// A long wait for the timeout would squeeze all that happened into a sliver.
-	if last := lastChange(t); last > 0 && last < c.end/2 {
-		c.end = last * 1.25
+	if last := lastChange(t); max(last, minute) < c.end/2 {
+		c.end = max(last, minute) * 1.25
 		v.Note = fmt.Sprintf("Nothing in these charts changes from %s until the run ends at %s, so they stop early.", span(last), span(s.SimulatedSeconds))
 	}
 	v.Nodes = c.nodeFigures(t.Nodes)

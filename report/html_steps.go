@@ -89,6 +89,10 @@ func (c clock) chart(title, caption string, q quantity, curves ...curve) figure 
 		whole := c.slice(s.steps, 1)[0]
 		low, high = min(low, whole.low), max(high, whole.high)
 	}
+	// An axis from zero shows how much a dip matters, but would hide one of a few percent.
+	if low == high || low < 0.95*high {
+		low = 0
+	}
 	var y func(float64) float64
 	f.Y, y = countAxis(low, high, q.finest, q.label)
 	dense := slices.ContainsFunc(curves, func(s curve) bool { return swings(s.steps) > mostSwings })

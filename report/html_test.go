@@ -1,6 +1,7 @@
 package report
 
 import (
+	"html"
 	"strings"
 	"testing"
 
@@ -71,7 +72,7 @@ func TestHTMLShowsTheRecommendationOrElseTheFastest(t *testing.T) {
 	cell, seed, _ := ChosenRun(sweep)
 	assert.Equal(t, "3", cell.Settings[budgetAxis])
 	assert.EqualValues(t, 1, seed)
-	assert.Contains(t, sweepPage(t, sweep, nil, Origin{}), "With the fastest setting, default/web falls to 50% of its pods warm")
+	assert.Contains(t, sweepPage(t, sweep, nil, Origin{}), "With the fastest setting, default/web falls to 50% warm")
 
 	sweep.Recommendation = &result.Recommendation{Settings: sweep.Cells[1].Settings}
 	cell, _, _ = ChosenRun(sweep)
@@ -85,13 +86,25 @@ func TestHTMLShowsTheRecommendationOrElseTheFastest(t *testing.T) {
 	assert.Equal(t, []string{
 		"budget 1: p95 24m, 89.9% warm; recommended",
 		"1. budget 3: p95 12m, 50% warm",
-		"2. budget 1: p95 24m, 89.9% warm; recommended",
 		"no faster and no safer than a setting on the dashed line",
 	}, legend)
 	chosen := f.Marks[len(f.Marks)-1]
 	assert.Equal(t, "recommended", chosen.Flag)
 	assert.InDelta(t, 24.0/40, chosen.X, 1e-9)
 	assert.InDelta(t, 1-0.8999, chosen.Y/(1/0.6), 1e-9) // the axis runs from 40% to 100%
+}
+
+func TestHTMLLosesNoWordOfTheText(t *testing.T) {
+	for _, sweep := range []*result.Sweep{tradingSweep(), troubledSweep()} {
+		var text strings.Builder
+		require.NoError(t, SweepText(&text, sweep))
+		page := html.UnescapeString(sweepPage(t, sweep, nil, Origin{}))
+		for word := range strings.FieldsSeq(strings.ReplaceAll(text.String(), "`", " ")) {
+			var found bool
+			_, page, found = strings.Cut(page, word)
+			require.True(t, found, word)
+		}
+	}
 }
 
 func TestHTMLKeepsADipOfOneSecond(t *testing.T) {

@@ -30,7 +30,7 @@ type table struct {
 }
 
 // readText undoes the layout of a page. The opening runs to the first blank line,
-// or on to the end of the YAML to deploy, if that comes before any table.
+// or on to the end of the advice or the YAML to deploy, if that comes before any table.
 func readText(text string) (opening, rest []block) {
 	var blocks []block
 	end, tabled := 0, false
@@ -38,11 +38,11 @@ func readText(text string) (opening, rest []block) {
 		read := readPassage(strings.Split(passage, "\n"))
 		blocks = append(blocks, read...)
 		tabled = tabled || slices.ContainsFunc(read, func(b block) bool { return b.Table != nil })
-		if end == 0 || !tabled && slices.ContainsFunc(read, func(b block) bool { return b.YAML != nil }) {
+		if end == 0 || !tabled && slices.ContainsFunc(read, func(b block) bool { return b.YAML != nil || b.Item != "" }) {
 			end = len(blocks)
 		}
 	}
-	return blocks[:end], blocks[end:]
+	return slices.Clip(blocks[:end]), blocks[end:]
 }
 
 func readPassage(lines []string) (blocks []block) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/driftsim/driftsim/sim/result"
@@ -20,22 +19,20 @@ func goalsOf(sweep *result.Sweep) map[string]float64 {
 
 // availability is as availabilityIs says. It is unknown without a workload.
 func (c cell) availability(sweep *result.Sweep) (share float64, known bool) {
-	var shares []float64
-	goals := goalsOf(sweep)
+	byWorkload, goals := map[string][]float64{}, goalsOf(sweep)
 	for _, run := range c.Runs {
-		lowest := 1.0
 		for name, w := range run.Workloads {
 			if _, counts := goals[name]; counts || len(goals) == 0 {
-				lowest, known = min(lowest, w.MinWarmShare), true
+				byWorkload[name] = append(byWorkload[name], w.MinWarmShare)
 			}
 		}
-		shares = append(shares, lowest)
 	}
-	if !known {
-		return 0, false
+	share = 1
+	for _, shares := range byWorkload {
+		slices.Sort(shares)
+		share = min(share, shares[len(shares)/20])
 	}
-	slices.Sort(shares)
-	return shares[len(shares)/20], true
+	return share, len(byWorkload) > 0
 }
 
 func availabilityIs(sweep *result.Sweep) string {
@@ -48,9 +45,6 @@ func availabilityIs(sweep *result.Sweep) string {
 	}
 	return fmt.Sprintf("Availability is the share of its pods that %s keeps warm throughout, on %s.", which, seeds)
 }
-
-// atLeast rounds a share down, so that a miss never reads as the goal.
-func atLeast(share float64) string { return number(math.Floor(share*1000+1e-6)/10) + "%" }
 
 // trade is a cell's place between speed and safety.
 type trade struct {
@@ -72,7 +66,7 @@ func tradesOf(sweep *result.Sweep) (trades []trade, left int) {
 }
 
 func (t trade) figures(sweep *result.Sweep) string {
-	return joined("; ", fmt.Sprintf("%s: p95 %s, %s warm", t.name(sweep.Axes), span(t.seconds), atLeast(t.share)), t.judgement(sweep), t.fewerSeeds(sweep))
+	return joined("; ", fmt.Sprintf("%s: p95 %s, %s warm", t.label(sweep), span(t.seconds), result.Percent(t.share)), t.judgement(sweep), t.fewerSeeds(sweep))
 }
 
 const (
@@ -116,11 +110,11 @@ func tradeFigure(sweep *result.Sweep) *figure {
 	if len(goals) == 1 {
 		y := place(seconds[0], goals[0]).y
 		f.Paths = append(f.Paths, goalPen.path(through(point{0, y}, point{1, y})))
-		f.Legend = append(f.Legend, key{Text: "the goal, " + atLeast(goals[0]), Path: new(goalPen.path(""))})
+		f.Legend = append(f.Legend, key{Text: "the goal, " + result.Percent(goals[0]), Path: new(goalPen.path(""))})
 	}
 	f.markTrades(sweep, trades, place)
 	if today != nil {
-		tip := fmt.Sprintf("today's settings: p95 %s, %s warm", span(*today.RolloutSeconds), atLeast(today.WarmShare))
+		tip := fmt.Sprintf("today's settings: p95 %s, %s warm", span(*today.RolloutSeconds), result.Percent(today.WarmShare))
 		f.Marks = append(f.Marks, todayPen.marker(place(*today.RolloutSeconds, today.WarmShare), tip).flagged("today"))
 		f.Legend = append(f.Legend, key{Text: tip, Mark: new(todayPen.marker(point{}, ""))})
 	}
@@ -151,14 +145,16 @@ func (f *figure) markTrades(sweep *result.Sweep, trades []trade, place func(seco
 		}
 	}
 	var stairs []point
+	numbered := 0
 	for i, t := range front {
 		if i > 0 {
 			stairs = append(stairs, place(t.seconds, front[i-1].share))
 		}
 		stairs = append(stairs, place(t.seconds, t.share))
 		m := frontPen.marker(place(t.seconds, t.share), t.tip(sweep))
-		if n := i + 1 - max(0, len(front)-mostNumbered); n > 0 {
-			m.Label = fmt.Sprint(n)
+		if len(front)-i <= mostNumbered && !isRecommended(sweep, t.cell) {
+			numbered++
+			m.Label = fmt.Sprint(numbered)
 			f.Legend = append(f.Legend, key{Text: m.Label + ". " + t.figures(sweep), Mark: new(frontPen.marker(point{}, ""))})
 		}
 		f.Marks = append(f.Marks, m)

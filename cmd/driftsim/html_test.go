@@ -13,6 +13,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 func reportOf(t *testing.T, args ...string) (page, stdout string) {
@@ -29,6 +32,23 @@ func TestReportShowsTheMedianSeedAndItsCommand(t *testing.T) {
 	assert.Contains(t, page, "the median of 3 seeds.")
 	assert.Contains(t, page, "nodes in "+median[1]+".")
 	assert.Contains(t, page, "driftsim run java-slow-start --seeds 3 --out ")
+}
+
+func TestReportOfATuningShowsTheRunThatWasTuned(t *testing.T) {
+	out := t.TempDir()
+	got := driftsim(t, exitDone, "tune", "java-slow-start", "--min-available", "80%", "--budget", "1", "--interval", "0s", "--pdb", "1",
+		"--do-not-disrupt", "5m", "--verify=false", "--format", "json", "--out", out)
+	tuned := decode[result.Sweep](t, got.stdout)
+	require.NotEmpty(t, tuned.Recommendation.PDBs)
+	cell, seed, _ := report.ChosenRun(&tuned)
+	require.Equal(t, tuned.Recommendation.Settings, cell.Settings)
+	var text strings.Builder
+	require.NoError(t, report.RunText(&text, &cell.Runs[seed-cell.Runs[0].Seed]))
+	answer, _, _ := strings.Cut(text.String(), "\n")
+
+	verdict, rest, _ := strings.Cut(read(t, out, reportName), "</section>")
+	assert.Contains(t, verdict, "\n  maxUnavailable: 1\n")
+	assert.Contains(t, rest, answer)
 }
 
 // layout is what testdata/browser.html finds at one width.
@@ -75,6 +95,7 @@ func TestReportInChromium(t *testing.T) {
 		charts int
 	}{
 		"sweep":       {[]string{"sweep", "java-slow-start", "--verify=false", "--seeds", "2", "--budget", "0,1,25%", "--interval", "0s,15m"}, 8},
+		"tune":        {[]string{"tune", "java-slow-start", "--verify=false", "--min-available", "80%"}, 8},
 		"1,000 nodes": {[]string{"run", "../../sim/testdata/bench/tight-1000.yaml"}, 5},
 	} {
 		t.Run(name, func(t *testing.T) {
