@@ -29,13 +29,17 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 	if run.Outcome == result.Settled {
 		return
 	}
-	if len(run.Remedies) == 0 && len(run.Blockers) > 0 && run.Outcome != result.Stuck {
-		run.Remedies = []string{"What held the rollout at the end can lift by itself. Give the Scenario a longer timeout or duration to see it finish."}
+	// A run can end while a pod merely waits for its node to boot.
+	stranded := func(p *cluster.Pod) bool {
+		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > registrationTimeout)
 	}
-	for _, workload := range w.homeless() {
-		if run.Outcome == result.Stuck && !workload.Daemon() {
+	for _, workload := range w.Workloads {
+		if !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
 			run.Remedies = append(run.Remedies, workload.Ref()+" has pods that no node takes. "+compareWithPools)
 		}
+	}
+	if len(run.Remedies) == 0 && len(run.Blockers) > 0 && run.Outcome != result.Stuck {
+		run.Remedies = []string{"No lasting block was found. Give the Scenario a longer timeout or duration to see whether the rollout finishes."}
 	}
 }
 
@@ -115,7 +119,7 @@ func (w *world) budgetRemedy(pool *karpenter.Pool) string {
 }
 
 func pdbRemedy(pdb *cluster.PDB, run *result.Run) string {
-	name, replicas, stuck := strings.TrimPrefix(pdb.Ref(), "pdb/"), 0, run.Outcome == result.Stuck
+	name, replicas, crashing := strings.TrimPrefix(pdb.Ref(), "pdb/"), 0, ""
 	for _, workload := range pdb.Workloads {
 		if len(workload.PDBs) > 1 {
 			return fmt.Sprintf("The pods of %s are under %d PDBs, and Kubernetes evicts no such pod. Keep one.", workload.Ref(), len(workload.PDBs))
@@ -124,14 +128,18 @@ func pdbRemedy(pdb *cluster.PDB, run *result.Run) string {
 			return fmt.Sprintf("PDB %s also selects %s. Narrow its selector.", name, workload.Ref())
 		}
 		replicas += workload.Wanted
-		stuck = stuck || run.Workloads[workload.Key()].Restarts > 0 // a crash loop never comes to rest
+		if run.Workloads[workload.Key()].Restarts > 0 {
+			crashing = workload.Ref()
+		}
 	}
 	switch {
 	case pdb.Forbids:
 		return fmt.Sprintf("PDB %s allows no eviction at any number of replicas. Set maxUnavailable: 1.", name)
 	case pdb.Desired >= replicas && pdb.Manifest.Spec.MinAvailable != nil:
 		return fmt.Sprintf("PDB %s needs %d Ready of %d, so it allows no eviction. Add replicas, or set maxUnavailable: 1 in place of minAvailable.", name, pdb.Desired, replicas)
-	case stuck:
+	case crashing != "":
+		return fmt.Sprintf("PDB %s waits for pods of %s, which a probe kills as they start. Give them a startupProbe that outlasts the slowest start.", name, crashing)
+	case run.Outcome == result.Stuck:
 		return fmt.Sprintf("PDB %s needs more than %d Ready to allow an eviction, and has %d of %d. Get the other pods Ready, or loosen it.", name, pdb.Desired, pdb.Healthy, replicas)
 	}
 	return ""

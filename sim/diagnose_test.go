@@ -23,6 +23,7 @@ func TestEachRemedyFreesTheRollout(t *testing.T) {
 			"always has a budget of 0":                            {base.set(budgets + `[{nodes: "0"}]`), budgets + `[{nodes: "1"}]`},
 			"at any number of replicas. Set maxUnavailable: 1":    {guarded("maxUnavailable: 0"), "pdb/web:spec.maxUnavailable=1"},
 			"needs 6 Ready of 6":                                  {guarded("minAvailable: 6"), "deployment/web:spec.replicas=7"},
+			"which a probe kills":                                 {guarded("maxUnavailable: 1").set("workloads[0].startup=2m", "timeout=1h", webPod+"spec.containers[0].livenessProbe={tcpSocket: {port: 80}}"), webPod + "spec.containers[0].startupProbe={tcpSocket: {port: 80}, failureThreshold: 30}"},
 			"under 2 PDBs":                                        {guarded("maxUnavailable: 1").add(pdb("more", "web", "maxUnavailable: 1")), "pdb/more:spec.selector.matchLabels.app=other"},
 			`give it a duration such as "30m"`:                    {base.set(webPod + doNotDisrupt + "true"), webPod + doNotDisrupt + "30m"},
 			"limits.cpu is 11 and 12 are in use; raise it to 16":  {base.set(pool + "limits={cpu: 11, memory: 1Ti}"), pool + "limits.cpu=16"},
@@ -60,6 +61,20 @@ func TestConcurrencyAgainstTheBudget(t *testing.T) {
 		assert.Equal(t, []int{3, 3}, []int{c.Peak, c.PeakAllowed}, "a budget that is raised on the way")
 
 		assert.Empty(t, threeNodes().events().run(t, engine).Concurrency)
+	})
+}
+
+func TestEveryBlockedRunHasARemedy(t *testing.T) {
+	t.Parallel()
+	eachGenerated(t, 5**generated, true, func(t *testing.T, s story) {
+		run := s.set("duration=null", "timeout=3h").run(t, "fast")
+		if run.Summary.NodesOutdated > 0 {
+			assert.NotEmpty(t, run.Remedies)
+		}
+		for _, c := range run.Concurrency {
+			assert.LessOrEqual(t, c.MeanAllowed, float64(c.PeakAllowed))
+			assert.LessOrEqual(t, c.Mean, float64(c.Peak))
+		}
 	})
 }
 
