@@ -56,8 +56,7 @@ type cell struct {
 	scenario *spec.Scenario
 }
 
-// expand crosses the axes, the last varying fastest. Those of a tuning that edit
-// manifests only label a cell: the scenario must have their edits already.
+// expand crosses the axes, the last varying fastest.
 func expand(scenario *scenarios.Scenario, axes []result.Axis) ([]cell, error) {
 	cells := []cell{{values: map[string]string{}}}
 	for _, axis := range axes {
@@ -74,10 +73,6 @@ func expand(scenario *scenarios.Scenario, axes []result.Axis) ([]cell, error) {
 			for _, value := range axis.Values {
 				next := cell{values: maps.Clone(c.values), start: c.start}
 				next.values[axis.Name] = value
-				if axis.Name == pdbAxis || axis.Name == doNotDisruptAxis {
-					crossed = append(crossed, next)
-					continue
-				}
 				path, pacing := pacingPaths[axis.Name]
 				if !pacing {
 					path, next.start = axis.Name, c.start+"\n"+value

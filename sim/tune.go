@@ -54,11 +54,10 @@ func Tune(ctx context.Context, scenario *scenarios.Scenario, opts TuneOptions) (
 		if err != nil {
 			return nil, err
 		}
-		best := leaders[0]
-		if best.rank.fails {
-			return t.missed(best), nil
+		if len(leaders) == 0 {
+			return t.missed(ctx)
 		}
-		out, err := t.prove(ctx, best, leaders[1:])
+		out, err := t.prove(ctx, leaders[0], leaders[1:])
 		if out != nil || err != nil {
 			return out, err
 		}
@@ -121,7 +120,7 @@ func (t *tuner) runToday(ctx context.Context) error {
 
 // prove puts the search's best to seeds that had no part in choosing it, and then
 // to the real controllers. If it fails there is no result, and it is ranked anew.
-func (t *tuner) prove(ctx context.Context, best *candidate, runnersUp []*candidate) (*result.Sweep, error) {
+func (t *tuner) prove(ctx context.Context, best *candidate, next []*candidate) (*result.Sweep, error) {
 	fresh := &candidate{cell: best.cell, firstSeed: t.Seeds}
 	if err := t.extend(ctx, t.Seeds, fresh); err != nil {
 		return nil, err
@@ -153,9 +152,9 @@ func (t *tuner) prove(ctx context.Context, best *candidate, runnersUp []*candida
 		}
 		real.Settings, real.Verdict, rec.Karpenter = best.values, result.Meets, &real
 	}
-	out := t.result()
+	out := t.result(best)
 	out.Recommendation, out.Verification = rec, v
-	for _, c := range runnersUp {
+	for _, c := range next {
 		out.Tuning.RunnersUp = append(out.Tuning.RunnersUp, t.standing(c))
 	}
 	for _, check := range check(best.scenario.Expect, summarise(best.runs)) {
@@ -166,7 +165,11 @@ func (t *tuner) prove(ctx context.Context, best *candidate, runnersUp []*candida
 	return out, nil
 }
 
-func (t *tuner) missed(closest *candidate) *result.Sweep {
+func (t *tuner) missed(ctx context.Context) (*result.Sweep, error) {
+	closest, err := t.closest(ctx)
+	if err != nil {
+		return nil, err
+	}
 	runs := closest.runs
 	if closest.refutation != nil {
 		runs = closest.refutation
@@ -180,9 +183,9 @@ func (t *tuner) missed(closest *candidate) *result.Sweep {
 			}
 		}
 	}
-	out := t.result()
+	out := t.result(closest)
 	out.Tuning.ClosestMiss = miss
-	return out
+	return out, nil
 }
 
 func (t *tuner) standing(c *candidate) result.Standing {
@@ -197,7 +200,7 @@ func (t *tuner) standing(c *candidate) result.Standing {
 	return s
 }
 
-func (t *tuner) result() *result.Sweep {
+func (t *tuner) result(chosen *candidate) *result.Sweep {
 	out := &result.Sweep{
 		APIVersion: result.APIVersion, Engine: t.engine.name, Scenario: t.name, Axes: t.axes, Seeds: t.Seeds,
 		Tuning:      &result.Tuning{Goal: result.Goal(t.goal), Today: t.standing(t.today), RunnersUp: []result.Standing{}},
@@ -215,7 +218,7 @@ func (t *tuner) result() *result.Sweep {
 		out.Cells = append(out.Cells, done)
 	}
 	// What goes wrong under a setting that nobody will deploy is only noise.
-	for _, run := range t.ranked()[0].runs {
+	for _, run := range chosen.runs {
 		out.Warnings = appendNew(out.Warnings, run.Warnings)
 	}
 	return out

@@ -83,25 +83,31 @@ func (t *tuner) advise(closest *candidate, runs []result.Run) []string {
 func (w subject) help(share float64, closest *candidate, runs []result.Run) string {
 	key := w.Key()
 	worst := slices.MinFunc(runs, func(a, b result.Run) int { return cmp.Compare(warmShare(&a, key), warmShare(&b, key)) }).Workloads[key]
-	spare := int(float64(w.Replicas)*(1-share) + shareSlack)
+	replicas := cmp.Or(worst.Replicas, w.Replicas)
+	spare := int(float64(replicas)*(1-share) + shareSlack)
 	switch {
 	case w.placed < w.Replicas:
 		return fmt.Sprintf("Only %d of its %d pods have a node before the rollout begins; make room for the rest.", w.placed, w.Replicas)
 	case worst.Restarts > 0:
 		return "A probe kills its pods before they have started; give it a startupProbe that outlasts the start."
 	case worst.Evictions == 0:
-		return "None of its pods is evicted, so no budget can help; look at its own updates, and at nodes that expire."
+		return "None of its pods is evicted, so no budget can help; look at the strategy of its own updates."
 	case share == 1:
 		return "Karpenter evicts a pod before its successor starts, so no rollout keeps 100%; add a spare replica and lower the goal to match."
 	case spare == 0:
 		needed := int(math.Ceil(1/(1-share) - shareSlack))
-		if w.Replicas == 1 {
+		if replicas == 1 {
 			return fmt.Sprintf("Its only pod is evicted before the next starts. A second replica and a PDB would keep it serving, at 50%%; the goal takes %d replicas.", needed)
 		}
 		return fmt.Sprintf("One pod of its %d is already more than the goal can spare; run at least %d replicas, or give it a goal of %d%%.",
-			w.Replicas, needed, 100*(w.Replicas-1)/w.Replicas)
+			replicas, needed, 100*(replicas-1)/replicas)
 	}
 	var steps []string
+	if last := servicesOf(closest.scenario)[key]; last.Revision > 0 {
+		if down, _ := intstr.GetScaledValueFromIntOrPercent(&last.Strategy.MaxUnavailable, replicas, false); last.Strategy.Recreate || down > 0 {
+			steps = append(steps, "give its own update a rolling strategy with maxUnavailable: 0, since no PDB or budget limits that")
+		}
+	}
 	if len(w.PDBs) == 0 {
 		steps = append(steps, fmt.Sprintf("add a PDB with maxUnavailable: %d", spare))
 	} else if pdb := w.PDBs[0]; w.allowance(pdb, closest) > spare {
@@ -116,7 +122,7 @@ func (w subject) help(share float64, closest *candidate, runs []result.Run) stri
 	if len(steps) == 0 {
 		steps = append(steps, "add replicas, or try longer intervals")
 	}
-	return fmt.Sprintf("It can spare %d of its %d pods: %s.", spare, w.Replicas, strings.Join(steps, "; "))
+	return fmt.Sprintf("It can spare %d of its %d pods: %s.", spare, replicas, strings.Join(steps, "; "))
 }
 
 // allowance is how many pods a PDB lets go at once from full health, at the size that a candidate gives it.

@@ -13,7 +13,8 @@ const (
 	runnersUp = 3
 	// roundRuns is how many runs go between two rankings. It does not follow the
 	// number of workers, so that neither does the result.
-	roundRuns = 8
+	roundRuns  = 8
+	missRounds = 50
 )
 
 // candidate is a setting and the runs that it has had so far.
@@ -36,20 +37,16 @@ func (c *candidate) refute(verdict result.Verdict, runs []result.Run, g goal) {
 	c.rank.fails = true
 }
 
-// search returns the best candidate and, if that meets the goal, the next best
-// that do, each run on every seed. A further run can only worsen a rank, so it is
-// enough to run whichever lead until they have no seeds left: the answer is that
-// of running the whole grid.
+// search returns the best candidates that meet the goal, each run on every seed,
+// or none if all fail. A further run can only worsen a rank, so it is enough to run
+// whichever lead until they have no seeds left: the answer is that of the whole grid.
 func (t *tuner) search(ctx context.Context) ([]*candidate, error) {
 	unranked := slices.DeleteFunc(slices.Clone(t.candidates), func(c *candidate) bool { return len(c.runs) > 0 })
 	if err := t.extend(ctx, spareSeeds(t.Seeds)+1, unranked...); err != nil {
 		return nil, err
 	}
 	for {
-		leaders := t.ranked()[:min(len(t.candidates), 1+runnersUp)]
-		if i := slices.IndexFunc(leaders, func(c *candidate) bool { return c.rank.fails }); i >= 0 {
-			leaders = leaders[:max(i, 1)]
-		}
+		leaders := slices.DeleteFunc(t.ranked()[:min(len(t.candidates), 1+runnersUp)], func(c *candidate) bool { return c.rank.fails })
 		open := slices.DeleteFunc(slices.Clone(leaders), func(c *candidate) bool { return len(c.runs) == t.Seeds })
 		if len(open) == 0 {
 			return leaders, nil
@@ -58,6 +55,23 @@ func (t *tuner) search(ctx context.Context) ([]*candidate, error) {
 			return nil, err
 		}
 	}
+}
+
+// closest goes on as search does once every candidate has failed, but only for
+// missRounds: misses lie so close together that to be sure would take most of
+// the grid. It then settles for the best of those that led the longest.
+func (t *tuner) closest(ctx context.Context) (*candidate, error) {
+	for range missRounds {
+		leader := t.ranked()[0]
+		if len(leader.runs) == t.Seeds {
+			return leader, nil
+		}
+		if err := t.extend(ctx, 2, leader); err != nil {
+			return nil, err
+		}
+	}
+	best := slices.MaxFunc(t.ranked(), func(a, b *candidate) int { return cmp.Compare(len(a.runs), len(b.runs)) })
+	return best, t.extend(ctx, t.Seeds, best)
 }
 
 // ranked puts the best first. Among equals the grid's order stands, in which manifests that stay as they are come first.
@@ -96,7 +110,9 @@ func (t *tuner) extend(ctx context.Context, seeds int, candidates ...*candidate)
 		return err
 	}
 	for _, c := range candidates {
-		c.rank = t.goal.rank(c.runs, t.Seeds)
+		if c.refuted == "" {
+			c.rank = t.goal.rank(c.runs, t.Seeds)
+		}
 	}
 	return nil
 }

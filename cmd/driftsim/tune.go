@@ -139,18 +139,7 @@ func (a *app) tune(cmd *cobra.Command, inputs []string, f tuneFlags) error {
 }
 
 func (a *app) finishTune(cmd *cobra.Command, scenario *scenarios.Scenario, tuned *result.Sweep, s simulation) error {
-	var set []string
-	var outcome error
-	if tuned.Recommendation != nil {
-		set = tuned.Recommendation.Set
-	} else {
-		set, outcome = tuned.Tuning.ClosestMiss.Set, errGoalMissed
-	}
-	chosen, err := scenario.With(set...)
-	if err != nil {
-		return err
-	}
-	files, err := a.sweepFiles(cmd.Context(), chosen, tuned, s.out)
+	files, err := a.sweepFiles(cmd.Context(), scenario, tuned, s.out)
 	if err != nil {
 		return err
 	}
@@ -162,9 +151,12 @@ func (a *app) finishTune(cmd *cobra.Command, scenario *scenarios.Scenario, tuned
 		return format.sweep(w, tuned)
 	}, files)
 	if v := tuned.Verification; v != nil && !v.Agree {
-		seeds := []string{"verify", "--seed", fmt.Sprint(v.Fast.Runs[0].Seed)}
+		args := []string{"verify", "--seed", fmt.Sprint(v.Fast.Runs[0].Seed)}
 		a.tell("warning: the real controllers did not confirm the rollout time. To see both engines side by side:")
-		a.tell("  driftsim " + shellWords(a.withInput(seeds, set)))
+		a.tell("  driftsim " + shellWords(a.withInput(args, tuned.Recommendation.Set)))
 	}
-	return cmp.Or(err, outcome)
+	if err == nil && tuned.Recommendation == nil {
+		return errGoalMissed
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 # An AMI rollout under two Spring Boot services that take minutes to start and more to warm up.
 #
 #   driftsim sweep java-slow-start --out out/
+#   driftsim tune java-slow-start --min-available 90%
 #
 # A larger budget is faster until the PDBs become the limit. The PDBs count Ready pods, so
 # they do nothing for pods that are Ready but still cold; an interval gives those time.

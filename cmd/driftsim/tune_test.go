@@ -1,0 +1,174 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gopkg.in/yaml.v3"
+
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+var printedYAML = regexp.MustCompile(`(?m)^((?:# .*\n)+)(spec:\n(?:  .*\n)+)`)
+
+// paste does to a file what the output of tune tells its reader to do.
+func paste(t *testing.T, output, path string) {
+	t.Helper()
+	documents := strings.Split(read(t, path), "\n---\n")
+	snippets := printedYAML.FindAllStringSubmatch(output, -1)
+	require.NotEmpty(t, snippets, output)
+	for _, snippet := range snippets {
+		for comment := range strings.Lines(snippet[1]) {
+			words := strings.FieldsFunc(comment, func(r rune) bool { return strings.ContainsRune("# /\n", r) })
+			var object, patch map[string]any
+			i := slices.IndexFunc(documents, func(document string) bool {
+				object = nil
+				require.NoError(t, yaml.Unmarshal([]byte(document), &object))
+				return strings.EqualFold(object["kind"].(string), words[0]) && object["metadata"].(map[string]any)["name"] == words[len(words)-1]
+			})
+			require.GreaterOrEqual(t, i, 0, comment)
+			require.NoError(t, yaml.Unmarshal([]byte(snippet[2]), &patch))
+			delete(object["spec"].(map[string]any), "minAvailable")
+			merge(object, patch)
+			edited, err := yaml.Marshal(object)
+			require.NoError(t, err)
+			documents[i] = string(edited)
+		}
+	}
+	require.NoError(t, os.WriteFile(path, []byte(strings.Join(documents, "\n---\n")), 0o666))
+}
+
+func merge(into, patch map[string]any) {
+	for key, value := range patch {
+		if inner, ok := into[key].(map[string]any); ok {
+			merge(inner, value.(map[string]any))
+		} else {
+			into[key] = value
+		}
+	}
+}
+
+// The guide's commands are run in order. A text block quotes the output of the
+// command before it, with "..." for what it skips.
+func TestTheTuningGuide(t *testing.T) {
+	guide := read(t, "../../docs/tuning.md")
+	t.Chdir(t.TempDir())
+	var last string
+	steps := regexp.MustCompile("(?s)```(sh|text)\n(.*?)```|\nReplace `spec.disruption.budgets`").FindAllStringSubmatch(guide, -1)
+	for _, step := range steps {
+		switch step[1] {
+		case "sh":
+			for line := range strings.Lines(step[2]) {
+				line, _, fails := strings.Cut(line, "# exits 1")
+				line, file, redirected := strings.Cut(line, ">")
+				last = driftsim(t, map[bool]int{true: exitCheckFailed}[fails], strings.Fields(line)[1:]...).stdout
+				if redirected {
+					require.NoError(t, os.WriteFile(strings.TrimSpace(file), []byte(last), 0o666))
+				}
+			}
+		case "text":
+			for quote := range strings.SplitSeq(step[2], "...\n") {
+				assert.Contains(t, last, strings.TrimSpace(quote))
+			}
+		default:
+			paste(t, last, "shop.yaml")
+		}
+	}
+	tuned := decode[result.Sweep](t, read(t, "out/results.json"))
+	assert.True(t, tuned.Verification.Agree)
+	assert.Equal(t, verifiedSeeds, tuned.Recommendation.Karpenter.Kept)
+	assert.Contains(t, read(t, "out/report.html"), "Recommended: budget 1, interval 10m")
+	assert.Less(t, *tuned.Tuning.Today.RolloutSeconds, 15*60.0)
+	assert.Less(t, tuned.Tuning.Today.WarmShare, 0.5)
+}
+
+const verifiedSeeds = 3
+
+func TestPastingTheRecommendationKeepsThePromise(t *testing.T) {
+	examples := scenarios.Examples()
+	java := examples[slices.IndexFunc(examples, func(e scenarios.Example) bool { return e.Name == "java-slow-start" })]
+	for name, c := range map[string]struct {
+		manifests, flags, changes string
+	}{
+		"budgets": {string(java.Text), "--min-available 90%", `schedule: "1-59/10`},
+		"two pools, a PDB and an annotation": {
+			read(t, "testdata/two-pools.yaml"), "--min-available 75% --min-available api=50% --pdb 1 --do-not-disrupt 3m --interval 0s",
+			`(?s)# NodePool batch.*# NodePool default.*maxUnavailable: 1\n.*do-not-disrupt: "3m"`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			out := t.TempDir()
+			path := filepath.Join(out, "cluster.yaml")
+			require.NoError(t, os.WriteFile(path, []byte(c.manifests), 0o666))
+			text := driftsim(t, exitDone, append(strings.Fields("tune --verify=false "+c.flags), path, "--out", out)...).stdout
+			require.Regexp(t, c.changes, text)
+			tuned := decode[result.Sweep](t, read(t, out, "results.json"))
+			i := slices.IndexFunc(tuned.Cells, func(c result.Cell) bool { return assert.ObjectsAreEqual(c.Settings, tuned.Recommendation.Settings) })
+			paste(t, text, path)
+
+			for engine, seeds := range map[string]string{"fast": "20", "karpenter": "2"} {
+				again := decode[result.Sweep](t, driftsim(t, exitDone, "run", path, "--engine", engine, "--seeds", seeds, "--format", "json").stdout).Cells[0]
+				assert.Zero(t, again.IntervalSeconds)
+				assert.Equal(t, tuned.Recommendation.NodePools, again.Budgets)
+				for seed, run := range again.Runs {
+					promised := tuned.Cells[i].Runs[seed]
+					tolerance := map[string]float64{"karpenter": result.Tolerance}[engine]
+					assert.InEpsilon(t, *promised.Summary.RolloutSeconds, *run.Summary.RolloutSeconds, tolerance, engine)
+					for workload, goal := range tuned.Tuning.Goal.MinAvailable {
+						assert.GreaterOrEqual(t, run.Workloads[workload].MinWarmShare, goal, engine)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestAMissedGoalExitsOneAndStillReports(t *testing.T) {
+	out := t.TempDir()
+	got := driftsim(t, exitCheckFailed, "tune", twoNodes, "--min-available", "90%", "--seeds", "3", "--format", "json", "--out", out)
+	tuned := decode[result.Sweep](t, got.stdout)
+	assert.Nil(t, tuned.Recommendation)
+	assert.Equal(t, "default/web", tuned.Tuning.ClosestMiss.Workload)
+	assert.Equal(t, 20, tuned.Tuning.ClosestMiss.Seeds)
+	assert.Contains(t, got.stderr, "uses 20 seeds, not 3")
+	assert.Contains(t, read(t, out, "report.html"), "at least 10 replicas")
+}
+
+func TestAnInterruptedTuningRecommendsNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	got := invoke(ctx, nil, "tune", twoNodes, "--min-available", "50%")
+	assert.Equal(t, exitInterrupted, got.status)
+	assert.Empty(t, got.stdout)
+}
+
+func TestBadTuning(t *testing.T) {
+	const goal = "--min-available 50% "
+	for flags, want := range map[string]string{
+		"":                            "no workload has a goal",
+		"--min-available 0.9":         "write 90%",
+		"--min-available 101%":        "above 100%",
+		"--min-available=":            "empty value",
+		"--min-available 50%,60%":     "two goals for all workloads",
+		"--min-available wbe=50%":     "such as default/web",
+		goal + "--deadline 90":        "such as 90m",
+		goal + "--deadline 0s":        "above 0",
+		goal + "--max-extra-nodes -1": "use 0 or more",
+		goal + "--pdb 1":              "add one to the manifests",
+		goal + "--do-not-disrupt 1d":  "such as 5m",
+		goal + "--interval 7m":        "6m or 10m",
+		goal + "--set events=[]":      "nothing drifts",
+	} {
+		got := driftsim(t, exitBadInput, append(strings.Fields("tune "+flags), twoNodes)...)
+		assert.Contains(t, got.stderr, want)
+		assert.Empty(t, got.stdout)
+	}
+}
