@@ -49,10 +49,7 @@ type document struct {
 // It charts the run's course if the run has a Timeline.
 func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 	d := document{Origin: origin, Scenario: run.Scenario, Engine: run.Engine, Assumptions: run.Assumptions, Warnings: run.Warnings}
-	var err error
-	if d.Run, err = newRunView(*run); err != nil {
-		return err
-	}
+	d.Run = newRunView(*run)
 	d.Verdict, d.Run.Opening = d.Run.Opening, nil
 	d.addHarm("", *run)
 	return htmlTemplate.Execute(w, d)
@@ -62,18 +59,13 @@ func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 // that ChosenRun names, made again with a Timeline, or nil to do without.
 func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origin) error {
 	d := document{Origin: origin, Scenario: sweep.Scenario, Engine: sweep.Engine, Assumptions: sweep.Assumptions, Warnings: sweep.Warnings}
-	bare := *sweep
-	bare.Assumptions = nil
-	var text strings.Builder
-	write := SweepText
+	var p page
 	if sweep.Tuning != nil {
-		write = TuneText
+		p.tuning(sweep)
+	} else {
+		p.sweep(sweep)
 	}
-	err := write(&text, &bare)
-	if err != nil {
-		return err
-	}
-	d.Verdict, d.Details = readText(text.String())
+	d.Verdict, d.Details = p.split()
 	if len(sweep.Axes) > 0 {
 		d.Grid = newGridView(sweep)
 	}
@@ -86,9 +78,7 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 		d.addHarm(lead, c.Runs...)
 	}
 	if found && shown != nil {
-		if d.Run, err = newRunView(*shown); err != nil {
-			return err
-		}
+		d.Run = newRunView(*shown)
 		d.Run.Which = fmt.Sprintf("This is seed %d, the median of %s", shown.Seed, count(len(c.Runs), "seed"))
 		if len(sweep.Axes) > 0 {
 			d.Run.Which += fmt.Sprintf(" of %s: %s", why, c.label(sweep))
@@ -153,4 +143,12 @@ func chosenCell(sweep *result.Sweep) (chosen cell, why string, found bool) {
 
 func isRecommended(sweep *result.Sweep, c cell) bool {
 	return sweep.Recommendation != nil && len(c.Runs) > 0 && maps.Equal(sweep.Recommendation.Settings, c.Settings)
+}
+
+// quoted pairs each stretch of prose with the code in backticks that follows it, if any.
+func quoted(prose string) [][]string {
+	if strings.Count(prose, "`")%2 == 1 {
+		return [][]string{{prose}}
+	}
+	return slices.Collect(slices.Chunk(strings.Split(prose, "`"), 2))
 }

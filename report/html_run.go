@@ -2,8 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -27,25 +25,16 @@ type waitBar struct {
 	Share       float64
 }
 
-func newRunView(run result.Run) (*runView, error) {
-	v := &runView{}
-	run.Assumptions = nil
-	var text strings.Builder
-	if err := RunText(&text, &run); err != nil {
-		return nil, err
-	}
-	var waitTable page // which the bars stand in for
-	waitTable.waits(run)
-	v.Opening, v.Rest = readText(text.String())
-	// What comes before the waits is the answer, its remedies and its reasons.
-	if before, after, _ := strings.Cut(text.String(), waitTable.text.String()); before != "" {
-		v.Opening, v.Rest = slices.Concat(readText(before)), slices.Concat(readText(after))
-	}
+func newRunView(run result.Run) *runView {
+	var answer, figures page // the bars stand in for the table of waits between them
+	answer.runAnswer(&run)
+	figures.runFigures(&run)
+	v := &runView{Opening: answer.blocks, Rest: figures.blocks}
 	v.addWaits(run)
 	if run.Timeline != nil {
 		v.addCourse(run)
 	}
-	return v, nil
+	return v
 }
 
 func (v *runView) addWaits(run result.Run) {

@@ -121,21 +121,19 @@ func TestHTMLKeepsADipOfOneSecond(t *testing.T) {
 	assert.Contains(t, f.Caption, "the lowest value in each 28m48s")
 }
 
-func TestHTMLReadsATextPageBack(t *testing.T) {
+func TestAPageKeepsItsBlocksForHTML(t *testing.T) {
 	long := strings.Repeat("word ", 30) + "end."
 	rows := [][]string{{"", "FEWEST READY", "NOTE"}, {"default/wéb", "3", ""}, {"a b", "", "held by a PDB"}}
 	var p page
 	p.line("Done.")
 	p.say("%s", long)
-	p.heading("# NodePool default")
-	p.line("spec:")
-	p.line("  disruption: {}")
+	p.snippet("# NodePool default", "spec:", "  disruption: {}")
 	p.heading("Workloads")
 	p.table(rows)
 	p.heading("Advice")
 	p.prose("  - ", long)
 
-	opening, rest := readText(p.text.String())
+	opening, rest := p.split()
 	assert.Equal(t, []block{{Prose: "Done."}, {Prose: long}, {YAML: []string{"# NodePool default", "spec:", "  disruption: {}"}}}, opening)
 	assert.Equal(t, []block{{Heading: "Workloads"}, {Table: &table{rows[0], rows[1:]}}, {Heading: "Advice"}, {Item: long}}, rest)
 }

@@ -10,6 +10,14 @@ import (
 // RunText writes a run for people: the answer first, then the reasons for it.
 func RunText(w io.Writer, run *result.Run) error {
 	var p page
+	p.runAnswer(run)
+	p.waits(*run)
+	p.runFigures(run)
+	p.assumptions(run.Assumptions)
+	return p.writeTo(w)
+}
+
+func (p *page) runAnswer(run *result.Run) {
 	p.line(answer(run))
 	p.prose("", settling(run))
 	p.outages(*run)
@@ -20,7 +28,9 @@ func RunText(w io.Writer, run *result.Run) error {
 
 	p.remedies(*run)
 	p.why(run)
-	p.waits(*run)
+}
+
+func (p *page) runFigures(run *result.Run) {
 	p.totals(run.Summary)
 	p.workloads("Workloads", *run)
 	if starts := run.Summary.MaxStartsPerInterval; starts != nil {
@@ -30,8 +40,6 @@ func RunText(w io.Writer, run *result.Run) error {
 		p.heading("Checks")
 		p.table(checkRows(run.Checks))
 	}
-	p.assumptions(run.Assumptions)
-	return p.writeTo(w)
 }
 
 func answer(run *result.Run) string {

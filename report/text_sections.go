@@ -155,15 +155,16 @@ func (p *page) pacing(maxStarts int, budgets map[string][]result.Budget, whatIf 
 	} else {
 		p.say("To deploy the interval, use these budgets, which are the ones simulated:")
 	}
-	for _, pool := range slices.Sorted(maps.Keys(budgets)) {
-		p.gap()
-		p.line("# NodePool " + pool)
-		p.line("spec:")
-		p.line("  disruption:")
-		p.line("    budgets:")
-		for _, b := range budgets[pool] {
-			p.line("      - " + budgetYAML(b))
+	p.budgets(budgets)
+}
+
+func (p *page) budgets(byPool map[string][]result.Budget) {
+	for _, pool := range slices.Sorted(maps.Keys(byPool)) {
+		lines := []string{"# NodePool " + pool, "spec:", "  disruption:", "    budgets:"}
+		for _, b := range byPool[pool] {
+			lines = append(lines, "      - "+budgetYAML(b))
 		}
+		p.snippet(lines...)
 	}
 }
 

@@ -14,6 +14,12 @@ import (
 // row for each cell. A sweep with no axes is written as the seeds of one run.
 func SweepText(w io.Writer, sweep *result.Sweep) error {
 	var p page
+	p.sweep(sweep)
+	p.assumptions(sweep.Assumptions)
+	return p.writeTo(w)
+}
+
+func (p *page) sweep(sweep *result.Sweep) {
 	cells := cellsOf(sweep)
 	p.prose("", interruption(sweep))
 	if len(sweep.Axes) == 0 && len(cells) == 1 {
@@ -21,8 +27,6 @@ func SweepText(w io.Writer, sweep *result.Sweep) error {
 	} else {
 		p.grid(sweep, cells)
 	}
-	p.assumptions(sweep.Assumptions)
-	return p.writeTo(w)
 }
 
 func (p *page) grid(sweep *result.Sweep, cells []cell) {

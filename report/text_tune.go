@@ -51,13 +51,7 @@ func (p *page) recommendation(sweep *result.Sweep) {
 	}
 
 	p.heading("Replace the budgets of each NodePool with these, which are the ones simulated:")
-	for _, pool := range slices.Sorted(maps.Keys(rec.NodePools)) {
-		lines := []string{"# NodePool " + pool, "spec:", "  disruption:", "    budgets:"}
-		for _, b := range rec.NodePools[pool] {
-			lines = append(lines, "      - "+budgetYAML(b))
-		}
-		p.snippet(lines...)
-	}
+	p.budgets(rec.NodePools)
 	if len(rec.PDBs) > 0 {
 		p.heading("The result also needs this size of PDB, in place of any minAvailable:")
 		size := rec.Settings["pdb"] // a count must stay a number
@@ -67,13 +61,6 @@ func (p *page) recommendation(sweep *result.Sweep) {
 		p.heading("The result also needs this annotation. Adding it restarts the pods, so do that before the rollout:")
 		p.snippet(append(comments("", rec.DoNotDisrupt), "spec:", "  template:", "    metadata:", "      annotations:",
 			"        karpenter.sh/do-not-disrupt: "+strconv.Quote(rec.Settings["doNotDisrupt"]))...)
-	}
-}
-
-func (p *page) snippet(lines ...string) {
-	p.gap()
-	for _, line := range lines {
-		p.line(line)
 	}
 }
 

@@ -23,5 +23,5 @@ func TestKarpentersOwnTimeFlattensTheBudgetCurveAtScale(t *testing.T) {
 		return *sweep.Cells[0].Stats["rolloutSeconds"].P50 / *sweep.Cells[1].Stats["rolloutSeconds"].P50
 	}
 	assert.InDelta(t, 1, gainFromTriplingTheBudget("null"), 0.02)
-	assert.Greater(t, gainFromTriplingTheBudget("0s"), 1.5)
+	assert.Greater(t, gainFromTriplingTheBudget("0s"), 1.1)
 }

@@ -76,6 +76,7 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 		return nil, err
 	}
 	meter.Fill(run)
+	w.diagnose(run, meter)
 	if recorder != nil {
 		run.Timeline = recorder.Timeline()
 	}

@@ -68,9 +68,8 @@ func mapOrderTies(s *spec.Scenario) (ties []string) {
 	return ties
 }
 
-// endWarnings completes a measured run with its diagnosis, and returns the warnings that only the run reveals.
+// endWarnings are those that only the run reveals.
 func endWarnings(w *world, run *result.Run, meter *measure.Meter) (warnings []string) {
-	w.diagnose(run, meter)
 	warnings = crashLoopWarnings(w, run)
 	if run.Summary.Triggered && run.Summary.NodesReplaced+run.Summary.NodesOutdated == 0 {
 		warnings = append(warnings, "The rollout replaced nothing: no node was left outdated by the events.")
