@@ -100,3 +100,10 @@ func TestDetachingHoldsBothThePodAndItsOldNode(t *testing.T) {
 		assert.InDelta(t, p.log.of("deleting").first(t).Seconds+35, p.log.of("instance-terminating").first(t).Seconds, slack)
 	})
 }
+
+func TestAVolumeThatWasNeverUnmountedDetachesSixMinutesLate(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		p := database(1, 1).set(withVolumes, "cloud.latency.detach=0s", dbSpec+"template.spec.tolerations=[{key: karpenter.sh/disrupted, operator: Exists}]").run(t, engine)
+		assert.InDelta(t, p.log.of("pod-gone").first(t).Seconds+6*60, p.log.of("pod-running").first(t).Seconds, 0.002)
+	})
+}
