@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"io"
@@ -96,6 +97,13 @@ func runFields(run result.Run, workloads, pools []string) []field {
 	}
 	for _, name := range workloads {
 		w, present := run.Workloads[name]
+		if strings.Count(name, "/") == 2 { // job/namespace/name
+			job := cmp.Or(w.Job, &result.Job{})
+			addFor(name, present, []field{
+				{"state", job.State}, {"evictions", strconv.Itoa(w.Evictions)}, {"lostWorkSeconds", number(job.LostWorkSeconds)},
+			})
+			continue
+		}
 		addFor(name, present, []field{
 			{"replicas", strconv.Itoa(w.Replicas)},
 			{"minReady", strconv.Itoa(w.MinReady)},

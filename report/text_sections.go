@@ -69,6 +69,9 @@ func worstWorkloads(runs ...result.Run) []namedWorkload {
 	worst := map[string]namedWorkload{}
 	for _, run := range runs {
 		for name, w := range run.Workloads {
+			if w.Job != nil {
+				continue
+			}
 			if seen, ok := worst[name]; ok {
 				w.MinReady, w.MinWarm = min(w.MinReady, seen.MinReady), min(w.MinWarm, seen.MinWarm)
 				w.OutageSeconds, w.Evictions = max(w.OutageSeconds, seen.OutageSeconds), max(w.Evictions, seen.Evictions)
@@ -113,6 +116,7 @@ func crashLoops(runs ...result.Run) string {
 }
 
 func (p *page) workloads(heading string, runs ...result.Run) {
+	defer p.jobs(runs...)
 	all := worstWorkloads(runs...)
 	if len(all) == 0 {
 		return
@@ -127,7 +131,7 @@ func (p *page) workloads(heading string, runs ...result.Run) {
 			target = *w.MinAvailable
 		}
 		rows = append(rows, []string{
-			w.name, strconv.Itoa(w.Replicas), strconv.Itoa(w.MinReady), fmt.Sprintf("%d (%s)", w.MinWarm, percent(w.MinWarmShare)),
+			w.name, strconv.Itoa(w.Replicas), strconv.Itoa(w.MinReady), fmt.Sprintf("%d (%s)", w.MinWarm, result.Percent(w.MinWarmShare)),
 			fmt.Sprintf("%s (<%.4g%%)", spanOrNone(w.BelowTargetSeconds), target*100), spanOrNone(w.OutageSeconds),
 			fmt.Sprintf("%d (%.3g each)", w.Evictions, w.EvictionsPerReplica), strconv.Itoa(w.Restarts),
 		})

@@ -171,3 +171,11 @@ func TestSeedsNotRunNeitherFailChecksNorDiluteAFate(t *testing.T) {
 	c := drawn(t, sweep, budgetAxis)
 	assert.InDelta(t, c.find(t, "never finishes").y, c.find(t, "1/1").y, 1)
 }
+
+func TestAFailedJobShowsWithItsLostWork(t *testing.T) {
+	run := finishedRun(600)
+	run.Workloads["job/default/etl"] = result.Workload{Evictions: 7, Job: &result.Job{State: "BackoffLimitExceeded", EndedSeconds: new(500.0), Failed: 7, LostWorkSeconds: 420}}
+	text := written(t, RunText, &run)
+	assert.Regexp(t, `job/default/etl +BackoffLimitExceeded +0 +7 +7 +7m`, text)
+	assert.Equal(t, 1, strings.Count(text, "job/default/etl"), "a Job is no service")
+}

@@ -125,6 +125,7 @@ func whatIfLabel(settings []string) string {
 var kindNames = map[string]string{
 	"pdb": "PDB", "poddisruptionbudget": "PDB", "nodepool": "NodePool", "nodeclaim": "NodeClaim",
 	"nodeclass": "EC2NodeClass", "ec2nodeclass": "EC2NodeClass", "deployment": "Deployment", "daemonset": "DaemonSet",
+	"statefulset": "StatefulSet", "job": "Job",
 }
 
 // objectName turns "pdb/default/web" into "PDB default/web".

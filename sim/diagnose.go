@@ -127,7 +127,9 @@ func pdbRemedy(pdb *cluster.PDB, run *result.Run) string {
 		if workload.Daemon() {
 			return fmt.Sprintf("PDB %s also selects %s. Narrow its selector.", name, workload.Ref())
 		}
-		replicas += workload.Wanted
+		if workload == workload.Latest { // its revisions share the count
+			replicas += workload.Wanted
+		}
 		if run.Workloads[workload.Key()].Restarts > 0 {
 			crashing = workload.Ref()
 		}

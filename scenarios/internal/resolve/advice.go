@@ -27,8 +27,8 @@ func (r *resolver) advise() {
 			r.adviseOnPool(o)
 		case o.StandIn:
 			r.assumptions.about("An AL2023 class that selects by tags stands in for each EC2NodeClass that is not in the input: %s.", o.Name)
-		case o.Kind == "Deployment" && !o.Value(nil).Get("spec", "replicas").Given():
-			r.assumptions.about("Deployments without spec.replicas run one pod: %s.", o.Workload.Key())
+		case (o.Kind == "Deployment" || o.Kind == "StatefulSet") && !o.Value(nil).Get("spec", "replicas").Given():
+			r.assumptions.about("Workloads without spec.replicas run one pod: %s.", o.Workload.Key())
 		}
 	}
 	if len(r.workloads) == 0 {
@@ -92,16 +92,16 @@ func (r *resolver) whyNoLaunch(needs scheduling.Requirements, class *manifest.Ob
 }
 
 func (r *resolver) adviseOnPriorities() {
-	deployments := r.current.sorted("Deployment")
+	workloads := r.current.sorted("Deployment", "StatefulSet", "Job")
 	priority := func(o *manifest.Object) int32 { return *r.workloads[o.Ref()][0].Template.Spec.Priority }
-	if len(deployments) == 0 {
+	if len(workloads) == 0 {
 		return
 	}
-	lowest := priority(deployments[0])
-	for _, o := range deployments {
+	lowest := priority(workloads[0])
+	for _, o := range workloads {
 		lowest = min(lowest, priority(o))
 	}
-	for _, o := range deployments {
+	for _, o := range workloads {
 		if priority(o) > lowest {
 			r.warnings.about("Preemption is not modelled, so pods of higher priority wait for room instead of taking it: %s.", o.Ref())
 		}
@@ -120,7 +120,7 @@ func (r *resolver) adviseOnTolerations() {
 			}
 		}
 	}
-	for _, o := range r.current.sorted("Deployment", "DaemonSet") {
+	for _, o := range r.current.sorted("Deployment", "StatefulSet", "Job", "DaemonSet") {
 		for _, t := range o.Workload.Template.Spec.Tolerations {
 			if t.TolerationSeconds != nil && slices.ContainsFunc(evicting, func(taint corev1.Taint) bool {
 				return (t.Key == "" || t.Key == taint.Key) && (t.Operator == corev1.TolerationOpExists || t.Value == taint.Value)

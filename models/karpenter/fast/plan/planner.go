@@ -107,7 +107,7 @@ func byName(a, b *Node) int { return strings.Compare(a.Name, b.Name) }
 
 func (p *Planner) add(n *cluster.Node) *Node {
 	node := &Node{Node: n, Spec: &p.fleet.Pool(n.Pool).Object.Spec.Template, NominatedUntil: -engine.Never, dirty: true}
-	node.target.node = node
+	node.target = target{node: node}
 	p.byID = cluster.Grown(p.byID, n.ID)
 	p.byID[n.ID] = node
 	return node
