@@ -52,6 +52,9 @@ func (p *page) recommendation(sweep *result.Sweep) {
 
 	p.heading("Replace the budgets of each NodePool with these, which are the ones simulated:")
 	p.budgets(rec.NodePools)
+	if slices.ContainsFunc(sweep.Cells, func(c result.Cell) bool { return c.IntervalSeconds > 0 && maps.Equal(c.Settings, rec.Settings) }) {
+		p.heading(fmt.Sprintf("The last budget is the interval. It follows the clock, so a rollout that begins between two windows takes up to %s longer.", rec.Settings["interval"]))
+	}
 	if len(rec.PDBs) > 0 {
 		p.heading("The result also needs this size of PDB, in place of any minAvailable:")
 		size := rec.Settings["pdb"] // a count must stay a number

@@ -37,7 +37,7 @@ type TuneOptions struct {
 
 // Tune finds the settings with the lowest p95 rollout time among those that keep
 // to the goal on at least 95% of seeds, and on as many fresh ones. Ties go to the
-// smaller budget, then the longer interval. It tries only what a stock Karpenter
+// gentler setting. It tries only what a stock Karpenter
 // can do. That nothing meets the goal is a result, with no Recommendation and a
 // ClosestMiss. If the context is cancelled while the real controllers confirm a
 // winner it is returned unconfirmed; any earlier, the error is the context's.

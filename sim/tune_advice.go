@@ -87,7 +87,7 @@ func (w subject) help(share float64, closest *candidate, runs []result.Run) stri
 	spare := int(float64(replicas)*(1-share) + shareSlack)
 	switch {
 	case w.placed < w.Replicas:
-		return fmt.Sprintf("Only %d of its %d pods have a node before the rollout begins; make room for the rest.", w.placed, w.Replicas)
+		return fmt.Sprintf("Before the rollout begins it already has pods that no node takes (%d of %d); make room for them.", w.Replicas-w.placed, w.Replicas)
 	case worst.Restarts > 0:
 		return "A probe kills its pods before they have started; give it a startupProbe that outlasts the start."
 	case worst.Evictions == 0:

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/scenarios"
@@ -107,10 +108,9 @@ func (t *tuner) layGrid(scenario *scenarios.Scenario, start layout, opts TuneOpt
 		for i, c := range paced {
 			maps.Copy(c.values, variant.values)
 			c.settings = slices.Concat(settings, c.settings)
-			k := c.scenario.Karpenter
 			t.candidates[i*len(variants)+v] = &candidate{
 				cell: c, pdbs: variant.pdbs, doNotDisrupt: variant.doNotDisrupt,
-				harshness: [2]int{allowedNodes(k.DriftBudget, sizes), -int(k.DriftInterval / time.Minute)},
+				harshness: harshness(c.scenario.Karpenter, len(variant.settings), sizes),
 			}
 		}
 	}
@@ -131,6 +131,13 @@ func (t *tuner) warnOfTheUntuned(s *spec.Scenario) {
 			}
 		}
 	}
+}
+
+// harshness puts first the setting that edits the fewest manifests, then the smaller
+// budget, then the longer interval. Yet no interval comes before any: a window that
+// costs no time holds nothing back, and would only delay a rollout that begins outside it.
+func harshness(k karpenter.Settings, edits int, sizes map[string]int) []int {
+	return []int{edits, allowedNodes(k.DriftBudget, sizes), -int(cmp.Or(k.DriftInterval, engine.Never) / time.Minute)}
 }
 
 // allowedNodes is how many starting nodes a valid budget lets drift at once.
@@ -161,7 +168,9 @@ func defaultBudgets(s *spec.Scenario, sizes map[string]int) []string {
 			budgets = append(budgets, usual)
 		}
 	}
-	slices.SortStableFunc(budgets, byNodes)
+	slices.SortStableFunc(budgets, func(a, b string) int {
+		return cmp.Or(byNodes(a, b), cmp.Compare(strings.Count(a, "%"), strings.Count(b, "%")))
+	})
 	return budgets
 }
 

@@ -21,8 +21,7 @@ const (
 type candidate struct {
 	cell
 	pdbs, doNotDisrupt map[string]string // as in a Recommendation
-	// harshness settles ties, least first: the nodes that its budget allows, and its interval negated.
-	harshness [2]int
+	harshness          []int             // settles ties, least first
 
 	firstSeed int // counted from the batch's
 	runs      []result.Run
@@ -74,10 +73,10 @@ func (t *tuner) closest(ctx context.Context) (*candidate, error) {
 	return best, t.extend(ctx, t.Seeds, best)
 }
 
-// ranked puts the best first. Among equals the grid's order stands, in which manifests that stay as they are come first.
+// ranked puts the best first. Among equals the grid's order stands.
 func (t *tuner) ranked() []*candidate {
 	return slices.SortedStableFunc(slices.Values(t.candidates), func(a, b *candidate) int {
-		return cmp.Or(a.rank.compare(b.rank), slices.Compare(a.harshness[:], b.harshness[:]))
+		return cmp.Or(a.rank.compare(b.rank), slices.Compare(a.harshness, b.harshness))
 	})
 }
 

@@ -120,7 +120,8 @@ func TestTiesGoToTheGentlerSetting(t *testing.T) {
 	t.Parallel()
 	s := threeNodes().add(pdb("web", "web", "maxUnavailable: 1"))
 	// A single node starts in the first window, whatever the interval.
-	assert.Equal(t, "1 10m", choice(t, s.sized(1, 2).tune(t, tuning(0.5, "1", "0s 10m 5m"))))
+	assert.Equal(t, "1 10m", choice(t, s.sized(1, 2).tune(t, tuning(0.5, "1", "5m 10m"))))
+	assert.Equal(t, "1 0s", choice(t, s.sized(1, 2).tune(t, tuning(0.5, "1", "10m 0s"))), "a window that holds nothing back is left out")
 	// The PDB holds the rollout back long before either budget does.
 	tuned := s.sized(6, 2).tune(t, tuning(0.5, "100% 5", "0s"))
 	require.InDelta(t, *tuned.Recommendation.Search.RolloutSeconds, *tuned.Tuning.RunnersUp[0].RolloutSeconds, 1)
