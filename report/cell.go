@@ -61,7 +61,9 @@ func cellOf(of result.Cell, planned int) cell {
 	for _, run := range c.Runs {
 		c.seeds[fateOf(run)]++
 	}
-	c.seeds[notRun] = max(0, planned-len(c.Runs))
+	if of.Standing == nil { // a tuning drops a setting on purpose
+		c.seeds[notRun] = max(0, planned-len(c.Runs))
+	}
 	if len(c.Runs) == 0 {
 		c.Checks = nil // they fail for want of a value, which says nothing of the settings
 	}

@@ -99,6 +99,7 @@ func newTuner(ctx context.Context, scenario *scenarios.Scenario, opts TuneOption
 		return nil, err
 	}
 	t.subjects = t.survey(start)
+	t.warnOfUnprobedPDBs()
 	return t, t.layGrid(scenario, start, opts)
 }
 

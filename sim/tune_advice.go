@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -19,6 +20,20 @@ import (
 type subject struct {
 	*cluster.Workload
 	placed, mostOnANode int
+}
+
+// warnOfUnprobedPDBs covers the one assumption that would make a recommendation unsafe to deploy.
+func (t *tuner) warnOfUnprobedPDBs() {
+	probed := func(c *corev1.Container) bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }
+	var refs []string
+	for _, s := range t.subjects {
+		if len(s.PDBs) > 0 && s.Timing.Startup.Quantile(0.95) > 0 && !slices.ContainsFunc(s.Containers(), probed) {
+			refs = append(refs, s.Ref())
+		}
+	}
+	if len(refs) > 0 {
+		t.warn("The result counts on PDBs that wait for pods to start, which takes a readiness probe. Before you deploy it, add one to %s.", strings.Join(refs, ", "))
+	}
 }
 
 func (t *tuner) survey(start layout) (subjects []subject) {

@@ -251,3 +251,11 @@ func TestTuneGivesTheSameBytesOnAnyNumberOfWorkers(t *testing.T) {
 	}
 	assert.Equal(t, encode(1), encode(5))
 }
+
+func TestTuneWarnsOfAPDBThatNoProbeBacks(t *testing.T) {
+	t.Parallel()
+	guarded := threeNodes().add(pdb("web", "web", "maxUnavailable: 1"))
+	warnings := func(s story) string { return strings.Join(s.tune(t, tuning(0.8, "1", "0s")).Warnings, " ") }
+	assert.Contains(t, warnings(guarded), "readiness probe. Before you deploy it, add one to deployment/default/web.")
+	assert.NotContains(t, warnings(guarded.set(webPod+"spec.containers[0].readinessProbe={tcpSocket: {port: 80}}")), "probe")
+}
