@@ -13,7 +13,8 @@ type pen int
 
 var (
 	// Okabe and Ito's palette, which survives colour blindness, less its pale yellow.
-	penColours = []string{"0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "000000"}
+	// Black must not meet the hollow circle, or it would pass for the ring.
+	penColours = []string{"0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "000000", "56b4e9"}
 	penDashes  = [][]float64{nil, {8, 4}, {2, 3}, {10, 3, 2, 3}, {4, 6}}
 	// Each outline is used filled, then hollow.
 	penMarkers = [][]point{

@@ -130,9 +130,13 @@ func (p *page) workloads(heading string, runs ...result.Run) {
 		if w.MinAvailable != nil {
 			target = *w.MinAvailable
 		}
+		below := spanOrNone(w.BelowTargetSeconds)
+		if w.BelowTargetSeconds > 0 {
+			below += fmt.Sprintf(" (<%.4g%%)", target*100)
+		}
 		rows = append(rows, []string{
 			w.name, strconv.Itoa(w.Replicas), strconv.Itoa(w.MinReady), fmt.Sprintf("%d (%s)", w.MinWarm, result.Percent(w.MinWarmShare)),
-			fmt.Sprintf("%s (<%.4g%%)", spanOrNone(w.BelowTargetSeconds), target*100), spanOrNone(w.OutageSeconds),
+			below, spanOrNone(w.OutageSeconds),
 			fmt.Sprintf("%d (%.3g each)", w.Evictions, w.EvictionsPerReplica), strconv.Itoa(w.Restarts),
 		})
 	}

@@ -26,7 +26,10 @@ func TestOneNodeAtATime(t *testing.T) {
 		assert.Equal(t, []int{3, 3, 3, 0, 3}, []int{s.StartingNodes, s.NodesReplaced, s.NodesLaunched, s.NodesOutdated, s.FinalNodes})
 		assert.Equal(t, 1, s.MaxConcurrentDisruptions)
 		assert.Equal(t, 6, s.Evictions)
-		assert.Equal(t, result.Workload{Replicas: 6, MinReady: 4, MinWarm: 4, Evictions: 6}, run.web())
+		web := run.web()
+		assert.InDelta(t, 3*startup, web.BelowTargetSeconds, slack)
+		web.BelowTargetSeconds = 0
+		assert.Equal(t, result.Workload{Replicas: 6, MinReady: 4, MinWarm: 4, MinWarmShare: 4.0 / 6, Evictions: 6, EvictionsPerReplica: 1}, web)
 		assert.Nil(t, s.MaxStartsPerInterval)
 		assert.Equal(t, slices.Max(run.log.of("gone").times()), run.rollout(t))
 		require.NotNil(t, s.SettledSeconds)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -83,21 +82,32 @@ func (f *sweepFlags) options(cmd *cobra.Command) (options sim.SweepOptions, err 
 	return options, f.check(cmd)
 }
 
+// prepareSweep does all that can fail before the long wait of a sweep or a tuning.
+func (a *app) prepareSweep(inputs []string, f sweepFlags) (*scenarios.Scenario, error) {
+	if f.engine == sim.Engines()[0] {
+		a.compared = sim.Engines()[1:]
+	}
+	scenario, err := a.load(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if err := prepareFolder(f.out); err != nil {
+		return nil, err
+	}
+	if f.verify {
+		a.tell(slowNotice)
+	}
+	return scenario, nil
+}
+
 func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 	options, err := f.options(cmd)
 	if err != nil {
 		return usageError(cmd, err)
 	}
-	a.compared = slices.DeleteFunc(sim.Engines(), func(engine string) bool { return engine == f.engine })
-	scenario, err := a.load(inputs)
+	scenario, err := a.prepareSweep(inputs, f)
 	if err != nil {
 		return err
-	}
-	if err := prepareFolder(f.out); err != nil {
-		return err
-	}
-	if f.verify {
-		a.tell(slowNotice)
 	}
 	bar := a.newProgress()
 	options.OnProgress = bar.update

@@ -114,18 +114,9 @@ func (a *app) tune(cmd *cobra.Command, inputs []string, f tuneFlags) error {
 	if err != nil {
 		return usageError(cmd, err)
 	}
-	if f.engine == sim.Engines()[0] {
-		a.compared = sim.Engines()[1:]
-	}
-	scenario, err := a.load(inputs)
+	scenario, err := a.prepareSweep(inputs, f.sweepFlags)
 	if err != nil {
 		return err
-	}
-	if err := prepareFolder(f.out); err != nil {
-		return err
-	}
-	if f.verify {
-		a.tell(slowNotice)
 	}
 	bar := a.newProgress()
 	options.OnProgress = bar.update
