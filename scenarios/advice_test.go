@@ -36,6 +36,7 @@ func TestWarnings(t *testing.T) {
 		"killed after 30s, p95 of startup 3m": {
 			drift + `workloads: [{target: "*", startup: {p50: 30s, p95: 3m}}]`, pool, inContainer("livenessProbe: {initialDelaySeconds: 10}"),
 		},
+		"GPU instances":            {pool, swap(web, "resources: {", "resources: {limits: {nvidia.com/gpu: 1}, ")},
 		"Windows nodes":            {pool, web, swap(class, "al2023", "windows2022")},
 		`("0 25 * * *")`:           {budgets(`{nodes: "0", schedule: "0 25 * * *", duration: 1h}`), web},
 		"budget of zero":           {drift + "karpenter: {budget: 3}", budgets(`{nodes: "0"}`), web},

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -113,5 +114,12 @@ func TestThinkTimeDelaysEachStartByOneEvaluation(t *testing.T) {
 		}
 		// The two listings that come before drift's own are small at three nodes.
 		assert.InDelta(t, 8, firstStart("{nodes: 3, driftEvaluation: 8s}")-firstStart("0s"), 0.2)
+	})
+}
+
+func TestOnlyTheFastEngineWarnsOfBalancedEstimates(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		warnings := strings.Join(threeNodes().consolidating("Balanced", "1m").run(t, engine).Warnings, " ")
+		assert.Equal(t, engine == "fast", strings.Contains(warnings, "Balanced policy"))
 	})
 }

@@ -27,6 +27,9 @@ func (t *trial) startWarnings(w *world) (warnings []string) {
 		if short := w.overLimits(pool, false); short != "" {
 			warnings = append(warnings, fmt.Sprintf("NodePool %s starts with no room for a replacement: %s.", pool.Name, short))
 		}
+		if t.engine.name == fastKarpenter.name && pool.Consolidates() && pool.Object.Spec.Disruption.ConsolidationPolicy.IsBalanced() {
+			warnings = append(warnings, fmt.Sprintf("Under the Balanced policy of NodePool %s, the fast engine estimates the disruption cost of nodes that are not candidates, so a close decision can differ from --engine karpenter.", pool.Name))
+		}
 	}
 	if ties := mapOrderTies(t.scenario); t.engine.name == realKarpenter.name && len(ties) > 0 {
 		warnings = append(warnings, "This run may not replay exactly: Karpenter breaks ties in Go's map order under "+strings.Join(ties, " and ")+".")

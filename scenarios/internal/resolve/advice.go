@@ -34,6 +34,7 @@ func (r *resolver) advise() {
 	if len(r.workloads) == 0 {
 		r.warnings.say("There are no workloads, so no pod needs a node; add the manifests of your Deployments.")
 	}
+	r.adviseOnGPUs()
 	r.adviseOnPriorities()
 	r.adviseOnTolerations()
 	r.adviseOnPDBs()
@@ -89,6 +90,17 @@ func (r *resolver) whyNoLaunch(needs scheduling.Requirements, class *manifest.Ob
 		}
 	}
 	return "no instance type meets its requirements"
+}
+
+func (r *resolver) adviseOnGPUs() {
+	for _, o := range r.current.sorted("Deployment", "StatefulSet", "Job") {
+		if !r.doc.Get("cloud", "latency", "terminate").Given() && slices.ContainsFunc(o.Workload.Template.Spec.Containers, func(c corev1.Container) bool {
+			limits := cluster.ResourcesOf(c.Resources.Limits)
+			return limits[cluster.NvidiaGPU]+limits[cluster.AMDGPU] > 0
+		}) {
+			r.warnings.about("GPU instances can take 5 minutes to terminate, far longer than the default; set cloud.latency.terminate for %s.", o.Ref())
+		}
+	}
 }
 
 func (r *resolver) adviseOnPriorities() {
