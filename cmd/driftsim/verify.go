@@ -14,7 +14,7 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-const slowNotice = "note: the real controllers take minutes per seed from about 50 nodes"
+const slowNotice = "note: the real controllers take minutes per seed at 100 nodes"
 
 var errDisagree = errors.New("the engines do not agree")
 
@@ -38,7 +38,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Simulate the rollout on both engines, and put each decision of the real controllers to
 the fast engine as well. They agree if no decision differs and the median rollout times
 are within 3%; if not, the exit status is 1. The real controllers take minutes per seed
-from about 50 nodes.
+at 100 nodes.
 
 ` + inputHelp,
 		Example: `  driftsim verify java-slow-start
