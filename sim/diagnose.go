@@ -31,7 +31,7 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 	}
 	// A run can end while a pod merely waits for its node to boot.
 	stranded := func(p *cluster.Pod) bool {
-		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > registrationTimeout)
+		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > karpenter.RegistrationTimeout)
 	}
 	for _, workload := range w.Workloads {
 		if !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
@@ -98,14 +98,12 @@ func (w *world) remedy(b result.Blocker, run *result.Run) string {
 			return fmt.Sprintf("Nothing removes the startup taint %s from new nodes. Run the agent that should, or drop the taint from startupTaints.", name)
 		}
 	case cluster.ByReplacement:
-		if latency := w.scenario.Cloud.Latency; latency.Register.Quantile(0.5) > registrationTimeout {
+		if latency := w.scenario.Cloud.Latency; latency.Register.Quantile(0.5) > karpenter.RegistrationTimeout {
 			return "Karpenter gives up on a node that has not registered within 15m, and launches another. Make nodes join sooner (cloud.latency.register)."
 		}
 	}
 	return ""
 }
-
-const registrationTimeout = 15 * time.Minute
 
 func (w *world) budgetRemedy(pool *karpenter.Pool) string {
 	calendar := karpenter.NewCalendar(w.scenario.Start, pool.Object.Spec.Disruption.Budgets)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -134,19 +136,25 @@ func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.
 func budgetsOf(s *spec.Scenario) map[string][]result.Budget {
 	byPool := map[string][]result.Budget{}
 	for _, pool := range s.Objects.NodePools {
-		byPool[pool.Name] = []result.Budget{}
-		for _, b := range s.Karpenter.Budgets(pool.Spec.Disruption.Budgets) {
-			budget := result.Budget{Nodes: b.Nodes}
-			for _, reason := range b.Reasons {
-				budget.Reasons = append(budget.Reasons, string(reason))
-			}
-			if b.Schedule != nil {
-				budget.Schedule, budget.Duration = *b.Schedule, hoursAndMinutes(b.Duration.Duration)
-			}
-			byPool[pool.Name] = append(byPool[pool.Name], budget)
-		}
+		byPool[pool.Name] = asResult(s.Karpenter.Budgets(pool.Spec.Disruption.Budgets))
 	}
 	return byPool
+}
+
+// asResult writes budgets in the form that the CRD accepts, which their own JSON is not.
+func asResult(budgets []karpv1.Budget) []result.Budget {
+	written := []result.Budget{}
+	for _, b := range budgets {
+		budget := result.Budget{Nodes: b.Nodes}
+		for _, reason := range b.Reasons {
+			budget.Reasons = append(budget.Reasons, string(reason))
+		}
+		if b.Schedule != nil {
+			budget.Schedule, budget.Duration = *b.Schedule, hoursAndMinutes(b.Duration.Duration)
+		}
+		written = append(written, budget)
+	}
+	return written
 }
 
 // hoursAndMinutes writes a duration in the form that a NodePool's budget takes.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -24,10 +24,9 @@ type subject struct {
 
 // warnOfUnprobedPDBs covers the one assumption that would make a recommendation unsafe to deploy.
 func (t *tuner) warnOfUnprobedPDBs() {
-	probed := func(c *corev1.Container) bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }
 	var refs []string
 	for _, s := range t.subjects {
-		if len(s.PDBs) > 0 && s.Timing.Startup.Quantile(0.95) > 0 && !slices.ContainsFunc(s.Containers(), probed) {
+		if len(s.PDBs) > 0 && s.Timing.Startup.Quantile(0.95) > 0 && !kubelet.Probed(&s.Template.Spec) {
 			refs = append(refs, s.Ref())
 		}
 	}

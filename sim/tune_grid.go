@@ -64,12 +64,6 @@ func withoutWindows(s *spec.Scenario) (settings, intervals []string) {
 	return settings, intervals
 }
 
-// asResult writes budgets in the form that the CRD accepts, which their own JSON is not.
-func asResult(budgets []karpv1.Budget) []result.Budget {
-	pool := &karpv1.NodePool{Spec: karpv1.NodePoolSpec{Disruption: karpv1.Disruption{Budgets: budgets}}}
-	return budgetsOf(&spec.Scenario{Objects: spec.Objects{NodePools: []*karpv1.NodePool{pool}}})[""]
-}
-
 // layGrid makes the candidates. The scenario is the user's, what-ifs and all.
 func (t *tuner) layGrid(scenario *scenarios.Scenario, start layout, opts TuneOptions) error {
 	s, sizes := scenario.Spec(), map[string]int{}

@@ -40,6 +40,9 @@ func (m Method) Reason() karpv1.DisruptionReason {
 // Drifts reports whether the method replaces drifted nodes.
 func (m Method) Drifts() bool { return m == StaticDrift || m == Drift }
 
+// RegistrationTimeout is how long Karpenter waits for a new claim's node to register.
+const RegistrationTimeout = 15 * time.Minute
+
 // ValidationDelay is how long consolidation waits before it checks a decision again.
 const ValidationDelay = 15 * time.Second
 

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	registrationTimeout = 15 * time.Minute
 	// statusRest is how long the lifecycle controller leaves a claim be after writing its status.
 	statusRest = time.Second
 	// instancePoll is how often Karpenter asks whether an instance has ended.
@@ -126,7 +125,7 @@ func (e *Engine) reconcile(c *claim) {
 			e.launch(c)
 		}
 	case !n.Present():
-		if deadline := n.CreatedAt + registrationTimeout; e.loop.Now() < deadline {
+		if deadline := n.CreatedAt + karpenter.RegistrationTimeout; e.loop.Now() < deadline {
 			c.lifecycle.Set(deadline)
 		} else {
 			e.delete(c)

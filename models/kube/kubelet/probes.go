@@ -67,7 +67,9 @@ func (k *Killer) killsAt(f phase) time.Duration {
 // when the application answers after startup. A pod without probes is taken
 // to be ready at that moment; a real one would be at once, and failing.
 func readyAfter(containers []*corev1.Container, startup time.Duration, f phase) (ready time.Duration) {
-	probed := false
+	if !slices.ContainsFunc(containers, holdsReadiness) {
+		return startup
+	}
 	for _, c := range containers {
 		passed := time.Duration(0)
 		if probe := c.StartupProbe; probe != nil {
@@ -79,22 +81,26 @@ func readyAfter(containers []*corev1.Container, startup time.Duration, f phase) 
 			passed = engine.NextTick(max(passed, startup, delay(probe)), passed, period(probe))
 			passed += time.Duration(max(probe.SuccessThreshold, 1)-1) * period(probe)
 		}
-		probed = probed || c.StartupProbe != nil || c.ReadinessProbe != nil
 		ready = max(ready, passed)
-	}
-	if !probed {
-		return startup
 	}
 	return ready
 }
 
+func holdsReadiness(c *corev1.Container) bool {
+	return c.StartupProbe != nil || c.ReadinessProbe != nil
+}
+
+// Probed reports whether any probe keeps a starting pod from being Ready.
+func Probed(pod *corev1.PodSpec) bool { return slices.ContainsFunc(containersOf(pod), holdsReadiness) }
+
 // Floor is the soonest that a pod's probes let it be Ready, from its containers' start.
-func Floor(pod *corev1.PodSpec) time.Duration {
-	var containers []*corev1.Container
+func Floor(pod *corev1.PodSpec) time.Duration { return readyAfter(containersOf(pod), 0, 0) }
+
+func containersOf(pod *corev1.PodSpec) (containers []*corev1.Container) {
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 		containers = append(containers, &c)
 	}
-	return readyAfter(containers, 0, 0)
+	return containers
 }
 
 func delay(p *corev1.Probe) time.Duration { return time.Duration(p.InitialDelaySeconds) * time.Second }

@@ -132,7 +132,7 @@ func (r *resolver) adviseOnTolerations() {
 			}
 		}
 	}
-	for _, o := range r.current.sorted("Deployment", "StatefulSet", "Job", "DaemonSet") {
+	for _, o := range r.current.sorted(manifest.WorkloadKinds...) {
 		for _, t := range o.Workload.Template.Spec.Tolerations {
 			if t.TolerationSeconds != nil && slices.ContainsFunc(evicting, func(taint corev1.Taint) bool {
 				return (t.Key == "" || t.Key == taint.Key) && (t.Operator == corev1.TolerationOpExists || t.Value == taint.Value)
@@ -146,7 +146,7 @@ func (r *resolver) adviseOnTolerations() {
 // adviseOnPDBs looks at the cluster after the last event, when every workload exists.
 func (r *resolver) adviseOnPDBs() {
 	inNamespace := map[string][]*manifest.Object{}
-	for _, o := range r.current.sorted("Deployment", "StatefulSet", "Job", "DaemonSet") {
+	for _, o := range r.current.sorted(manifest.WorkloadKinds...) {
 		inNamespace[o.Namespace] = append(inNamespace[o.Namespace], o)
 	}
 	coveredBy, pinned := map[*manifest.Object]string{}, map[*manifest.Object]bool{}

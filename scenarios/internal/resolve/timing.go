@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
@@ -123,8 +121,7 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if o.Kind == "DaemonSet" || o.Kind == "Job" {
 		return
 	}
-	probed := func(c corev1.Container) bool { return c.ReadinessProbe != nil || c.StartupProbe != nil }
-	if t.Startup.Quantile(0.95) > 0 && !slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers), probed) {
+	if t.Startup.Quantile(0.95) > 0 && !kubelet.Probed(pod) {
 		r.assumptions.about("Pods without a readiness probe are taken to be Ready after their startup. Real ones are Ready at once, so no PDB waits for them: %s.", o.Workload.Key())
 	}
 	if !slices.Contains(t.given, "startup") {
