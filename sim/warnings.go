@@ -73,7 +73,7 @@ func mapOrderTies(s *spec.Scenario) (ties []string) {
 
 // endWarnings are those that only the run reveals.
 func endWarnings(w *world, run *result.Run, meter *measure.Meter) (warnings []string) {
-	warnings = crashLoopWarnings(w, run)
+	warnings = append(w.warnings, crashLoopWarnings(w, run)...)
 	if run.Summary.Triggered && run.Summary.NodesReplaced+run.Summary.NodesOutdated == 0 {
 		warnings = append(warnings, "The rollout replaced nothing: no node was left outdated by the events.")
 	}

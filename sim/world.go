@@ -25,6 +25,8 @@ type world struct {
 	fleet    *karpenter.Fleet
 	// instant takes the time out of every step, to build a starting cluster.
 	instant bool
+	// warnings are of events that did not do all that they say.
+	warnings []string
 }
 
 // newWorld returns the scenario's objects with no nodes, pods or controllers yet.
@@ -73,10 +75,16 @@ func (w *world) apply(objects *spec.Objects) {
 
 // play makes a scripted change.
 func (w *world) play(e *spec.Event) {
-	w.Announce(cluster.Script{Action: e.Action, Target: e.Target, Detail: e.Detail, Drifts: e.Apply == nil})
+	w.Announce(cluster.Script{Action: e.Action, Target: e.Target, Detail: e.Detail, Drifts: e.Drift != nil || e.Cloud != nil})
 	switch {
 	case e.Apply != nil:
 		w.apply(e.Apply)
+	case e.OnNodes != nil:
+		w.actOnNodes(e)
+	case e.InEC2 != nil:
+		w.breakCloud(e)
+	case e.Delete != nil:
+		w.delete(e)
 	case e.Cloud != nil:
 		for _, class := range e.Cloud.NodeClasses {
 			w.fleet.Release(class, e.Cloud.Resource, e.Cloud.DetectAfter)

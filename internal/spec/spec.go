@@ -69,7 +69,7 @@ type Pods struct {
 	Count    int
 }
 
-// Event is a scripted change. Exactly one of Drift, Cloud and Apply is set.
+// Event is a scripted change. Exactly one of its fields from Drift on is set.
 type Event struct {
 	At time.Duration
 	// Action, Target and Detail describe it in the event log, for example
@@ -81,7 +81,18 @@ type Event struct {
 	Cloud *CloudChange
 	// Apply creates or replaces whole objects: scale, restart, patch and apply
 	// all come to this. Of the workloads that exist, only Deployments change their template.
-	Apply *Objects
+	Apply   *Objects
+	OnNodes *NodeAction
+	InEC2   *CloudFault
+	Delete  *Deletion
+}
+
+// Selection picks nodes when an event plays. An empty field does not narrow it.
+type Selection struct {
+	Pool, Zone, InstanceType, CapacityType string
+	Hosting                                string  // cluster.Manifest.Ref
+	Count                                  int     // at most this many
+	Share                                  float64 // or this share of them, rounded up
 }
 
 // CloudChange is a new AWS resource that node classes' selectors come to match.

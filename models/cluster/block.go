@@ -22,9 +22,13 @@ const (
 	ByInterval      Cause = "interval"
 	BySchedule      Cause = "schedule"
 	ByBudget        Cause = "budget"
+	ByUnhealthy     Cause = "unhealthy"
+	ByInterruption  Cause = "interruption"
 	ByPDB           Cause = "pdb"
 	ByDoNotDisrupt  Cause = "doNotDisrupt"
 	ByLimits        Cause = "limits"
+	ByCapacity      Cause = "capacity"
+	ByRegistration  Cause = "registration"
 	ByUnschedulable Cause = "unschedulable"
 	ByStartupTaint  Cause = "startupTaint"
 	ByReplacement   Cause = "replacement"
@@ -34,8 +38,8 @@ const (
 )
 
 var precedence = []Cause{
-	ByInterval, BySchedule, ByBudget, ByPDB, ByDoNotDisrupt, ByLimits, ByUnschedulable,
-	ByStartupTaint, ByReplacement, ByDrain, ByDetection, ByController,
+	ByInterval, BySchedule, ByBudget, ByUnhealthy, ByInterruption, ByPDB, ByDoNotDisrupt, ByLimits, ByCapacity, ByRegistration,
+	ByUnschedulable, ByStartupTaint, ByReplacement, ByDrain, ByDetection, ByController,
 }
 
 // RankBlocks sorts blocks by precedence and drops repeats.

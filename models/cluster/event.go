@@ -32,10 +32,16 @@ const (
 	ConsolidatableChanged
 	DisruptionChanged
 	DrainBlocked
+	FaultChanged
+	ConditionChanged
+	LaunchFailed
+	Interrupted
+	RemovalRequested
 	PoolBlocked
 
 	PodCreated
 	PodUnschedulable
+	PodNominated
 	PodBound
 	PodRunning
 	PodReady
@@ -50,6 +56,7 @@ const (
 	WorkloadAdded
 	WorkloadScaled
 	PDBChanged
+	PDBDeleted
 	Trigger
 
 	eventTypes
@@ -66,6 +73,8 @@ type Event struct {
 	Taint    *corev1.Taint
 	Script   *Script
 	Hold     *Hold
+	// Reason is the EC2 error of LaunchFailed, or the cause of Interrupted or RemovalRequested.
+	Reason string
 }
 
 // Script is a scripted change, as the log names it.

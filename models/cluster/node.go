@@ -39,6 +39,7 @@ type Node struct {
 	Consolidatable bool
 	Disruption     string // why Karpenter chose to remove it, or ""
 	DrainBlock     Block
+	Health
 
 	reached uint16
 }

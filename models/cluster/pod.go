@@ -14,8 +14,10 @@ type Pod struct {
 	Node     *Node // nil until bound
 	Target   *Node // the node that a DaemonSet's pod is for
 	Slot     *Slot // of a StatefulSet's pod
-	Ordinal  int   // counts the workload's pods
-	UID      UID
+	// Nominated is the node on which it has preempted others, until it is bound.
+	Nominated *Node
+	Ordinal   int // counts the workload's pods
+	UID       UID
 
 	CreatedAt time.Duration // a whole second, like the other times that the API stores
 	BoundAt   time.Duration // status.startTime
@@ -31,6 +33,7 @@ type Pod struct {
 	Gone          bool
 	Succeeded     bool // a Job's pod, which terminates because its work is done
 	WasReady      bool // when it began to terminate
+	DeletedBy     Deleter
 
 	// Timer is the kubelet's, for the pod's next step.
 	Timer *engine.Timer
@@ -75,6 +78,14 @@ func (c *Cluster) MarkUnschedulable(p *Pod) {
 	}
 }
 
+// Nominate records the node on which a pod waits for its victims to go, or with nil that it no longer does.
+func (c *Cluster) Nominate(p *Pod, n *Node) {
+	if p.Nominated != n {
+		p.Nominated = n
+		c.podChanged(PodNominated, p)
+	}
+}
+
 // Bind puts a pod on a node, as of the given time.
 func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
 	w := p.Workload
@@ -84,7 +95,7 @@ func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
 		c.must(p.Slot.Zone == "" || p.Slot.Zone == n.Zone, p, "is bound outside the zone of its volumes")
 		p.Slot.Zone = n.Zone
 	}
-	p.Node, p.BoundAt, p.Unschedulable = n, Second(at), false
+	p.Node, p.BoundAt, p.Unschedulable, p.Nominated = n, Second(at), false, nil
 	n.Pods = append(n.Pods, p)
 	n.Free.Sub(&w.Requests)
 	n.ScoredCPU += w.ScoredCPU
@@ -158,6 +169,25 @@ func (c *Cluster) Delete(p *Pod, grace time.Duration) {
 		p.DeleteBy, p.Grace = p.DeleteBy-p.Grace+grace, grace
 		c.podChanged(PodGraceCut, p)
 	}
+}
+
+// Deleter is what deleted a pod, where that was neither its own controller nor an autoscaler.
+type Deleter string
+
+// The deleters, as the event log names them.
+const (
+	TaintManager Deleter = "taint-manager"
+	Preemption   Deleter = "preemption"
+	PodGC        Deleter = "pod-gc"
+	Operator     Deleter = "operator"
+)
+
+// DeleteAs is Delete, with a record of who began the termination.
+func (c *Cluster) DeleteAs(by Deleter, p *Pod, grace time.Duration) {
+	if !p.Terminating {
+		p.DeletedBy = by
+	}
+	c.Delete(p, grace)
 }
 
 // Succeed ends a Job's pod whose work is done. A real one stays as an object that

@@ -3,7 +3,6 @@ package resolve
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -28,12 +27,9 @@ func (r *resolver) readCloud(v tree.Value) {
 		r.out.Cloud.Types = readInstanceTypes(types)
 	}
 	if discount := v.Get("spotDiscount"); discount.Given() {
-		number, isPercentage := strings.CutSuffix(discount.Word(), "%")
-		percent, err := strconv.ParseFloat(number, 64)
-		if inRange := percent >= 0 && percent < 100; err != nil || !inRange || !isPercentage && percent != 0 {
-			discount.Fail("%q is not a percentage below 100; write one such as 60%%", discount.Text)
+		if r.out.Cloud.SpotDiscount = discount.Share(); r.out.Cloud.SpotDiscount == 1 {
+			discount.Fail("would make spot free; write a percentage below 100, such as 60%%")
 		}
-		r.out.Cloud.SpotDiscount = percent / 100
 	}
 }
 

@@ -17,10 +17,9 @@ import (
 
 const maxEvents = 10_000
 
-var (
-	actions           = []string{"drift", "releaseAMI", "replaceSubnets", "changeSecurityGroups", "scale", "restart", "patch", "apply"}
-	unmodelledActions = []string{"taint", "untaint", "failNodes"}
-)
+var actions = slices.Concat(
+	[]string{"drift", "releaseAMI", "replaceSubnets", "changeSecurityGroups", "scale", "restart", "patch", "apply", "delete"},
+	nodeActions, cloudFaults)
 
 // scripted is an event before it is resolved against the cluster of its time.
 type scripted struct {
@@ -57,11 +56,6 @@ func (r *resolver) readEvents(v tree.Value) {
 
 func (r *resolver) readEntry(entry tree.Value) (s scripted, ok bool) {
 	before := r.faults.Len()
-	for _, action := range unmodelledActions {
-		if entry.Child(action) != nil {
-			entry.Get(action).Fail("%s is not modelled; remove the event", action)
-		}
-	}
 	if !entry.Fields(append([]string{"at"}, actions...)...) || r.faults.Len() > before {
 		return s, false
 	}
@@ -105,9 +99,15 @@ func (r *resolver) play(s scripted) spec.Event {
 		return r.restart(s.body, s.at)
 	case "patch":
 		return r.patch(s.body)
-	default:
+	case "apply":
 		return r.apply(s.body)
+	case "delete":
+		return r.delete(s.body)
 	}
+	if slices.Contains(nodeActions, s.action) {
+		return r.actOnNodes(s)
+	}
+	return r.breakCloud(s)
 }
 
 // oneOrAll returns the named object of a kind, or all of them if no name is given.

@@ -87,16 +87,11 @@ func (r *resolver) checkLaunch(entry tree.Value, pool *manifest.Object, group sp
 		entry.Get(key).Fail("%s is ruled out by the requirement %q of %s; change one of them", value, needs.Get(label), pool.Ref())
 	}
 	cloud := r.out.Cloud
-	i := slices.IndexFunc(cloud.Types, func(t *ec2.Type) bool { return t.Name == group.InstanceType })
-	if i < 0 {
-		known := make([]string, len(cloud.Types))
-		for i, t := range cloud.Types {
-			known[i] = t.Name
-		}
-		entry.Get("instanceType").Fail("no instance type is called %q; %s", group.InstanceType, tree.Suggest(group.InstanceType, known))
+	kind := r.findType(entry.Get("instanceType"))
+	if kind == nil {
 		return
 	}
-	cloud.Types = cloud.Types[i : i+1]
+	cloud.Types = []*ec2.Type{kind}
 	models := cloud.Models(class.NodeClass)
 	if len(models) == 0 {
 		entry.Get("instanceType").Fail("%s is too small for the reservations of %s, or cannot run its image; choose another type", group.InstanceType, class.Ref())
@@ -124,6 +119,19 @@ func (r *resolver) checkLaunch(entry tree.Value, pool *manifest.Object, group sp
 	case !choice.OnDemand && (!choice.Spot || !models[0].Spot):
 		refuse("instanceType", "every offering of "+group.InstanceType, karpv1.CapacityTypeLabelKey)
 	}
+}
+
+// findType returns nil after a fault.
+func (r *resolver) findType(name tree.Value) *ec2.Type {
+	var known []string
+	for _, t := range r.out.Cloud.Types {
+		if t.Name == name.Text {
+			return t
+		}
+		known = append(known, t.Name)
+	}
+	name.Fail("no instance type is called %q; %s", name.Text, tree.Suggest(name.Text, known))
+	return nil
 }
 
 // requirementsOf is what a NodePool asks of its nodes.

@@ -34,6 +34,9 @@ type resolver struct {
 	defaultPriority int32
 	pods            int // replicas of all current workloads
 
+	// needCloud are checks of events against the cloud, whose default zones depend on the events.
+	needCloud []func()
+
 	warnings, assumptions notes
 }
 
@@ -56,6 +59,9 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	r.out.Objects = r.admit(r.initial.sorted())
 	r.readEvents(r.doc.Get("events"))
 	r.readCloud(r.doc.Get("cloud"))
+	for _, check := range r.needCloud {
+		check()
+	}
 	r.readTimings(r.doc.Get("workloads"))
 	r.readSweep(r.doc.Get("sweep"))
 	r.readExpectations(r.doc.Get("expect"))

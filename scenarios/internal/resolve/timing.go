@@ -3,8 +3,6 @@ package resolve
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -43,20 +41,11 @@ func (t *timing) read(entry tree.Value) {
 		case "readinessGates":
 			t.Gates = readDist(v)
 		case "minAvailable":
-			t.minAvailable = readShare(v)
+			t.minAvailable = new(v.Share())
 		case "preStop":
 			t.PreStop = v.Duration(0)
 		}
 	}
-}
-
-func readShare(v tree.Value) *float64 {
-	number, isPercentage := strings.CutSuffix(v.Word(), "%")
-	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if inRange := percent >= 0 && percent <= 100; err != nil || !inRange || !isPercentage {
-		v.Fail("%q is not a percentage up to 100; write one such as 90%%", v.Text)
-	}
-	return new(percent / 100)
 }
 
 // readTimings comes after the events, since it also serves the workloads that they create.

@@ -200,6 +200,18 @@ func (v Value) Float() float64 {
 	return n
 }
 
+// Share returns a percentage from 0% to 100% as a fraction. A bare number other
+// than 0 is refused, since 0.5 may mean a half or half a percent.
+func (v Value) Share() float64 {
+	number, isPercentage := strings.CutSuffix(v.Word(), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if inRange := percent >= 0 && percent <= 100; err != nil || !inRange || !isPercentage && percent != 0 {
+		v.Fail("%q is not a percentage up to 100; write one such as 60%%", v.Text)
+		return 0
+	}
+	return percent / 100
+}
+
 func (n *Node) describe() string {
 	switch n.Kind {
 	case Null:

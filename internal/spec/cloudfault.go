@@ -1,0 +1,4 @@
+package spec
+
+// CloudFault is something that goes wrong in EC2.
+type CloudFault struct{}

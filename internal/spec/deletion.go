@@ -1,0 +1,4 @@
+package spec
+
+// Deletion is the removal of an object.
+type Deletion struct{}

@@ -1,0 +1,5 @@
+package sim
+
+import "github.com/driftsim/driftsim/internal/spec"
+
+func (w *world) actOnNodes(*spec.Event) {}
