@@ -206,18 +206,6 @@ func ClaimLabels(n *cluster.Node, requirements scheduling.Requirements) map[stri
 	return labels
 }
 
-// Launch starts the instance for a claim, from what its class has resolved so
-// far. It reports false if nothing on offer meets the claim.
-func (f *Fleet) Launch(n *cluster.Node, class *Class, choice ec2.Choice, boot ec2.Boot) bool {
-	offering, ok := f.Cloud.Choose(n, choice)
-	if ok {
-		boot.Image = class.Seen.Image(n)
-		f.Cloud.Launch(n, offering, boot)
-		f.judge(n)
-	}
-	return ok
-}
-
 // Adopt adds an initialized node that the pool launched at the given time.
 // Without labels, it gets those of a claim that no pod has narrowed.
 func (f *Fleet) Adopt(p *Pool, o ec2.Offering, labels map[string]string, createdAt, settledAt time.Duration) *cluster.Node {
