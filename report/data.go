@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -71,22 +72,22 @@ func runFields(run result.Run, workloads, pools []string) []field {
 		{"outcome", string(run.Outcome)},
 		{"whatIf", whatIfLabel(run.WhatIf)},
 		{"triggered", strconv.FormatBool(s.Triggered)},
-		{"rolloutSeconds", optional(s.RolloutSeconds)},
-		{"settledSeconds", optional(s.SettledSeconds)},
 		{"simulatedSeconds", number(s.SimulatedSeconds)},
 		{"startingNodes", strconv.Itoa(s.StartingNodes)},
-		{"nodesReplaced", strconv.Itoa(s.NodesReplaced)},
 		{"nodesOutdated", strconv.Itoa(s.NodesOutdated)},
-		{"nodesLaunched", strconv.Itoa(s.NodesLaunched)},
-		{"peakNodes", strconv.Itoa(s.PeakNodes)},
-		{"finalNodes", strconv.Itoa(s.FinalNodes)},
-		{"maxConcurrentDisruptions", strconv.Itoa(s.MaxConcurrentDisruptions)},
-		{"maxStartsPerInterval", optional(s.MaxStartsPerInterval)},
-		{"evictions", strconv.Itoa(s.Evictions)},
-		{"pendingPodSeconds", number(s.PendingPodSeconds)},
-		{"costUSD", number(s.CostUSD)},
-		{"extraCostUSD", number(s.ExtraCostUSD)},
 	}
+	values := run.Measures()
+	measured := func(measures []result.Measure, suffix string) (fields []field) {
+		for _, m := range measures {
+			f := field{column: m.Name}
+			if value, has := values[m.Name+suffix]; has && !math.IsInf(value, 1) {
+				f.value = number(value)
+			}
+			fields = append(fields, f)
+		}
+		return fields
+	}
+	fields = append(fields, measured(result.SummaryMeasures(), "")...)
 	addFor := func(name string, present bool, measures []field) {
 		for _, f := range measures {
 			if !present {
@@ -98,23 +99,10 @@ func runFields(run result.Run, workloads, pools []string) []field {
 	for _, name := range workloads {
 		w, present := run.Workloads[name]
 		if strings.Count(name, "/") == 2 { // job/namespace/name
-			job := cmp.Or(w.Job, &result.Job{})
-			addFor(name, present, []field{
-				{"state", job.State}, {"evictions", strconv.Itoa(w.Evictions)}, {"lostWorkSeconds", number(job.LostWorkSeconds)},
-			})
-			continue
+			addFor(name, present, append([]field{{"state", cmp.Or(w.Job, &result.Job{}).State}}, measured(result.JobMeasures(), ":"+name)...))
+		} else {
+			addFor(name, present, append([]field{{"replicas", strconv.Itoa(w.Replicas)}}, measured(result.ServiceMeasures(), ":"+name)...))
 		}
-		addFor(name, present, []field{
-			{"replicas", strconv.Itoa(w.Replicas)},
-			{"minReady", strconv.Itoa(w.MinReady)},
-			{"minWarm", strconv.Itoa(w.MinWarm)},
-			{"minWarmShare", number(w.MinWarmShare)},
-			{"belowTargetSeconds", number(w.BelowTargetSeconds)},
-			{"outageSeconds", number(w.OutageSeconds)},
-			{"evictions", strconv.Itoa(w.Evictions)},
-			{"evictionsPerReplica", number(w.EvictionsPerReplica)},
-			{"restarts", strconv.Itoa(w.Restarts)},
-		})
 	}
 	for _, name := range pools {
 		c, present := run.Concurrency[name]
@@ -126,13 +114,6 @@ func runFields(run result.Run, workloads, pools []string) []field {
 		})
 	}
 	return fields
-}
-
-func optional[N int | float64](v *N) string {
-	if v == nil {
-		return ""
-	}
-	return number(float64(*v))
 }
 
 // EventsCSV writes an event log, with times to the millisecond.

@@ -12,6 +12,7 @@ type figure struct {
 	Height         int // of the plot, in pixels
 	XTitle         string
 	X, Y           []tick
+	Script         []tick // scripted events, with their words as the gloss
 	Boxes          []region
 	Paths          []path
 	Marks          []mark

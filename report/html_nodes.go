@@ -21,14 +21,17 @@ var phaseLooks = [...]struct {
 	result.Launching:   {"launching", "launching", 0.8},
 	result.Current:     {"up to date", "current", 0.2},
 	result.Outdated:    {"outdated, awaiting its turn", "outdated", 0.45},
+	result.Tainted:     {"tainted or cordoned", "tainted", 0.45},
+	result.Failed:      {"failed", "failed", 1},
+	result.Interrupted: {"given spot notice", "interrupted", 1},
 	result.Waiting:     {"waiting for a replacement", "waiting", 0.8},
 	result.Draining:    {"draining", "draining", 0.8},
 	result.Terminating: {"terminating", "terminating", 0.8},
 }
 
-// leaves is when a node's removal began.
+// leaves is when a node first failed, or its removal began.
 func leaves(n result.NodeLife) (seconds float64, does bool) {
-	i := slices.IndexFunc(n.Spans, func(s result.Span) bool { return s.Phase >= result.Waiting })
+	i := slices.IndexFunc(n.Spans, func(s result.Span) bool { return s.Phase >= result.Failed })
 	if i < 0 {
 		return 0, false
 	}
@@ -72,7 +75,7 @@ func (c clock) nodeFigures(nodes []result.NodeLife) []figure {
 func (c clock) closeUp(leaving, launched []result.NodeLife) figure {
 	skipped := max(0, (len(leaving)-closeUpRows)/2)
 	old := leaving[skipped:min(len(leaving), skipped+closeUpRows)]
-	var near clock
+	near := clock{script: c.script}
 	near.start, _ = leaves(old[0])
 	for _, n := range old {
 		near.end = max(near.end, near.start+1, min(c.end, n.Spans[len(n.Spans)-1].To))
@@ -95,12 +98,14 @@ func (c clock) nodeRows(title string, old, fresh []result.NodeLife) figure {
 	if len(fresh) > 0 {
 		f.Y = append(f.Y, tick{At: row * (float64(len(old)) + 1.5), Label: "new", Class: "bare"})
 	}
+	var drawn [len(phaseLooks)]bool
 	for i, n := range rows {
 		for _, s := range n.Spans {
 			if s.To <= c.start && s.From < c.start {
 				continue
 			}
 			look := phaseLooks[s.Phase]
+			drawn[s.Phase] = true
 			tip := fmt.Sprintf("%s: %s from %s, for %s", n.Name, look.name, span(s.From), span(s.To-s.From))
 			if s.HeldBy.Cause != "" {
 				tip += "; at times held by " + causePhrase(s.HeldBy.Cause, s.HeldBy.Object)
@@ -111,10 +116,12 @@ func (c clock) nodeRows(title string, old, fresh []result.NodeLife) figure {
 			})
 		}
 	}
-	for _, look := range phaseLooks {
-		f.Legend = append(f.Legend, key{Text: look.name, Box: look.class})
+	for phase, look := range phaseLooks {
+		if drawn[phase] {
+			f.Legend = append(f.Legend, key{Text: look.name, Box: look.class})
+		}
 	}
-	return f
+	return c.withScript(f)
 }
 
 // sample picks evenly, and keeps the first and the last.

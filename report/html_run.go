@@ -14,6 +14,7 @@ type runView struct {
 	Which         string // empty if the page has no other run
 	Opening, Rest []block
 	Note          string
+	Script        []block
 	Nodes         []figure
 	Figures       []figure
 	Waits         []waitBar
@@ -44,7 +45,7 @@ func (v *runView) addWaits(run result.Run) {
 	}
 	shown := run.Waits[:min(len(run.Waits), tableRows)]
 	for _, w := range shown {
-		add(causePhrase(w.Cause, w.Object), w.Seconds)
+		add(waitPhrase(w), w.Seconds)
 	}
 	if rest := run.Waits[len(shown):]; len(rest) > 0 {
 		add(count(len(rest), "other cause"), totalSeconds(rest))
@@ -63,6 +64,7 @@ func (v *runView) addCourse(run result.Run) {
 		c.end = max(last, minute) * 1.25
 		v.Note = fmt.Sprintf("Nothing in these charts changes from %s until the run ends at %s, so they stop early.", span(last), span(s.SimulatedSeconds))
 	}
+	c.script, v.Script = scriptMarks(t.Script)
 	v.Nodes = c.nodeFigures(t.Nodes)
 
 	workloads := worstWorkloads(run)
@@ -91,6 +93,9 @@ func lastChange(t *result.Timeline) (last float64) {
 		if len(steps) > 0 {
 			last = max(last, steps[len(steps)-1].Seconds)
 		}
+	}
+	for _, e := range t.Script {
+		last = max(last, e.Seconds)
 	}
 	for _, n := range t.Nodes {
 		last = max(last, n.Spans[len(n.Spans)-1].From)

@@ -17,7 +17,10 @@ const (
 )
 
 // clock is the time axis that the charts of one run share.
-type clock struct{ start, end float64 }
+type clock struct {
+	start, end float64
+	script     []scriptMark
+}
 
 func (c clock) x(seconds float64) float64 { return max(0, min(1, (seconds-c.start)/(c.end-c.start))) }
 
@@ -117,7 +120,7 @@ func (c clock) chart(title, caption string, q quantity, curves ...curve) figure 
 		tip := fmt.Sprintf("%s to %s: %s", span(from*c.end), span(to*c.end), strings.Join(v, ", "))
 		f.Boxes = append(f.Boxes, region{X: from, Width: to - from, Height: 1, Class: "slice", Tip: tip})
 	}
-	return f
+	return c.withScript(f)
 }
 
 func (q quantity) worstOf(parts []extremes) []extremes {

@@ -32,6 +32,8 @@ func (p *page) runAnswer(run *result.Run) {
 
 func (p *page) runFigures(run *result.Run) {
 	p.totals(run.Summary)
+	p.pools(run.Pools)
+	p.faults(run.Summary.Faults)
 	p.workloads("Workloads", *run)
 	if starts := run.Summary.MaxStartsPerInterval; starts != nil {
 		p.pacing(*starts, run.Budgets, run.WhatIf)

@@ -48,7 +48,7 @@ func (p *page) waits(run result.Run) {
 	var rows [][]string
 	shown := run.Waits[:min(len(run.Waits), tableRows)]
 	for _, w := range shown {
-		rows = append(rows, []string{span(w.Seconds), percent(w.Seconds / total), causePhrase(w.Cause, w.Object)})
+		rows = append(rows, []string{span(w.Seconds), percent(w.Seconds / total), waitPhrase(w)})
 	}
 	if rest := run.Waits[len(shown):]; len(rest) > 0 {
 		rows = append(rows, []string{span(totalSeconds(rest)), percent(totalSeconds(rest) / total), count(len(rest), "other cause")})

@@ -69,30 +69,17 @@ func medianRun(runs []result.Run) result.Run {
 
 func (p *page) quantiles(stats map[string]result.Stats) {
 	rows := [][]string{{"", "MIN", "P5", "MEDIAN", "P95", "MAX"}}
-	for _, m := range []struct {
-		label, measure string
-		format         func(float64) string
-	}{
-		{"Rollout time", "rolloutSeconds", span},
-		{"Until every pod is Ready", "settledSeconds", span},
-		{"Nodes replaced", "nodesReplaced", number},
-		{"Nodes launched", "nodesLaunched", number},
-		{"Peak nodes", "peakNodes", number},
-		{"Most disrupted at once", "maxConcurrentDisruptions", number},
-		{"Evictions", "evictions", number},
-		{"Pending, summed over pods", "pendingPodSeconds", span},
-		{"Extra cost", "extraCostUSD", dollars},
-	} {
-		s := stats[m.measure]
-		if s.Min == nil {
+	for _, m := range result.SummaryMeasures() {
+		s := stats[m.Name]
+		if s.Min == nil || s.Max != nil && *s.Min == 0 && *s.Max == 0 {
 			continue
 		}
-		row := []string{m.label}
+		row := []string{m.Label}
 		for _, v := range []*float64{s.Min, s.P5, s.P50, s.P95, s.Max} {
 			if v == nil {
 				row = append(row, "unfinished")
 			} else {
-				row = append(row, m.format(*v))
+				row = append(row, amount(m.Unit, *v))
 			}
 		}
 		rows = append(rows, row)

@@ -74,6 +74,8 @@ func shutWindows(run *result.Run) string {
 // gapReasons complete "because". OBJECT is the cause's object.
 var gapReasons = map[string]string{
 	"budget":       "other disruptions spent the same budget",
+	"unhealthy":    "nodes that are not Ready spend the same budget",
+	"interruption": "interrupted and deleted nodes spend the same budget",
 	"interval":     "the drift interval held the next start back",
 	"pdb":          "Karpenter skips a node while OBJECT allows none of its pods to be evicted",
 	"doNotDisrupt": "Karpenter skips a node under do-not-disrupt (OBJECT)",

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -73,6 +74,19 @@ func percent(share float64) string {
 		return "99%"
 	}
 	return fmt.Sprintf("%.0f%%", math.Round(share*100))
+}
+
+// amount writes a measure's value for people.
+func amount(unit result.Unit, v float64) string {
+	switch unit {
+	case result.Seconds:
+		return span(v)
+	case result.USD:
+		return dollars(v)
+	case result.Share:
+		return result.Percent(v)
+	}
+	return number(math.Round(v*100) / 100)
 }
 
 // number writes a value in full, with no exponent.
@@ -149,7 +163,11 @@ var causePhrases = map[string]string{
 	"doNotDisrupt":  "do-not-disrupt on OBJECT",
 	"replacement":   "new nodes launching and initializing in OBJECT",
 	"drain":         "old nodes draining and terminating in OBJECT",
-	"capacity":      "a lack of EC2 capacity for OBJECT",
+	"capacity":      "a lack of EC2 capacity or quota for OBJECT",
+	"throttling":    "EC2 throttling the launches of OBJECT",
+	"registration":  "new nodes that never registered in OBJECT",
+	"unhealthy":     "unhealthy nodes using up the budget of OBJECT",
+	"interruption":  "interrupted or deleted nodes using up the budget of OBJECT",
 	"limits":        "the limits of OBJECT",
 	"unschedulable": "pods with nowhere to go (OBJECT)",
 	"startupTaint":  "startup OBJECT",
@@ -163,6 +181,18 @@ func causePhrase(cause, object string) string {
 		phrase = cause + " (OBJECT)"
 	}
 	return strings.Replace(phrase, "OBJECT", objectName(object), 1)
+}
+
+// waitPhrase is a wait's cause, with the faults that it coincided with.
+func waitPhrase(w result.Wait) string {
+	var parts []string
+	for _, action := range slices.Sorted(maps.Keys(w.During)) {
+		parts = append(parts, span(w.During[action])+" during "+action)
+	}
+	if len(parts) == 0 {
+		return causePhrase(w.Cause, w.Object)
+	}
+	return fmt.Sprintf("%s (%s)", causePhrase(w.Cause, w.Object), strings.Join(parts, ", "))
 }
 
 // heldBy names what stopped the runs, or is empty if nothing did.

@@ -8,43 +8,10 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// measures lists a run's figures by the names that Cell.Stats uses. One that
-// never came about is infinite.
-func measures(run *result.Run) map[string]float64 {
-	orNever := func(seconds *float64) float64 {
-		if seconds == nil {
-			return math.Inf(1)
-		}
-		return *seconds
-	}
-	s := &run.Summary
-	values := map[string]float64{
-		"rolloutSeconds": orNever(s.RolloutSeconds), "settledSeconds": orNever(s.SettledSeconds),
-		"nodesReplaced": float64(s.NodesReplaced), "nodesLaunched": float64(s.NodesLaunched),
-		"peakNodes": float64(s.PeakNodes), "finalNodes": float64(s.FinalNodes),
-		"maxConcurrentDisruptions": float64(s.MaxConcurrentDisruptions), "evictions": float64(s.Evictions),
-		"pendingPodSeconds": s.PendingPodSeconds, "costUSD": s.CostUSD, "extraCostUSD": s.ExtraCostUSD,
-	}
-	if s.MaxStartsPerInterval != nil {
-		values["maxStartsPerInterval"] = float64(*s.MaxStartsPerInterval)
-	}
-	for key, w := range run.Workloads {
-		if w.Job != nil {
-			values["evictions:"+key], values["lostWorkSeconds:"+key] = float64(w.Evictions), w.Job.LostWorkSeconds
-			continue
-		}
-		values["minReady:"+key], values["minWarm:"+key] = float64(w.MinReady), float64(w.MinWarm)
-		values["outageSeconds:"+key], values["evictions:"+key] = w.OutageSeconds, float64(w.Evictions)
-		values["minWarmShare:"+key], values["belowTargetSeconds:"+key] = w.MinWarmShare, w.BelowTargetSeconds
-		values["evictionsPerReplica:"+key], values["restarts:"+key] = w.EvictionsPerReplica, float64(w.Restarts)
-	}
-	return values
-}
-
 func summarise(runs []result.Run) map[string]result.Stats {
 	samples := map[string][]float64{}
 	for i := range runs {
-		for name, value := range measures(&runs[i]) {
+		for name, value := range runs[i].Measures() {
 			samples[name] = append(samples[name], value)
 		}
 	}

@@ -72,7 +72,7 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 	}
 	var recorder *measure.Recorder
 	if t.timeline {
-		recorder = measure.Record(w.Cluster)
+		recorder = meter.Record()
 	}
 	if run.Outcome, err = w.runToEnd(ctx, scaler, meter); err != nil {
 		return nil, err

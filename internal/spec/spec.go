@@ -13,6 +13,7 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // Scenario is one experiment, with every default filled in.
@@ -128,11 +129,15 @@ type Expectation struct {
 
 // The words of an Expectation.
 var (
-	SummaryMeasures = []string{
-		"rolloutSeconds", "settledSeconds", "nodesReplaced", "nodesLaunched", "peakNodes", "finalNodes",
-		"maxConcurrentDisruptions", "maxStartsPerInterval", "evictions", "pendingPodSeconds", "costUSD", "extraCostUSD",
-	}
-	WorkloadMeasures = []string{"minReady", "minWarm", "minWarmShare", "belowTargetSeconds", "outageSeconds", "evictions", "evictionsPerReplica", "restarts"}
-	JobMeasures      = []string{"evictions", "lostWorkSeconds"}
+	SummaryMeasures  = namesOf(result.SummaryMeasures())
+	WorkloadMeasures = namesOf(result.ServiceMeasures())
+	JobMeasures      = namesOf(result.JobMeasures())
 	Stats            = []string{"min", "p5", "p50", "p95", "max"}
 )
+
+func namesOf(measures []result.Measure) (names []string) {
+	for _, m := range measures {
+		names = append(names, m.Name)
+	}
+	return names
+}

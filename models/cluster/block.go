@@ -28,6 +28,7 @@ const (
 	ByDoNotDisrupt  Cause = "doNotDisrupt"
 	ByLimits        Cause = "limits"
 	ByCapacity      Cause = "capacity"
+	ByThrottling    Cause = "throttling"
 	ByRegistration  Cause = "registration"
 	ByUnschedulable Cause = "unschedulable"
 	ByStartupTaint  Cause = "startupTaint"
@@ -38,8 +39,8 @@ const (
 )
 
 var precedence = []Cause{
-	ByInterval, BySchedule, ByBudget, ByUnhealthy, ByInterruption, ByPDB, ByDoNotDisrupt, ByLimits, ByCapacity, ByRegistration,
-	ByUnschedulable, ByStartupTaint, ByReplacement, ByDrain, ByDetection, ByController,
+	ByInterval, BySchedule, ByBudget, ByUnhealthy, ByInterruption, ByPDB, ByDoNotDisrupt, ByLimits, ByCapacity, ByThrottling,
+	ByRegistration, ByUnschedulable, ByStartupTaint, ByReplacement, ByDrain, ByDetection, ByController,
 }
 
 // RankBlocks sorts blocks by precedence and drops repeats.

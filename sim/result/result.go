@@ -28,6 +28,8 @@ type Run struct {
 	Seed       int64   `json:"seed"`
 	Outcome    Outcome `json:"outcome"`
 	Summary    Summary `json:"summary"`
+	// Pools has each pool that had an outdated node or a failed launch, by name.
+	Pools map[string]Pool `json:"pools"`
 	// Workloads has each Deployment, by "namespace/name".
 	Workloads map[string]Workload `json:"workloads"`
 	// Pace is null until drift has started twice in one pool.
@@ -80,6 +82,30 @@ type Summary struct {
 	// ExtraCostUSD is CostUSD less what the starting nodes would have cost. It
 	// is negative when the cluster became cheaper.
 	ExtraCostUSD float64 `json:"extraCostUSD"`
+
+	Faults
+}
+
+// Faults counts what went wrong in a run. Counts of pods leave out those of DaemonSets.
+type Faults struct {
+	TaintDeletions int `json:"taintDeletions"` // pods that a NoExecute taint deleted, past any PDB
+	Preemptions    int `json:"preemptions"`    // pods deleted to make room for one of higher priority
+	NodeFailures   int `json:"nodeFailures"`   // times that a node fell silent or turned NotReady
+	Interruptions  int `json:"interruptions"`  // spot instances that were given notice
+	FailedLaunches int `json:"failedLaunches"` // launch attempts that EC2 refused
+	// WastedLaunches are instances that ended without ever being initialized.
+	WastedLaunches int     `json:"wastedLaunches"`
+	WastedCostUSD  float64 `json:"wastedCostUSD"` // their part of CostUSD
+}
+
+// Pool is one pool's part of the rollout.
+type Pool struct {
+	// RolloutSeconds runs from the run's first drift trigger until this pool's last
+	// outdated NodeClaim is gone. It is null if one is left, or if it never had any.
+	RolloutSeconds *float64 `json:"rolloutSeconds"`
+	NodesReplaced  int      `json:"nodesReplaced"`
+	NodesOutdated  int      `json:"nodesOutdated"`
+	FailedLaunches int      `json:"failedLaunches"`
 }
 
 // Budget is a disruption budget, as in a NodePool.

@@ -6,6 +6,8 @@ type Timeline struct {
 	Nodes []NodeLife
 	// Workloads has the keys of Run.Workloads.
 	Workloads map[string]PodCounts
+	// Script is the scripted events that were played.
+	Script []Event
 	// NodeCount includes launching and terminating nodes, as Summary.PeakNodes does.
 	NodeCount, Outdated, USDPerHour Steps
 }
@@ -41,6 +43,9 @@ const (
 	Launching   Phase = iota // not yet initialized
 	Current                  // in service and up to date
 	Outdated                 // in service, and not yet chosen for disruption
+	Tainted                  // a scripted taint or cordon keeps pods off
+	Failed                   // NotReady or unreachable
+	Interrupted              // EC2 has given notice
 	Waiting                  // chosen, and waiting for its replacement
 	Draining                 // its pods are leaving
 	Terminating              // only the instance is left

@@ -9,11 +9,14 @@ type Pace struct {
 
 // Wait is the part of a rollout spent on one cause.
 type Wait struct {
-	// Cause is budget, schedule, interval, pdb, doNotDisrupt, replacement, drain,
-	// capacity, limits, unschedulable, startupTaint, detection or controller.
+	// Cause is budget, schedule, interval, pdb, doNotDisrupt, replacement, drain, capacity, throttling,
+	// registration, unhealthy, interruption, limits, unschedulable, startupTaint, detection or controller.
 	Cause   string  `json:"cause"`
 	Object  string  `json:"object"` // "kind/name" or "kind/namespace/name"
 	Seconds float64 `json:"seconds"`
+	// During gives how many of those seconds passed while a fault was in force, by the
+	// name of its event, such as taint or failNodes. The two coincided; one need not have caused the other.
+	During map[string]float64 `json:"during,omitempty"`
 }
 
 // Blocker is a cause, in the words of Wait, that was still in force at the end.

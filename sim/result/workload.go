@@ -15,9 +15,12 @@ type Workload struct {
 	OutageSeconds       float64 `json:"outageSeconds"` // with no Ready pod while one is wanted
 	Evictions           int     `json:"evictions"`
 	EvictionsPerReplica float64 `json:"evictionsPerReplica"` // of the most replicas that it had
+	// TaintDeletions and Preemptions count its pods that were deleted in those ways, past any PDB.
+	TaintDeletions int `json:"taintDeletions"`
+	Preemptions    int `json:"preemptions"`
 	// Restarts counts the containers that a failing probe killed.
 	Restarts int `json:"restarts"`
-	// Job is set for a Job, whose key is job/namespace/name. It serves nothing, so of the rest only Evictions applies.
+	// Job is set for a Job, whose key is job/namespace/name. It serves nothing, so of the rest only the counts of lost pods apply.
 	Job *Job `json:"job,omitempty"`
 }
 

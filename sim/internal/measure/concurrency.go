@@ -23,7 +23,7 @@ type place struct {
 	budgeted int // what a percentage is taken of
 	waiting  int // drifted, and not yet chosen
 	underWay int // outdated, and on its way out
-	others   int // on its way out for another reason, which spends the same budget
+	others   int // unhealthy, or on its way out for another reason, which spends the same budget
 }
 
 // usage is a pool's state from one moment until the next usage.
@@ -39,7 +39,7 @@ func attachConcurrency(c *cluster.Cluster, settings karpenter.Settings) *concurr
 		k.move(0, n)
 	}
 	c.On(func(e cluster.Event) { k.move(e.At, e.Node) }, cluster.Initialized, cluster.OutdatedChanged, cluster.DriftedChanged,
-		cluster.DisruptionChanged, cluster.ClaimDeleting, cluster.Drained, cluster.InstanceTerminating, cluster.ClaimGone)
+		cluster.DisruptionChanged, cluster.ClaimDeleting, cluster.Drained, cluster.InstanceTerminating, cluster.ClaimGone, cluster.ConditionChanged)
 	c.On(func(e cluster.Event) {
 		u := k.edit(e.At, e.Hold.Pool)
 		u.hold = cluster.Block{}
@@ -74,7 +74,7 @@ func (k *concurrency) move(now time.Duration, n *cluster.Node) {
 		case n.Reached(cluster.Drained):
 		case leaving && n.Outdated:
 			next.underWay = 1
-		case leaving:
+		case leaving, n.Unhealthy != "":
 			next.others = 1
 		case n.Outdated && n.Drifted != "":
 			next.waiting = 1
@@ -139,7 +139,10 @@ func (s *concurrencySum) add(u usage, budget int, lasts time.Duration) {
 	s.allowed += nodeSeconds(allowed)
 	why := u.hold
 	if u.underWay+u.others >= budget {
-		if why = (cluster.Block{Cause: cluster.ByBudget, Object: s.pool}); u.waiting > 0 {
+		if why.Cause != cluster.ByUnhealthy && why.Cause != cluster.ByInterruption {
+			why = cluster.Block{Cause: cluster.ByBudget, Object: s.pool}
+		}
+		if u.waiting > 0 {
 			s.full += lasts
 		}
 	} else if why.Cause == "" {

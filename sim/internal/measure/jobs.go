@@ -10,13 +10,13 @@ import (
 
 // jobs measures the work that Jobs lose.
 type jobs struct {
-	working   map[*cluster.Pod]time.Duration // since when
-	lost      map[*cluster.Workload]time.Duration
-	evictions map[*cluster.Workload]int
+	working map[*cluster.Pod]time.Duration // since when
+	lost    map[*cluster.Workload]time.Duration
+	counts  map[*cluster.Workload]result.Workload // of the pods that each lost
 }
 
 func attachJobs(c *cluster.Cluster) *jobs {
-	j := &jobs{working: map[*cluster.Pod]time.Duration{}, lost: map[*cluster.Workload]time.Duration{}, evictions: map[*cluster.Workload]int{}}
+	j := &jobs{working: map[*cluster.Pod]time.Duration{}, lost: map[*cluster.Workload]time.Duration{}, counts: map[*cluster.Workload]result.Workload{}}
 	for _, w := range c.Workloads {
 		for _, p := range w.Pods {
 			if w.Kind == cluster.Job && p.Running {
@@ -29,10 +29,12 @@ func attachJobs(c *cluster.Cluster) *jobs {
 		case w.Kind != cluster.Job:
 		case e.Type == cluster.PodRunning:
 			j.working[e.Pod] = e.At
-		case e.Type == cluster.PodEvicted:
-			j.evictions[w]++
-			j.stop(e.Pod, e.At)
 		default:
+			counts := j.counts[w]
+			if countDeletion(e.Pod, &counts.TaintDeletions, &counts.Preemptions); e.Type == cluster.PodEvicted {
+				counts.Evictions++
+			}
+			j.counts[w] = counts
 			j.stop(e.Pod, e.At)
 		}
 	}, cluster.PodRunning, cluster.PodEvicted, cluster.PodDeleted)
@@ -58,5 +60,7 @@ func (j *jobs) result(w *cluster.Workload) result.Workload {
 	if status.End != "" {
 		job.EndedSeconds = new(seconds(max(status.EndedAt, 0)))
 	}
-	return result.Workload{MinWarmShare: 1, Evictions: j.evictions[w], Job: job}
+	counts := j.counts[w]
+	counts.MinWarmShare, counts.Job = 1, job
+	return counts
 }

@@ -28,8 +28,8 @@ var plainWords = map[cluster.EventType][2]string{
 var podWords = map[cluster.EventType]string{
 	cluster.PodCreated: "pod-created", cluster.PodUnschedulable: "pod-unschedulable", cluster.PodBound: "pod-bound",
 	cluster.PodRunning: "pod-running", cluster.PodReady: "pod-ready", cluster.PodWarm: "pod-warm", cluster.PodNotReady: "pod-not-ready",
-	cluster.PodRestarting: "pod-restarting",
-	cluster.PodEvicted:    "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
+	cluster.PodRestarting: "pod-restarting", cluster.PodNominated: "pod-nominated",
+	cluster.PodEvicted: "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
 }
 
 // Log writes each event from now on as a line of the event log.
@@ -42,13 +42,15 @@ func Log(c *cluster.Cluster, write func(result.Event)) {
 		var line result.Event
 		switch {
 		case e.Script != nil:
-			line = result.Event{Kind: "Trigger", Name: e.Script.Target, Event: e.Script.Action, Detail: e.Script.Detail}
+			line = scriptLine(e)
 		case e.Hold != nil:
 			line = blockLine("NodePool", e.Hold.Pool, e.Hold.Blocks...)
 		case e.Pod != nil:
 			line = podLine(e)
 		case e.Node != nil:
 			line = nodeLine(e)
+		case e.Type == cluster.PDBDeleted:
+			line = result.Event{Kind: "PDB", Name: e.PDB.Manifest.Name, Event: "pdb-deleted"}
 		case e.PDB != nil && e.PDB.Allowed != allowed[e.PDB]:
 			b := e.PDB
 			allowed[b] = b.Allowed
@@ -59,6 +61,10 @@ func Log(c *cluster.Cluster, write func(result.Event)) {
 		line.Seconds = seconds(e.At)
 		write(line)
 	})
+}
+
+func scriptLine(e cluster.Event) result.Event {
+	return result.Event{Seconds: seconds(e.At), Kind: "Trigger", Name: e.Script.Target, Event: e.Script.Action, Detail: e.Script.Detail}
 }
 
 func blockLine(kind, name string, blocks ...cluster.Block) result.Event {
@@ -84,16 +90,30 @@ func podLine(e cluster.Event) result.Event {
 	if p.Node != nil {
 		detail += " node=" + p.Node.Name
 	}
+	line := result.Event{Kind: "Pod", Name: p.Name(), Event: podWords[e.Type], Detail: detail}
 	if e.Type == cluster.PodDeleted && p.Succeeded {
-		return result.Event{Kind: "Pod", Name: p.Name(), Event: "pod-succeeded", Detail: detail}
+		line.Event = "pod-succeeded"
+		return line
 	}
 	switch e.Type {
 	case cluster.PodEvicted:
 		detail += fmt.Sprintf(" via=eviction-api was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())
 	case cluster.PodDeleted, cluster.PodGraceCut:
-		detail += fmt.Sprintf(" via=delete was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())
+		if detail += " via=delete"; p.DeletedBy != "" {
+			detail += " by=" + string(p.DeletedBy)
+		}
+		detail += fmt.Sprintf(" was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())
+		// Kubernetes calls this an eviction, although it goes past the Eviction API.
+		if e.Type == cluster.PodDeleted && p.DeletedBy == cluster.TaintManager {
+			line.Event = podWords[cluster.PodEvicted]
+		}
+	case cluster.PodNominated:
+		if line.Event = orCleared(line.Event, p.Nominated != nil); p.Nominated != nil {
+			detail += " node=" + p.Nominated.Name
+		}
 	}
-	return result.Event{Kind: "Pod", Name: p.Name(), Event: podWords[e.Type], Detail: detail}
+	line.Detail = detail
+	return line
 }
 
 func nodeLine(e cluster.Event) result.Event {
@@ -117,6 +137,19 @@ func nodeLine(e cluster.Event) result.Event {
 		withReason("disruption-reason", n.Disruption)
 	case cluster.ConsolidatableChanged:
 		line.Event = orCleared("consolidatable", n.Consolidatable)
+	case cluster.FaultChanged:
+		line.Kind = "Node"
+		withReason("node-fault", string(n.Fault))
+	case cluster.ConditionChanged:
+		if line.Kind, line.Event = "Node", "node-ready"; n.Unhealthy != "" {
+			line.Event, line.Detail = "node-not-ready", "status="+string(n.Unhealthy)
+		}
+	case cluster.LaunchFailed:
+		withReason("launch-failed", e.Reason)
+	case cluster.Interrupted:
+		withReason("interrupted", e.Reason)
+	case cluster.RemovalRequested:
+		withReason("removal-requested", e.Reason)
 	case cluster.DrainBlocked:
 		return blockLine("Node", n.Name, n.DrainBlock)
 	case cluster.TaintAdded, cluster.TaintRemoved:

@@ -34,6 +34,8 @@ type Meter struct {
 	waits       *waits
 	pace        *pace
 	concurrency *concurrency
+	faults      *faults
+	pools       pools
 }
 
 // integral sums a step function over seconds.
@@ -58,7 +60,7 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 	m := &Meter{
 		c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
 		disrupting: map[*cluster.Node]bool{}, services: attachServices(c), waits: attachWaits(c), pace: attachPace(c, settings),
-		concurrency: attachConcurrency(c, settings),
+		concurrency: attachConcurrency(c, settings), faults: attachFaults(c), pools: attachPools(c),
 	}
 	m.summary.StartingNodes, m.summary.PeakNodes = len(c.Nodes), len(c.Nodes)
 	for _, n := range c.Nodes {
@@ -199,8 +201,8 @@ func (m *Meter) Fill(run *result.Run) {
 	s.PendingPodSeconds = rounded(m.pending.until(now), 3)
 	cost := m.bill.until(now) / 3600
 	s.CostUSD, s.ExtraCostUSD = rounded(cost, 6), rounded(cost-float64(m.startingRate*now.Hours()), 6)
-	s.MaxStartsPerInterval = m.pace.maxStartsPerInterval()
-	run.Summary, run.Pace = s, m.pace.typical()
+	s.MaxStartsPerInterval, s.Faults = m.pace.maxStartsPerInterval(), m.faults.result()
+	run.Summary, run.Pace, run.Pools = s, m.pace.typical(), m.pools.results(m.triggeredAt)
 	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers(run.Outcome == result.Stuck)
 	run.Workloads = m.services.results()
 }

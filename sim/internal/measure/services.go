@@ -44,6 +44,8 @@ func attachServices(c *cluster.Cluster) *services {
 		switch e.Type {
 		case cluster.PodEvicted:
 			s.all[id].Evictions++
+		case cluster.PodDeleted:
+			countDeletion(e.Pod, &s.all[id].TaintDeletions, &s.all[id].Preemptions)
 		case cluster.PodRestarting:
 			s.all[id].Restarts++
 		}

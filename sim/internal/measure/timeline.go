@@ -14,11 +14,13 @@ type Recorder struct {
 	living   map[*cluster.Node]int // index in timeline.Nodes
 	outdated map[*cluster.Node]bool
 	rate     float64
+	faults   *disturbances
 }
 
-// Record starts to follow a cluster, taking its present state for that of 0s.
-func Record(c *cluster.Cluster) *Recorder {
-	r := &Recorder{c: c, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
+// Record starts to follow the cluster, taking its present state for that of 0s.
+func (m *Meter) Record() *Recorder {
+	c := m.c
+	r := &Recorder{c: c, faults: m.waits.faults, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
 	r.timeline.Workloads = map[string]result.PodCounts{}
 	for _, n := range c.Nodes {
 		r.add(n, true)
@@ -40,6 +42,9 @@ func (r *Recorder) observe(e cluster.Event) {
 		r.countPods(e.At, e.Workload)
 		return
 	}
+	if e.Script != nil {
+		r.timeline.Script = append(r.timeline.Script, scriptLine(e))
+	}
 	if e.Node == nil {
 		return
 	}
@@ -60,16 +65,22 @@ func (r *Recorder) add(n *cluster.Node, starting bool) {
 	r.timeline.Nodes = append(r.timeline.Nodes, result.NodeLife{Name: n.Name, Starting: starting})
 }
 
-func phaseOf(n *cluster.Node) result.Phase {
+func (r *Recorder) phaseOf(n *cluster.Node) result.Phase {
 	switch {
 	case n.Reached(cluster.Drained), n.Reached(cluster.InstanceTerminating):
 		return result.Terminating
+	case n.Fault != "":
+		return result.Failed
+	case r.faults.marked(n, cluster.Interrupted):
+		return result.Interrupted
 	case n.Reached(cluster.ClaimDeleting):
 		return result.Draining
 	case !n.Reached(cluster.Initialized):
 		return result.Launching
 	case n.Disruption != "":
 		return result.Waiting
+	case r.faults.marked(n, cluster.TaintAdded):
+		return result.Tainted
 	case n.Outdated:
 		return result.Outdated
 	}
@@ -82,7 +93,7 @@ func (r *Recorder) follow(at time.Duration, n *cluster.Node) {
 	if !living {
 		return
 	}
-	spans, now, phase := r.timeline.Nodes[i].Spans, seconds(at), phaseOf(n)
+	spans, now, phase := r.timeline.Nodes[i].Spans, seconds(at), r.phaseOf(n)
 	if len(spans) > 0 {
 		spans[len(spans)-1].To = now
 	}
@@ -92,7 +103,7 @@ func (r *Recorder) follow(at time.Duration, n *cluster.Node) {
 		}
 		spans = append(spans, result.Span{Phase: phase, From: now, To: now})
 	}
-	if block := n.DrainBlock; phase == result.Draining && block.Cause != "" {
+	if block := n.DrainBlock; block.Cause != "" {
 		spans[len(spans)-1].HeldBy = result.Blocker{Cause: string(block.Cause), Object: block.Object}
 	}
 	r.timeline.Nodes[i].Spans = spans

@@ -14,6 +14,8 @@ type waits struct {
 	pools  []*rollout
 	states []nodeState // by node ID
 	spent  map[cluster.Block]time.Duration
+	during map[cluster.Block]map[string]time.Duration // the part of spent under each fault
+	faults *disturbances
 }
 
 // nodeState is where a node stands in its pool's rollout.
@@ -43,10 +45,13 @@ type rollout struct {
 	openHold    []cluster.Block // the last hold in which no window was shut
 	cause       cluster.Block
 	since       time.Duration
+	launches
 }
 
 func attachWaits(c *cluster.Cluster) *waits {
-	w := &waits{spent: map[cluster.Block]time.Duration{}}
+	w := &waits{spent: map[cluster.Block]time.Duration{}, during: map[cluster.Block]map[string]time.Duration{}}
+	w.faults = attachDisturbances(c, w.bookAll)
+	c.On(w.followLaunch, cluster.LaunchFailed, cluster.Launched, cluster.NodeCreated, cluster.ClaimDeleting)
 	c.On(func(e cluster.Event) {
 		r := w.pool(e.Hold.Pool)
 		if r.hold = e.Hold.Blocks; !slices.ContainsFunc(r.hold, isWindow) {
@@ -87,7 +92,7 @@ func (w *waits) pool(name string) *rollout {
 			return r
 		}
 	}
-	w.pools = append(w.pools, &rollout{ref: "nodepool/" + name})
+	w.pools = append(w.pools, &rollout{ref: "nodepool/" + name, launches: launches{unjoined: map[*cluster.Node]time.Duration{}}})
 	return w.pools[len(w.pools)-1]
 }
 
@@ -129,10 +134,40 @@ func (w *waits) reckon(now time.Duration) {
 }
 
 func (w *waits) book(r *rollout, now time.Duration) {
-	if r.cause.Cause != "" {
-		w.spent[r.cause] += now - r.since
+	passed := now - r.since
+	if r.since = now; r.cause.Cause == "" {
+		return
 	}
-	r.since = now
+	if w.spent[r.cause] += passed; r.cause == (cluster.Block{Cause: cluster.ByReplacement, Object: r.ref}) {
+		r.awaited += passed
+	}
+	for action := range w.faults.inForce {
+		w.under(r.cause)[action] += passed
+	}
+}
+
+func (w *waits) bookAll(now time.Duration) {
+	for _, r := range w.pools {
+		w.book(r, now)
+	}
+}
+
+func (w *waits) under(b cluster.Block) map[string]time.Duration {
+	if w.during[b] == nil {
+		w.during[b] = map[string]time.Duration{}
+	}
+	return w.during[b]
+}
+
+// transfer books time to another cause. Of the time under each fault, it moves only what no longer fits.
+func (w *waits) transfer(spent time.Duration, from, to cluster.Block) {
+	w.spent[from] -= spent
+	w.spent[to] += spent
+	for action, under := range w.during[from] {
+		excess := max(0, under-w.spent[from])
+		w.during[from][action] -= excess
+		w.under(to)[action] += excess
+	}
 }
 
 // blame is the precedence: nodes on their way out come before what keeps the next from starting.
@@ -161,11 +196,14 @@ func (r *rollout) blame() cluster.Block {
 	return r.sharpen(block)
 }
 
-// sharpen names the startup taint, if one is what a replacement waits for. Events
-// do not say which node replaces which, so only the pool's own nodes are suspected.
+// sharpen names what is wrong with the pool's launches, or the startup taint that a replacement
+// waits for. Events do not say which node replaces which, so only the pool's own nodes are suspected.
 func (r *rollout) sharpen(block cluster.Block) cluster.Block {
-	if block.Cause == cluster.ByReplacement && len(r.tainted) > 0 {
+	switch {
+	case block.Cause == cluster.ByReplacement && len(r.tainted) > 0:
 		return taintBlock(r.tainted[0])
+	case (block.Cause == cluster.ByReplacement || block.Cause == cluster.ByController) && r.trouble != "":
+		return cluster.Block{Cause: r.trouble, Object: r.ref}
 	}
 	return block
 }
@@ -175,13 +213,21 @@ func taintBlock(n *cluster.Node) cluster.Block {
 }
 
 func (w *waits) totals(now time.Duration) []result.Wait {
-	for _, r := range w.pools {
-		w.book(r, now)
-	}
+	w.bookAll(now)
 	totals := []result.Wait{}
 	for block, spent := range w.spent {
-		if seconds(spent) > 0 {
-			totals = append(totals, result.Wait{Cause: string(block.Cause), Object: block.Object, Seconds: seconds(spent)})
+		wait := result.Wait{Cause: string(block.Cause), Object: block.Object, Seconds: seconds(spent)}
+		for action, under := range w.during[block] {
+			if seconds(under) == 0 {
+				continue
+			}
+			if wait.During == nil {
+				wait.During = map[string]float64{}
+			}
+			wait.During[action] = seconds(under)
+		}
+		if wait.Seconds > 0 {
+			totals = append(totals, wait)
 		}
 	}
 	slices.SortFunc(totals, func(a, b result.Wait) int {

@@ -1,0 +1,63 @@
+package measure
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// faults counts what goes wrong.
+type faults struct {
+	result.Faults
+	unproven map[*cluster.Node]time.Duration // when each instance that is not yet initialized was launched
+}
+
+func attachFaults(c *cluster.Cluster) *faults {
+	f := &faults{unproven: map[*cluster.Node]time.Duration{}}
+	c.On(f.observe, cluster.PodDeleted, cluster.FaultChanged, cluster.Interrupted, cluster.LaunchFailed,
+		cluster.Launched, cluster.Initialized, cluster.InstanceGone)
+	return f
+}
+
+func (f *faults) observe(e cluster.Event) {
+	switch n := e.Node; e.Type {
+	case cluster.PodDeleted:
+		if !e.Workload.Daemon() {
+			countDeletion(e.Pod, &f.TaintDeletions, &f.Preemptions)
+		}
+	case cluster.FaultChanged:
+		if n.Fault != "" && !n.Reached(cluster.InstanceTerminating) {
+			f.NodeFailures++
+		}
+	case cluster.Interrupted:
+		f.Interruptions++
+	case cluster.LaunchFailed:
+		f.FailedLaunches++
+	case cluster.Launched:
+		f.unproven[n] = e.At
+	case cluster.Initialized:
+		delete(f.unproven, n)
+	case cluster.InstanceGone:
+		if launchedAt, wasted := f.unproven[n]; wasted {
+			delete(f.unproven, n)
+			f.WastedLaunches++
+			f.WastedCostUSD += float64(n.Price * (e.At - launchedAt).Hours())
+		}
+	}
+}
+
+func countDeletion(p *cluster.Pod, byTaint, byPreemption *int) {
+	switch p.DeletedBy {
+	case cluster.TaintManager:
+		*byTaint++
+	case cluster.Preemption:
+		*byPreemption++
+	}
+}
+
+func (f *faults) result() result.Faults {
+	counts := f.Faults
+	counts.WastedCostUSD = rounded(counts.WastedCostUSD, 6)
+	return counts
+}
