@@ -1,5 +1,96 @@
 package sim
 
-import "github.com/driftsim/driftsim/internal/spec"
+import (
+	"fmt"
+	"slices"
 
-func (w *world) actOnNodes(*spec.Event) {}
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/drain"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// actOnNodes picks among the nodes that the action would change, so that a repeated event moves on to others.
+func (w *world) actOnNodes(e *spec.Event) {
+	switch a := e.OnNodes; {
+	case a.Taint != nil:
+		for _, n := range w.selectNodes(e, a.Nodes, func(n *cluster.Node) bool { return !slices.Contains(n.Taints.List, *a.Taint) }) {
+			w.Untaint(n, *a.Taint) // one with another value
+			w.Taint(n, *a.Taint)
+		}
+	case a.Untaint != nil:
+		matches := func(t corev1.Taint) bool {
+			return t.Key == a.Untaint.Key && (a.Untaint.Effect == "" || t.Effect == a.Untaint.Effect)
+		}
+		for _, n := range w.selectNodes(e, a.Nodes, func(n *cluster.Node) bool { return slices.ContainsFunc(n.Taints.List, matches) }) {
+			w.SetTaints(n, slices.DeleteFunc(slices.Clone(n.Taints.List), matches))
+		}
+	case a.Drain:
+		w.drain(e)
+	default:
+		for _, n := range w.selectNodes(e, a.Nodes, func(n *cluster.Node) bool { return n.Fault != a.Fault }) {
+			if mend := w.Fail(n, a.Fault); a.For > 0 {
+				w.Loop.After(a.For, mend)
+			}
+		}
+	}
+}
+
+func (w *world) drain(e *spec.Event) {
+	if w.drains == nil {
+		w.drains = drain.New(w.Cluster)
+	}
+	busy := w.drains.Nodes()
+	undrained := func(n *cluster.Node) bool {
+		return !slices.Contains(busy, n) &&
+			(!n.Taints.Has(drain.Cordon) || slices.ContainsFunc(n.Pods, func(p *cluster.Pod) bool { return !p.Workload.Daemon() }))
+	}
+	w.drains.Drain(w.selectNodes(e, e.OnNodes.Nodes, undrained), e.OnNodes.For, func(n *cluster.Node, failure string) {
+		if failure == "" {
+			w.Announce(cluster.Script{Action: "drain-done", Target: n.Name, Detail: n.Name + " drained"})
+			return
+		}
+		w.Announce(cluster.Script{Action: "drain-failed", Target: n.Name, Detail: n.Name + " not drained: " + failure})
+		w.warnings = append(w.warnings, fmt.Sprintf("The drain event at %v gave up on %v: %s.", e.At, n, failure))
+	})
+}
+
+// explainNodes adds to an unsettled run the broken nodes and refused drains that were left at its end.
+func (w *world) explainNodes(run *result.Run) {
+	block := func(cause cluster.Cause, object string) result.Blocker {
+		b := result.Blocker{Cause: string(cause), Object: object}
+		if !slices.Contains(run.Blockers, b) {
+			run.Blockers = append(run.Blockers, b)
+		}
+		return b
+	}
+	var broken, terminating int
+	for _, n := range w.Joined {
+		if n.Fault == "" {
+			continue
+		}
+		block(cluster.ByUnhealthy, "nodepool/"+n.Pool)
+		broken++
+		for _, p := range n.Pods {
+			if p.Terminating {
+				terminating++
+			}
+		}
+	}
+	if broken > 0 {
+		run.Remedies = append(run.Remedies, fmt.Sprintf("Broken nodes at the end: %d, still billed. Pods left Terminating on them: %d. "+
+			"They stay until the node recovers or is deleted; Karpenter deletes it only with NodeRepair on.", broken, terminating))
+	}
+	if w.drains == nil {
+		return
+	}
+	for _, n := range w.drains.Nodes() {
+		if n.DrainBlock.Cause == "" {
+			block(cluster.ByDrain, "node/"+n.Name)
+		} else if remedy := w.remedy(block(n.DrainBlock.Cause, n.DrainBlock.Object), run); remedy != "" {
+			run.Remedies = appendNew(run.Remedies, []string{remedy})
+		}
+	}
+}

@@ -9,9 +9,12 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/kube/drain"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/models/kube/nodelifecycle"
+	"github.com/driftsim/driftsim/models/kube/podgc"
 	"github.com/driftsim/driftsim/models/kube/scheduler"
+	"github.com/driftsim/driftsim/models/kube/tainteviction"
 	"github.com/driftsim/driftsim/models/kube/workloads"
 )
 
@@ -27,6 +30,9 @@ type world struct {
 	instant bool
 	// warnings are of events that did not do all that they say.
 	warnings []string
+	// taints is nil in an instant world, where no toleration may run out.
+	taints *tainteviction.Controller
+	drains *drain.Drainer // nil until the first drain
 }
 
 // newWorld returns the scenario's objects with no nodes, pods or controllers yet.
@@ -46,6 +52,10 @@ func (t *trial) newWorld(instant bool) *world {
 func (w *world) startKubernetes() {
 	nodelifecycle.Start(w.Cluster)
 	kubelet.Start(w.Cluster, w.instant)
+	podgc.Start(w.Cluster)
+	if !w.instant {
+		w.taints = tainteviction.Start(w.Cluster)
+	}
 	workloads.Start(w.Cluster, w.instant)
 	scheduler.Start(w.Cluster, w.instant)
 }
@@ -98,7 +108,11 @@ func (w *world) play(e *spec.Event) {
 
 // atRest reports whether nothing is outdated or in flight, and every pod is Ready and warm.
 // A Job need not have finished, but must have a node for each pod that it wants.
+// A cordoned or tainted node can be at rest, and a broken one cannot.
 func (w *world) atRest() bool {
+	if w.taints != nil && w.taints.Counting() || w.drains != nil && len(w.drains.Nodes()) > 0 {
+		return false
+	}
 	for _, workload := range w.Workloads {
 		if !steady(workload) {
 			return false
@@ -106,7 +120,7 @@ func (w *world) atRest() bool {
 	}
 	size := map[string]int64{}
 	for _, n := range w.Nodes {
-		if n.Outdated || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
+		if n.Outdated || n.Stalled() || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
 			return false
 		}
 		for _, p := range n.Pods {

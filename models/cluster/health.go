@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,13 +24,77 @@ type Health struct {
 	Unhealthy corev1.ConditionStatus
 	// ConditionAt is the Ready condition's lastTransitionTime, once Unhealthy has changed.
 	ConditionAt time.Duration
+
+	faults []Fault // those of Fail that have not been mended
+	// readyHeld is set if its boot ended during a fault, so that the kubelet could not say so.
+	readyHeld bool
 }
 
 // Ready is the Node's Ready condition.
 func (n *Node) Ready() bool { return n.Reached(NodeReady) && n.Unhealthy == "" }
 
+// Down reports whether nothing on the node answers, whatever the API still says of it.
+func (n *Node) Down() bool {
+	return n.Fault == Unreachable || n.Reached(InstanceTerminating) || n.Reached(InstanceGone)
+}
+
+// Stalled reports whether the kubelet starts and stops nothing.
+func (n *Node) Stalled() bool { return n.Fault != "" || n.Down() }
+
+// Retired reports whether the instance was ended in good order, after a drain.
+func (n *Node) Retired() bool {
+	return n.Fault == "" && n.Reached(Drained) && n.Reached(InstanceTerminating)
+}
+
+// OutOfService reports whether an operator has declared the node shut down.
+func (n *Node) OutOfService() bool {
+	return slices.ContainsFunc(n.Taints.List, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+}
+
 // SetFault breaks a node, or with "" mends it.
-func (c *Cluster) SetFault(n *Node, f Fault) { set(c, n, &n.Fault, f, FaultChanged) }
+func (c *Cluster) SetFault(n *Node, f Fault) {
+	if set(c, n, &n.Fault, f, FaultChanged); n.readyHeld && n.Present() && !n.Stalled() {
+		c.Reach(n, NodeReady)
+	}
+}
+
+// Fail is SetFault for faults that may overlap: the node has the worst of those not yet mended.
+func (c *Cluster) Fail(n *Node, f Fault) (mend func()) {
+	show := func() {
+		worst := Fault("")
+		for _, f := range n.faults {
+			if worst != Unreachable {
+				worst = f
+			}
+		}
+		c.SetFault(n, worst)
+	}
+	n.faults = append(n.faults, f)
+	show()
+	return func() {
+		i := slices.Index(n.faults, f)
+		if n.faults = slices.Delete(n.faults, i, i+1); !n.Reached(InstanceGone) && !n.Reached(NodeGone) {
+			show()
+		}
+	}
+}
+
+// MarkCold records that a pod which the API still calls Ready serves nothing, as its node is down.
+func (c *Cluster) MarkCold(p *Pod) {
+	c.must(p.Ready, p, "turns cold without being Ready")
+	if p.Warm {
+		p.Warm = false
+		p.Workload.Warm--
+	}
+	c.podChanged(PodWarm, p)
+}
+
+// Serves reports whether any pod is Ready on a node that is not down.
+func (o *Owner) Serves() bool {
+	return o.Warm > 0 || o.Ready > 0 && slices.ContainsFunc(o.Revisions, func(w *Workload) bool {
+		return slices.ContainsFunc(w.Pods, func(p *Pod) bool { return p.Ready && !p.Node.Down() })
+	})
+}
 
 // SetUnhealthy records the Ready condition's status, or with "" that it is True again.
 func (c *Cluster) SetUnhealthy(n *Node, status corev1.ConditionStatus) {

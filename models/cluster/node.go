@@ -114,9 +114,13 @@ func (c *Cluster) Join(n *Node, taints []corev1.Taint) {
 	c.SetTaints(n, taints)
 }
 
-// Reach passes a milestone, unless the node has already.
+// Reach passes a milestone, unless the node has already. NodeReady waits for a fault to end.
 func (c *Cluster) Reach(n *Node, milestone EventType) {
 	if n.Reached(milestone) {
+		return
+	}
+	if milestone == NodeReady && n.Stalled() {
+		n.readyHeld = true
 		return
 	}
 	n.reached |= 1 << milestone

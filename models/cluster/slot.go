@@ -54,7 +54,7 @@ func (c *Cluster) vacate(p *Pod) {
 	if n != nil && w.Stateful.Volumes && p.VolumeWait(c.Now()) == 0 {
 		draws := engine.Seed(p.UID).For("detach").Stream(0)
 		slot.DetachedAt = c.Now() + c.Detach.Draw(&draws)
-		if n.Reached(InstanceTerminating) {
+		if n.Stalled() && !n.OutOfService() {
 			slot.DetachedAt += forceDetachAfter
 		}
 		n.DetachedAt = max(n.DetachedAt, slot.DetachedAt)

@@ -37,16 +37,25 @@ type kubelets struct {
 	killers cluster.Memo[*Killer] // by workload ID
 	// exited are the pods whose killed container waits for its restart.
 	exited map[*cluster.Pod]bool
+	// held are the pods of stalled nodes.
+	held map[*cluster.Pod]*hold
 }
 
 // Start runs the pods that are bound from now on, and stops any pod.
 func Start(c *cluster.Cluster, instant bool) {
-	k := &kubelets{c: c, instant: instant, exited: map[*cluster.Pod]bool{}}
+	k := &kubelets{c: c, instant: instant, exited: map[*cluster.Pod]bool{}, held: map[*cluster.Pod]*hold{}}
 	c.On(func(e cluster.Event) { k.run(e.Pod) }, cluster.PodBound)
 	c.On(func(e cluster.Event) { k.stop(e.Pod) }, cluster.PodEvicted, cluster.PodDeleted)
-	c.On(func(e cluster.Event) { e.Pod.Timer.SetBy(max(e.Pod.DeleteBy, c.Now()+leastGrace)) }, cluster.PodGraceCut)
-	c.On(func(e cluster.Event) { e.Pod.Timer.Cancel() }, cluster.PodGone)
-	c.On(func(e cluster.Event) { c.Loop.After(0, func() { k.powerOff(e.Node) }) }, cluster.InstanceTerminating)
+	c.On(func(e cluster.Event) { k.hurry(e.Pod) }, cluster.PodGraceCut)
+	c.On(func(e cluster.Event) {
+		e.Pod.Timer.Cancel()
+		delete(k.held, e.Pod)
+	}, cluster.PodGone)
+	c.On(func(e cluster.Event) {
+		if len(e.Node.Pods) > 0 && (e.Type == cluster.FaultChanged || e.Node.Down()) {
+			c.Loop.After(0, func() { k.follow(e.Node) })
+		}
+	}, cluster.FaultChanged, cluster.InstanceTerminating, cluster.InstanceGone, cluster.Drained)
 }
 
 // stream gives a pod the same draws in every cell of a sweep.
@@ -71,7 +80,9 @@ func (k *kubelets) run(p *cluster.Pod) {
 	})
 	pull := s.draw(p.Workload.Timing.ImagePull)
 	s.warmup = s.draw(p.Workload.Timing.Warmup)
-	s.after(p.VolumeWait(k.c.Now())+pull, (*start).startContainers)
+	if s.after(p.VolumeWait(k.c.Now())+pull, (*start).startContainers); p.Node.Stalled() {
+		k.hold(p)
+	}
 }
 
 func (s *start) draw(d engine.Dist) time.Duration {
@@ -159,6 +170,22 @@ func (k *kubelets) stop(p *cluster.Pod) {
 	delete(k.exited, p)
 	p.Timer.Cancel()
 	p.Timer = k.c.Loop.After(takes, func() { k.c.RemovePod(p) })
+	// With no grace period, the API server does not wait for the kubelet.
+	if delete(k.held, p); p.Node.Stalled() && p.Grace > 0 {
+		k.hold(p)
+	}
+}
+
+func (k *kubelets) hurry(p *cluster.Pod) {
+	switch h := k.held[p]; {
+	case p.Grace == 0:
+		delete(k.held, p)
+		p.Timer.Set(k.c.Now())
+	case h != nil:
+		h.left = min(h.left, max(p.Grace, leastGrace))
+	default:
+		p.Timer.SetBy(max(p.DeleteBy, k.c.Now()+leastGrace))
+	}
 }
 
 func stopTime(timing *cluster.Timing, grace time.Duration, draws *engine.Stream) time.Duration {
@@ -167,11 +194,4 @@ func stopTime(timing *cluster.Timing, grace time.Duration, draws *engine.Stream)
 	}
 	hook := min(timing.PreStop, grace)
 	return hook + min(timing.Shutdown.Draw(draws), max(grace-hook, leastGrace))
-}
-
-// powerOff ends the service of pods that tolerate the drain and so were left on the node.
-func (k *kubelets) powerOff(n *cluster.Node) {
-	for _, p := range n.Pods {
-		k.c.MarkNotReady(p)
-	}
 }

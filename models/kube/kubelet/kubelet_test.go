@@ -138,6 +138,7 @@ func TestNothingServesOnATerminatingInstance(t *testing.T) {
 	require.True(t, p.Ready)
 	w.Bound(p.Workload, p.Node)
 	w.Reach(p.Node, cluster.InstanceTerminating)
+	w.Reach(p.Node, cluster.Drained)
 	w.Run(time.Hour)
 	assert.Equal(t, []int{2, 0, 0}, []int{p.Workload.Active, p.Workload.Ready, p.Workload.Warm})
 }

@@ -1,7 +1,10 @@
-// Package nodelifecycle is the node lifecycle controller, as far as it concerns
-// booting nodes. Its NoExecute taint goes only on the next 5 s pass, and
-// Karpenter waits for that before it calls a node initialized. Nodes that fail
-// later are not modelled.
+// Package nodelifecycle is the node lifecycle controller of Kubernetes 1.34, with
+// the cloud controller that removes the Node of an instance that is gone.
+//
+// It concerns every boot too: the NoExecute taint goes only on the next 5 s pass,
+// and Karpenter waits for that before it calls a node initialized. A node that is
+// retired after a drain is not followed, although a real one turns Unknown if its
+// instance takes long enough to end.
 //
 // It is not part of driftsim's public API.
 package nodelifecycle
@@ -16,135 +19,203 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// The taints of a node that is not Ready.
+// The taints of a node whose Ready condition is False, and Unknown.
 var (
-	NotReadyNoSchedule = corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
-	NotReadyNoExecute  = corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoExecute}
+	NotReadyNoSchedule    = corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
+	NotReadyNoExecute     = corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoExecute}
+	UnreachableNoSchedule = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}
+	UnreachableNoExecute  = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
 )
 
-// The controller's defaults.
+// InstanceGone is the reason for which the cloud controller asks for a Node's removal.
+const InstanceGone = "instance-gone"
+
+// The defaults of the kubelet and the controller.
 const (
-	passPeriod       = 5 * time.Second
-	normalPace       = 10 * time.Second // between NoExecute taints in one zone
-	disruptedPace    = 100 * time.Second
-	largeZone        = 50
-	unhealthyPercent = 55
-	unhealthyNodes   = 3
+	leasePeriod = 10 * time.Second
+	passPeriod  = 5 * time.Second
+	// gracePeriod counts from the pass that saw the last heartbeat. Real passes
+	// are a little over 5 s apart, so the tenth finds it exceeded.
+	gracePeriod = 50 * time.Second
 )
 
 type controller struct {
-	c       *cluster.Cluster
-	pass    *engine.Timer
-	phase   time.Duration
-	booting []*cluster.Node // joined, and not yet seen Ready by a pass
+	c     *cluster.Cluster
+	pass  *engine.Timer
+	phase time.Duration
+	// watched are the nodes that a pass has not yet seen sound and Ready.
+	watched []*watch
+	watches map[*cluster.Node]*watch
 	zones   []*zone
+	// blind is set while no zone has a Ready node: the controller then suspects itself.
+	blind bool
 }
 
-type zone struct {
-	name         string
-	nodes, ready int
-	queue        []*cluster.Node // waiting for the NoExecute taint
-	pace         time.Duration   // 0: none is given
-	lastTaint    time.Duration
-	timer        *engine.Timer
+type watch struct {
+	*cluster.Node
+	graceEnds time.Duration // Never while it has heartbeats
+	queued    bool          // for its NoExecute taint
+	removed   bool          // by the cloud controller
 }
 
-// Start manages the not-ready taints of nodes that join from now on.
+// Start manages the conditions and taints of all nodes. Those that exist are Ready.
 func Start(c *cluster.Cluster) {
-	l := &controller{c: c, phase: c.Seed.For("node-lifecycle").Phase(passPeriod)}
+	l := &controller{c: c, phase: c.Seed.For("node-lifecycle").Phase(passPeriod), watches: map[*cluster.Node]*watch{}}
 	l.pass = c.Loop.NewTimer(l.monitor)
 	for _, n := range c.Joined {
-		l.zone(n).nodes++
-		l.zone(n).ready++
+		l.zone(n).nodes += weight(n)
 	}
 	c.On(func(e cluster.Event) {
-		l.zone(e.Node).nodes++
-		l.booting = append(l.booting, e.Node)
+		l.zone(e.Node).nodes += weight(e.Node)
+		l.watch(e.Node)
 		l.wake()
 	}, cluster.NodeCreated)
 	c.On(func(e cluster.Event) {
-		l.zone(e.Node).ready++
-		c.Loop.After(0, func() { c.Untaint(e.Node, NotReadyNoSchedule) })
-		l.wake()
-	}, cluster.NodeReady)
-	c.On(func(e cluster.Event) {
-		l.zone(e.Node).nodes--
-		if e.Node.Reached(cluster.NodeReady) {
-			l.zone(e.Node).ready--
+		if e.Node.Present() {
+			l.watch(e.Node)
+			c.Loop.After(0, func() { l.hear(e.Node) })
+			l.wake()
 		}
+	}, cluster.NodeReady, cluster.FaultChanged)
+	c.On(func(e cluster.Event) {
+		if n := e.Node; n.Present() && !n.Retired() {
+			if w := l.watch(n); n.Ready() {
+				l.pass.SetBy(w.graceEnds)
+			} else {
+				l.wake()
+			}
+		}
+	}, cluster.InstanceTerminating, cluster.InstanceGone)
+	c.On(func(e cluster.Event) {
+		l.zone(e.Node).nodes -= weight(e.Node)
 		l.wake()
 	}, cluster.NodeGone)
 }
 
 // wake runs the next pass. Passes with nothing new to see are slept through.
 func (l *controller) wake() {
-	if len(l.booting) > 0 {
+	if len(l.watched) > 0 {
 		l.pass.SetBy(engine.NextTick(l.c.Now(), l.phase, passPeriod))
 	}
 }
 
-func (l *controller) zone(n *cluster.Node) *zone {
-	for _, z := range l.zones {
-		if z.name == n.Zone {
-			return z
-		}
+// watch follows a node, and notes whether its heartbeats have stopped.
+func (l *controller) watch(n *cluster.Node) *watch {
+	w := l.watches[n]
+	if w == nil {
+		w = &watch{Node: n, graceEnds: engine.Never}
+		l.watches[n], l.watched = w, append(l.watched, w)
 	}
-	z := &zone{name: n.Zone, lastTaint: l.c.Now() - disruptedPace}
-	z.timer = l.c.Loop.NewTimer(func() { l.taintNext(z) })
-	l.zones = append(l.zones, z)
-	return z
+	if !n.Down() {
+		w.graceEnds = engine.Never
+	} else if w.graceEnds == engine.Never {
+		renewed := engine.NextTick(l.c.Now()-leasePeriod, engine.Seed(n.UID).For("lease").Phase(leasePeriod), leasePeriod)
+		w.graceEnds = engine.NextTick(renewed, l.phase, passPeriod) + gracePeriod
+	}
+	return w
+}
+
+// hear takes the status that a kubelet posts. A Ready=False of the kubelet's own leaves its pods Ready.
+func (l *controller) hear(n *cluster.Node) {
+	if !n.Present() || n.Down() {
+		return
+	}
+	status := corev1.ConditionStatus("")
+	if n.Fault == cluster.NotReady && (n.Reached(cluster.NodeReady) || n.Unhealthy != "") {
+		status = corev1.ConditionFalse
+	}
+	l.c.SetUnhealthy(n, status)
+	l.retaint(n, corev1.TaintEffectNoSchedule, !n.Ready())
+	l.wake()
+}
+
+// retaint leaves a node, of the controller's two taints with an effect, the one for its condition or neither.
+func (l *controller) retaint(n *cluster.Node, effect corev1.TaintEffect, tainted bool) {
+	due, other := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: effect}, corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: effect}
+	if n.Unhealthy == corev1.ConditionUnknown {
+		due, other = other, due
+	}
+	if tainted {
+		l.c.Taint(n, due)
+	} else {
+		l.c.Untaint(n, due)
+	}
+	l.c.Untaint(n, other)
 }
 
 func (l *controller) monitor() {
-	// With no Ready node anywhere, the controller suspects itself and taints nothing.
-	blind := !slices.ContainsFunc(l.zones, func(z *zone) bool { return z.ready > 0 })
 	for _, z := range l.zones {
-		z.queue, z.pace = z.queue[:0], 0
-		if !blind {
-			z.pace = z.allowedPace()
+		z.unready = 0
+	}
+	for _, w := range l.watched {
+		if l.judge(w); w.Present() && !w.Ready() {
+			l.zone(w.Node).unready += weight(w.Node)
 		}
 	}
-	l.booting = slices.DeleteFunc(l.booting, func(n *cluster.Node) bool {
-		up := n.Reached(cluster.NodeReady)
-		switch {
-		case !n.Present():
-			return true
-		case up || blind:
-			l.c.Untaint(n, NotReadyNoExecute)
-		case !n.Taints.Has(NotReadyNoExecute):
-			l.zone(n).queue = append(l.zone(n).queue, n)
+	wasBlind := l.blind
+	l.blind = slices.ContainsFunc(l.zones, func(z *zone) bool { return z.nodes > 0 }) &&
+		!slices.ContainsFunc(l.zones, func(z *zone) bool { return z.nodes > z.unready })
+
+	l.watched = slices.DeleteFunc(l.watched, func(w *watch) bool {
+		if w.Present() {
+			l.sortOut(w)
 		}
-		return up
+		if !w.Present() || w.Ready() && (!w.Down() || w.Retired()) {
+			delete(l.watches, w.Node)
+			return true
+		}
+		if w.graceEnds != engine.Never && w.Unhealthy != corev1.ConditionUnknown && !w.Retired() {
+			if wasBlind && !l.blind {
+				w.graceEnds = l.c.Now() + gracePeriod
+			}
+			l.pass.SetBy(w.graceEnds)
+		}
+		return false
 	})
 	for _, z := range l.zones {
+		z.queue = slices.DeleteFunc(z.queue, func(w *watch) bool { return !w.queued || !w.Present() })
+		if z.pace = z.allowedPace(); l.blind {
+			z.pace = 0
+		}
 		z.schedule()
 	}
 }
 
-// allowedPace slows or stops tainting in a zone where most, but not all, nodes are unready.
-func (z *zone) allowedPace() time.Duration {
-	unready := z.nodes - z.ready
-	switch {
-	case z.ready == 0 || unready < unhealthyNodes || 100*unready < unhealthyPercent*z.nodes:
-		return normalPace
-	case z.nodes > largeZone:
-		return disruptedPace
+// judge declares a silent node Unknown, and has its Node removed if there is no instance behind it.
+func (l *controller) judge(w *watch) {
+	n := w.Node
+	if !n.Present() || n.Retired() {
+		return
 	}
-	return 0
+	if l.c.Now() >= w.graceEnds && n.Unhealthy != corev1.ConditionUnknown {
+		wasReady := n.Ready()
+		l.c.SetUnhealthy(n, corev1.ConditionUnknown)
+		// The real one too leaves the pods Ready on the way from False to Unknown.
+		for i := 0; wasReady && i < len(n.Pods); i++ {
+			l.c.MarkNotReady(n.Pods[i])
+		}
+		l.retaint(n, corev1.TaintEffectNoSchedule, true)
+	}
+	if n.Reached(cluster.InstanceGone) && !n.Ready() && !n.Reached(cluster.NodeDeleting) && !w.removed {
+		// The autoscaler's finalizer keeps a registered Node until it lets go.
+		if w.removed = true; n.Reached(cluster.Registered) {
+			l.c.RequestRemoval(n, InstanceGone)
+		} else {
+			l.c.Reach(n, cluster.NodeGone)
+		}
+	}
 }
 
-func (z *zone) schedule() {
-	z.timer.Cancel()
-	if len(z.queue) > 0 && z.pace > 0 {
-		z.timer.Set(z.lastTaint + z.pace)
+// sortOut lifts or swaps a node's NoExecute taint at once, or queues it for one.
+func (l *controller) sortOut(w *watch) {
+	switch n := w.Node; {
+	case n.Ready() || l.blind:
+		w.queued = false
+		l.retaint(n, corev1.TaintEffectNoExecute, false)
+	case n.Taints.Has(NotReadyNoExecute) || n.Taints.Has(UnreachableNoExecute):
+		l.retaint(n, corev1.TaintEffectNoExecute, true)
+	case !w.queued:
+		z := l.zone(n)
+		w.queued, z.queue = true, append(z.queue, w)
 	}
-}
-
-func (l *controller) taintNext(z *zone) {
-	n := z.queue[0]
-	z.queue, z.lastTaint = z.queue[1:], l.c.Now()
-	if n.Present() && !n.Reached(cluster.NodeReady) {
-		l.c.Taint(n, NotReadyNoExecute)
-	}
-	z.schedule()
 }
