@@ -16,7 +16,31 @@ import (
 // Cloud launches, boots and terminates the instances of one run.
 type Cloud struct {
 	Config
-	c *cluster.Cluster
+	c         *cluster.Cluster
+	instances map[*cluster.Node]*instance // until their claims are gone
+	running   map[Quota]int64             // vCPUs
+	troubles  []*Trouble
+}
+
+// instance is what EC2 knows of a node.
+type instance struct {
+	*cluster.Node
+	offering Offering
+	latency  Latency
+	defect   Defect
+
+	stalled func()          // the step of its boot that an outage holds up
+	mend    func()          // ends its part in an outage
+	risks   []*engine.Timer // lead to its interruption
+	storms  int             // that it has been through
+	doomed  bool            // it has had a spot notice
+	off     bool            // it is shutting down, or gone
+}
+
+// Defect is what is wrong with an AMI.
+type Defect struct {
+	NeverRegisters bool
+	StuckTaint     string // the key of a startup taint that is never removed
 }
 
 // Boot is what an instance is told at launch, as its user data would.
@@ -25,11 +49,13 @@ type Boot struct {
 	Taints        []corev1.Taint
 	StartupTaints []corev1.Taint
 	Image         cluster.Image
+	Defect        Defect
 }
 
 // NewCloud attaches a cloud to a cluster.
 func NewCloud(cfg Config, c *cluster.Cluster) *Cloud {
-	cloud := &Cloud{cfg, c}
+	cloud := &Cloud{Config: cfg, c: c, instances: map[*cluster.Node]*instance{}, running: map[Quota]int64{}}
+	c.On(func(e cluster.Event) { delete(cloud.instances, e.Node) }, cluster.ClaimGone)
 	c.On(func(e cluster.Event) {
 		// Karpenter adds the startup taints once more when it registers the node.
 		if e.Node.Reached(cluster.Registered) && e.Node.Reached(cluster.NodeReady) {
@@ -51,37 +77,48 @@ func (cloud *Cloud) LaunchTime(n *cluster.Node) time.Duration {
 	return cloud.Latency.Launch.Draw(cloud.stream(n, "launch"))
 }
 
-// Choose picks the offering for a claim, in any one of its zones.
-func (cloud *Cloud) Choose(n *cluster.Node, choice Choice) (Offering, bool) {
-	o := cloud.Cheapest(choice)
-	if o.Model == nil {
-		return o, false
-	}
-	o.Zone = choice.Zones[cloud.stream(n, "zone").IntN(len(choice.Zones))]
-	return o, true
-}
-
 // Launch starts an instance, which registers and turns Ready in its own time.
 func (cloud *Cloud) Launch(n *cluster.Node, o Offering, boot Boot) {
-	c := cloud.c
-	c.Launch(n, cloud.machine(o, boot))
-	c.Loop.After(cloud.Latency.Register.Draw(cloud.stream(n, "register")), func() {
-		if n.Reached(cluster.InstanceTerminating) {
-			return
-		}
+	c, in := cloud.c, cloud.start(n, o, boot)
+	if boot.Defect.NeverRegisters {
+		return
+	}
+	cloud.bootStep(in, in.latency.Register.Draw(cloud.stream(n, "register")), func() {
 		c.Join(n, slices.Concat(boot.Taints, boot.StartupTaints, []corev1.Taint{karpv1.UnregisteredNoExecuteTaint, nodelifecycle.NotReadyNoSchedule}))
-		c.Loop.After(cloud.Latency.Ready.Draw(cloud.stream(n, "ready")), func() {
-			if !n.Reached(cluster.InstanceTerminating) {
-				c.Reach(n, cluster.NodeReady)
-			}
-		})
+		cloud.bootStep(in, in.latency.Ready.Draw(cloud.stream(n, "ready")), func() { c.Reach(n, cluster.NodeReady) })
 	})
+}
+
+func (cloud *Cloud) bootStep(in *instance, takes time.Duration, step func()) {
+	cloud.c.Loop.After(takes, func() {
+		switch {
+		case in.off:
+		case cloud.down(in.Zone):
+			in.stalled = step
+		default:
+			step()
+		}
+	})
+}
+
+func (cloud *Cloud) start(n *cluster.Node, o Offering, boot Boot) *instance {
+	in := &instance{Node: n, offering: o, latency: cloud.LatencyOf(o), defect: boot.Defect}
+	cloud.instances[n] = in
+	cloud.running[o.quota()] += o.vCPUs()
+	cloud.c.Launch(n, cloud.machine(o, boot))
+	cloud.expose(in, nil)
+	for _, t := range cloud.troubles {
+		if t.Kind == Storm && t.Covers(o) {
+			cloud.expose(in, t)
+		}
+	}
+	return in
 }
 
 // Adopt gives a claim an instance that booted long ago.
 func (cloud *Cloud) Adopt(n *cluster.Node, o Offering, boot Boot) {
 	boot.StartupTaints = nil
-	cloud.c.Launch(n, cloud.machine(o, boot))
+	cloud.start(n, o, boot)
 	cloud.c.Join(n, boot.Taints)
 	for _, milestone := range []cluster.EventType{cluster.Registered, cluster.NodeReady, cluster.Initialized} {
 		cloud.c.Reach(n, milestone)
@@ -103,10 +140,16 @@ func (cloud *Cloud) machine(o Offering, boot Boot) *cluster.Machine {
 	}
 }
 
+// KeepsTaint reports whether a node's startup taint will never be removed.
+func (cloud *Cloud) KeepsTaint(n *cluster.Node, key string) bool {
+	in := cloud.instances[n]
+	return cloud.StartupTaints[key].Never || in != nil && in.defect.StuckTaint == key
+}
+
 func (cloud *Cloud) liftStartupTaints(n *cluster.Node) {
 	for _, taint := range n.StartupTaints {
-		if removal := cloud.StartupTaints[taint.Key]; !removal.Never {
-			cloud.c.Loop.After(removal.After.Draw(cloud.stream(n, taint.Key)), func() {
+		if !cloud.KeepsTaint(n, taint.Key) {
+			cloud.c.Loop.After(cloud.StartupTaints[taint.Key].After.Draw(cloud.stream(n, taint.Key)), func() {
 				if n.Present() {
 					cloud.c.Untaint(n, taint)
 				}
@@ -117,21 +160,35 @@ func (cloud *Cloud) liftStartupTaints(n *cluster.Node) {
 
 // Terminate asks for the instance's end, and reports whether it is gone.
 func (cloud *Cloud) Terminate(n *cluster.Node) (gone bool) {
-	c := cloud.c
 	if !n.Reached(cluster.InstanceTerminating) {
-		c.Reach(n, cluster.InstanceTerminating)
-		end := func() {
-			c.Reach(n, cluster.InstanceGone)
-			// Without Karpenter's finalizer, the cloud controller removes the Node.
-			if n.Present() && !n.Reached(cluster.Registered) {
-				c.Reach(n, cluster.NodeGone)
-			}
-		}
-		if takes := cloud.Latency.Terminate.Draw(cloud.stream(n, "terminate")); takes > 0 {
-			c.Loop.After(takes, end)
-		} else {
-			end()
-		}
+		cloud.c.Reach(n, cluster.InstanceTerminating)
+		cloud.shutDown(cloud.instances[n])
 	}
 	return n.Reached(cluster.InstanceGone)
+}
+
+// shutDown frees the instance's quota at once: only running ones count.
+func (cloud *Cloud) shutDown(in *instance) {
+	if in.off {
+		return
+	}
+	c, n := cloud.c, in.Node
+	in.off = true
+	cloud.running[in.offering.quota()] -= in.offering.vCPUs()
+	for _, timer := range in.risks {
+		timer.Cancel()
+	}
+	end := func() {
+		c.Reach(n, cluster.InstanceTerminating) // if it was EC2's own doing
+		c.Reach(n, cluster.InstanceGone)
+		// Without Karpenter's finalizer, the cloud controller removes the Node.
+		if n.Present() && !n.Reached(cluster.Registered) {
+			c.Reach(n, cluster.NodeGone)
+		}
+	}
+	if takes := in.latency.Terminate.Draw(cloud.stream(n, "terminate")); takes > 0 {
+		c.Loop.After(takes, end)
+	} else {
+		end()
+	}
 }

@@ -1,7 +1,10 @@
 package ec2
 
 import (
+	"cmp"
 	"time"
+
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/engine"
 )
@@ -12,9 +15,21 @@ type Config struct {
 	Types        []*Type
 	SpotDiscount float64 // share taken off the on-demand price, from 0 to below 1
 	Latency      Latency
+	Overrides    []Override // later ones win
 	// StartupTaints gives, by taint key, the time from a node's Ready until
 	// something removes the taint. A key that is absent goes at once.
 	StartupTaints map[string]StartupTaint
+
+	Quotas map[Quota]int64 // in vCPUs; one that is absent has no limit
+	// FleetLimit is the account's bucket for CreateFleet calls. The zero value has no limit.
+	FleetLimit engine.Bucket
+	// Interruptions is the standing risk to spot instances.
+	Interruptions Risk
+}
+
+// Instant is the same cloud with nothing that takes time or goes wrong, to build a starting cluster in.
+func (cfg *Config) Instant() Config {
+	return Config{Zones: cfg.Zones, Types: cfg.Types, SpotDiscount: cfg.SpotDiscount}
 }
 
 // Latency holds the steps of an instance's life.
@@ -24,6 +39,32 @@ type Latency struct {
 	Ready     engine.Dist // Node exists -> Ready
 	Terminate engine.Dist // termination requested -> instance gone
 	Detach    engine.Dist // pod gone -> its volumes detached
+}
+
+// Override replaces some latencies for some instances. An empty field does not narrow it.
+type Override struct {
+	Scope
+	AMIFamily string
+	GPU       bool
+
+	Register, Ready, Terminate *engine.Dist
+}
+
+// The latencies that differ by default, each from a single public observation.
+const (
+	WindowsRegister = 300 * time.Second
+	GPUTerminate    = 350 * time.Second
+)
+
+// LatencyOf gives the latencies of an instance of the offering.
+func (cfg *Config) LatencyOf(o Offering) Latency {
+	l := cfg.Latency
+	for _, r := range cfg.Overrides {
+		if r.Covers(o) && is(r.AMIFamily, o.amiFamily) && (!r.GPU || o.Labels[awsv1.LabelInstanceGPUName] != "") {
+			l.Register, l.Ready, l.Terminate = *cmp.Or(r.Register, &l.Register), *cmp.Or(r.Ready, &l.Ready), *cmp.Or(r.Terminate, &l.Terminate)
+		}
+	}
+	return l
 }
 
 // StartupTaint says when a startup taint is removed.
@@ -40,6 +81,7 @@ func Defaults() Config {
 		Zones:        []string{"us-east-1a", "us-east-1b", "us-east-1c"},
 		Types:        Catalogue(),
 		SpotDiscount: 0.6,
+		FleetLimit:   engine.Bucket{Burst: 50, Every: time.Second / 5},
 		Latency: Latency{
 			Launch:    engine.Fixed(2500 * time.Millisecond),
 			Register:  engine.Fixed(25 * time.Second),

@@ -18,6 +18,7 @@ type Model struct {
 	*Type
 	Capacity, Allocatable cluster.Resources
 	classLabels           map[string]string
+	amiFamily             string
 }
 
 // ModelLabels are the label keys that a Model decides, by a value or by lacking one.
@@ -38,7 +39,8 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 		corev1.LabelTopologyRegion: strings.TrimRight(cfg.Zones[0][:len(cfg.Zones[0])-1], "-"),
 		awsv1.LabelInstanceTenancy: "default",
 	}
-	build := amiFamilies[class.AMIFamily()].windowsBuild
+	family := class.AMIFamily()
+	build := amiFamilies[family].windowsBuild
 	if build != "" {
 		classLabels[corev1.LabelOSStable], classLabels[corev1.LabelWindowsBuild] = string(corev1.Windows), build
 	}
@@ -49,7 +51,7 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 			panic(err) // classes are validated on the way in
 		}
 		if slices.Min(allocatable[:]) >= 0 && (build == "" || t.Labels[corev1.LabelArchStable] == "amd64") {
-			models = append(models, &Model{t, capacity, allocatable, classLabels})
+			models = append(models, &Model{t, capacity, allocatable, classLabels, family})
 		}
 	}
 	return models
@@ -113,51 +115,13 @@ func (cfg *Config) PriceOf(t *Type, capacityType string) float64 {
 	return t.Price
 }
 
-// Choice is what a claim leaves open to the launch.
-type Choice struct {
-	Models         []*Model
-	Zones          []string
-	OnDemand, Spot bool
-	MinValues      bool // the claim asks for diversity, so nothing is filtered out
+// Scope is a set of offerings. An empty field does not narrow it.
+type Scope struct{ InstanceType, InstanceFamily, Zone, CapacityType string }
+
+// Covers reports whether the offering is in the scope.
+func (s *Scope) Covers(o Offering) bool {
+	return is(s.InstanceType, o.Name) && is(s.Zone, o.Zone) && is(s.CapacityType, o.CapacityType) &&
+		is(s.InstanceFamily, o.Labels[awsv1.LabelInstanceFamily])
 }
 
-// ChoiceFor lists what the requirements allow and the requests fit on.
-func (cfg *Config) ChoiceFor(models []*Model, requirements scheduling.Requirements, requests cluster.Resources) Choice {
-	capacityTypes := requirements.Get(karpv1.CapacityTypeLabelKey)
-	return Choice{
-		Models: slices.DeleteFunc(Meeting(models, requirements), func(m *Model) bool { return !requests.Fits(&m.Allocatable) }),
-		Zones: slices.DeleteFunc(slices.Clone(cfg.Zones), func(zone string) bool {
-			return !requirements.Get(corev1.LabelTopologyZone).Has(zone) || !requirements.Get(awsv1.LabelTopologyZoneID).Has(zone)
-		}),
-		OnDemand: capacityTypes.Has(karpv1.CapacityTypeOnDemand), Spot: capacityTypes.Has(karpv1.CapacityTypeSpot),
-		MinValues: requirements.HasMinValues(),
-	}
-}
-
-// Cheapest makes the launch's choice but for the zone: spot if it is allowed and
-// no dearer, and the cheapest model. Real spot launches weigh spare capacity
-// too, so they often take a dearer one. It returns no Model if nothing is on offer.
-func (cfg *Config) Cheapest(choice Choice) Offering {
-	ordinaryOnly := !choice.MinValues && slices.ContainsFunc(choice.Models, func(m *Model) bool {
-		return !m.exotic() && (choice.OnDemand || m.Spot)
-	})
-	var onDemand, spot *Model
-	cheaper := func(m, than *Model) bool {
-		return than == nil || m.Price < than.Price || m.Price == than.Price && m.Name < than.Name
-	}
-	for _, m := range choice.Models {
-		if ordinaryOnly && m.exotic() || len(choice.Zones) == 0 {
-			continue
-		}
-		if choice.OnDemand && cheaper(m, onDemand) {
-			onDemand = m
-		}
-		if choice.Spot && m.Spot && cheaper(m, spot) {
-			spot = m
-		}
-	}
-	if spot != nil && (onDemand == nil || choice.MinValues || cfg.PriceOf(spot.Type, karpv1.CapacityTypeSpot) <= onDemand.Price) {
-		return Offering{Model: spot, CapacityType: karpv1.CapacityTypeSpot}
-	}
-	return Offering{Model: onDemand, CapacityType: karpv1.CapacityTypeOnDemand}
-}
+func is(want, value string) bool { return want == "" || want == value }

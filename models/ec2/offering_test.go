@@ -87,7 +87,7 @@ func TestLaunchesUseEveryAllowedZone(t *testing.T) {
 	choice := cloud.ChoiceFor(cloud.Models(class(al2023)), requirements("{key: topology.kubernetes.io/zone, operator: NotIn, values: [us-east-1b]}"), cluster.Resources{})
 	zones := map[string]bool{}
 	for range 20 {
-		o, _ := cloud.Choose(w.NewNode("default"), choice)
+		o, _ := cloud.Fulfil(w.NewNode("default"), cloud.Shortlist(choice))
 		zones[o.Zone] = true
 	}
 	assert.Equal(t, map[string]bool{"us-east-1a": true, "us-east-1c": true}, zones)

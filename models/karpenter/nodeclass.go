@@ -36,6 +36,7 @@ type Class struct {
 	Latest, Seen Selection
 
 	latest, seen releases
+	defects      map[string]ec2.Defect // by AMI
 }
 
 // Selection is what a class gives to a new node.
@@ -48,7 +49,7 @@ type Selection struct {
 func (f *Fleet) ApplyClass(object *awsv1.EC2NodeClass) {
 	class := f.Class(object.Name)
 	if class == nil {
-		class = &Class{}
+		class = &Class{defects: map[string]ec2.Defect{}}
 		f.Classes = append(f.Classes, class)
 	}
 	// The provider keys its caches by the class's generation, so an edit refreshes
@@ -91,6 +92,9 @@ func (f *Fleet) Release(className string, r CloudResource, detectAfter *engine.D
 		}
 	})
 }
+
+// Spoil gives the AMI that was last released a defect. An edit that selects another AMI escapes it.
+func (class *Class) Spoil(d ec2.Defect) { class.defects[class.Latest.AMI] = d }
 
 // longestDetection is the life of the caches between AWS and the class's status.
 func (class *Class) longestDetection(r CloudResource) time.Duration {

@@ -30,6 +30,7 @@ type claim struct {
 
 	lifecycle *engine.Timer
 	busy      bool   // in a launch call, or resting
+	throttled int    // launches in a row
 	awaiting  string // what its Initialized condition says is missing
 	deletedAt time.Duration
 	expiry    *engine.Timer
@@ -42,6 +43,10 @@ type claim struct {
 }
 
 func (e *Engine) startLifecycle() {
+	e.fleet.OnHidden(func() {
+		e.planner.ForgetOfferings()
+		e.quiet.Changed()
+	})
 	for _, n := range e.c.Nodes {
 		e.adopt(n).lastPodEvent = n.SettledAt
 	}
@@ -49,7 +54,7 @@ func (e *Engine) startLifecycle() {
 		if c := e.claims[ev.Node.ID]; !c.Reached(cluster.Initialized) {
 			e.wake(c)
 		}
-	}, cluster.NodeCreated, cluster.NodeReady, cluster.TaintAdded, cluster.TaintRemoved)
+	}, cluster.NodeCreated, cluster.NodeReady, cluster.ConditionChanged, cluster.TaintAdded, cluster.TaintRemoved)
 	e.c.On(func(ev cluster.Event) { e.wake(e.claims[ev.Node.ID]) }, cluster.NodeGone)
 }
 
@@ -119,11 +124,10 @@ func (e *Engine) reconcile(c *claim) {
 	case n.Reached(cluster.ClaimDeleting):
 		e.finalize(c)
 	case !n.Reached(cluster.Launched):
-		if takes := e.fleet.Cloud.LaunchTime(n); takes > 0 {
-			e.occupy(c, takes, func() { e.launch(c) })
-		} else {
-			e.launch(c)
-		}
+		order := c.order
+		boot := ec2.Boot{Labels: karpenter.ClaimLabels(n, order.Requirements()), Taints: c.Spec.Spec.Taints, StartupTaints: c.Spec.Spec.StartupTaints}
+		e.launch(c, e.fleet.BeginLaunch(n, order.Template.Class, order.Choice(e.fleet.Cloud), boot))
+	case n.Reached(cluster.Registered) && !n.Present(): // garbage collection takes it
 	case !n.Present():
 		if deadline := n.CreatedAt + karpenter.RegistrationTimeout; e.loop.Now() < deadline {
 			c.lifecycle.Set(deadline)
@@ -135,15 +139,24 @@ func (e *Engine) reconcile(c *claim) {
 	}
 }
 
-func (e *Engine) launch(c *claim) {
-	n, order := c.Node.Node, c.order
-	boot := ec2.Boot{Labels: karpenter.ClaimLabels(n, order.Requirements()), Taints: c.Spec.Spec.Taints, StartupTaints: c.Spec.Spec.StartupTaints}
-	if e.fleet.Launch(n, order.Template.Class, order.Choice(e.fleet.Cloud), boot) {
+func (e *Engine) launch(c *claim, a *karpenter.Attempt) {
+	if wait := a.Step(); wait > 0 {
+		e.occupy(c, wait, func() { e.launch(c, a) })
+		return
+	}
+	switch {
+	case a.Code == "":
 		c.order = nil
 		e.unlaunched--
 		e.soon(c.conditions)
-	} else {
+	case a.Code != ec2.Throttled || e.loop.Now() >= c.CreatedAt+karpenter.LaunchTimeout:
 		e.delete(c)
+	default:
+		// The first failure is written to the claim's status, and that brings the controller back without a back-off.
+		if c.throttled++; c.throttled > 1 && !c.Reached(cluster.ClaimDeleting) {
+			c.lifecycle.Set(e.loop.Now() + karpenter.Backoff(c.throttled, karpenter.LaunchBackoff, karpenter.MaxLaunchBackoff))
+			return
+		}
 	}
 	e.rest(c)
 }
@@ -158,7 +171,7 @@ func (e *Engine) initialize(c *claim) {
 	startup := slices.IndexFunc(n.StartupTaints, n.Taints.Has)
 	ephemeral := slices.IndexFunc(n.Taints.List, func(t corev1.Taint) bool { return scheduling.IsKnownEphemeralTaint(&t) })
 	switch {
-	case !n.Reached(cluster.NodeReady):
+	case !n.Ready():
 		awaiting = "Ready"
 	case startup >= 0:
 		awaiting = n.StartupTaints[startup].ToString()

@@ -32,6 +32,10 @@ type provider struct {
 func newProvider(h *Host) *provider {
 	p := &provider{h: h, types: map[string][]*cloudprovider.InstanceType{}}
 	h.fleet.OnChange(func() { clear(p.types) })
+	h.fleet.OnHidden(func() {
+		clear(p.types)
+		h.quiet.Changed()
+	})
 	return p
 }
 
@@ -50,16 +54,20 @@ func (p *provider) RepairPolicies() []cloudprovider.RepairPolicy {
 
 func (p *provider) Create(_ context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
 	fleet, n := p.h.fleet, p.h.nodes[claim.Name]
-	if takes := fleet.Cloud.LaunchTime(n); takes > 0 {
-		p.h.clock.Sleep(takes)
-	}
 	class := fleet.Class(claim.Spec.NodeClassRef.Name)
 	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	choice := fleet.Cloud.ChoiceFor(class.Models, requirements, cluster.ResourcesOf(claim.Spec.Resources.Requests))
-	if !fleet.Launch(n, class, choice, ec2.Boot{Labels: claim.Labels, Taints: claim.Spec.Taints, StartupTaints: claim.Spec.StartupTaints}) {
-		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("no offering meets the claim"))
+	launch := fleet.BeginLaunch(n, class, choice, ec2.Boot{Labels: claim.Labels, Taints: claim.Spec.Taints, StartupTaints: claim.Spec.StartupTaints})
+	for wait := launch.Step(); wait > 0; wait = launch.Step() {
+		p.h.clock.Sleep(wait)
 	}
-	return p.describe(n), nil
+	switch launch.Code {
+	case "":
+		return p.describe(n), nil
+	case ec2.Throttled:
+		return nil, cloudprovider.NewCreateError(errors.New(launch.Code), launch.Code, "The request limit was exceeded")
+	}
+	return nil, cloudprovider.NewInsufficientCapacityError(errors.New(launch.Code))
 }
 
 // describe is what the cloud knows of a launched node.
@@ -157,7 +165,7 @@ func (p *provider) instanceType(m *ec2.Model) *cloudprovider.InstanceType {
 	for _, zone := range cloud.Zones {
 		for _, capacityType := range capacityTypes {
 			it.Offerings = append(it.Offerings, &cloudprovider.Offering{
-				Available: true, Price: cloud.PriceOf(m.Type, capacityType),
+				Available: !p.h.fleet.Hidden()[ec2.Market{Type: m.Type, Zone: zone, CapacityType: capacityType}], Price: cloud.PriceOf(m.Type, capacityType),
 				Requirements: scheduling.NewRequirements(in(corev1.LabelTopologyZone, zone), in(awsv1.LabelTopologyZoneID, zone), in(karpv1.CapacityTypeLabelKey, capacityType)),
 			})
 		}

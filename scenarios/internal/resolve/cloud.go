@@ -18,7 +18,7 @@ import (
 )
 
 func (r *resolver) readCloud(v tree.Value) {
-	v.Fields("zones", "instanceTypes", "latency", "spotDiscount", "startupTaints")
+	v.Fields("zones", "instanceTypes", "latency", "latencyOverrides", "spotDiscount", "spotInterruptions", "startupTaints", "quotas", "createFleetLimit")
 	r.out.Cloud = ec2.Defaults()
 	r.readLatency(v.Get("latency"))
 	r.readZones(v.Get("zones"))
@@ -26,6 +26,10 @@ func (r *resolver) readCloud(v tree.Value) {
 	if types := v.Get("instanceTypes"); types.Given() {
 		r.out.Cloud.Types = readInstanceTypes(types)
 	}
+	r.readOverrides(v.Get("latencyOverrides"))
+	r.readQuotas(v.Get("quotas"))
+	r.readFleetLimit(v.Get("createFleetLimit"))
+	r.readInterruptions(v.Get("spotInterruptions"))
 	if discount := v.Get("spotDiscount"); discount.Given() {
 		if r.out.Cloud.SpotDiscount = discount.Share(); r.out.Cloud.SpotDiscount == 1 {
 			discount.Fail("would make spot free; write a percentage below 100, such as 60%%")
@@ -226,8 +230,7 @@ func readAmount(v tree.Value, resource cluster.Resource) int64 {
 	return resource.Amount(q)
 }
 
-func (r *resolver) readStartupTaints(v tree.Value) {
-	var keys []string
+func (r *resolver) startupTaintKeys() (keys []string) {
 	for _, o := range r.versions {
 		if o.NodePool != nil {
 			for _, taint := range o.NodePool.Spec.Template.Spec.StartupTaints {
@@ -236,8 +239,16 @@ func (r *resolver) readStartupTaints(v tree.Value) {
 		}
 	}
 	slices.Sort(keys)
-	keys = slices.Compact(keys)
+	return slices.Compact(keys)
+}
 
+func (r *resolver) checkStartupTaint(key tree.Value) {
+	if keys := r.startupTaintKeys(); !slices.Contains(keys, key.Text) {
+		key.Fail("no NodePool has the startup taint %q; %s", key.Text, tree.Suggest(key.Text, keys))
+	}
+}
+
+func (r *resolver) readStartupTaints(v tree.Value) {
 	taints := map[string]ec2.StartupTaint{}
 	for _, entry := range v.List() {
 		if !entry.Fields("key", "removeAfter") {
@@ -246,9 +257,8 @@ func (r *resolver) readStartupTaints(v tree.Value) {
 		key := entry.Need("key", "node.cilium.io/agent-not-ready")
 		if _, repeated := taints[key.Word()]; repeated {
 			key.Fail("%s is given twice; remove one", key.Text)
-		} else if !slices.Contains(keys, key.Text) {
-			key.Fail("no NodePool has the startup taint %q; %s", key.Text, tree.Suggest(key.Text, keys))
 		}
+		r.checkStartupTaint(key)
 		if after := entry.Need("removeAfter", "20s"); strings.EqualFold(after.Text, "never") {
 			taints[key.Text] = ec2.StartupTaint{Never: true}
 		} else {
@@ -256,7 +266,7 @@ func (r *resolver) readStartupTaints(v tree.Value) {
 		}
 	}
 	r.out.Cloud.StartupTaints = taints
-	for _, key := range keys {
+	for _, key := range r.startupTaintKeys() {
 		if _, given := taints[key]; !given {
 			r.assumptions.about("These startup taints go as soon as the node is Ready (cloud.startupTaints): %s.", key)
 		}

@@ -49,6 +49,7 @@ func (r *resolver) readEvents(v tree.Value) {
 			r.assumptions.say("There is no Scenario, so the experiment is to drift every NodePool at %s.", tree.ShortDuration(s.at))
 		}
 	}
+	r.addEnds(script)
 	if len(entries) == 0 && !r.out.RunToEnd {
 		r.warnings.say("The Scenario has no events, so nothing starts a rollout; add `events: [{at: 0s, drift: {}}]`.")
 	}
@@ -82,11 +83,7 @@ func (r *resolver) play(s scripted) spec.Event {
 		pools := names(r.oneOrAll(s.body.Get("nodePool"), "NodePool"))
 		return spec.Event{Target: strings.Join(pools, ","), Detail: "NodePool " + strings.Join(pools, ", ") + " template edited", Drift: pools}
 	case "releaseAMI":
-		s.body.Fields("nodeClass", "detectAfter", "broken")
-		if broken := s.body.Get("broken"); broken.Bool() {
-			broken.Fail("a broken AMI is not modelled; remove this")
-		}
-		return r.changeCloud(s.body, karpenter.AMI, "a new AMI")
+		return r.releaseAMI(s.body)
 	case "replaceSubnets":
 		s.body.Fields("nodeClass", "detectAfter")
 		return r.changeCloud(s.body, karpenter.Subnets, "new subnets")

@@ -12,7 +12,7 @@ import (
 
 func (r *resolver) readKarpenter(v tree.Value) {
 	v.Fields("budget", "driftInterval", "pacing", "pollInterval", "recheckInterval", "batchIdleDuration", "batchMaxDuration",
-		"preferencePolicy", "minValuesPolicy", "featureGates", "thinkTime")
+		"preferencePolicy", "minValuesPolicy", "featureGates", "thinkTime", "interruptionQueue")
 	s := karpenter.Defaults()
 	s.DriftBudget = readBudget(v.Get("budget"))
 	if pacing := v.Get("pacing").OneOf(string(karpenter.Window), string(karpenter.Cooldown)); pacing != "" {
@@ -26,6 +26,9 @@ func (r *resolver) readKarpenter(v tree.Value) {
 	s.ThinkScale = readThinkScale(v.Get("thinkTime"))
 	s.IgnorePreferences = v.Get("preferencePolicy").OneOf("Respect", "Ignore") == "Ignore"
 	s.RelaxMinValues = v.Get("minValuesPolicy").OneOf("Strict", "BestEffort") == "BestEffort"
+	if queue := v.Get("interruptionQueue"); queue.Given() {
+		s.InterruptionQueue = queue.Bool()
+	}
 
 	gates := v.Get("featureGates")
 	gates.Fields("SpotToSpotConsolidation", "StaticCapacity", "NodeRepair", "ReservedCapacity", "NodeOverlay", "CapacityBuffer")

@@ -62,9 +62,8 @@ type Template struct {
 	nodeLimit int
 
 	// In the present view:
-	used       cluster.Resources
-	active     int
-	disrupting int
+	used   cluster.Resources
+	active int
 }
 
 // daemon is a DaemonSet, as far as Karpenter must keep room for it.
@@ -97,6 +96,15 @@ func newCatalog(p *Planner) *catalog {
 		p.addOverhead(t)
 	}
 	return c
+}
+
+// ForgetOfferings drops all that follows from which offerings are hidden.
+func (p *Planner) ForgetOfferings() {
+	if p.catalog != nil {
+		for _, t := range p.interned {
+			t.offered, t.bargains, t.frontier = nil, nil, nil
+		}
+	}
 }
 
 func byPrice(a, b *ec2.Model) int {
@@ -150,6 +158,8 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 
 // addOverhead finds the DaemonSets that would run on each of a pool's types.
 func (p *Planner) addOverhead(t *Template) {
+	everything := t.root.choice
+	everything.Hidden = nil // the overhead outlasts what is hidden now
 	for _, d := range p.daemons {
 		if !d.toleratesHard(t.taints) {
 			continue
@@ -157,7 +167,7 @@ func (p *Planner) addOverhead(t *Template) {
 		// In the catalogue's order, which decides when an alternative is dropped.
 		for _, m := range t.Class.Models {
 			i, allowed := slices.BinarySearchFunc(t.models, m, byPrice)
-			if !allowed || !t.root.types().has(i) {
+			if !allowed || !everything.Offers(m) {
 				continue
 			}
 			for !p.runsOn(d, t, m) && len(d.alternatives) > 1 {

@@ -69,6 +69,7 @@ func (p *Planner) intern(template *Template, requirements scheduling.Requirement
 		t = &terms{template: template, requirements: requirements}
 		if template != nil {
 			t.choice = p.fleet.Cloud.ChoiceFor(template.models, requirements, cluster.Resources{})
+			t.choice.Hidden = p.fleet.Hidden()
 			t.minValues = slices.DeleteFunc(requirements.Values(), func(r *scheduling.Requirement) bool { return r.MinValues == nil })
 		}
 		p.interned[key] = t
@@ -151,7 +152,7 @@ func (t *terms) types() typeSet {
 				return false
 			}
 			meeting = meeting[1:]
-			return len(t.choice.Zones) > 0 && (t.choice.OnDemand || t.choice.Spot && models[i].Spot)
+			return t.choice.Offers(models[i])
 		})
 	}
 	return t.offered
@@ -185,9 +186,9 @@ func (t *terms) holds(requests *cluster.Resources) bool {
 // price is what a launch of the type would cost under a claim's requirements.
 func (p *Planner) price(t *terms, i int) float64 {
 	switch m := t.template.models[i]; {
-	case t.choice.Spot && m.Spot:
+	case t.choice.Sells(m, karpv1.CapacityTypeSpot):
 		return p.fleet.Cloud.PriceOf(m.Type, karpv1.CapacityTypeSpot)
-	case t.choice.OnDemand:
+	case t.choice.Sells(m, karpv1.CapacityTypeOnDemand):
 		return m.Price
 	}
 	return math.MaxFloat64

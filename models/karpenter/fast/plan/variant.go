@@ -73,7 +73,9 @@ func (p *Planner) addKinds() {
 				strict := scheduling.NewStrictPodRequirements(pod)
 				d.alternatives = append(d.alternatives, &variant{id: p.variants, requirements: strict, strict: strict})
 			}
-			p.daemons = append(p.daemons, d)
+			if !w.Deleted {
+				p.daemons = append(p.daemons, d)
+			}
 			continue
 		}
 		for r, amount := range w.Requests {

@@ -1,0 +1,88 @@
+package ec2
+
+import (
+	"slices"
+
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// EC2's error codes.
+const (
+	InsufficientCapacity = "InsufficientInstanceCapacity"
+	OnDemandQuota        = "VcpuLimitExceeded"
+	SpotQuota            = "MaxSpotInstanceCountExceeded"
+	Throttled            = "RequestLimitExceeded"
+)
+
+// Quota names a limit on the vCPUs of an account's running instances.
+type Quota struct{ CapacityType, Group string }
+
+// QuotaGroups are EC2's groups of instance families.
+var QuotaGroups = []string{"standard", "dl", "f", "g", "highMemory", "hpc", "inf", "p", "trn", "x"}
+
+func (o Offering) quota() Quota {
+	group := o.Labels[awsv1.LabelInstanceCategory]
+	switch {
+	case group == "gr" || group == "vt":
+		group = "g"
+	case group == "u":
+		group = "highMemory"
+	case !slices.Contains(QuotaGroups, group):
+		group = "standard"
+	}
+	return Quota{o.CapacityType, group}
+}
+
+// vCPUs rounds up, since a declared type gives only what is allocatable.
+func (t *Type) vCPUs() int64 { return (t.size[cluster.CPU] + 999) / 1000 }
+
+// Admit takes a token for a CreateFleet call, or reports that the call is throttled.
+func (cloud *Cloud) Admit() bool {
+	return cloud.FleetLimit.Burst == 0 || cloud.FleetLimit.Take(cloud.c.Now())
+}
+
+// Refusal is one of the errors in a fleet's answer.
+type Refusal struct {
+	Offering
+	Code string
+}
+
+// Fulfil finds a claim the first model of a shortlist that EC2 has, in any one of its
+// zones, and lists what it tried in vain. The offering has no Model if that was all.
+// Real spot launches weigh spare capacity too, so they often take a dearer model.
+func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, refusals []Refusal) {
+	stream := cloud.stream(n, "zone")
+	for len(shortlist) > 0 {
+		var zones []Offering
+		for model := shortlist[0].Model; len(shortlist) > 0 && shortlist[0].Model == model; shortlist = shortlist[1:] {
+			zones = append(zones, shortlist[0])
+		}
+		for len(zones) > 0 {
+			i := stream.IntN(len(zones))
+			code := cloud.refuses(zones[i])
+			if code == "" {
+				return zones[i], refusals
+			}
+			refusals = append(refusals, Refusal{zones[i], code})
+			zones = slices.Delete(zones, i, i+1)
+		}
+	}
+	return Offering{}, refusals
+}
+
+func (cloud *Cloud) refuses(o Offering) (code string) {
+	quota := o.quota()
+	limit, limited := cloud.Quotas[quota]
+	switch over := limited && cloud.running[quota]+o.vCPUs() > limit; {
+	case over && o.CapacityType == karpv1.CapacityTypeSpot:
+		return SpotQuota
+	case over:
+		return OnDemandQuota
+	case cloud.down(o.Zone) || slices.ContainsFunc(cloud.troubles, func(t *Trouble) bool { return t.Kind == Shortage && t.Covers(o) }):
+		return InsufficientCapacity
+	}
+	return ""
+}

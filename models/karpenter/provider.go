@@ -1,0 +1,78 @@
+package karpenter
+
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+)
+
+// An offering that EC2 refused is hidden for a time, and then until the cache is next swept.
+const (
+	hideFor     = 3 * time.Minute
+	sweepPeriod = 10 * time.Second
+)
+
+// provider is what the AWS provider remembers between calls.
+type provider struct {
+	hidden        ec2.Hidden
+	hiddenUntil   map[ec2.Market]time.Duration
+	offeringsSeen []func()
+	calls         callBatch
+}
+
+func (f *Fleet) startProvider() {
+	f.hidden, f.hiddenUntil = ec2.Hidden{}, map[ec2.Market]time.Duration{}
+	if !f.InterruptionQueue {
+		return
+	}
+	c := f.Cluster
+	c.On(func(e cluster.Event) {
+		market := f.Cloud.Market(e.Node)
+		c.Loop.After(c.APIDelay, func() {
+			f.hide(market)
+			if !e.Node.Reached(cluster.ClaimDeleting) {
+				c.RequestRemoval(e.Node, "interruption")
+			}
+		})
+	}, cluster.Interrupted)
+}
+
+// Hidden is the offerings that Karpenter believes to be unavailable. The set is kept up to date in place.
+func (f *Fleet) Hidden() ec2.Hidden { return f.hidden }
+
+// OnHidden calls fn after each change to the hidden offerings.
+func (f *Fleet) OnHidden(fn func()) { f.offeringsSeen = append(f.offeringsSeen, fn) }
+
+func (f *Fleet) hide(markets ...ec2.Market) {
+	if len(markets) == 0 {
+		return
+	}
+	c := f.Cluster
+	until := engine.NextTick(c.Now()+hideFor, c.Seed.For("offerings-sweep").Phase(sweepPeriod), sweepPeriod)
+	f.changeHidden(func() {
+		for _, m := range markets {
+			f.hidden[m], f.hiddenUntil[m] = true, until
+		}
+	})
+	c.Loop.At(until, func() {
+		f.changeHidden(func() {
+			for _, m := range markets {
+				if f.hiddenUntil[m] == until {
+					delete(f.hidden, m)
+				}
+			}
+		})
+	})
+}
+
+// changeHidden makes a change that only adds or only removes.
+func (f *Fleet) changeHidden(change func()) {
+	before := len(f.hidden)
+	if change(); len(f.hidden) != before {
+		for _, fn := range f.offeringsSeen {
+			fn()
+		}
+	}
+}
