@@ -25,7 +25,7 @@ func eachGenerated(t *testing.T, count int, ties bool, test func(t *testing.T, s
 			s := generate(seed, ties)
 			defer func() {
 				if t.Failed() {
-					t.Log("the scenario:\n" + strings.Join(s.documents, "\n---\n"))
+					t.Log("the scenario:\n" + strings.Join(s.documents, "\n---\n") + "\nwith: " + strings.Join(s.settings, "\nwith: "))
 				}
 			}()
 			test(t, s)

@@ -15,6 +15,8 @@ type generator struct {
 	pools     []string
 	apps      []string
 	kinds     map[string]string // by app
+	deletable []string          // the PDBs and DaemonSets
+	scripted  []string
 	// extra draws what concerns the kinds of workloads, so that it does not move the other draws.
 	extra *generator
 }
@@ -42,6 +44,7 @@ func flow(open, close string, parts ...string) string {
 func mapping(parts ...string) string { return flow("{", "}", parts...) }
 func list(parts ...string) string    { return flow("[", "]", parts...) }
 
+// generate gives the odd seeds faults.
 func generate(seed int, ties bool) story {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), ties: ties}
 	g.catalogue = g.IntN(3) == 0
@@ -59,11 +62,11 @@ func generate(seed int, ties bool) story {
 		s = s.add(g.workload(name))
 		if rule := g.pick("", "", "maxUnavailable: 1", "maxUnavailable: 25%", "minAvailable: 50%", "maxUnavailable: 2, unhealthyPodEvictionPolicy: AlwaysAllow",
 			g.pick("maxUnavailable: 0", "maxUnavailable: 1", "minAvailable: 1")); rule != "" {
-			s = s.add(pdb(name, name, rule))
+			s, g.deletable = s.add(pdb(name, name, rule)), append(g.deletable, "pdb/"+name)
 		}
 	}
 	for i := range g.IntN(3) {
-		s = s.add(g.daemonSet(fmt.Sprint("agent-", i)))
+		s, g.deletable = s.add(g.daemonSet(fmt.Sprint("agent-", i))), append(g.deletable, fmt.Sprint("daemonset/agent-", i))
 	}
 	static := g.IntN(8) == 0
 	if static {
@@ -71,7 +74,11 @@ func generate(seed int, ties bool) story {
 			template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}, requirements: [%s]}}}}`,
 			1+g.IntN(3), g.maybe(50, "limits: {nodes: 4},"), g.instanceTypes()))
 	}
-	return s.add(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: filler}, value: -100000000}`, g.scenario(static))
+	s = s.add(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: filler}, value: -100000000}`, g.scenario(static))
+	if seed%2 == 1 {
+		return g.withFaults(s, seed)
+	}
+	return s
 }
 
 func (g *generator) scenario(static bool) string {
@@ -87,6 +94,10 @@ func (g *generator) scenario(static bool) string {
 		}
 		return fmt.Sprintf("{at: %s, scale: {target: %s/%s, replicas: %d}}", at, g.kinds[app], app, g.IntN(12))
 	}
+	script := func(events ...string) string {
+		g.scripted = events
+		return list(events...)
+	}
 	return mapping("apiVersion: driftsim/v1", "kind: Scenario", "duration: "+g.pick("10m", "20m"), "podAges: "+g.pick("mixed", "byNode"),
 		"cloud: "+mapping("zones: [a, b, c]", types, "latency: "+mapping("launch: "+g.pick("0s", "2.5s", "{min: 1s, max: 4s}"),
 			"register: {p50: 20s, p95: 40s}", "detach: "+g.extra.pick("0s", "10s", "{min: 5s, max: 1m}"), "ready: "+g.pick("{min: 5s, max: 20s}", "10s"), "terminate: "+g.pick("0s", "{min: 10s, max: 1m}"))),
@@ -94,7 +105,7 @@ func (g *generator) scenario(static bool) string {
 			"runTime: "+g.extra.pick("{min: 20s, max: 2m}", "{p50: 5m, p95: 15m}"), "shutdown: "+g.pick("0s", "5s", "{min: 1s, max: 40s}"))),
 		"karpenter: "+mapping(g.maybe(15, "preferencePolicy: Ignore"), g.maybe(15, "driftInterval: 2m, pacing: "+g.pick("window", "cooldown")), g.maybe(15, "thinkTime: 0s"),
 			fmt.Sprintf("featureGates: {StaticCapacity: %t, SpotToSpotConsolidation: %t}", static, g.IntN(2) == 0)),
-		"events: "+list(
+		"events: "+script(
 			g.pick("{at: 0s, drift: {}}", "{at: 0s, drift: {}}", "{at: 20s, releaseAMI: {}}", "{at: 0s, drift: {nodePool: general}}", scale("0s")),
 			g.maybe(60, scale("70s")), g.maybe(40, scale("4m")),
 			g.extra.maybe(40, "{at: "+g.extra.pick("0s", "50s", "3m")+", restart: {target: deployment/web}}"),

@@ -98,7 +98,7 @@ func TestASweepConfirmsItsFastestCellOnSmallClusters(t *testing.T) {
 }
 
 func TestTheFastEngineRefusesWhatItLacksByName(t *testing.T) {
-	for field, value := range map[string]string{"karpenter.featureGates.NodeRepair": "true", "karpenter.minValuesPolicy": "BestEffort"} {
+	for field, value := range map[string]string{"karpenter.minValuesPolicy": "BestEffort"} {
 		s := threeNodes().sized(1, 2).set(field + "=" + value)
 		_, err := sim.Run(t.Context(), s.scenario(t), sim.Options{})
 		require.ErrorContains(t, err, field)

@@ -29,8 +29,11 @@ type Fleet struct {
 	// PoolEdits counts the changes that were to a pool rather than a class.
 	PoolEdits int
 
-	watchers []func()
-	booting  int
+	provider
+	watchers  []func()
+	standings []standing      // by node ID
+	troubled  []*cluster.Node // those that have been unhealthy, or asked to go
+	booting   int
 }
 
 // Pool is a NodePool as it is simulated.
@@ -42,9 +45,12 @@ type Pool struct {
 	Hash         string
 	Requirements scheduling.Requirements // of the spec, without the template's labels
 
+	// Deleted pools are kept for the sake of their last nodes, as static pools of none.
+	Deleted bool
+
 	ref      string
 	written  *karpv1.NodePool
-	budgeted int // initialized nodes whose instances are not ending
+	budgeted int // see Fleet.Counts
 	revision int
 	budgets  []budget
 	starts   []time.Duration // of drift disruptions
@@ -59,14 +65,7 @@ func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 			pool.starts = append(pool.starts, e.At)
 		}
 	}, cluster.DisruptionChanged)
-	c.On(func(e cluster.Event) {
-		switch pool := f.Pool(e.Node.Pool); {
-		case e.Type == cluster.Initialized:
-			pool.budgeted++
-		case e.Node.Reached(cluster.Initialized):
-			pool.budgeted--
-		}
-	}, cluster.Initialized, cluster.InstanceTerminating)
+	f.followStandings()
 	c.On(func(e cluster.Event) {
 		switch {
 		case e.Type == cluster.ClaimCreated:
@@ -75,6 +74,7 @@ func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 			f.booting--
 		}
 	}, cluster.ClaimCreated, cluster.Initialized, cluster.ClaimGone)
+	f.startProvider()
 	return f
 }
 
@@ -107,7 +107,7 @@ func (f *Fleet) ApplyPool(written *karpv1.NodePool) {
 		maps.Copy(annotations, template.Annotations)
 		template.Annotations = annotations
 	}
-	pool.written, pool.Object, pool.Hash = written, object, object.Hash()
+	pool.written, pool.Object, pool.Hash, pool.Deleted = written, object, object.Hash(), false
 	pool.Class = f.Class(object.Spec.Template.Spec.NodeClassRef.Name)
 	pool.Requirements = scheduling.NewNodeSelectorRequirementsWithMinValues(object.Spec.Template.Spec.Requirements...)
 	pool.budgets, pool.meets = f.parseBudgets(object), cluster.Memo[bool]{}
@@ -117,9 +117,24 @@ func (f *Fleet) ApplyPool(written *karpv1.NodePool) {
 
 // Revise edits a pool's template, so that its hash changes and nothing else does.
 func (f *Fleet) Revise(name string) {
+	if pool := f.Pool(name); !pool.Deleted {
+		pool.revision++
+		f.ApplyPool(pool.written)
+	}
+}
+
+// DeletePool deletes a pool. It owns its claims, so Kubernetes deletes them all at once.
+func (f *Fleet) DeletePool(name string) {
 	pool := f.Pool(name)
-	pool.revision++
-	f.ApplyPool(pool.written)
+	pool.Object, pool.Deleted = pool.Object.DeepCopy(), true
+	pool.Object.Spec.Replicas = new(int64)
+	f.PoolEdits++
+	f.changed()
+	for _, n := range f.Cluster.Nodes {
+		if n.Pool == name && !n.Reached(cluster.ClaimDeleting) {
+			f.Cluster.RequestRemoval(n, "nodepool-deleted")
+		}
+	}
 }
 
 func (f *Fleet) changed() {

@@ -229,10 +229,14 @@ func (p *Passes) reportBlocks(failed bool) {
 	c := p.fleet.Cluster
 	for _, pool := range p.fleet.Pools {
 		blocks := p.blocks[pool.Name]
-		if block, blocked := p.fleet.BudgetBlock(pool); blocked && slices.ContainsFunc(c.Nodes, func(n *cluster.Node) bool {
+		noBudget := p.fleet.crowdedOutBy(pool)
+		if block, blocked := p.fleet.BudgetBlock(pool); blocked {
+			noBudget = append(noBudget, block)
+		}
+		if len(noBudget) > 0 && slices.ContainsFunc(c.Nodes, func(n *cluster.Node) bool {
 			return n.Drifted != "" && n.Disruption == "" && n.Pool == pool.Name
 		}) {
-			blocks = append(blocks, block)
+			blocks = append(blocks, noBudget...)
 		}
 		if slices.Contains(p.drifted, pool.Name) {
 			if blocks = nil; failed {

@@ -35,6 +35,7 @@ type Settings struct {
 	BatchMax          time.Duration
 	IgnorePreferences bool // --preference-policy=Ignore
 	RelaxMinValues    bool // --min-values-policy=BestEffort
+	InterruptionQueue bool // --interruption-queue is set
 
 	SpotToSpotConsolidation bool
 	StaticCapacity          bool
@@ -45,7 +46,7 @@ type Settings struct {
 func Defaults() Settings {
 	return Settings{
 		Pacing: Window, PollInterval: 10 * time.Second, RecheckInterval: 5 * time.Minute,
-		ThinkScale: 1, BatchIdle: time.Second, BatchMax: 10 * time.Second,
+		ThinkScale: 1, BatchIdle: time.Second, BatchMax: 10 * time.Second, InterruptionQueue: true,
 	}
 }
 

@@ -38,6 +38,9 @@ func (e *Engine) assess(c *claim) {
 	if slices.ContainsFunc(c.stirredBy, func(p *cluster.Pod) bool { return !p.Gone }) {
 		c.lastPodEvent = cluster.Second(now)
 		c.QuietSince = c.lastPodEvent
+		if !n.Reached(cluster.Initialized) {
+			e.wake(c) // as any write to the claim does
+		}
 	}
 	c.stirredBy = c.stirredBy[:0]
 	if !n.Reached(cluster.Launched) || n.Reached(cluster.ClaimDeleting) {

@@ -28,6 +28,7 @@ type disrupter struct {
 // command is a decision that waits for its replacements.
 type command struct {
 	remove, replacements []*claim
+	first                *claim // the one that the command is queued under
 	startedAt            time.Duration
 	timer                *engine.Timer
 }
@@ -165,7 +166,7 @@ func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan
 
 // start taints the nodes, makes their replacements and queues the rest. It reports whether it could.
 func (e *Engine) start(m karpenter.Method, decided *plan.Plan) bool {
-	cmd := &command{startedAt: e.loop.Now()}
+	cmd := &command{startedAt: e.loop.Now(), first: e.claims[decided.Remove[0].ID]}
 	for _, n := range decided.Remove {
 		cmd.remove = append(cmd.remove, e.claims[n.ID])
 	}
@@ -178,7 +179,7 @@ func (e *Engine) start(m karpenter.Method, decided *plan.Plan) bool {
 	}
 	for _, order := range decided.Launch {
 		// The plan counted on the nodes' going, but the claim is refused while they still count.
-		if e.planner.OverLimits(order.Template.Pool.Name) {
+		if order.Template.Pool.Deleted || e.planner.OverLimits(order.Template.Pool.Name) {
 			e.c.NewNode(order.Template.Pool.Name) // a refused claim uses up its name
 			continue
 		}
@@ -199,6 +200,9 @@ func (e *Engine) start(m karpenter.Method, decided *plan.Plan) bool {
 
 // follow deletes a command's nodes once all their replacements are initialized, or gives up.
 func (e *Engine) follow(cmd *command) {
+	if cmd.first.Reached(cluster.ClaimGone) {
+		return // Karpenter never comes back to it, and any other nodes in it stay marked
+	}
 	waiting, lost := false, false
 	for _, c := range cmd.replacements {
 		if !c.Reached(cluster.Initialized) {

@@ -37,10 +37,7 @@ type Engine struct {
 
 // Lacks names the scenario's field for a setting that this engine does not model, or returns "".
 func Lacks(s karpenter.Settings) string {
-	switch {
-	case s.NodeRepair:
-		return "karpenter.featureGates.NodeRepair"
-	case s.RelaxMinValues:
+	if s.RelaxMinValues {
 		return "karpenter.minValuesPolicy"
 	}
 	return ""
@@ -66,6 +63,7 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 	e.startLifecycle()
 	e.startConditions()
 	e.startTermination()
+	e.startRemovals()
 	e.startProvisioner()
 	e.startStaticPools()
 	if !opts.ProvisionOnly {

@@ -25,6 +25,8 @@ type provisioner struct {
 	// cohort is the pods that were found unschedulable at cohortAt. They ask in step, so one timer does for all.
 	cohort   *[]*cluster.Pod
 	cohortAt time.Duration
+	// preempting has the cohort, if any, of each pod that has preempted others. It has left its earlier ones.
+	preempting map[*cluster.Pod]*[]*cluster.Pod
 }
 
 func (e *Engine) startProvisioner() {
@@ -35,6 +37,12 @@ func (e *Engine) startProvisioner() {
 		}
 	}
 	e.c.On(func(ev cluster.Event) { e.triggerFor(ev.Pod) }, cluster.PodUnschedulable)
+	e.preempting = map[*cluster.Pod]*[]*cluster.Pod{}
+	e.c.On(func(ev cluster.Event) {
+		if e.preempting[ev.Pod] = nil; e.triggerFor(ev.Pod) {
+			e.preempting[ev.Pod] = e.cohort
+		}
+	}, cluster.PodNominated)
 	e.c.On(func(ev cluster.Event) {
 		c := e.claims[ev.Node.ID]
 		tainted := func() bool { return c.Present() && c.Taints.Has(karpv1.DisruptedNoScheduleTaint) }
@@ -48,7 +56,7 @@ func (e *Engine) startProvisioner() {
 		if e.soon(c.trigger); ev.Type == cluster.NodeDeleting {
 			e.loop.After(e.c.APIDelay, func() { e.loop.After(0, func() { e.soon(c.trigger) }) })
 		}
-	}, cluster.TaintAdded, cluster.NodeDeleting)
+	}, cluster.TaintAdded, cluster.TaintRemoved, cluster.ConditionChanged, cluster.NodeDeleting)
 }
 
 func (e *Engine) newTrigger(wanted func() bool) (t *engine.Timer) {
@@ -62,18 +70,23 @@ func (e *Engine) newTrigger(wanted func() bool) (t *engine.Timer) {
 	return t
 }
 
-func (e *Engine) triggerFor(p *cluster.Pod) {
-	if !p.Unschedulable || p.Workload.Daemon() {
-		return
+// triggerFor has a pod ask for a node, and reports whether it needs one.
+func (e *Engine) triggerFor(p *cluster.Pod) bool {
+	if !p.Unschedulable || p.Nominated != nil || p.Workload.Daemon() {
+		return false
 	}
 	if e.cohort == nil || e.cohortAt != e.loop.Now() {
 		pods := new([]*cluster.Pod)
 		e.cohort, e.cohortAt = pods, e.loop.Now()
 		e.soon(e.newTrigger(func() bool {
-			return slices.ContainsFunc(*pods, func(p *cluster.Pod) bool { return p.Node == nil && !p.Gone })
+			return slices.ContainsFunc(*pods, func(p *cluster.Pod) bool {
+				cohort, moved := e.preempting[p]
+				return p.Node == nil && !p.Gone && (!moved || cohort == pods)
+			})
 		}))
 	}
 	*e.cohort = append(*e.cohort, p)
+	return true
 }
 
 func (e *Engine) provision() {

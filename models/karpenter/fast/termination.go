@@ -32,7 +32,9 @@ type drain struct {
 	began    time.Duration
 	lastStep time.Duration // the poll's phase, too
 	steps    int
-	holding  bool // it has pods that are not yet terminating
+	holding  bool           // it has pods that are not yet terminating
+	ending   bool           // it has asked for the instance's end
+	forcedAt *time.Duration // by a repair
 }
 
 func (e *Engine) startTermination() {
@@ -40,7 +42,19 @@ func (e *Engine) startTermination() {
 		if ev.Node != nil {
 			e.stepAtNextPoll(e.claims[ev.Node.ID], ev.At)
 		}
-	}, cluster.PodGone, cluster.PodEvicted, cluster.InstanceGone)
+	}, cluster.PodGone, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut, cluster.InstanceGone)
+	// Any change to the Node has the controller look, and begins its poll anew.
+	e.c.On(func(ev cluster.Event) {
+		if c := e.claims[ev.Node.ID]; c.steps > 0 && c.Present() {
+			e.stepAtNextPoll(c, ev.At)
+			e.soon(c.step)
+		}
+	}, cluster.TaintAdded, cluster.TaintRemoved, cluster.ConditionChanged, cluster.NodeReady)
+	e.c.On(func(ev cluster.Event) {
+		c := e.claims[ev.Node.ID]
+		c.step.Cancel()
+		e.draining = slices.DeleteFunc(e.draining, func(other *claim) bool { return other == c })
+	}, cluster.NodeGone)
 	e.c.On(func(ev cluster.Event) {
 		for _, c := range e.draining {
 			if c.holding {
@@ -48,8 +62,8 @@ func (e *Engine) startTermination() {
 			}
 		}
 		e.unpark()
-	}, cluster.PDBChanged)
-	e.c.On(func(cluster.Event) { e.unpark() }, cluster.PodDeleted)
+	}, cluster.PDBChanged, cluster.PDBDeleted)
+	e.c.On(func(cluster.Event) { e.unpark() }, cluster.PodDeleted, cluster.PodEvicted, cluster.PodNotReady)
 }
 
 func (e *Engine) beginDrain(c *claim) {
@@ -64,7 +78,7 @@ func (e *Engine) stepAtNextPoll(c *claim, t time.Duration) {
 		return
 	}
 	period := drainPoll
-	if c.Reached(cluster.InstanceTerminating) {
+	if c.ending {
 		period = instancePoll
 	}
 	c.step.SetBy(engine.NextTick(max(t, c.lastStep+1), c.lastStep, period))
@@ -72,6 +86,10 @@ func (e *Engine) stepAtNextPoll(c *claim, t time.Duration) {
 
 func (e *Engine) stepDrain(c *claim) {
 	n, now := c.Node.Node, e.loop.Now()
+	if !n.Ready() && n.Reached(cluster.InstanceGone) { // nothing is left to drain
+		e.c.Reach(n, cluster.NodeGone)
+		return
+	}
 	if c.lastStep = now; c.steps == 0 {
 		c.began = cluster.Second(now)
 		e.c.Taint(n, karpv1.DisruptedNoScheduleTaint)
@@ -91,14 +109,14 @@ func (e *Engine) stepDrain(c *claim) {
 			return
 		}
 	}
-	if until := c.volumesHoldUntil(); now < until && !n.Reached(cluster.InstanceTerminating) {
+	if until := c.volumesHoldUntil(); now < until && !c.ending {
 		e.c.Reach(n, cluster.Drained)
 		e.stepAtNextPoll(c, until)
 		return
 	}
+	c.ending = true
+	e.fleet.WriteOff(n)
 	if e.fleet.Cloud.Terminate(n) {
-		e.draining = slices.DeleteFunc(e.draining, func(other *claim) bool { return other == c })
-		c.step.Cancel()
 		e.c.Reach(n, cluster.NodeGone)
 	}
 	e.c.Reach(n, cluster.Drained)
@@ -106,8 +124,8 @@ func (e *Engine) stepDrain(c *claim) {
 
 // volumesHoldUntil is when Karpenter stops waiting for a drained node's volumes to detach.
 func (c *claim) volumesHoldUntil() time.Duration {
-	if grace := c.Spec.Spec.TerminationGracePeriod; grace != nil {
-		return min(c.DetachedAt, cluster.Second(c.deletedAt+grace.Duration)+1)
+	if deadline := c.deadline(); deadline < c.DetachedAt {
+		return deadline + 1
 	}
 	return c.DetachedAt
 }
@@ -116,29 +134,34 @@ func (c *claim) volumesHoldUntil() time.Duration {
 // any. It reports whether pods remain, and when the clock alone will change that.
 func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 	now := e.loop.Now()
-	pods := slices.DeleteFunc(slices.Clone(c.Pods), func(p *cluster.Pod) bool { return karpenter.StaysThroughDrain(p.Workload) })
+	pods := slices.DeleteFunc(slices.Clone(c.Pods), func(p *cluster.Pod) bool {
+		return karpenter.StaysThroughDrain(p.Workload) || p.Terminating && now > p.DeleteBy+karpenter.StuckAfter
+	})
 	first, lookAt := 4, engine.Never
 	for _, p := range pods {
 		first = min(first, wave(p.Workload))
 	}
-	grace := c.Spec.Spec.TerminationGracePeriod
+	deadline := c.deadline()
 	due := func(p *cluster.Pod) bool { return !p.Terminating && wave(p.Workload) == first && e.evictions[p] == nil }
-	if grace != nil || slices.ContainsFunc(pods, due) {
+	if deadline != engine.Never || slices.ContainsFunc(pods, due) {
 		slices.SortFunc(pods, func(a, b *cluster.Pod) int {
 			return cmp.Or(strings.Compare(a.Workload.Namespace, b.Workload.Namespace), strings.Compare(a.Name(), b.Name()))
 		})
 	}
 	c.holding = false
 	for _, p := range pods {
-		if grace != nil {
+		if deadline != engine.Never {
 			// Early enough for the pod to have its whole grace period before the node's ends.
-			switch deadline := cluster.Second(c.deletedAt + grace.Duration); {
+			switch {
 			case p.Terminating && p.DeleteBy <= deadline:
 			case now > deadline-p.Workload.Grace:
 				e.c.Delete(p, max((deadline-now).Truncate(time.Second), time.Second))
 			default:
 				lookAt = min(lookAt, deadline-p.Workload.Grace+1)
 			}
+		}
+		if p.Terminating {
+			lookAt = min(lookAt, p.DeleteBy+karpenter.StuckAfter+1)
 		}
 		c.holding = c.holding || !p.Terminating
 		if protection := karpenter.Protection(p.Workload); karpenter.Protected(p, now) {

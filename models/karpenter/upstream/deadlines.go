@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/node/termination"
 
 	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/karpenter"
 )
 
 // Exhausted reports whether Karpenter will do nothing more unless the world changes.
@@ -36,15 +37,17 @@ func (h *Host) nextDeadline(t time.Duration) time.Duration {
 		}
 		n := h.nodes[claim.Name]
 		consider(n.DetachedAt)
-		if grace := claim.Spec.TerminationGracePeriod; grace != nil && n.DetachedAt > t {
-			consider(h.loop.Virtual(claim.DeletionTimestamp.Time) + grace.Duration)
+		end, err := time.Parse(time.RFC3339, claim.Annotations[karpv1.NodeClaimTerminationTimestampAnnotationKey])
+		limited := err == nil
+		if limited && n.DetachedAt > t {
+			consider(h.loop.Virtual(end))
 		}
 		for _, p := range n.Pods {
 			if p.Terminating {
-				consider(p.DeleteBy + time.Minute) // it counts as stuck, and the drain goes on without it
+				consider(p.DeleteBy + karpenter.StuckAfter)
 			}
-			if grace := claim.Spec.TerminationGracePeriod; grace != nil {
-				consider(h.loop.Virtual(claim.DeletionTimestamp.Time) + grace.Duration - p.Workload.Grace)
+			if limited {
+				consider(h.loop.Virtual(end) - p.Workload.Grace)
 			}
 		}
 	}

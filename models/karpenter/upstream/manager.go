@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/driftsim/driftsim/models/karpenter"
 )
 
 // The names of the controllers that the host treats specially.
@@ -41,6 +43,8 @@ type habit struct {
 	channelFed bool
 	singleton  bool
 	keepsState bool // it feeds the picture of the cluster that decisions are made from
+	// removesFor is the reason for which it deletes claims, where they do not show one.
+	removesFor string
 	// It decides nothing: it only reports, or upgrades objects from older releases.
 	unused bool
 }
@@ -51,7 +55,8 @@ var habits = map[string]habit{
 	"state.nodeclaim":             {poll: time.Minute, keepsState: true},
 	"state.daemonset":             {poll: time.Minute},
 	"state.pricing":               {poll: time.Hour, channelFed: true, singleton: true},
-	"nodeclaim.garbagecollection": {poll: 2 * time.Minute, channelFed: true, singleton: true},
+	"nodeclaim.garbagecollection": {poll: karpenter.CollectionPoll, channelFed: true, singleton: true, removesFor: karpenter.GarbageCollected},
+	"node.health":                 {poll: karpenter.RepairPoll, removesFor: karpenter.Repair},
 	"nodepool.counter":            {poll: 5 * time.Second},
 	"static.provisioning":         {poll: time.Minute},
 	"static.deprovisioning":       {poll: time.Minute},

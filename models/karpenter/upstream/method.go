@@ -38,7 +38,7 @@ func (m *method) SetNodePoolTotals(totals map[string]disruption.NodePoolTotals) 
 func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, candidates ...*disruption.Candidate) (commands []disruption.Command, err error) {
 	d, h := m.d, m.d.h
 	for _, pool := range h.fleet.Pools {
-		if m.kind.Drifts() {
+		if m.kind.Drifts() && !pool.Deleted {
 			budgets[pool.Name] = min(budgets[pool.Name], h.fleet.CooldownLeft(pool))
 		}
 	}

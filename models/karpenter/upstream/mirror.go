@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -46,11 +47,14 @@ func (h *Host) mirrorWorld() {
 	}
 
 	h.fleet.OnChange(h.mirrorFleet)
-	c.On(func(e cluster.Event) { h.mirrorWorkload(e.Workload) }, cluster.WorkloadAdded)
+	c.On(func(e cluster.Event) { h.mirrorWorkload(e.Workload) }, cluster.WorkloadAdded, cluster.WorkloadScaled)
 	c.On(func(e cluster.Event) { h.mirrorPDB(e.PDB) }, cluster.PDBChanged)
-	c.On(func(e cluster.Event) { h.mirrorNode(e.Node) }, cluster.NodeCreated, cluster.NodeReady, cluster.TaintAdded, cluster.TaintRemoved, cluster.NodeGone)
-	c.On(func(e cluster.Event) { h.mirrorPod(e.Pod) }, cluster.PodCreated, cluster.PodUnschedulable, cluster.PodBound, cluster.PodRunning,
-		cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut, cluster.PodGone)
+	c.On(func(e cluster.Event) { h.unmirror(h.store.pdbs, keyOf(e.PDB.Manifest.Namespace, e.PDB.Manifest.Name)) }, cluster.PDBDeleted)
+	c.On(func(e cluster.Event) { h.mirrorNode(e.Node) }, cluster.NodeCreated, cluster.NodeReady, cluster.ConditionChanged,
+		cluster.TaintAdded, cluster.TaintRemoved, cluster.NodeGone)
+	c.On(func(e cluster.Event) { h.loop.After(0, func() { h.deleteClaim(e.Node) }) }, cluster.RemovalRequested)
+	c.On(func(e cluster.Event) { h.mirrorPod(e.Pod) }, cluster.PodCreated, cluster.PodUnschedulable, cluster.PodNominated, cluster.PodBound,
+		cluster.PodRunning, cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut, cluster.PodGone)
 	c.On(func(cluster.Event) { h.quiet.Changed() }, cluster.InstanceGone)
 }
 
@@ -78,6 +82,10 @@ func (h *Host) mirrorFleet() {
 		h.mirrorClass(class)
 	}
 	for _, pool := range h.fleet.Pools {
+		if pool.Deleted {
+			h.unmirror(h.store.pools, pool.Name)
+			continue
+		}
 		next := pool.Object.DeepCopy()
 		next.UID, next.Generation, next.CreationTimestamp = types.UID(pool.Ref()), 1, h.stamp(h.loop.Now())
 		if old, ok := h.store.pools.objects[pool.Name].(*karpv1.NodePool); ok {
@@ -154,10 +162,15 @@ func (h *Host) newNode(n *cluster.Node) *corev1.Node {
 
 func (h *Host) withKubeletState(node *corev1.Node, n *cluster.Node) *corev1.Node {
 	node.Spec.Taints = slices.Clone(n.Taints.List)
+	node.Spec.Unschedulable = n.Taints.Has(corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 	node.Status.Conditions = []corev1.NodeCondition{{
-		Type: corev1.NodeReady, Status: conditionStatus(n.Reached(cluster.NodeReady)), LastTransitionTime: node.CreationTimestamp,
+		Type: corev1.NodeReady, Status: readyStatus(n), LastTransitionTime: h.stamp(max(h.loop.Virtual(node.CreationTimestamp.Time), n.ConditionAt)),
 	}}
 	return node
+}
+
+func readyStatus(n *cluster.Node) corev1.ConditionStatus {
+	return cmp.Or(n.Unhealthy, conditionStatus(n.Ready()))
 }
 
 func conditionStatus(holds bool) corev1.ConditionStatus {
@@ -175,13 +188,15 @@ func (h *Host) mirrorNode(n *cluster.Node) {
 	case !exists:
 		h.mirror(h.withKubeletState(h.newNode(n), n))
 	case h.c.InternTaints(old.Spec.Taints) != n.Taints,
-		old.Status.Conditions[0].Status != conditionStatus(n.Reached(cluster.NodeReady)):
+		old.Status.Conditions[0].Status != readyStatus(n):
 		h.mirror(h.withKubeletState(old.DeepCopy(), n))
 	}
 }
 
 func (h *Host) mirrorWorkload(w *cluster.Workload) {
-	if w.Daemon() {
+	if w.Daemon() && w.Deleted {
+		h.unmirror(h.store.daemonSets, keyOf(w.Namespace, w.Name))
+	} else if w.Daemon() {
 		template := w.Template.DeepCopy()
 		for i := range template.Spec.Containers { // the API server defaults a port's protocol in templates too
 			template.Spec.Containers[i].Ports = w.Admitted.Spec.Containers[i].Ports
@@ -218,6 +233,9 @@ func (h *Host) mirrorPod(p *cluster.Pod) {
 	}
 	if p.Unschedulable {
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+	}
+	if p.Nominated != nil {
+		pod.Status.NominatedNodeName = p.Nominated.Name
 	}
 	if p.Node != nil {
 		pod.Spec.NodeName, pod.Status.StartTime = p.Node.Name, new(h.stamp(p.BoundAt))

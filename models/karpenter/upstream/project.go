@@ -43,6 +43,24 @@ func (h *Host) publish() {
 	}
 }
 
+// deleteClaim is a deletion from outside Karpenter. Deleting the Node instead
+// comes to the same, one API call later.
+func (h *Host) deleteClaim(n *cluster.Node) {
+	if claim := h.store.claims.objects[n.Name]; claim != nil {
+		_ = h.store.Delete(h.ctx, claim)
+		h.publish()
+	}
+}
+
+// announceRemovals gives the reason for the claims that a controller has just deleted.
+func (h *Host) announceRemovals(reason string) {
+	for _, n := range h.c.Nodes {
+		if claim := h.store.claims.objects[n.Name]; claim != nil && claim.GetDeletionTimestamp() != nil && !n.Reached(cluster.ClaimDeleting) {
+			h.c.RequestRemoval(n, reason)
+		}
+	}
+}
+
 func (h *Host) reserve(pool string) *cluster.Node {
 	n := h.c.NewNode(pool)
 	h.nodes[n.Name] = n
@@ -86,6 +104,9 @@ func (h *Host) projectClaim(n *cluster.Node, claim *karpv1.NodeClaim) {
 	c.SetConsolidatable(n, reason(karpv1.ConditionTypeConsolidatable) != "")
 	c.SetDisruption(n, reason(karpv1.ConditionTypeDisruptionReason))
 	reachIf(claim.DeletionTimestamp != nil, cluster.ClaimDeleting)
+	if reason(karpv1.ConditionTypeInstanceTerminating) != "" {
+		h.fleet.WriteOff(n)
+	}
 	reachIf(reason(karpv1.ConditionTypeDrained) != "", cluster.Drained)
 }
 

@@ -134,6 +134,9 @@ func (q *queue) work(it *item) {
 	if h.clock.sleeps != sleeps {
 		it.quietAt = -1
 	}
+	if q.removesFor != "" {
+		h.announceRemovals(q.removesFor)
+	}
 	h.publish()
 	if q.name == nodeTermination {
 		h.afterDrainStep(it.request.Name)

@@ -105,7 +105,7 @@ func (t *Template) uses(m karpenter.Method) bool {
 func (n *Node) empty() bool { return n.cost <= 1 }
 
 func (p *Planner) available(n *Node) bool {
-	return n.Reached(cluster.Initialized) && !n.Leaving() && n.NominatedUntil <= p.c.Now()
+	return n.initialized() && !n.Leaving() && n.NominatedUntil <= p.c.Now()
 }
 
 // resting reports whether the node's consolidateAfter has yet to run out.
@@ -174,9 +174,14 @@ func (b Budgets) spend(n *Node) bool {
 func (p *Planner) Budgets(m karpenter.Method) Budgets {
 	p.refresh()
 	budgets := make(Budgets, len(p.pools))
+	for _, n := range p.unfit {
+		if p.fleet.Counts(n.Node) {
+			budgets[n.pool.index]--
+		}
+	}
 	for i, t := range p.pools {
 		allowed, _ := p.fleet.Allowed(t.Pool, t.Pool.Budgeted(), m.Reason())
-		if budgets[i] = max(0, allowed-t.disrupting); m.Drifts() {
+		if budgets[i] = max(0, allowed+budgets[i]); m.Drifts() {
 			budgets[i] = min(budgets[i], p.fleet.CooldownLeft(t.Pool))
 		}
 	}

@@ -12,7 +12,9 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -48,6 +50,7 @@ type view struct {
 	version int
 	roomy   []*Node // those that some pod might fit on, in the order that Karpenter tries them
 	waiting []entry // pending pods and those of leaving nodes, in the order that it places them
+	unfit   []*Node // leaving or not Ready, and so a charge on the budget
 }
 
 // Node is a claim as the planner knows it.
@@ -91,15 +94,21 @@ func New(fleet *karpenter.Fleet, plain bool) *Planner {
 	}
 	fleet.OnChange(func() { p.catalog = nil })
 	c.On(func(cluster.Event) { p.catalog = nil }, cluster.WorkloadAdded)
+	c.On(func(e cluster.Event) {
+		if e.Workload.Deleted {
+			p.catalog = nil
+		}
+	}, cluster.WorkloadScaled)
 	known := map[*cluster.PDB]bool{}
 	c.On(func(e cluster.Event) {
 		if !known[e.PDB] { // an edit makes a new one
 			known[e.PDB], p.stale = true, true
 		}
 	}, cluster.PDBChanged)
+	c.On(func(cluster.Event) { p.stale = true }, cluster.PDBDeleted, cluster.PodNominated)
 	c.On(func(e cluster.Event) { p.add(e.Node) }, cluster.ClaimCreated)
-	c.On(p.follow, cluster.Launched, cluster.NodeCreated, cluster.Initialized, cluster.TaintAdded, cluster.TaintRemoved, cluster.ClaimDeleting, cluster.InstanceTerminating, cluster.NodeGone, cluster.ClaimGone,
-		cluster.PodUnschedulable, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
+	c.On(p.follow, cluster.Launched, cluster.NodeCreated, cluster.Registered, cluster.Initialized, cluster.ConditionChanged, cluster.TaintAdded, cluster.TaintRemoved,
+		cluster.ClaimDeleting, cluster.NodeGone, cluster.ClaimGone, cluster.PodUnschedulable, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
 	return p
 }
 
@@ -146,6 +155,20 @@ func (p *Planner) Mark(n *Node, marked bool) {
 // Leaving reports whether the node's pods count as needing a new place.
 func (n *Node) Leaving() bool { return n.marked || n.Reached(cluster.ClaimDeleting) }
 
+// initialized is read from a label of the Node, and so ends with it.
+func (n *Node) initialized() bool { return n.Reached(cluster.Initialized) && n.Present() }
+
+// lastingTaints leaves out those that Karpenter expects a booting node to lose.
+func (n *Node) lastingTaints() []corev1.Taint {
+	taints := n.Spec.Spec.Taints
+	if n.Reached(cluster.Registered) && n.Present() {
+		taints = n.Taints.List
+	}
+	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool {
+		return scheduling.IsKnownEphemeralTaint(&t) || slices.ContainsFunc(n.Spec.Spec.StartupTaints, func(s corev1.Taint) bool { return s.MatchTaint(&t) })
+	})
+}
+
 // refresh brings the view up to date.
 func (p *Planner) refresh() {
 	rebuilt := p.catalog == nil
@@ -154,10 +177,10 @@ func (p *Planner) refresh() {
 	} else if !p.stale && !p.plain {
 		return
 	}
-	p.stale, p.roomy, p.waiting = false, p.roomy[:0], p.waiting[:0]
+	p.stale, p.roomy, p.waiting, p.unfit = false, p.roomy[:0], p.waiting[:0], p.unfit[:0]
 	p.version++
 	for _, t := range p.pools {
-		t.used, t.active, t.disrupting = cluster.Resources{}, 0, 0
+		t.used, t.active = cluster.Resources{}, 0
 	}
 	for _, k := range p.kinds {
 		k.mayStay = p.plain || k.protection > 0 || len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Forbids
@@ -167,10 +190,10 @@ func (p *Planner) refresh() {
 		if n.dirty || rebuilt || p.plain {
 			p.survey(n)
 		}
+		if n.Leaving() || n.Unhealthy != "" {
+			p.unfit = append(p.unfit, n)
+		}
 		if n.Leaving() {
-			if n.Reached(cluster.Initialized) && !n.Reached(cluster.InstanceTerminating) {
-				n.pool.disrupting++
-			}
 			for _, e := range n.movable {
 				e.origin = leavingNode
 				p.waiting = append(p.waiting, e)
@@ -182,7 +205,7 @@ func (p *Planner) refresh() {
 		}
 		switch {
 		case !p.smallest.Fits(&n.room) && !p.plain:
-		case n.Reached(cluster.Initialized):
+		case n.initialized():
 			p.roomy = append(p.roomy, n)
 		default:
 			booting = append(booting, n)
@@ -192,7 +215,7 @@ func (p *Planner) refresh() {
 
 	p.pending = slices.DeleteFunc(p.pending, func(pod *cluster.Pod) bool { return pod.Node != nil || pod.Gone })
 	for _, pod := range p.pending {
-		if k := p.kinds[pod.Workload.ID]; !k.ignored {
+		if k := p.kinds[pod.Workload.ID]; !k.ignored && pod.Nominated == nil {
 			p.waiting = append(p.waiting, entry{pod: pod, kind: k, origin: unbound, workload: int32(k.ID)})
 		}
 	}
@@ -203,9 +226,8 @@ func (p *Planner) refresh() {
 func (p *Planner) survey(n *Node) {
 	n.dirty, n.pool, n.cost = false, p.Template(n.Pool), 1
 	n.base = p.termsOfShape(n.Shape)
-	// Until a node is initialized, Karpenter expects its boot-time taints to go.
-	if n.taints = n.Taints; !n.Reached(cluster.Initialized) {
-		n.taints = p.c.InternTaints(n.Spec.Spec.Taints)
+	if n.taints = n.Taints; !n.initialized() {
+		n.taints = p.c.InternTaints(n.lastingTaints())
 	}
 	owed := p.daemonRequests(n)
 	n.movable = nil

@@ -81,7 +81,9 @@ func (s *Shadow) Listed(m karpenter.Method, round int, candidates []*cluster.Nod
 	if len(candidates) > 0 {
 		own := map[string]int{}
 		for _, t := range s.p.pools {
-			own[t.Pool.Name] = s.budgets[t.index]
+			if !t.Pool.Deleted {
+				own[t.Pool.Name] = s.budgets[t.index]
+			}
 		}
 		s.compare("budgets", " of "+m.String(), fmt.Sprint(budgets), fmt.Sprint(own))
 	}

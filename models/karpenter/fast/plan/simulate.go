@@ -90,7 +90,7 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 		}
 		sinceProgress = 0
 		// Karpenter will not count on a node that has yet to prove itself.
-		if e.origin == candidateNode && at.node != nil && !at.node.Reached(cluster.Initialized) {
+		if e.origin == candidateNode && at.node != nil && !at.node.initialized() {
 			s.failed, s.premature = true, true
 		}
 		if !p.plain && (s.failed || why == forConsolidation && len(s.claims) > 1) {

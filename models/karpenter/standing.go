@@ -1,0 +1,96 @@
+package karpenter
+
+import (
+	"slices"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// The reasons for which Karpenter itself deletes a broken node's claim, as the event log names them.
+const (
+	Repair           = "repair"
+	GarbageCollected = "instance-gone"
+)
+
+const (
+	// RepairAfter is how long the AWS provider's repair policies tolerate a Ready condition of False or Unknown.
+	RepairAfter = 30 * time.Minute
+	// RepairPoll is how often a repair is tried again while too much of the pool is unhealthy.
+	RepairPoll = 5 * time.Minute
+	// CollectionPoll is how often Karpenter looks for claims whose instances have vanished.
+	CollectionPoll = 2 * time.Minute
+	// StuckAfter is how long past its grace period a pod holds up a drain.
+	StuckAfter = time.Minute
+)
+
+// standing is how a node bears on its pool's budgets.
+type standing struct {
+	counts  bool
+	removal string // why it was first asked to go
+}
+
+func (f *Fleet) followStandings() {
+	c := f.Cluster
+	c.On(func(e cluster.Event) { f.standings = cluster.Grown(f.standings, e.Node.ID) }, cluster.ClaimCreated)
+	c.On(func(e cluster.Event) {
+		f.standings[e.Node.ID].counts = true
+		f.Pool(e.Node.Pool).budgeted++
+	}, cluster.Initialized)
+	c.On(func(e cluster.Event) { f.WriteOff(e.Node) }, cluster.NodeGone)
+	c.On(func(e cluster.Event) {
+		if s := &f.standings[e.Node.ID]; s.removal == "" && e.Type == cluster.RemovalRequested {
+			s.removal = e.Reason
+		}
+		if !slices.Contains(f.troubled, e.Node) {
+			f.troubled = append(f.troubled, e.Node)
+		}
+	}, cluster.ConditionChanged, cluster.RemovalRequested)
+}
+
+// Counts reports whether a node is among those that its pool's budgets are taken of.
+// One whose instance EC2 has taken away still is, until Karpenter writes it off.
+func (f *Fleet) Counts(n *cluster.Node) bool { return f.standings[n.ID].counts }
+
+// WriteOff notes that Karpenter has asked for the end of a node's instance.
+func (f *Fleet) WriteOff(n *cluster.Node) {
+	if s := &f.standings[n.ID]; s.counts {
+		s.counts = false
+		f.Pool(n.Pool).budgeted--
+	}
+}
+
+// crowdedOutBy names the kinds of nodes that fill a pool's drift budget without
+// Karpenter having chosen them, if the budget is full.
+func (f *Fleet) crowdedOutBy(p *Pool) (blocks []cluster.Block) {
+	f.troubled = slices.DeleteFunc(f.troubled, func(n *cluster.Node) bool {
+		return !n.Present() && n.Reached(cluster.NodeCreated) || n.Reached(cluster.ClaimGone)
+	})
+	for _, n := range f.troubled {
+		switch removal := f.standings[n.ID].removal; {
+		case n.Pool != p.Name || !f.Counts(n) || n.Disruption != "":
+		case removal != "" && removal != Repair:
+			blocks = append(blocks, cluster.Block{Cause: cluster.ByInterruption, Object: p.Ref()})
+		case !n.Ready() || removal == Repair:
+			blocks = append(blocks, cluster.Block{Cause: cluster.ByUnhealthy, Object: p.Ref()})
+		}
+	}
+	if len(blocks) == 0 {
+		return nil
+	}
+	left, _ := f.Allowed(p, p.budgeted, karpv1.DisruptionReasonDrifted)
+	if left == 0 {
+		return nil // it would be no better without them
+	}
+	for _, n := range f.Cluster.Nodes {
+		if n.Pool == p.Name && f.Counts(n) && (!n.Ready() || n.Disruption != "" || n.Reached(cluster.ClaimDeleting)) {
+			left--
+		}
+	}
+	if left > 0 {
+		return nil
+	}
+	return blocks
+}
