@@ -16,7 +16,11 @@ import (
 func (w *world) actOnNodes(e *spec.Event) {
 	switch a := e.OnNodes; {
 	case a.Taint != nil:
-		for _, n := range w.selectNodes(e, a.Nodes, func(n *cluster.Node) bool { return !slices.Contains(n.Taints.List, *a.Taint) }) {
+		lacks := func(n *cluster.Node) bool {
+			// Nothing else lets a selection name the broken nodes, which alone this taint is for.
+			return !slices.Contains(n.Taints.List, *a.Taint) && (a.Taint.Key != corev1.TaintNodeOutOfService || n.Fault != "")
+		}
+		for _, n := range w.selectNodes(e, a.Nodes, lacks) {
 			w.Untaint(n, *a.Taint) // one with another value
 			w.Taint(n, *a.Taint)
 		}

@@ -24,8 +24,9 @@ const leadIn = 5 * time.Second
 // world is the models of one run, wired together.
 type world struct {
 	*cluster.Cluster
-	scenario *spec.Scenario
-	fleet    *karpenter.Fleet
+	scenario  *spec.Scenario
+	fleet     *karpenter.Fleet
+	scheduler *scheduler.Scheduler
 	// instant takes the time out of every step, to build a starting cluster.
 	instant bool
 	// warnings are of events that did not do all that they say.
@@ -40,7 +41,7 @@ func (t *trial) newWorld(instant bool) *world {
 	s := t.scenario
 	cloud, seed := s.Cloud, engine.Seed(t.seed).For("run")
 	if instant {
-		cloud.Latency, cloud.StartupTaints, seed = ec2.Latency{}, nil, engine.Seed(t.seed).For("start")
+		cloud, seed = cloud.Instant(), engine.Seed(t.seed).For("start")
 	}
 	c := cluster.New(engine.NewLoop(s.Start, -leadIn), seed, s.Namespaces)
 	c.Detach = cloud.Latency.Detach
@@ -57,7 +58,7 @@ func (w *world) startKubernetes() {
 		w.taints = tainteviction.Start(w.Cluster)
 	}
 	workloads.Start(w.Cluster, w.instant)
-	scheduler.Start(w.Cluster, w.instant)
+	w.scheduler = scheduler.Start(w.Cluster, w.instant)
 }
 
 func (w *world) apply(objects *spec.Objects) {
@@ -120,7 +121,7 @@ func (w *world) atRest() bool {
 	}
 	size := map[string]int64{}
 	for _, n := range w.Nodes {
-		if n.Outdated || n.Stalled() || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
+		if n.Outdated || n.Stalled() || w.fleet.Cloud.Doomed(n) || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
 			return false
 		}
 		for _, p := range n.Pods {

@@ -1,21 +1,15 @@
 // Package workloads is the part of kube-controller-manager that keeps pods in
-// being: the Deployment, ReplicaSet, StatefulSet, DaemonSet and Job controllers,
-// and pod garbage collection. Only a Deployment's template ever changes.
+// being: the Deployment, ReplicaSet, StatefulSet, DaemonSet and Job controllers.
+// Only a Deployment's template ever changes.
 //
 // It is not part of driftsim's public API.
 package workloads
 
 import (
-	"slices"
 	"time"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
-)
-
-const (
-	gcPeriod     = 20 * time.Second
-	gcQuarantine = 40 * time.Second
 )
 
 // clientLimit is the default rate of one controller's API client. A managed
@@ -37,22 +31,6 @@ func Start(c *cluster.Cluster, instant bool) {
 	startDeployments(c, lag)
 	startStatefulSets(c, limit, lag, instant)
 	startJobs(c, limit, lag, instant)
-
-	phase := c.Seed.For("pod-gc").Phase(gcPeriod)
-	c.On(func(e cluster.Event) {
-		if len(e.Node.Pods) > 0 {
-			c.Loop.At(engine.NextTick(c.Now(), phase, gcPeriod)+gcQuarantine, func() { collectOrphans(c, e.Node) })
-		}
-	}, cluster.NodeGone)
-}
-
-// collectOrphans deletes the pods of a Node that is gone. Until then a
-// ReplicaSet still counts them as replicas.
-func collectOrphans(c *cluster.Cluster, n *cluster.Node) {
-	for _, p := range slices.Clone(n.Pods) {
-		c.Delete(p, 0)
-		c.RemovePod(p)
-	}
 }
 
 // watch calls sync for each workload of a kind: now, when one is added or scaled, and after the given events.

@@ -10,6 +10,7 @@ import (
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/internal/modeltest"
+	"github.com/driftsim/driftsim/models/kube/podgc"
 	"github.com/driftsim/driftsim/models/kube/workloads"
 )
 
@@ -112,6 +113,7 @@ func TestOrphansCountAsReplicasUntilCollected(t *testing.T) {
 		n := w.AddNode(modeltest.Node{})
 		w.Serving(w.AddWorkload(modeltest.Deployment("web", 2, "")), n, 2)
 		gone, created := w.Times(cluster.PodGone), w.Times(cluster.PodCreated)
+		podgc.Start(w.Cluster)
 		workloads.Start(w.Cluster, false)
 		w.Reach(n, cluster.NodeGone)
 		w.Run(time.Hour)
