@@ -17,6 +17,9 @@ func TestWarnings(t *testing.T) {
 	other := func(kind, name string) string {
 		return "{apiVersion: v1, kind: " + kind + ", metadata: {name: " + name + "}}"
 	}
+	annotated := func(key string) string {
+		return swap(web, "{labels:", `{annotations: {scheduler.alpha.kubernetes.io/`+key+`: ""}, labels:`)
+	}
 	for want, documents := range map[string][]string{
 		"change the result: CronJob/a, Rollout/db.":          {pool, web, other("Rollout", "db"), other("CronJob", "a")},
 		"no part: Secret, Service, documents without a kind": {pool, web, other("Service", "a"), other("Service", "b"), other("Secret", "c"), "a: b"},
@@ -27,17 +30,16 @@ func TestWarnings(t *testing.T) {
 		"Runtime classes":                                    {pool, inPod("runtimeClassName: kata")},
 		"postStart":                                          {pool, inContainer("lifecycle: {postStart: {sleep: {seconds: 1}}}")},
 		"treated as always set":                              {pool, inPod(`nodeSelector: {karpenter.sh/initialized: "true"}`)},
-		"priority 0: gold":                                   {pool, inPod("priorityClassName: gold")},
-		"Preemption":                                         {pool, swap(web, "web", "api"), inPod("priorityClassName: system-cluster-critical")},
-		"beyond their tolerationSeconds": {
-			pool + "      taints: [{key: a, effect: NoExecute}]", inPod("tolerations: [{key: a, effect: NoExecute, tolerationSeconds: 5}]"),
-		},
-		"Capacity reservations": {pool, web, class + "  capacityReservationSelectorTerms: [{id: cr-1}]"},
+		"whom; add them: gold":                               {pool, inPod("priorityClassName: gold")},
+		"to the pod's spec.tolerations":                      {pool, annotated("tolerations")},
+		"to the pod's spec.affinity":                         {pool, annotated("affinity")},
+		"the pod's spec.priorityClassName":                   {pool, annotated("critical-pod")},
+		"tolerate node.kubernetes.io/not-ready":              {pool, inPod("tolerations: [{key: node.alpha.kubernetes.io/notReady, operator: Exists}]")},
+		"successor is node.kubernetes.io/unreachable":        {pool + "      taints: [{key: node.alpha.kubernetes.io/unreachable, effect: NoExecute}]", web},
+		"Capacity reservations":                              {pool, web, class + "  capacityReservationSelectorTerms: [{id: cr-1}]"},
 		"killed after 30s, p95 of startup 3m": {
 			drift + `workloads: [{target: "*", startup: {p50: 30s, p95: 3m}}]`, pool, inContainer("livenessProbe: {initialDelaySeconds: 10}"),
 		},
-		"GPU instances":            {pool, swap(web, "resources: {", "resources: {limits: {nvidia.com/gpu: 1}, ")},
-		"Windows nodes":            {pool, web, swap(class, "al2023", "windows2022")},
 		`("0 25 * * *")`:           {budgets(`{nodes: "0", schedule: "0 25 * * *", duration: 1h}`), web},
 		"budget of zero":           {drift + "karpenter: {budget: 3}", budgets(`{nodes: "0"}`), web},
 		"select no workload":       {pool, web, swap(pdb, "{name: web}", "{name: web, namespace: shop}")},

@@ -50,7 +50,7 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 	}
 	w.startKubernetes()
 	w.Loop.RunUntil(w.Now())
-	if !w.atRest() {
+	if !w.atRest() || len(w.homeless()) > 0 {
 		if err := t.provision(ctx, w); err != nil {
 			return nil, err
 		}
@@ -72,21 +72,37 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 	return start, nil
 }
 
-// provision lets Karpenter add nodes until it has no more to add.
+// provision lets Karpenter add nodes until it has no more to add. Only pods that are still
+// without a node then preempt others, so that listed pods stay where they can.
 func (t *trial) provision(ctx context.Context, w *world) error {
 	scaler := t.startEngine(ctx, w)
 	defer scaler.Close()
 	moving := true
 	w.On(func(cluster.Event) { moving = true })
-	for round := 0; moving && round < maxSettlingRounds && !w.atRest(); round++ {
-		moving = false
-		for until := w.Now() + 15*time.Second + w.fleet.BatchMax; w.Loop.Step(until); {
-			if err := ctx.Err(); err != nil {
+	for _, preempting := range []bool{false, true} {
+		if preempting {
+			moving = false
+			w.scheduler.StartPreempting()
+			w.Loop.RunUntil(w.Now())
+		}
+		for round := 0; moving && round < maxSettlingRounds && !w.atRest(); round++ {
+			moving = false
+			if err := w.settlingRound(ctx); err != nil {
 				return err
 			}
-			if len(w.Nodes) > maxNodes {
-				return fmt.Errorf("the workloads need more than the limit of %d starting nodes; allow larger instance types, or lower the replicas", maxNodes)
-			}
+		}
+	}
+	return nil
+}
+
+// settlingRound outlasts one batch of Karpenter's.
+func (w *world) settlingRound(ctx context.Context) error {
+	for until := w.Now() + 15*time.Second + w.fleet.BatchMax; w.Loop.Step(until); {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if len(w.Nodes) > maxNodes {
+			return fmt.Errorf("the workloads need more than the limit of %d starting nodes; allow larger instance types, or lower the replicas", maxNodes)
 		}
 	}
 	return nil

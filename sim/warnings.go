@@ -17,7 +17,7 @@ import (
 func (t *trial) startWarnings(w *world) (warnings []string) {
 	for _, workload := range w.homeless() {
 		if workload.Daemon() {
-			warnings = append(warnings, fmt.Sprintf("%s has no room on some starting nodes. Preemption, which might make room, is not modelled.", workload.Ref()))
+			warnings = append(warnings, fmt.Sprintf("%s has no room on some starting nodes, and cannot make any by preemption. Give it a higher priority, or larger nodes.", workload.Ref()))
 		} else {
 			warnings = append(warnings, fmt.Sprintf("%s starts with %d of its %d pods running: no NodePool can make a node for the rest. Compare its selectors, tolerations and requests with the pools' requirements, taints and limits.",
 				workload.Ref(), workload.Ready, workload.Wanted))
@@ -82,7 +82,7 @@ func endWarnings(w *world, run *result.Run, meter *measure.Meter) (warnings []st
 	}
 	for _, workload := range w.homeless() {
 		if workload.Daemon() && run.Outcome == result.Settled {
-			warnings = append(warnings, fmt.Sprintf("%s ends with no room on some nodes. Preemption, which might make room, is not modelled.", workload.Ref()))
+			warnings = append(warnings, fmt.Sprintf("%s ends with no room on some nodes, and cannot make any by preemption. Give it a higher priority, or replace the nodes.", workload.Ref()))
 		}
 	}
 	return warnings

@@ -68,6 +68,8 @@ type JobSpec struct {
 	// OnDisruption and OnDelete are what the podFailurePolicy makes of a pod
 	// that is ended with and without the condition DisruptionTarget.
 	OnDisruption, OnDelete batchv1.PodFailurePolicyAction
+	// OnLoss is OnDisruption for a pod that has no exit code: it never ran, or no kubelet saw it end.
+	OnLoss batchv1.PodFailurePolicyAction
 }
 
 // Key is "namespace/name", as results name a workload.

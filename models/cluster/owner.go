@@ -11,6 +11,8 @@ type Owner struct {
 	Wanted int // spec.replicas now; 0 for a DaemonSet or Job
 	Ready  int // Ready and not terminating
 	Warm   int
+	// Deleted says that the object is gone for good, though its pods may not be yet.
+	Deleted bool
 
 	Revisions []*Workload // oldest first
 	Latest    *Workload   // the one with the template that is wanted now
@@ -36,6 +38,7 @@ const (
 	BackoffLimitExceeded JobEnd = "BackoffLimitExceeded"
 	DeadlineExceeded     JobEnd = "DeadlineExceeded"
 	FailedByPolicy       JobEnd = "PodFailurePolicy"
+	JobDeleted           JobEnd = "Deleted"
 )
 
 // Update replaces a workload's manifest. A template that it has not had before makes a new revision.
@@ -57,6 +60,15 @@ func (c *Cluster) Scale(w *Workload, replicas int) {
 	for _, revision := range w.Revisions {
 		c.syncPDBs(revision)
 	}
+}
+
+// DeleteWorkload deletes a workload's object, and its controller then deletes its pods, as the garbage collector would.
+func (c *Cluster) DeleteWorkload(w *Workload) {
+	w.Deleted = true
+	for _, revision := range w.Revisions {
+		c.Resize(revision, 0)
+	}
+	c.Scale(w, 0)
 }
 
 // Resize sets the number of pods that a ReplicaSet or Job aims for.

@@ -39,14 +39,29 @@ func (c *Cluster) ApplyPDB(manifest *policyv1.PodDisruptionBudget) {
 	spec := &manifest.Spec
 	b := &PDB{Manifest: manifest, Forbids: is(spec.MaxUnavailable, intstr.FromInt32(0)) ||
 		is(spec.MaxUnavailable, intstr.FromString("0%")) || is(spec.MinAvailable, intstr.FromString("100%"))}
-	replaced := func(old *PDB) bool { return old.Ref() == b.Ref() }
-	c.PDBs = append(slices.DeleteFunc(c.PDBs, replaced), b)
+	c.dropPDB(b.Ref())
+	c.PDBs = append(c.PDBs, b)
 	for _, w := range c.Workloads {
-		w.PDBs = slices.DeleteFunc(w.PDBs, replaced)
 		b.adopt(w)
 	}
 	b.PDBStatus = b.compute()
 	c.emit(Event{Type: PDBChanged, PDB: b})
+}
+
+// DeletePDB deletes the PDB with this Ref, which must exist.
+func (c *Cluster) DeletePDB(ref string) { c.emit(Event{Type: PDBDeleted, PDB: c.dropPDB(ref)}) }
+
+func (c *Cluster) dropPDB(ref string) *PDB {
+	i := slices.IndexFunc(c.PDBs, func(b *PDB) bool { return b.Ref() == ref })
+	if i < 0 {
+		return nil
+	}
+	old := c.PDBs[i]
+	c.PDBs = slices.Delete(c.PDBs, i, i+1)
+	for _, w := range old.Workloads {
+		w.PDBs = slices.DeleteFunc(w.PDBs, func(b *PDB) bool { return b == old })
+	}
+	return old
 }
 
 func (b *PDB) adopt(w *Workload) {
@@ -76,13 +91,13 @@ func (b *PDB) compute() (s PDBStatus) {
 		if len(w.Revisions) == 1 || !slices.ContainsFunc(b.Workloads[:i], func(r *Workload) bool { return r.Owner == w.Owner && len(r.Pods) > 0 }) {
 			replicas += w.Wanted
 		}
-		scalable = scalable && !w.Daemon() && w.Kind != Job
+		scalable = scalable && !w.Daemon() && w.Kind != Job && !w.Deleted
 	}
 	spec, expected := &b.Manifest.Spec, 0
 	switch {
 	case spec.MinAvailable != nil && spec.MinAvailable.Type == intstr.Int:
 		expected, s.Desired = pods, spec.MinAvailable.IntValue()
-	case !scalable: // a DaemonSet or Job has no replica count, so the sync fails and nothing is allowed
+	case !scalable: // a DaemonSet, a Job or a deleted owner has no replica count, so the sync fails and nothing is allowed
 	case spec.MinAvailable != nil:
 		expected, s.Desired = replicas, roundedUp(spec.MinAvailable, replicas)
 	case spec.MaxUnavailable != nil:

@@ -89,6 +89,9 @@ func (c *Cluster) Workload(ref string) *Workload {
 // Daemon reports whether the workload is a DaemonSet.
 func (w *Workload) Daemon() bool { return w.Kind == DaemonSet }
 
+// In reports whether a tally is of the workload's pods.
+func (w *Workload) In(t *Tally) bool { return slices.Contains(w.tallies, t) }
+
 // SelectedBy reports whether a label selector matches the pods. A nil one matches nothing.
 func (w *Workload) SelectedBy(selector *metav1.LabelSelector) bool {
 	return selects(selector, w.Admitted.Labels)

@@ -20,6 +20,8 @@ type rules struct {
 	preferred []*term
 
 	hard, soft []*spread
+
+	outranked *cluster.Tally // the pods of lower priority; nil until it first tries to preempt
 }
 
 // term counts some pods in each domain of a topology.
@@ -28,6 +30,7 @@ type term struct {
 	pods     *cluster.Tally
 	weight   int64
 	counts   []int // by domain; unused for the hostname
+	supposed int   // pods supposed to have come to the node in question, less those supposed gone
 }
 
 // spread is a topology spread constraint.
@@ -135,7 +138,7 @@ func (r *rules) countForFilters() {
 	}
 	for _, s := range r.hard {
 		s.count(r)
-		s.findLowest(r)
+		s.lowest = s.findLowest(r, cluster.NoDomain)
 	}
 }
 
@@ -145,19 +148,23 @@ func (r *rules) allows(n *cluster.Node) bool {
 		return false
 	}
 	for _, s := range r.hard {
-		if s.topology.Domain(n) == cluster.NoDomain || s.around(n)+s.self-s.lowest > s.maxSkew {
+		domain, lowest := s.topology.Domain(n), s.lowest
+		if s.supposed > 0 && s.around(n) == lowest {
+			lowest = s.findLowest(r, domain)
+		}
+		if domain == cluster.NoDomain || s.around(n)+s.supposed+s.self-lowest > s.maxSkew {
 			return false
 		}
 	}
 	for _, t := range r.repelled {
-		if t.around(n) > 0 {
+		if t.around(n)+t.supposed > 0 {
 			return false
 		}
 	}
 	for _, t := range r.attracted {
 		// The first pod of a group that wants to be together may go anywhere.
-		first := r.selfish && t.pods.Total == 0
-		if t.topology.Domain(n) == cluster.NoDomain || t.around(n) == 0 && !first {
+		first := r.selfish && t.pods.Total+t.supposed == 0
+		if t.topology.Domain(n) == cluster.NoDomain || t.around(n)+t.supposed == 0 && !first {
 			return false
 		}
 	}
@@ -234,21 +241,28 @@ func (s *spread) count(r *rules) {
 }
 
 // findLowest finds the count of the emptiest domain, from which skew is measured.
-func (s *spread) findLowest(r *rules) {
-	domains := 0
-	s.lowest = math.MaxInt32
+// The supposed pods are in the given one.
+func (s *spread) findLowest(r *rules, supposedIn int) int {
+	domains, lowest := 0, math.MaxInt32
+	see := func(domain, pods int) {
+		if domain == supposedIn {
+			pods += s.supposed
+		}
+		domains, lowest = domains+1, min(lowest, pods)
+	}
 	for domain, exists := range s.exists {
 		if exists {
-			domains, s.lowest = domains+1, min(s.lowest, s.counts[domain])
+			see(domain, s.counts[domain])
 		}
 	}
 	// From the newest node back, since an empty one ends the search.
-	for i := len(r.c.Joined) - 1; s.topology.Hostname && s.lowest > 0 && i >= 0; i-- {
+	for i := len(r.c.Joined) - 1; s.topology.Hostname && lowest > 0 && i >= 0; i-- {
 		if n := r.c.Joined[i]; s.includes(r.w, n) {
-			domains, s.lowest = domains+1, min(s.lowest, s.pods.OnNode(n))
+			see(n.ID, s.pods.OnNode(n))
 		}
 	}
 	if domains < s.minDomains {
-		s.lowest = 0
+		return 0
 	}
+	return lowest
 }

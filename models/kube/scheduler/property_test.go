@@ -12,6 +12,7 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/internal/modeltest"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
+	"github.com/driftsim/driftsim/models/kube/podgc"
 	"github.com/driftsim/driftsim/models/kube/workloads"
 )
 
@@ -29,6 +30,7 @@ func TestTheBooksBalanceThroughAnyHistory(t *testing.T) {
 		w := start(engine.Seed(rapid.Uint64().Draw(t, "seed")), node{}, node{Zone: "b"})
 		kubelet.Start(w.Cluster, false)
 		workloads.Start(w.Cluster, false)
+		podgc.Start(w.Cluster)
 		for _, m := range manifests {
 			w.AddWorkload(m)
 		}
@@ -67,6 +69,40 @@ func TestTheBooksBalanceThroughAnyHistory(t *testing.T) {
 				}
 			},
 		})
+	})
+}
+
+func TestPreemptionComesToRestWithNoPodBehindLowerOnes(t *testing.T) {
+	modeltest.Check(t, func(t *rapid.T) {
+		w := start(engine.Seed(rapid.Uint64().Draw(t, "seed")), node{}, node{Zone: "b"}, node{MilliCPU: 7000})
+		kubelet.Start(w.Cluster, false)
+		workloads.Start(w.Cluster, false)
+		for _, name := range []string{"a", "b", "c", "d"} {
+			m := modeltest.Deployment(name, 0, ranked(rapid.IntRange(-1, 2).Draw(t, "priority"), rapid.IntRange(1, 4).Draw(t, "cores")))
+			m.Timing.Shutdown = engine.Uniform(0, 20*time.Second)
+			w.AddWorkload(m)
+		}
+		for range 12 {
+			w.Scale(w.Workloads[rapid.IntRange(0, 3).Draw(t, "workload")], rapid.IntRange(0, 6).Draw(t, "replicas"))
+			w.Run(time.Duration(rapid.IntRange(0, 15).Draw(t, "seconds")) * time.Second)
+			checkRoom(t, w)
+		}
+		w.Run(time.Hour)
+		require.Equal(t, engine.Never, w.Loop.Next())
+		for _, workload := range w.Workloads {
+			for _, p := range workload.Pods {
+				require.Nil(t, p.Nominated)
+				for i := 0; p.Node == nil && i < len(w.Joined); i++ {
+					room := w.Joined[i].Allocatable
+					for _, other := range w.Joined[i].Pods {
+						if other.Workload.Priority >= workload.Priority {
+							room.Sub(&other.Workload.Requests)
+						}
+					}
+					require.False(t, workload.Requests.Fits(&room), "%v could preempt on %v", p, w.Joined[i])
+				}
+			}
+		}
 	})
 }
 

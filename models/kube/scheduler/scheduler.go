@@ -2,13 +2,14 @@
 // by its own filters and scores and knows nothing of an autoscaler's plans.
 //
 // A failed pod is retried as soon as something changes, without back-off, as
-// from Kubernetes 1.33 when the scheduler has nothing else to do. Preemption,
-// limits on volumes per node and the ImageLocality score are not modelled.
+// from Kubernetes 1.33 when the scheduler has nothing else to do. Limits on
+// volumes per node and the ImageLocality score are not modelled.
 //
 // It is not part of driftsim's public API.
 package scheduler
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -20,18 +21,24 @@ import (
 // clientLimit is the default rate of the scheduler's API client.
 var clientLimit = engine.Bucket{Every: time.Second / 50, Burst: 100}
 
-type scheduler struct {
-	c     *cluster.Cluster
-	limit engine.Bucket
-	timer *engine.Timer
-	queue []*cluster.Pod // by priority, then arrival
+// Scheduler binds pods, and makes room for them by preemption.
+type Scheduler struct {
+	c       *cluster.Cluster
+	instant bool
+	limit   engine.Bucket
+	timer   *engine.Timer
+	queue   []*cluster.Pod // by priority, then arrival
 
-	// changes counts the events that may make room. A workload that failed is
-	// not tried again until it has moved on: its pods are all alike, but for
-	// those that are tied to a node or zone.
+	// changes counts the events that may make room. A search that failed is not
+	// made again until it has moved on.
 	changes  int
-	failedAt []int // by workload ID
+	failedAt map[likePods]*failures
 	rules    []*rules
+
+	preempts       bool
+	lowestPriority int32 // of any workload
+	nominees       map[*cluster.Node][]*cluster.Pod
+	victims        map[*cluster.Pod]bool // until they are gone
 
 	nextNode int // where the search for feasible nodes resumes
 	feasible []*cluster.Node
@@ -39,12 +46,28 @@ type scheduler struct {
 	raw      []int64
 }
 
+// likePods are those for which a search of the nodes has the same result.
+type likePods struct {
+	workload *cluster.Workload
+	zone     string
+}
+
+// failures is the count of changes when each search last found nothing.
+type failures struct{ room, victims int }
+
 // Start binds the pods that are created from now on. Unless instant, it binds
-// no faster than the scheduler's client allows.
-func Start(c *cluster.Cluster, instant bool) {
-	s := &scheduler{c: c, changes: 1}
+// no faster than the scheduler's client allows. If instant, it preempts only
+// after StartPreempting, and its victims get no grace.
+func Start(c *cluster.Cluster, instant bool) *Scheduler {
+	s := &Scheduler{
+		c: c, instant: instant, changes: 1, failedAt: map[likePods]*failures{}, preempts: !instant, lowestPriority: math.MaxInt32,
+		nominees: map[*cluster.Node][]*cluster.Pod{}, victims: map[*cluster.Pod]bool{},
+	}
 	if !instant {
 		s.limit = clientLimit
+	}
+	for _, w := range c.Workloads {
+		s.lowestPriority = min(s.lowestPriority, w.Priority)
 	}
 	s.timer = c.Loop.NewTimer(s.drain)
 	c.On(func(e cluster.Event) {
@@ -52,26 +75,41 @@ func Start(c *cluster.Cluster, instant bool) {
 		s.queue = slices.Insert(s.queue, behind, e.Pod)
 		s.wake()
 	}, cluster.PodCreated)
-	c.On(func(cluster.Event) {
-		s.changes++
-		s.wake()
-	}, cluster.NodeCreated, cluster.NodeGone, cluster.TaintAdded, cluster.TaintRemoved, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
-	c.On(func(cluster.Event) { s.rules = nil }, cluster.WorkloadAdded)
+	c.On(func(cluster.Event) { s.changed() }, cluster.NodeCreated, cluster.NodeGone, cluster.TaintAdded, cluster.TaintRemoved,
+		cluster.PodNominated, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
+	c.On(func(e cluster.Event) {
+		delete(s.victims, e.Pod)
+		s.release(e.Pod)
+	}, cluster.PodGone)
+	c.On(func(e cluster.Event) { s.rules, s.lowestPriority = nil, min(s.lowestPriority, e.Workload.Priority) }, cluster.WorkloadAdded)
+	return s
 }
 
-func (s *scheduler) wake() {
+// StartPreempting lets an instant scheduler preempt.
+func (s *Scheduler) StartPreempting() {
+	s.preempts = true
+	s.changed()
+}
+
+func (s *Scheduler) changed() {
+	s.changes++
+	s.wake()
+}
+
+func (s *Scheduler) wake() {
 	if len(s.queue) > 0 {
 		s.timer.SetBy(s.limit.Ready(s.c.Now()))
 	}
 }
 
 // drain gives each waiting pod one try.
-func (s *scheduler) drain() {
-	s.failedAt = cluster.Grown(s.failedAt, len(s.c.Workloads))
+func (s *Scheduler) drain() {
 	now, round := s.c.Now(), s.changes
 	waiting := s.queue[:0]
+	var last likePods
+	var failed *failures
 	for i, p := range s.queue {
-		if p.Terminating {
+		if p.Terminating || p.Node != nil {
 			continue
 		}
 		if ready := s.limit.Ready(now); ready > now {
@@ -79,38 +117,68 @@ func (s *scheduler) drain() {
 			s.timer.Set(ready)
 			break
 		}
-		var n *cluster.Node
-		if w := p.Workload; p.Target != nil || s.failedAt[w.ID] < round {
-			if n = s.choose(p); n == nil && p.Zone() == "" {
-				s.failedAt[w.ID] = s.changes
+		if like := (likePods{p.Workload, p.Zone()}); like != last {
+			if last = like; s.failedAt[like] == nil {
+				s.failedAt[like] = &failures{}
 			}
+			failed = s.failedAt[like]
 		}
-		if n == nil {
+		if n := s.try(p, failed, round); n != nil {
+			s.limit.Take(now)
+			s.release(p)
+			s.c.Bind(p, n, now)
+		} else {
+			// The nomination is there first, so that no autoscaler takes the pod for one that needs a node.
 			s.c.MarkUnschedulable(p)
 			waiting = append(waiting, p)
-			continue
 		}
-		s.limit.Take(now)
-		s.c.Bind(p, n, now)
 	}
 	s.queue = waiting
 }
 
-func (s *scheduler) choose(p *cluster.Pod) *cluster.Node {
-	w := p.Workload
+// try returns a node for the pod, or else preempts for it if it can.
+func (s *Scheduler) try(p *cluster.Pod, failed *failures, round int) *cluster.Node {
+	for _, n := range [...]*cluster.Node{p.Target, p.Nominated} {
+		if n != nil && n.Present() && p.Workload.Requests.Fits(&n.Free) && s.fits(p, s.counted(p.Workload), n) {
+			return n
+		}
+	}
+	if p.Target == nil && failed.room < round {
+		if n := s.choose(p); n != nil {
+			return n
+		}
+		failed.room = s.changes
+	}
+	// A pod with a node of its own sees the cluster as its siblings do not.
+	alike := p.Target == nil && p.Nominated == nil
+	if s.mayPreempt(p) && (!alike || failed.victims < round) && !s.preempt(p) && alike {
+		failed.victims = s.changes
+	}
+	return nil
+}
+
+// counted returns a workload's rules, ready for filtering.
+func (s *Scheduler) counted(w *cluster.Workload) *rules {
 	s.rules = cluster.Grown(s.rules, w.ID)
 	if s.rules[w.ID] == nil {
 		s.rules[w.ID] = newRules(s.c, w)
 	}
-	r := s.rules[w.ID]
-	r.countForFilters()
-	if n := p.Target; n != nil {
-		if n.Present() && w.Requests.Fits(&n.Free) && r.allows(n) {
-			return n
-		}
-		return nil
-	}
+	s.rules[w.ID].countForFilters()
+	return s.rules[w.ID]
+}
 
+// fits applies the filters to a node that has the resources free.
+func (s *Scheduler) fits(p *cluster.Pod, r *rules, n *cluster.Node) bool {
+	if len(s.nominees) == 0 || s.nominees[n] == nil {
+		return r.allows(n)
+	}
+	trial := s.suppose(p, r, n)
+	defer trial.end()
+	return trial.fits()
+}
+
+func (s *Scheduler) choose(p *cluster.Pod) *cluster.Node {
+	w, r := p.Workload, s.counted(p.Workload)
 	nodes, zone := s.c.Joined, p.Zone()
 	enough, i := nodesToScore(len(nodes)), s.nextNode
 	s.feasible = s.feasible[:0]
@@ -120,7 +188,7 @@ func (s *scheduler) choose(p *cluster.Pod) *cluster.Node {
 		}
 		n := nodes[i]
 		i++
-		if w.Requests.Fits(&n.Free) && (zone == "" || zone == n.Zone) && r.allows(n) {
+		if w.Requests.Fits(&n.Free) && (zone == "" || zone == n.Zone) && s.fits(p, r, n) {
 			if s.feasible = append(s.feasible, n); len(s.feasible) == enough {
 				break
 			}

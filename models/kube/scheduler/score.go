@@ -19,7 +19,7 @@ const (
 )
 
 // best scores the feasible nodes and picks one of the highest at random.
-func (s *scheduler) best(p *cluster.Pod, r *rules) *cluster.Node {
+func (s *Scheduler) best(p *cluster.Pod, r *rules) *cluster.Node {
 	w, nodes := p.Workload, s.feasible
 	s.totals, s.raw = slices.Grow(s.totals[:0], len(nodes))[:len(nodes)], slices.Grow(s.raw[:0], len(nodes))[:len(nodes)]
 
@@ -64,7 +64,7 @@ func balancedAllocation(w *cluster.Workload, n *cluster.Node) int64 {
 	return int64((1 - math.Abs(used(cluster.CPU)-used(cluster.Memory))/2) * fullScore)
 }
 
-func (s *scheduler) scoreSpread(r *rules) {
+func (s *Scheduler) scoreSpread(r *rules) {
 	if len(r.soft) == 0 {
 		return
 	}
@@ -104,7 +104,7 @@ func (s *scheduler) scoreSpread(r *rules) {
 	}
 }
 
-func (s *scheduler) domainsAmongFeasible(t *cluster.Topology) (domains int) {
+func (s *Scheduler) domainsAmongFeasible(t *cluster.Topology) (domains int) {
 	seen := make([]uint64, 1, 4)
 	for i, n := range s.feasible {
 		switch domain := t.Domain(n); {
@@ -122,7 +122,7 @@ func (s *scheduler) domainsAmongFeasible(t *cluster.Topology) (domains int) {
 	return domains
 }
 
-func (s *scheduler) scorePodAffinity(r *rules) {
+func (s *Scheduler) scorePodAffinity(r *rules) {
 	if len(r.preferred) == 0 {
 		return
 	}

@@ -25,7 +25,7 @@ func Start(c *cluster.Cluster, instant bool) {
 		limit, lag = engine.Bucket{}, 0
 	}
 	// DaemonSets come first and act without lag, so that their pods get the room
-	// kept for them. Real ones that lose that race mostly win it back by preemption.
+	// kept for them. One that loses that race can win it back only by preemption.
 	startDaemonSets(c, limit)
 	startReplicaSets(c, limit, lag)
 	startDeployments(c, lag)

@@ -25,8 +25,10 @@ type job struct {
 	deadline time.Duration
 	backoff  time.Duration
 	resumeAt time.Duration
-	// exiting has the action for each terminating pod that does not count until it is gone.
-	exiting map[*cluster.Pod]batchv1.PodFailurePolicyAction
+	// exiting are the terminating pods that do not count until they are gone, and whether each has the condition DisruptionTarget.
+	exiting map[*cluster.Pod]bool
+	// unreported are the pods that finished while their kubelet was cut off.
+	unreported map[*cluster.Pod]bool
 }
 
 func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, instant bool) {
@@ -49,10 +51,21 @@ func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, insta
 			jobs[e.Workload].observe(e)
 		}
 	}, cluster.PodRunning, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
+	c.On(func(e cluster.Event) {
+		for _, p := range e.Node.Pods {
+			if j := jobs[p.Workload]; j != nil && j.unreported[p] {
+				delete(j.unreported, p)
+				p.Work.Set(e.At)
+			}
+		}
+	}, cluster.FaultChanged)
 }
 
 func newJob(c *cluster.Cluster, w *cluster.Workload, instant bool) *job {
-	j := &job{c: c, w: w, deadline: engine.Never, resumeAt: c.Now(), exiting: map[*cluster.Pod]batchv1.PodFailurePolicyAction{}}
+	j := &job{
+		c: c, w: w, deadline: engine.Never, resumeAt: c.Now(),
+		exiting: map[*cluster.Pod]bool{}, unreported: map[*cluster.Pod]bool{},
+	}
 	if instant {
 		return j
 	}
@@ -69,7 +82,11 @@ func newJob(c *cluster.Cluster, w *cluster.Workload, instant bool) *job {
 func (j *job) work(p *cluster.Pod) {
 	draws := engine.Seed(p.UID).For("run-time").Stream(0)
 	p.Work = j.c.Loop.At(max(j.c.Now(), 0)+j.w.Timing.RunTime.Draw(&draws), func() {
-		if !p.Node.Reached(cluster.InstanceTerminating) {
+		switch {
+		case p.Node.Reached(cluster.InstanceTerminating):
+		case p.Node.Fault == cluster.Unreachable:
+			j.unreported[p] = true
+		default:
 			j.c.Succeed(p)
 		}
 	})
@@ -81,26 +98,39 @@ func (j *job) observe(e cluster.Event) {
 	case e.Type == cluster.PodRunning:
 		j.work(p)
 	case e.Type == cluster.PodGone:
-		if action, ok := j.exiting[p]; ok {
+		if disrupted, ok := j.exiting[p]; ok {
 			delete(j.exiting, p)
-			j.fail(action)
+			j.fail(actionFor(p, disrupted))
 		}
 	case p.Succeeded:
 		j.status.Succeeded++
 		j.backoff, j.resumeAt = 0, e.At
 	default:
 		p.Work.Cancel()
-		action := spec.OnDelete
-		// Garbage collection sets DisruptionTarget too. Karpenter's deletion at the end of a terminationGracePeriod does not.
-		if e.Type == cluster.PodEvicted || p.Node != nil && !p.Node.Present() {
-			action = spec.OnDisruption
-		}
-		if spec.WaitsForExit {
-			j.exiting[p] = action
+		delete(j.unreported, p)
+		// A plain DELETE, such as Karpenter's at the end of a terminationGracePeriod, sets no DisruptionTarget.
+		if disrupted := e.Type == cluster.PodEvicted || p.DeletedBy != "" && p.DeletedBy != cluster.Operator; spec.WaitsForExit {
+			j.exiting[p] = disrupted
 		} else {
-			j.fail(action)
+			j.fail(actionFor(p, disrupted))
 		}
 	}
+}
+
+// actionFor is what the podFailurePolicy makes of a pod that has failed.
+func actionFor(p *cluster.Pod, disrupted bool) batchv1.PodFailurePolicyAction {
+	spec := &p.Workload.Batch
+	orphan := p.Node != nil && !p.Node.Present() // garbage collection sets the condition, whoever deleted the pod first
+	exited := p.Running && !orphan && p.Node.Fault != cluster.Unreachable
+	switch {
+	case exited && disrupted:
+		return spec.OnDisruption
+	case exited:
+		return spec.OnDelete
+	case disrupted || orphan:
+		return spec.OnLoss
+	}
+	return batchv1.PodFailurePolicyActionCount
 }
 
 func (j *job) fail(action batchv1.PodFailurePolicyAction) {
@@ -135,10 +165,13 @@ func (j *job) next() (call func(), lookAt time.Duration) {
 	} else if j.status.Succeeded > 0 {
 		size, done = w.Active, w.Active == 0
 	}
-	if done {
-		j.end(cluster.JobComplete)
-	} else if now >= j.deadline {
+	switch {
+	case w.Deleted:
+		j.end(cluster.JobDeleted)
+	case now >= j.deadline:
 		j.end(cluster.DeadlineExceeded)
+	case done:
+		j.end(cluster.JobComplete)
 	}
 	if j.status.End != "" {
 		size = 0

@@ -59,11 +59,17 @@ func rankVictims(w *cluster.Workload, now time.Duration) []*cluster.Pod {
 		}
 		return cmp.Or(cmp.Compare(bits.Len64(uint64(now-since(a))), bits.Len64(uint64(now-since(b)))), cmp.Compare(a.UID, b.UID))
 	}
+	readyAt := func(p *cluster.Pod) time.Duration {
+		if p.Ready {
+			return p.ReadyAt
+		}
+		return now // that it once was Ready does not count
+	}
 	slices.SortFunc(pods, func(a, b *cluster.Pod) int {
 		return cmp.Or(
 			cmp.Compare(progress(a), progress(b)),
 			cmp.Compare(onNode[b.Node], onNode[a.Node]),
-			younger(a, b, func(p *cluster.Pod) time.Duration { return p.ReadyAt }),
+			younger(a, b, readyAt),
 			younger(a, b, func(p *cluster.Pod) time.Duration { return p.CreatedAt }),
 			cmp.Compare(a.UID, b.UID),
 		)

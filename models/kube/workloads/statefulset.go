@@ -11,7 +11,7 @@ import (
 func startStatefulSets(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, instant bool) {
 	var list *worklist[*cluster.Workload]
 	list = newWorklist(c.Loop, limit, func(w *cluster.Workload) func() {
-		ordered := !w.Stateful.Parallel && !instant
+		ordered := !w.Stateful.Parallel && !instant && !w.Deleted
 		call := nextForStatefulSet(c, w, ordered)
 		if call == nil && ordered {
 			list.addAt(w, nextAvailable(w, c.Now()))

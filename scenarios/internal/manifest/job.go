@@ -31,7 +31,8 @@ func (o *Object) readJob(v tree.Value) {
 		Parallelism:  int(spec.Get("parallelism").Int(0, MaxPods, 1)),
 		BackoffLimit: int(spec.Get("backoffLimit").Int(0, math.MaxInt32, defaultBackoffLimit)),
 		WaitsForExit: spec.Get("podReplacementPolicy").OneOf("TerminatingOrFailed", "Failed") == "Failed" || given.PodFailurePolicy != nil,
-		OnDisruption: actionFor(given.PodFailurePolicy, true), OnDelete: actionFor(given.PodFailurePolicy, false),
+		OnDisruption: actionFor(given.PodFailurePolicy, true, true), OnDelete: actionFor(given.PodFailurePolicy, false, true),
+		OnLoss: actionFor(given.PodFailurePolicy, true, false),
 	}
 	if given.Completions != nil || given.Parallelism == nil {
 		batch.Completions = new(int(spec.Get("completions").Int(0, math.MaxInt32, 1)))
@@ -66,10 +67,10 @@ func checkFailurePolicy(v tree.Value) {
 	}
 }
 
-// actionFor is that of the first rule to match a pod that SIGTERM has ended.
-func actionFor(policy *batchv1.PodFailurePolicy, disruptionTarget bool) batchv1.PodFailurePolicyAction {
+// actionFor is that of the first rule to match a failed pod. If it exited, SIGTERM ended it.
+func actionFor(policy *batchv1.PodFailurePolicy, disruptionTarget, exited bool) batchv1.PodFailurePolicyAction {
 	for _, rule := range ptr.Deref(policy, batchv1.PodFailurePolicy{}).Rules {
-		byCode := rule.OnExitCodes != nil &&
+		byCode := exited && rule.OnExitCodes != nil &&
 			slices.Contains(rule.OnExitCodes.Values, sigtermExit) == (rule.OnExitCodes.Operator == batchv1.PodFailurePolicyOnExitCodesOpIn)
 		byCondition := disruptionTarget && slices.ContainsFunc(rule.OnPodConditions, func(c batchv1.PodFailurePolicyOnPodConditionsPattern) bool {
 			return c.Type == corev1.DisruptionTarget && (c.Status == "" || c.Status == corev1.ConditionTrue)

@@ -40,6 +40,7 @@ func (o *Object) readNodePool(v tree.Value) {
 		v.Get("spec", "replicas").Fail("%d is above the limit of %d nodes; simulate a part of the cluster", *pool.Spec.Replicas, MaxNodes)
 	}
 	o.checkAtRuntime(v)
+	o.warnOfOldTaints(slices.Concat(pool.Spec.Template.Spec.Taints, pool.Spec.Template.Spec.StartupTaints))
 	for _, budget := range pool.Spec.Disruption.Budgets {
 		if budget.Schedule == nil {
 			continue

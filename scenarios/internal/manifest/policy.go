@@ -3,6 +3,7 @@ package manifest
 import (
 	"maps"
 	"regexp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -38,9 +39,30 @@ func checkPodCount(v tree.Value, count *intstr.IntOrString) {
 	}
 }
 
+// SystemPriorities are the values of the PriorityClasses that every cluster has.
+var SystemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
+
+const highestUserPriority = 1_000_000_000
+
 func (o *Object) readPriorityClass(v tree.Value) {
-	o.PriorityClass = &schedulingv1.PriorityClass{}
-	o.decode(v, o.PriorityClass)
+	class := &schedulingv1.PriorityClass{}
+	if o.PriorityClass = class; !o.decode(v, class) {
+		return
+	}
+	checkPreemptionPolicy(v.Get("preemptionPolicy"))
+	switch value, builtIn := SystemPriorities[o.Name]; {
+	case builtIn && (class.Value != value || class.GlobalDefault):
+		v.Get("value").Fail("%s is built in, with the value %d and no globalDefault; remove the manifest", o.Name, value)
+	case builtIn:
+	case strings.HasPrefix(o.Name, "system-"):
+		v.Get("metadata", "name").Fail("names that start with system- are reserved; choose another")
+	case class.Value > highestUserPriority:
+		v.Get("value").Fail("%d is reserved for the system classes; give at most %d", class.Value, highestUserPriority)
+	}
+}
+
+func checkPreemptionPolicy(v tree.Value) {
+	v.OneOf(string(corev1.PreemptLowerPriority), string(corev1.PreemptNever))
 }
 
 func (o *Object) readNamespace(v tree.Value) {

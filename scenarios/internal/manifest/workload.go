@@ -32,6 +32,7 @@ func (o *Object) readWorkload(spec tree.Value, owns *metav1.LabelSelector, templ
 	if o.Kind != "Job" { // whose selector the API server makes up
 		checkOwnSelector(spec, owns, template.Labels)
 	}
+	o.warnOfOldPod(&template)
 	o.readPod(spec.Get("template", "spec"), &o.Workload.Template.Spec)
 }
 
@@ -58,6 +59,7 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 		v.Get("resourceClaims").Fail("dynamic resource allocation is not modelled; request a resource such as nvidia.com/gpu instead")
 	}
 	checkSeconds(v.Get("terminationGracePeriodSeconds"), ptr.Deref(pod.TerminationGracePeriodSeconds, 0))
+	checkPreemptionPolicy(v.Get("preemptionPolicy"))
 	checkAmounts(v.Get("overhead"), pod.Overhead)
 	if pod.Resources != nil {
 		checkResources(v.Get("resources"), pod.Resources)

@@ -3,9 +3,7 @@ package resolve
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -34,9 +32,6 @@ func (r *resolver) advise() {
 	if len(r.workloads) == 0 {
 		r.warnings.say("There are no workloads, so no pod needs a node; add the manifests of your Deployments.")
 	}
-	r.adviseOnGPUs()
-	r.adviseOnPriorities()
-	r.adviseOnTolerations()
 	r.adviseOnPDBs()
 }
 
@@ -67,11 +62,8 @@ func (r *resolver) adviseOnPool(o *manifest.Object) {
 			r.warnings.about("Declared instance types are on-demand only, but where a pool allows spot, consolidation insists on it and loops; "+
 				"require the capacity type on-demand in %s.", o.Ref())
 		} else if !declared && !given.Get("spotDiscount").Given() {
-			r.assumptions.say("Spot costs %.0f%% less than on-demand (cloud.spotDiscount), and is never interrupted.", 100*cloud.SpotDiscount)
+			r.assumptions.say("Spot costs %.0f%% less than on-demand (cloud.spotDiscount).", 100*cloud.SpotDiscount)
 		}
-	}
-	if strings.HasPrefix(class.NodeClass.AMIFamily(), "Windows") && !given.Get("latency", "register").Given() {
-		r.warnings.about("The default latencies are those of Linux, but Windows nodes take about 5 minutes to join; set cloud.latency.register for %s.", class.Ref())
 	}
 	r.warnOfPoolTraps(o)
 }
@@ -90,57 +82,6 @@ func (r *resolver) whyNoLaunch(needs scheduling.Requirements, class *manifest.Ob
 		}
 	}
 	return "no instance type meets its requirements"
-}
-
-func (r *resolver) adviseOnGPUs() {
-	for _, o := range r.current.sorted("Deployment", "StatefulSet", "Job") {
-		if !r.doc.Get("cloud", "latency", "terminate").Given() && slices.ContainsFunc(o.Workload.Template.Spec.Containers, func(c corev1.Container) bool {
-			limits := cluster.ResourcesOf(c.Resources.Limits)
-			return limits[cluster.NvidiaGPU]+limits[cluster.AMDGPU] > 0
-		}) {
-			r.warnings.about("GPU instances can take 5 minutes to terminate, far longer than the default; set cloud.latency.terminate for %s.", o.Ref())
-		}
-	}
-}
-
-func (r *resolver) adviseOnPriorities() {
-	workloads := r.current.sorted("Deployment", "StatefulSet", "Job")
-	priority := func(o *manifest.Object) int32 { return *r.workloads[o.Ref()][0].Template.Spec.Priority }
-	if len(workloads) == 0 {
-		return
-	}
-	lowest := priority(workloads[0])
-	for _, o := range workloads {
-		lowest = min(lowest, priority(o))
-	}
-	for _, o := range workloads {
-		if priority(o) > lowest {
-			r.warnings.about("Preemption is not modelled, so pods of higher priority wait for room instead of taking it: %s.", o.Ref())
-		}
-	}
-}
-
-func (r *resolver) adviseOnTolerations() {
-	var evicting []corev1.Taint
-	for _, o := range r.versions {
-		if o.NodePool == nil {
-			continue
-		}
-		for _, taint := range slices.Concat(o.NodePool.Spec.Template.Spec.Taints, o.NodePool.Spec.Template.Spec.StartupTaints) {
-			if taint.Effect == corev1.TaintEffectNoExecute && !slices.Contains(evicting, taint) {
-				evicting = append(evicting, taint)
-			}
-		}
-	}
-	for _, o := range r.current.sorted(manifest.WorkloadKinds...) {
-		for _, t := range o.Workload.Template.Spec.Tolerations {
-			if t.TolerationSeconds != nil && slices.ContainsFunc(evicting, func(taint corev1.Taint) bool {
-				return (t.Key == "" || t.Key == taint.Key) && (t.Operator == corev1.TolerationOpExists || t.Value == taint.Value)
-			}) {
-				r.warnings.about("Eviction by NoExecute taints is not modelled, so these pods stay beyond their tolerationSeconds: %s.", o.Ref())
-			}
-		}
-	}
 }
 
 // adviseOnPDBs looks at the cluster after the last event, when every workload exists.

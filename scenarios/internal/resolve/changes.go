@@ -131,6 +131,8 @@ func (r *resolver) checkChange(v tree.Value, old, changed *manifest.Object) {
 	switch {
 	case changed.Kind == "PriorityClass" || changed.Kind == "Namespace":
 		v.Fail("a %s that changes during the run is not modelled; put it among the manifests", changed.Kind)
+	case r.deleted[changed.Ref()] != nil:
+		v.Fail("%s was deleted by an earlier event, and bringing it back is not modelled; apply it under another name", changed.Ref())
 	case old == nil:
 	case old.NodePool != nil && (old.NodePool.Spec.Replicas == nil) != (changed.NodePool.Spec.Replicas == nil):
 		v.Fail("Karpenter does not let %s gain or lose spec.replicas; apply a new NodePool instead", old.Ref())

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -27,12 +28,13 @@ type resolver struct {
 
 	initial  catalog
 	current  catalog            // as the events so far have left it
+	deleted  catalog            // the workloads and NodePools that they have deleted
 	versions []*manifest.Object // every object at 0s, then each that an event applies
 	// workloads are the copies handed out, by Ref, which get their timing last.
-	workloads       map[string][]*cluster.Manifest
-	templates       map[string][]*manifest.Object // by Ref, the first version to have each pod template
-	defaultPriority int32
-	pods            int // replicas of all current workloads
+	workloads    map[string][]*cluster.Manifest
+	templates    map[string][]*manifest.Object // by Ref, the first version to have each pod template
+	defaultClass *schedulingv1.PriorityClass
+	pods         int // replicas of all current workloads
 
 	// needCloud are checks of events against the cloud, whose default zones depend on the events.
 	needCloud []func()
@@ -54,10 +56,11 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 		return nil
 	}
 	r.current = maps.Clone(r.initial)
-	r.defaultPriority = defaultPriority(r.initial)
+	r.deleted, r.defaultClass = catalog{}, defaultClass(r.initial)
 	r.readKarpenter(r.doc.Get("karpenter"))
 	r.out.Objects = r.admit(r.initial.sorted())
 	r.readEvents(r.doc.Get("events"))
+	maps.Copy(r.current, r.deleted) // what follows concerns all that ever ran
 	r.readCloud(r.doc.Get("cloud"))
 	for _, check := range r.needCloud {
 		check()
@@ -159,40 +162,9 @@ func (r *resolver) admitWorkload(o *manifest.Object) *cluster.Manifest {
 	if workload.Stateful.Volumes {
 		r.assumptions.about("volumeClaimTemplates are zonal volumes, as on EBS, made in the zone where their pod first runs: %s.", workload.Key())
 	}
-	workload.Template.Spec.Priority = new(r.priority(o))
+	r.admitPriority(o, &workload.Template.Spec)
 	r.workloads[o.Ref()] = append(earlier, &workload)
 	return &workload
-}
-
-var systemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
-
-// defaultPriority is the lowest of the global defaults, as in Kubernetes.
-func defaultPriority(objects catalog) int32 {
-	var values []int32
-	for _, o := range objects.sorted("PriorityClass") {
-		if o.PriorityClass.GlobalDefault {
-			values = append(values, o.PriorityClass.Value)
-		}
-	}
-	if len(values) == 0 {
-		return 0
-	}
-	return slices.Min(values)
-}
-
-func (r *resolver) priority(o *manifest.Object) int32 {
-	name := o.Workload.Template.Spec.PriorityClassName
-	if name == "" {
-		return r.defaultPriority
-	}
-	if value, ok := systemPriorities[name]; ok {
-		return value
-	}
-	if class := r.initial["priorityclass/"+name]; class != nil {
-		return class.PriorityClass.Value
-	}
-	r.warnings.about("These PriorityClasses are not in the input, so their pods get priority 0: %s.", name+" ("+o.Ref()+")")
-	return 0
 }
 
 func (r *resolver) labelNamespaces() {

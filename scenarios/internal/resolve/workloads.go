@@ -32,7 +32,8 @@ func (r *resolver) revisionOf(o *manifest.Object) int {
 
 // checkNamesakes refuses two workloads that results would give one name.
 func (r *resolver) checkNamesakes(o *manifest.Object) {
-	if o.Kind == "StatefulSet" && r.current["deployment/"+o.Workload.Key()] != nil || o.Kind == "Deployment" && r.current["statefulset/"+o.Workload.Key()] != nil {
+	other := map[string]string{"StatefulSet": "deployment/", "Deployment": "statefulset/"}[o.Kind] + o.Workload.Key()
+	if r.current[other] != nil || r.deleted[other] != nil {
 		o.Value(r.faults).Get("metadata", "name").Fail("a Deployment and a StatefulSet are both called %s, which results cannot tell apart; rename one", o.Workload.Key())
 	}
 }
