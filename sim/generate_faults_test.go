@@ -25,6 +25,12 @@ func (g *generator) withFaults(s story, seed int) story {
 	if g.IntN(3) == 0 {
 		s = s.set("karpenter.featureGates.NodeRepair=true", "duration=45m")
 	}
+	if g.IntN(4) == 0 {
+		s = s.set("karpenter.interruptionQueue=false")
+	}
+	if g.IntN(4) == 0 { // or few scenarios would have spot nodes
+		s = s.set("nodepool/general:spec.template.spec.requirements=[" + strings.ReplaceAll(g.instanceTypes(), "[on-demand]", "[spot, on-demand]") + "]")
+	}
 	if app = g.pick(g.apps...); g.IntN(2) == 0 {
 		s = s.set(strings.ToLower(g.kinds[app]) + "/" + app + ":spec.template.spec.priorityClassName=" + g.pick("filler", "system-cluster-critical"))
 	}
@@ -36,12 +42,19 @@ func (g *generator) fault() string {
 	failure := func() string {
 		return "failNodes: " + mapping(nodes, "mode: "+g.pick("unreachable", "notReady"), g.maybe(50, "for: "+g.pick("30s", "2m", "8m", "33m")))
 	}
-	app := g.pick(g.apps...)
+	app, commonType := g.pick(g.apps...), "instanceType: c4"
+	if g.catalogue {
+		commonType = "instanceFamily: m6a"
+	}
 	return g.pick(failure(), failure(), failure(),
 		"taint: "+mapping(nodes, "key: "+g.pick("maintenance", "dedicated"), "effect: "+g.pick("NoExecute", "NoSchedule", "PreferNoSchedule")),
 		"untaint: {key: "+g.pick("maintenance", "dedicated")+"}",
 		g.pick("cordon", "cordon", "uncordon")+": {"+nodes+"}",
 		"drain: "+mapping(nodes, g.maybe(50, "timeout: 1m")),
 		"delete: {"+nodes+"}",
+		"shortage: "+mapping(g.maybe(40, "zone: a"), g.maybe(40, "capacityType: "+g.pick("spot", "on-demand")), g.maybe(40, commonType), g.maybe(70, "for: 4m")),
+		"zoneOutage: "+mapping("zone: "+g.pick("a", "b"), g.maybe(70, "for: 4m")),
+		g.pick("interruptSpot: {"+nodes+"}", "spotStorm: {share: 60%, for: 4m}"),
+		"releaseAMI: {broken: true, detectAfter: 0s}",
 		"delete: {pods: "+mapping("of: "+g.kinds[app]+"/"+app, g.maybe(70, "count: 2"), g.maybe(30, "force: true"))+"}")
 }

@@ -45,6 +45,8 @@ type Passes struct {
 	timer     *engine.Timer
 	next      func(*Passes)
 	failures  int
+	// misfits are the drifted nodes whose pods found no place even with nothing hidden.
+	misfits map[*cluster.Node]bool
 
 	// Of the pass under way, or else the last that really ran:
 	think      Think
@@ -71,7 +73,8 @@ type search struct {
 
 // StartPasses runs the first pass at a seeded moment within one poll of 0s.
 func StartPasses(f *Fleet, quiet *Quiet, d Disrupter) *Passes {
-	p := &Passes{fleet: f, quiet: quiet, disrupter: d, blocks: map[string][]cluster.Block{}}
+	p := &Passes{fleet: f, quiet: quiet, disrupter: d, blocks: map[string][]cluster.Block{}, misfits: map[*cluster.Node]bool{}}
+	f.OnChange(func() { clear(p.misfits) })
 	for m := range p.searches {
 		p.searches[m].fruitlessAt = engine.Never
 	}
@@ -205,6 +208,15 @@ func (p *Passes) TryingDrift() { p.triedDrift = true }
 
 // PassedOver notes why a drifted node was not chosen.
 func (p *Passes) PassedOver(n *cluster.Node, why cluster.Block) {
+	// Karpenter's errors do not tell a hidden offering from one that does not exist,
+	// so a shortage gets the blame unless the node is known to have failed without one.
+	if why.Cause == cluster.ByUnschedulable && !p.misfits[n] {
+		if len(p.fleet.Hidden()) > 0 {
+			why.Cause = cluster.ByCapacity
+		} else {
+			p.misfits[n] = true
+		}
+	}
 	if !slices.Contains(p.blocks[n.Pool], why) {
 		p.blocks[n.Pool] = append(p.blocks[n.Pool], why)
 	}
@@ -219,6 +231,7 @@ func (p *Passes) PassedOverFor(n *cluster.Node, why cluster.Cause) {
 func (p *Passes) Chose(nodes ...*cluster.Node) {
 	p.Round++
 	for _, n := range nodes {
+		delete(p.misfits, n)
 		if n.Drifted != "" {
 			p.drifted = append(p.drifted, n.Pool)
 		}

@@ -43,12 +43,12 @@ func (e *Engine) startDisrupter() {
 			unsettle()
 		}
 	})
-	e.c.On(func(cluster.Event) { unsettle() }, cluster.PodBound, cluster.PodGone, cluster.Launched, cluster.Initialized, cluster.NodeGone, cluster.ClaimGone)
+	e.c.On(func(cluster.Event) { unsettle() }, cluster.PodBound, cluster.PodGone, cluster.Launched, cluster.Initialized, cluster.NodeGone)
 	e.c.On(func(ev cluster.Event) {
-		if ev.Node.Disruption == "" {
+		if ev.Node.Reached(cluster.Launched) && (ev.Node.Disruption == "" || ev.Type == cluster.ClaimGone) {
 			unsettle()
 		}
-	}, cluster.ClaimDeleting)
+	}, cluster.ClaimDeleting, cluster.ClaimGone)
 	e.c.On(func(ev cluster.Event) {
 		if cmd := e.claims[ev.Node.ID].command; cmd != nil && cmd.timer.Due() != engine.Never {
 			cmd.timer.SetBy(engine.NextTick(ev.At, cmd.startedAt+e.c.APIDelay, commandPoll))

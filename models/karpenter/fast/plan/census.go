@@ -272,7 +272,9 @@ func (p *Planner) oneOf(domains []int, try attempt, c *census, nth int) []int {
 		where = t.template.index
 	}
 	key := uint64(pod.UID)
-	for _, part := range [...]int{c.identity, nth, try.v.relaxations, len(p.sim.placements), where} {
+	// Identities are numbered as they are first needed, which depends on where earlier simulations stopped.
+	rule := slices.IndexFunc(try.v.groups, func(g *group) bool { return g.identity == c.identity })
+	for _, part := range [...]int{rule, nth, try.v.relaxations, len(p.sim.placements), where} {
 		key = key*1_000_003 + uint64(part)
 	}
 	stream := engine.Seed(key).Stream(p.Round<<20 + p.try)

@@ -93,6 +93,7 @@ func New(fleet *karpenter.Fleet, plain bool) *Planner {
 		}
 	}
 	fleet.OnChange(func() { p.catalog = nil })
+	fleet.OnHidden(p.ForgetOfferings)
 	c.On(func(cluster.Event) { p.catalog = nil }, cluster.WorkloadAdded)
 	c.On(func(e cluster.Event) {
 		if e.Workload.Deleted {
