@@ -27,8 +27,6 @@ type job struct {
 	resumeAt time.Duration
 	// exiting are the terminating pods that do not count until they are gone, and whether each has the condition DisruptionTarget.
 	exiting map[*cluster.Pod]bool
-	// unreported are the pods that finished while their kubelet was cut off.
-	unreported map[*cluster.Pod]bool
 }
 
 func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, instant bool) {
@@ -51,21 +49,10 @@ func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, insta
 			jobs[e.Workload].observe(e)
 		}
 	}, cluster.PodRunning, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
-	c.On(func(e cluster.Event) {
-		for _, p := range e.Node.Pods {
-			if j := jobs[p.Workload]; j != nil && j.unreported[p] {
-				delete(j.unreported, p)
-				p.Work.Set(e.At)
-			}
-		}
-	}, cluster.FaultChanged)
 }
 
 func newJob(c *cluster.Cluster, w *cluster.Workload, instant bool) *job {
-	j := &job{
-		c: c, w: w, deadline: engine.Never, resumeAt: c.Now(),
-		exiting: map[*cluster.Pod]bool{}, unreported: map[*cluster.Pod]bool{},
-	}
+	j := &job{c: c, w: w, deadline: engine.Never, resumeAt: c.Now(), exiting: map[*cluster.Pod]bool{}}
 	if instant {
 		return j
 	}
@@ -82,11 +69,7 @@ func newJob(c *cluster.Cluster, w *cluster.Workload, instant bool) *job {
 func (j *job) work(p *cluster.Pod) {
 	draws := engine.Seed(p.UID).For("run-time").Stream(0)
 	p.Work = j.c.Loop.At(max(j.c.Now(), 0)+j.w.Timing.RunTime.Draw(&draws), func() {
-		switch {
-		case p.Node.Reached(cluster.InstanceTerminating):
-		case p.Node.Fault == cluster.Unreachable:
-			j.unreported[p] = true
-		default:
+		if !p.Node.Reached(cluster.InstanceTerminating) {
 			j.c.Succeed(p)
 		}
 	})
@@ -107,7 +90,6 @@ func (j *job) observe(e cluster.Event) {
 		j.backoff, j.resumeAt = 0, e.At
 	default:
 		p.Work.Cancel()
-		delete(j.unreported, p)
 		// A plain DELETE, such as Karpenter's at the end of a terminationGracePeriod, sets no DisruptionTarget.
 		if disrupted := e.Type == cluster.PodEvicted || p.DeletedBy != "" && p.DeletedBy != cluster.Operator; spec.WaitsForExit {
 			j.exiting[p] = disrupted
@@ -121,7 +103,7 @@ func (j *job) observe(e cluster.Event) {
 func actionFor(p *cluster.Pod, disrupted bool) batchv1.PodFailurePolicyAction {
 	spec := &p.Workload.Batch
 	orphan := p.Node != nil && !p.Node.Present() // garbage collection sets the condition, whoever deleted the pod first
-	exited := p.Running && !orphan && p.Node.Fault != cluster.Unreachable
+	exited := p.Running && !orphan && !p.Node.Stalled()
 	switch {
 	case exited && disrupted:
 		return spec.OnDisruption

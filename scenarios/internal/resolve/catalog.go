@@ -80,8 +80,8 @@ func (c catalog) find(v tree.Value, target string, kinds ...string) *manifest.Ob
 	slices.Sort(matches)
 	slices.Sort(namesakes)
 	what := "object"
-	if len(kinds) > 0 {
-		what = strings.Join(kinds, " or ")
+	if last := len(kinds) - 1; last >= 0 {
+		what = strings.TrimPrefix(strings.Join(kinds[:last], ", ")+" or "+kinds[last], " or ")
 	}
 	switch {
 	case len(matches) == 1:

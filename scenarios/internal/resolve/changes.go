@@ -21,7 +21,7 @@ func (r *resolver) scale(v tree.Value) spec.Event {
 	}
 	target, replicas := v.Need("target", "deployment/web"), v.Need("replicas", "10")
 	count := replicas.Int(0, manifest.MaxPods, 0)
-	old := r.current.find(target, target.Word(), "Deployment", "StatefulSet", "NodePool")
+	old := r.findLive(target, "Deployment", "StatefulSet", "NodePool")
 	if old == nil {
 		return spec.Event{}
 	}
@@ -43,7 +43,7 @@ func (r *resolver) restart(v tree.Value, at time.Duration) spec.Event {
 		return spec.Event{}
 	}
 	target := v.Need("target", "deployment/web")
-	old := r.current.find(target, target.Word(), "Deployment")
+	old := r.findLive(target, "Deployment")
 	if old == nil {
 		return spec.Event{}
 	}
@@ -56,7 +56,7 @@ func (r *resolver) patch(v tree.Value) spec.Event {
 		return spec.Event{}
 	}
 	target, merge := v.Need("target", "nodepool/default"), v.Need("merge", "{spec: {weight: 10}}")
-	old := r.current.find(target, target.Word())
+	old := r.findLive(target)
 	if !merge.Mapping() || !merge.Given() || old == nil {
 		return spec.Event{}
 	}

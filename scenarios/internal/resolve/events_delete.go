@@ -34,7 +34,7 @@ func (r *resolver) delete(v tree.Value) spec.Event {
 }
 
 func (r *resolver) deleteObject(target tree.Value) spec.Event {
-	o := r.current.find(target, target.Word(), deletable...)
+	o := r.findLive(target, deletable...)
 	if o == nil {
 		return spec.Event{}
 	}
@@ -56,7 +56,7 @@ func (r *resolver) deletePods(v tree.Value) spec.Event {
 		return spec.Event{}
 	}
 	of := v.Need("of", "deployment/web")
-	o := r.current.find(of, of.Word(), manifest.WorkloadKinds...)
+	o := r.findLive(of, manifest.WorkloadKinds...)
 	if o == nil {
 		return spec.Event{}
 	}
@@ -74,4 +74,14 @@ func (r *resolver) deletePods(v tree.Value) spec.Event {
 		how = "deleted by force"
 	}
 	return spec.Event{Target: o.Name, Detail: fmt.Sprintf("%s %s of %s %s %s", some, which, o.Kind, o.Name, how), Delete: &spec.Deletion{Pods: pods}}
+}
+
+// findLive is find among the objects that exist when an event plays.
+func (r *resolver) findLive(target tree.Value, kinds ...string) *manifest.Object {
+	name, quiet := target.Word(), tree.Read(target.Node, "", &tree.Faults{})
+	if o := r.deleted.find(quiet, name, kinds...); o != nil && r.current.find(quiet, name, kinds...) == nil {
+		target.Fail("%s was deleted by an earlier event; move this event before that one, or remove it", o.Ref())
+		return nil
+	}
+	return r.current.find(target, name, kinds...)
 }
