@@ -85,7 +85,7 @@ func (w *world) explainNodes(run *result.Run) {
 	}
 	if broken > 0 {
 		run.Remedies = append(run.Remedies, fmt.Sprintf("Broken nodes at the end: %d, still billed. Pods left Terminating on them: %d. "+
-			"They stay until the node recovers or is deleted; Karpenter deletes it only with NodeRepair on.", broken, terminating))
+			"They stay until the node recovers or is deleted. Turn on NodeRepair for Karpenter to delete such nodes whatever their budget.", broken, terminating))
 	}
 	if w.drains == nil {
 		return
