@@ -74,7 +74,9 @@ func TestTheEnginesAgreeOnEveryExample(t *testing.T) {
 // decisiveLines are the steps of nodes and pods to the millisecond, whatever their order within one.
 func decisiveLines(t *testing.T, s story, engine string) (lines []string) {
 	_, err := sim.RunFromFastStart(t.Context(), s.scenario(t), sim.Options{Engine: engine, OnEvent: func(e result.Event) {
-		if slices.Contains([]string{"disruption-reason", "launched", "initialized", "deleting", "drained", "pod-evicted", "pod-deleted", "pod-bound"}, e.Event) {
+		if slices.Contains([]string{
+			"disruption-reason", "launched", "launch-failed", "initialized", "deleting", "drained", "node-gone", "pod-evicted", "pod-deleted", "pod-bound",
+		}, e.Event) {
 			lines = append(lines, fmt.Sprintf("%09.3f %s %s %s", e.Seconds, e.Event, e.Name, e.Detail))
 		}
 	}})

@@ -59,6 +59,10 @@ func TestSkippingPollsChangesNothing(t *testing.T) {
 		"limits": {
 			base.set(pool+"limits={cpu: 11}").events("{at: 0s, drift: {}}", scale("1m", 8), patch("8m", "nodepool/default", "{spec: {limits: {cpu: 20}}}")), "gone",
 		},
+		"pods stuck terminating": {base.events(failing("0s", 1, "unreachable"), "{at: 3m, delete: {nodes: {}}}"), "gone"},
+		"repair that has to wait": {
+			repairing(5).sized(5, 0).set("nodes[0].pods=null").events(failing("0s", 1, "notReady"), failing("0s", 1, "notReady, for: 32m")), "gone",
+		},
 		"startup taint that stays": {base.set(startupTaint("default", "never")...).set("duration=25m"), "disruption-reason-cleared"},
 		"registration timeout":     {base.set("cloud.latency.register=20m", "duration=20m"), "gone"},
 	}

@@ -83,13 +83,16 @@ func TestWhatIsBlamedForNoBudget(t *testing.T) {
 	}
 }
 
-func TestPercentagesAreOfInitializedNodesWhoseInstancesLiveOn(t *testing.T) {
+func TestPercentagesAreOfInitializedNodesUntilKarpenterEndsThem(t *testing.T) {
 	f := newFleet(1, karpenter.Defaults())
 	f.adopt()
 	f.world.Reach(f.adopt(), cluster.ClaimDeleting)
-	f.Cloud.Terminate(f.adopt())
+	reclaimed := f.adopt()
+	f.Cloud.Terminate(reclaimed)
 	f.launch(t, f.claim())
-	f.Cloud.Terminate(f.launch(t, f.claim()))
+	f.WriteOff(f.launch(t, f.claim()))
+	assert.Equal(t, 3, f.pool.Budgeted())
+	f.WriteOff(reclaimed)
 	assert.Equal(t, 2, f.pool.Budgeted())
 }
 

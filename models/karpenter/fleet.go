@@ -2,6 +2,7 @@ package karpenter
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,11 +108,13 @@ func (f *Fleet) ApplyPool(written *karpv1.NodePool) {
 		maps.Copy(annotations, template.Annotations)
 		template.Annotations = annotations
 	}
+	if pool.Object == nil || !reflect.DeepEqual(pool.Object.Spec, object.Spec) {
+		f.PoolEdits++
+	}
 	pool.written, pool.Object, pool.Hash, pool.Deleted = written, object, object.Hash(), false
 	pool.Class = f.Class(object.Spec.Template.Spec.NodeClassRef.Name)
 	pool.Requirements = scheduling.NewNodeSelectorRequirementsWithMinValues(object.Spec.Template.Spec.Requirements...)
 	pool.budgets, pool.meets = f.parseBudgets(object), cluster.Memo[bool]{}
-	f.PoolEdits++
 	f.changed()
 }
 

@@ -70,6 +70,7 @@ func (e *Engine) beginDrain(c *claim) {
 	e.c.Reach(c.Node.Node, cluster.NodeDeleting)
 	e.draining = append(e.draining, c)
 	c.step = e.loop.After(e.c.APIDelay, func() { e.stepDrain(c) })
+	e.wake(c) // as any write to the Node does
 }
 
 // stepAtNextPoll has the controller look at its first poll from time t on.

@@ -22,14 +22,15 @@ import (
 
 // The names of the controllers that the host treats specially.
 const (
-	podTrigger      = "provisioner.trigger.pod"
-	nodeTrigger     = "provisioner.trigger.node"
-	nodeTermination = "node.termination"
-	evictionQueue   = "eviction-queue"
-	disruptionQueue = "disruption.queue"
-	claimDisruption = "nodeclaim.disruption"
-	claimExpiration = "nodeclaim.expiration"
-	claimPodEvents  = "nodeclaim.podevents"
+	podTrigger         = "provisioner.trigger.pod"
+	nodeTrigger        = "provisioner.trigger.node"
+	nodeTermination    = "node.termination"
+	evictionQueue      = "eviction-queue"
+	disruptionQueue    = "disruption.queue"
+	claimDisruption    = "nodeclaim.disruption"
+	claimExpiration    = "nodeclaim.expiration"
+	claimPodEvents     = "nodeclaim.podevents"
+	staticProvisioning = "static.provisioning"
 )
 
 // habit is what must be known of a controller and cannot be read from it.
@@ -58,7 +59,7 @@ var habits = map[string]habit{
 	"nodeclaim.garbagecollection": {poll: karpenter.CollectionPoll, channelFed: true, singleton: true, removesFor: karpenter.GarbageCollected},
 	"node.health":                 {poll: karpenter.RepairPoll, removesFor: karpenter.Repair},
 	"nodepool.counter":            {poll: 5 * time.Second},
-	"static.provisioning":         {poll: time.Minute},
+	staticProvisioning:            {poll: time.Minute},
 	"static.deprovisioning":       {poll: time.Minute},
 	"nodeclaim.lifecycle":         {backoff: time.Second, maxBackoff: time.Minute},
 	podTrigger:                    {poll: 10 * time.Second},

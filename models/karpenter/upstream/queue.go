@@ -159,7 +159,8 @@ func (q *queue) requeue(it *item, answer reconcile.Result) {
 		if it.timer.Poll = delay == q.poll; it.timer.Poll {
 			delay = q.h.onPoll(q.name, it.request, delay)
 		}
-		it.timer.Poll = it.timer.Poll || q.name == claimExpiration && now+delay >= q.h.Horizon
+		// A static pool at its limit has a second, shorter poll.
+		it.timer.Poll = it.timer.Poll || q.name == staticProvisioning || q.name == claimExpiration && now+delay >= q.h.Horizon
 		it.timer.Set(now + delay)
 	case !answer.IsZero():
 		it.failures++
@@ -185,7 +186,7 @@ func (h *Host) onPoll(controller string, r reconcile.Request, delay time.Duratio
 // afterDrainStep does what the eviction queue's private channel would.
 func (h *Host) afterDrainStep(name string) {
 	n := h.nodes[name]
-	if !n.Reached(cluster.NodeDeleting) {
+	if !n.Reached(cluster.NodeDeleting) || !n.Present() {
 		return
 	}
 	h.c.BlockDrain(n, karpenter.DrainBlock(n, h.loop.Now()))
