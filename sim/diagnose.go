@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/spec"
@@ -29,6 +31,7 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 	if run.Outcome == result.Settled {
 		return
 	}
+	w.explainNodes(run)
 	// A run can end while a pod merely waits for its node to boot.
 	stranded := func(p *cluster.Pod) bool {
 		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > karpenter.RegistrationTimeout)
@@ -37,10 +40,31 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 		if !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
 			run.Remedies = append(run.Remedies, workload.Ref()+" has pods that no node takes. "+compareWithPools)
 		}
+		if key := taintLoop(workload); key != "" {
+			run.Remedies = append(run.Remedies, fmt.Sprintf("The pods of %s tolerate the NoExecute taint %s only for a time, so they are deleted and land on its nodes again. "+
+				"Remove the taint or cordon the nodes.", workload.Ref(), key))
+		}
 	}
 	if len(run.Remedies) == 0 && len(run.Blockers) > 0 && run.Outcome != result.Stuck {
 		run.Remedies = []string{"No lasting block was found. Give the Scenario a longer timeout or duration to see whether the rollout finishes."}
 	}
+}
+
+// taintLoop finds a NoExecute taint that no controller will lift, and that lets a workload's pods on only to delete them.
+func taintLoop(workload *cluster.Workload) (key string) {
+	forSomeTime := func(t corev1.Toleration) bool { return t.TolerationSeconds != nil }
+	forEver := slices.DeleteFunc(slices.Clone(workload.Admitted.Spec.Tolerations), forSomeTime)
+	for _, p := range workload.Pods {
+		if p.Node == nil || !p.Node.Ready() {
+			continue
+		}
+		for _, taint := range p.Node.Taints.List {
+			if taint.Effect == corev1.TaintEffectNoExecute && workload.Tolerates(taint) && !corehelpers.TolerationsTolerateTaint(klog.Logger{}, forEver, &taint, true) {
+				return taint.Key
+			}
+		}
+	}
+	return ""
 }
 
 // budgetsOverTime follows each pool's budgets through the scripted edits.
@@ -78,7 +102,15 @@ func (w *world) remedy(b result.Blocker, run *result.Run) string {
 	case cluster.ByBudget, cluster.BySchedule, cluster.ByInterval:
 		return w.budgetRemedy(w.fleet.Pool(name))
 	case cluster.ByPDB:
-		return pdbRemedy(w.PDBs[slices.IndexFunc(w.PDBs, func(pdb *cluster.PDB) bool { return pdb.Ref() == b.Object })], run)
+		if i := slices.IndexFunc(w.PDBs, func(pdb *cluster.PDB) bool { return pdb.Ref() == b.Object }); i >= 0 { // else it has been deleted
+			return pdbRemedy(w.PDBs[i], run)
+		}
+	case cluster.ByCapacity:
+		return fmt.Sprintf("EC2 has no capacity, or the account no quota, for what NodePool %s asks. Allow more instance types, zones or capacity types, or raise the quota.", name)
+	case cluster.ByThrottling:
+		return fmt.Sprintf("EC2 throttles the launches of NodePool %s. Ask AWS for a higher CreateFleet rate, or lower the budget.", name)
+	case cluster.ByUnhealthy:
+		return fmt.Sprintf("Nodes that are not Ready use up the budget of NodePool %s, and Karpenter does not remove them. Delete them, turn on NodeRepair, or raise the budget.", name)
 	case cluster.ByDoNotDisrupt:
 		if kind == "nodepool" {
 			return fmt.Sprintf("NodePool %s gives its nodes karpenter.sh/do-not-disrupt. Remove the annotation from its template and from the nodes.", name)
@@ -94,13 +126,11 @@ func (w *world) remedy(b result.Blocker, run *result.Run) string {
 	case cluster.ByUnschedulable:
 		return fmt.Sprintf("Pods on the old nodes of NodePool %s fit on no other node, nor on any that can be launched. %s", name, compareWithPools)
 	case cluster.ByStartupTaint:
-		if w.scenario.Cloud.StartupTaints[name].Never {
+		if slices.ContainsFunc(w.Joined, func(n *cluster.Node) bool { return w.fleet.Cloud.KeepsTaint(n, name) }) {
 			return fmt.Sprintf("Nothing removes the startup taint %s from new nodes. Run the agent that should, or drop the taint from startupTaints.", name)
 		}
-	case cluster.ByReplacement:
-		if latency := w.scenario.Cloud.Latency; latency.Register.Quantile(0.5) > karpenter.RegistrationTimeout {
-			return "Karpenter gives up on a node that has not registered within 15m, and launches another. Make nodes join sooner (cloud.latency.register)."
-		}
+	case cluster.ByRegistration:
+		return fmt.Sprintf("New nodes of NodePool %s do not register within 15m, so Karpenter ends them and launches more. Go back to an AMI that works, or make nodes join sooner (cloud.latency.register).", name)
 	}
 	return ""
 }

@@ -213,7 +213,10 @@ func (table recordingTable) markdown() string {
 		var recorded, columns []string
 		for _, engine := range sim.Engines() {
 			figures := table[name][engine]
-			i := slices.IndexFunc(figures, figure.isTime)
+			i := slices.IndexFunc(figures, func(f figure) bool { return f.isTime() && f.recorded[0] > 1 && f.recorded[0] < never })
+			if i < 0 { // nothing happened, or only at once
+				i = slices.IndexFunc(figures, figure.isTime)
+			}
 			if i < 0 {
 				columns = append(columns, "not run")
 				continue

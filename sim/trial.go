@@ -16,8 +16,8 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// maxLaunches ends a run in which Karpenter replaces nodes without end, before it fills the memory.
-const maxLaunches = 200_000
+// maxClaims ends a run in which Karpenter asks for nodes without end, before it fills the memory.
+const maxClaims = 200_000
 
 // trial is one scenario on one engine and seed.
 type trial struct {
@@ -108,8 +108,8 @@ func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.
 		if steps%64 == 0 && ctx.Err() != nil {
 			return "", ctx.Err()
 		}
-		if meter.Launched() > maxLaunches {
-			return "", fmt.Errorf("the run passed the limit of %d launches at %v; shorten its timeout or duration", maxLaunches, loop.Now().Round(time.Second))
+		if meter.Claimed() > maxClaims {
+			return "", fmt.Errorf("the run passed the limit of %d NodeClaims at %v; shorten its timeout or duration", maxClaims, loop.Now().Round(time.Second))
 		}
 		// Judge only between instants, when every consequence of a change has been drawn.
 		if s.RunToEnd || unplayed > 0 || loop.Next() == loop.Now() {

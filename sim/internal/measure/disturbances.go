@@ -61,7 +61,7 @@ func (d *disturbances) observeNode(e cluster.Event) {
 		d.unmark(e, func(m mark) bool { return m.by == cluster.FaultChanged })
 		if e.Node.Fault != "" && d.playing(e.At, "zoneOutage") {
 			d.mark(e, mark{action: d.script.Action})
-		} else if e.Node.Fault != "" && !e.Node.Reached(cluster.InstanceTerminating) {
+		} else if d.failed(e.Node) {
 			d.mark(e, mark{action: nodeFailure})
 		}
 	case cluster.Interrupted:
@@ -117,4 +117,9 @@ func (d *disturbances) count(at time.Duration, action string, step int) {
 
 func (d *disturbances) marked(n *cluster.Node, by cluster.EventType) bool {
 	return slices.ContainsFunc(d.onNodes[n], func(m mark) bool { return m.by == by })
+}
+
+// failed tells a node's own fault from the silence that follows when its instance is taken away.
+func (d *disturbances) failed(n *cluster.Node) bool {
+	return n.Fault != "" && !n.Reached(cluster.InstanceTerminating) && !d.marked(n, cluster.Interrupted)
 }

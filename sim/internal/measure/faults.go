@@ -11,10 +11,11 @@ import (
 type faults struct {
 	result.Faults
 	unproven map[*cluster.Node]time.Duration // when each instance that is not yet initialized was launched
+	marks    *disturbances
 }
 
-func attachFaults(c *cluster.Cluster) *faults {
-	f := &faults{unproven: map[*cluster.Node]time.Duration{}}
+func attachFaults(c *cluster.Cluster, marks *disturbances) *faults {
+	f := &faults{marks: marks, unproven: map[*cluster.Node]time.Duration{}}
 	c.On(f.observe, cluster.PodDeleted, cluster.FaultChanged, cluster.Interrupted, cluster.LaunchFailed,
 		cluster.Launched, cluster.Initialized, cluster.InstanceGone)
 	return f
@@ -27,7 +28,7 @@ func (f *faults) observe(e cluster.Event) {
 			countDeletion(e.Pod, &f.TaintDeletions, &f.Preemptions)
 		}
 	case cluster.FaultChanged:
-		if n.Fault != "" && !n.Reached(cluster.InstanceTerminating) {
+		if f.marks.failed(n) {
 			f.NodeFailures++
 		}
 	case cluster.Interrupted:

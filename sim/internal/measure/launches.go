@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
 )
 
 // throttled is EC2's error code for an empty token bucket. Every other code is a lack of capacity or quota.
@@ -36,6 +37,8 @@ func (w *waits) followLaunch(e cluster.Event) {
 		if delete(r.unjoined, n); r.trouble == cluster.ByRegistration {
 			r.trouble = ""
 		}
+	case unjoined && e.At-n.CreatedAt < karpenter.RegistrationTimeout: // something else ended it
+		delete(r.unjoined, n)
 	case unjoined:
 		// Only its deletion tells that a boot was never going to end.
 		delete(r.unjoined, n)

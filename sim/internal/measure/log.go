@@ -107,6 +107,10 @@ func podLine(e cluster.Event) result.Event {
 		if e.Type == cluster.PodDeleted && p.DeletedBy == cluster.TaintManager {
 			line.Event = podWords[cluster.PodEvicted]
 		}
+	case cluster.PodWarm:
+		if !p.Warm {
+			line.Event = "pod-cold"
+		}
 	case cluster.PodNominated:
 		if line.Event = orCleared(line.Event, p.Nominated != nil); p.Nominated != nil {
 			detail += " node=" + p.Nominated.Name

@@ -20,6 +20,7 @@ type Meter struct {
 	c       *cluster.Cluster
 	summary result.Summary
 	expired int
+	claimed int
 
 	triggeredAt time.Duration // Never until then, like the next two
 	rolledOutAt time.Duration
@@ -60,8 +61,9 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 	m := &Meter{
 		c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
 		disrupting: map[*cluster.Node]bool{}, services: attachServices(c), waits: attachWaits(c), pace: attachPace(c, settings),
-		concurrency: attachConcurrency(c, settings), faults: attachFaults(c), pools: attachPools(c),
+		concurrency: attachConcurrency(c, settings), pools: attachPools(c),
 	}
+	m.faults = attachFaults(c, m.waits.faults)
 	m.summary.StartingNodes, m.summary.PeakNodes = len(c.Nodes), len(c.Nodes)
 	for _, n := range c.Nodes {
 		if n.Reached(cluster.Launched) {
@@ -83,8 +85,8 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 // Outdated is the number of outdated nodes now.
 func (m *Meter) Outdated() int { return m.summary.NodesOutdated }
 
-// Launched is the number of instances launched so far.
-func (m *Meter) Launched() int { return m.summary.NodesLaunched }
+// Claimed is the number of nodes asked for so far.
+func (m *Meter) Claimed() int { return m.claimed }
 
 // Expired is the number of working nodes deleted without having been chosen for disruption.
 func (m *Meter) Expired() int { return m.expired }
@@ -107,6 +109,7 @@ func (m *Meter) observeNode(e cluster.Event) {
 	n, s := e.Node, &m.summary
 	switch e.Type {
 	case cluster.ClaimCreated:
+		m.claimed++
 		s.PeakNodes = max(s.PeakNodes, len(m.c.Nodes))
 	case cluster.Launched:
 		s.NodesLaunched++
@@ -126,8 +129,10 @@ func (m *Meter) observeNode(e cluster.Event) {
 		}
 	case cluster.ClaimGone:
 		if n.Outdated {
-			s.NodesReplaced++
 			m.countOutdated(e.At, -1)
+		}
+		if replaced(n) {
+			s.NodesReplaced++
 		}
 	case cluster.TaintAdded, cluster.TaintRemoved, cluster.Drained, cluster.NodeGone:
 		if n.Present() && n.Taints.Has(karpv1.DisruptedNoScheduleTaint) && !n.Reached(cluster.Drained) {
@@ -137,6 +142,11 @@ func (m *Meter) observeNode(e cluster.Event) {
 		}
 		s.MaxConcurrentDisruptions = max(s.MaxConcurrentDisruptions, len(m.disrupting))
 	}
+}
+
+// replaced leaves out a claim that became outdated without ever having served, as under a bad AMI.
+func replaced(n *cluster.Node) bool {
+	return n.Outdated && n.Reached(cluster.Initialized) && n.Reached(cluster.ClaimGone)
 }
 
 func (m *Meter) countOutdated(at time.Duration, step int) {

@@ -32,7 +32,7 @@ func attachPools(c *cluster.Cluster) pools {
 			p.NodesOutdated, p.drifted = p.NodesOutdated+1, true
 		default:
 			p.NodesOutdated, p.lastAt = p.NodesOutdated-1, e.At
-			if e.Type == cluster.ClaimGone {
+			if replaced(e.Node) {
 				p.NodesReplaced++
 			}
 		}

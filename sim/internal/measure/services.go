@@ -65,7 +65,7 @@ func (s *service) observe(at time.Duration, w *cluster.Workload) {
 		target = *w.MinAvailable
 	}
 	s.MinWarmShare = min(s.MinWarmShare, share)
-	s.outage.while(at, w.Ready == 0 && w.Wanted > 0)
+	s.outage.while(at, w.Wanted > 0 && !w.Serves())
 	s.belowTarget.while(at, share < target)
 }
 
