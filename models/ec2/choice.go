@@ -26,8 +26,27 @@ type Market struct {
 // Market is where the offering's instances come from.
 func (o Offering) Market() Market { return Market{o.Type, o.Zone, o.CapacityType} }
 
-// Hidden is the markets that a caller does not ask for.
-type Hidden map[Market]bool
+// Hidden is the markets that a caller does not ask for, by type. No list is empty.
+type Hidden map[*Type][]Market
+
+// Has reports whether a market is hidden.
+func (h Hidden) Has(m Market) bool { return slices.Contains(h[m.Type], m) }
+
+// Set hides or shows a market, and reports whether that was a change.
+func (h Hidden) Set(m Market, hidden bool) bool {
+	list := h[m.Type]
+	switch i := slices.Index(list, m); {
+	case hidden == (i >= 0):
+		return false
+	case hidden:
+		h[m.Type] = append(list, m)
+	case len(list) == 1:
+		delete(h, m.Type)
+	default:
+		h[m.Type] = slices.Delete(list, i, i+1)
+	}
+	return true
+}
 
 // Choice is what a claim leaves open to the launch.
 type Choice struct {
@@ -57,7 +76,16 @@ func (c *Choice) Sells(m *Model, capacityType string) bool {
 	if capacityType == karpv1.CapacityTypeSpot {
 		allowed = c.Spot && m.Spot
 	}
-	return allowed && slices.ContainsFunc(c.Zones, func(zone string) bool { return !c.Hidden[Market{m.Type, zone, capacityType}] })
+	if !allowed {
+		return false
+	}
+	open := len(c.Zones)
+	for _, hidden := range c.Hidden[m.Type] {
+		if hidden.CapacityType == capacityType && slices.Contains(c.Zones, hidden.Zone) {
+			open--
+		}
+	}
+	return open > 0
 }
 
 // Offers reports whether the choice sells a model as either capacity type.
@@ -68,32 +96,37 @@ func (c *Choice) Offers(m *Model) bool {
 // Shortlist is what one CreateFleet call asks for: offerings of one capacity
 // type, the cheapest model first and each in the order of the zones. It is spot
 // if that is allowed and no dearer.
-func (cfg *Config) Shortlist(choice Choice) (offerings []Offering) {
-	models := slices.DeleteFunc(slices.Clone(choice.Models), func(m *Model) bool { return !choice.Offers(m) })
+func (cfg *Config) Shortlist(choice Choice) []Offering {
+	type priced struct {
+		*Model
+		price          float64
+		onDemand, spot bool
+	}
+	ranked := make([]priced, 0, len(choice.Models))
+	for _, m := range choice.Models {
+		if p := (priced{m, m.Price, choice.Sells(m, karpv1.CapacityTypeOnDemand), choice.Sells(m, karpv1.CapacityTypeSpot)}); p.onDemand || p.spot {
+			ranked = append(ranked, p)
+		}
+	}
 	spotCeiling := math.Inf(1)
 	if !choice.MinValues {
-		if slices.ContainsFunc(models, func(m *Model) bool { return !m.exotic() }) {
-			models = slices.DeleteFunc(models, (*Model).exotic)
+		if slices.ContainsFunc(ranked, func(p priced) bool { return !p.exotic }) {
+			ranked = slices.DeleteFunc(ranked, func(p priced) bool { return p.exotic })
 		}
-		for _, m := range models {
-			if m.Price < spotCeiling && choice.Sells(m, karpv1.CapacityTypeOnDemand) {
-				spotCeiling = m.Price
+		for _, p := range ranked {
+			if p.onDemand {
+				spotCeiling = min(spotCeiling, p.price)
 			}
 		}
 	}
-	type priced struct {
-		*Model
-		price float64
-		spot  bool
-	}
-	ranked := make([]priced, 0, len(models))
-	for _, m := range models {
-		if price := cfg.PriceOf(m.Type, karpv1.CapacityTypeSpot); price <= spotCeiling && choice.Sells(m, karpv1.CapacityTypeSpot) {
-			ranked = append(ranked, priced{m, price, true})
-		} else if choice.Sells(m, karpv1.CapacityTypeOnDemand) {
-			ranked = append(ranked, priced{m, m.Price, false})
+	for i := range ranked {
+		p := &ranked[i]
+		price := cfg.PriceOf(p.Type, karpv1.CapacityTypeSpot)
+		if p.spot = p.spot && price <= spotCeiling; p.spot {
+			p.price = price
 		}
 	}
+	ranked = slices.DeleteFunc(ranked, func(p priced) bool { return !p.onDemand && !p.spot })
 	slices.SortFunc(ranked, func(a, b priced) int {
 		if a.price != b.price {
 			return cmp.Compare(a.price, b.price)
@@ -105,9 +138,10 @@ func (cfg *Config) Shortlist(choice Choice) (offerings []Offering) {
 	if slices.ContainsFunc(ranked, func(p priced) bool { return p.spot }) {
 		capacityType, ranked = karpv1.CapacityTypeSpot, slices.DeleteFunc(ranked, func(p priced) bool { return !p.spot })
 	}
+	offerings := make([]Offering, 0, len(ranked)*len(choice.Zones))
 	for _, p := range ranked {
 		for _, zone := range choice.Zones {
-			if o := (Offering{p.Model, zone, capacityType}); !choice.Hidden[o.Market()] {
+			if o := (Offering{p.Model, zone, capacityType}); !choice.Hidden.Has(o.Market()) {
 				offerings = append(offerings, o)
 			}
 		}

@@ -55,8 +55,8 @@ type Refusal struct {
 // Real spot launches weigh spare capacity too, so they often take a dearer model.
 func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, refusals []Refusal) {
 	stream := cloud.stream(n, "zone")
+	var zones []Offering
 	for len(shortlist) > 0 {
-		var zones []Offering
 		for model := shortlist[0].Model; len(shortlist) > 0 && shortlist[0].Model == model; shortlist = shortlist[1:] {
 			zones = append(zones, shortlist[0])
 		}
@@ -74,9 +74,7 @@ func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, r
 }
 
 func (cloud *Cloud) refuses(o Offering) (code string) {
-	quota := o.quota()
-	limit, limited := cloud.Quotas[quota]
-	switch over := limited && cloud.running[quota]+o.vCPUs() > limit; {
+	switch over := len(cloud.Quotas) > 0 && cloud.overQuota(o); {
 	case over && o.CapacityType == karpv1.CapacityTypeSpot:
 		return SpotQuota
 	case over:
@@ -85,4 +83,10 @@ func (cloud *Cloud) refuses(o Offering) (code string) {
 		return InsufficientCapacity
 	}
 	return ""
+}
+
+func (cloud *Cloud) overQuota(o Offering) bool {
+	quota := o.quota()
+	limit, limited := cloud.Quotas[quota]
+	return limited && cloud.running[quota]+o.vCPUs() > limit
 }

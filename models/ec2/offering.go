@@ -19,6 +19,7 @@ type Model struct {
 	Capacity, Allocatable cluster.Resources
 	classLabels           map[string]string
 	amiFamily             string
+	exotic                bool // metal and accelerated types are launched only when nothing else would do
 }
 
 // ModelLabels are the label keys that a Model decides, by a value or by lacking one.
@@ -51,7 +52,8 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 			panic(err) // classes are validated on the way in
 		}
 		if slices.Min(allocatable[:]) >= 0 && (build == "" || t.Labels[corev1.LabelArchStable] == "amd64") {
-			models = append(models, &Model{t, capacity, allocatable, classLabels, family})
+			exotic := strings.Contains(t.Labels[awsv1.LabelInstanceSize], "metal") || slices.Max(capacity[cluster.NvidiaGPU:]) > 0
+			models = append(models, &Model{t, capacity, allocatable, classLabels, family, exotic})
 		}
 	}
 	return models
@@ -85,11 +87,6 @@ func Meeting(models []*Model, requirements scheduling.Requirements) []*Model {
 	return models
 }
 
-// exotic types are launched only when nothing else would do.
-func (m *Model) exotic() bool {
-	return strings.Contains(m.Labels[awsv1.LabelInstanceSize], "metal") || slices.Max(m.Capacity[cluster.NvidiaGPU:]) > 0
-}
-
 // Offering is a model in a zone at a price.
 type Offering struct {
 	*Model
@@ -121,7 +118,7 @@ type Scope struct{ InstanceType, InstanceFamily, Zone, CapacityType string }
 // Covers reports whether the offering is in the scope.
 func (s *Scope) Covers(o Offering) bool {
 	return is(s.InstanceType, o.Name) && is(s.Zone, o.Zone) && is(s.CapacityType, o.CapacityType) &&
-		is(s.InstanceFamily, o.Labels[awsv1.LabelInstanceFamily])
+		(s.InstanceFamily == "" || s.InstanceFamily == o.Labels[awsv1.LabelInstanceFamily])
 }
 
 func is(want, value string) bool { return want == "" || want == value }

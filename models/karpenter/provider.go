@@ -51,26 +51,19 @@ func (f *Fleet) hide(markets ...ec2.Market) {
 	}
 	c := f.Cluster
 	until := engine.NextTick(c.Now()+hideFor, c.Seed.For("offerings-sweep").Phase(sweepPeriod), sweepPeriod)
-	f.changeHidden(func() {
-		for _, m := range markets {
-			f.hidden[m], f.hiddenUntil[m] = true, until
-		}
-	})
-	c.Loop.At(until, func() {
-		f.changeHidden(func() {
-			for _, m := range markets {
-				if f.hiddenUntil[m] == until {
-					delete(f.hidden, m)
-				}
-			}
-		})
-	})
+	for _, m := range markets {
+		f.hiddenUntil[m] = until
+	}
+	f.updateHidden(markets)
+	c.Loop.At(until, func() { f.updateHidden(markets) })
 }
 
-// changeHidden makes a change that only adds or only removes.
-func (f *Fleet) changeHidden(change func()) {
-	before := len(f.hidden)
-	if change(); len(f.hidden) != before {
+func (f *Fleet) updateHidden(markets []ec2.Market) {
+	changed := false
+	for _, m := range markets {
+		changed = f.hidden.Set(m, f.Cluster.Now() < f.hiddenUntil[m]) || changed
+	}
+	if changed {
 		for _, fn := range f.offeringsSeen {
 			fn()
 		}

@@ -43,10 +43,7 @@ type claim struct {
 }
 
 func (e *Engine) startLifecycle() {
-	e.fleet.OnHidden(func() {
-		e.planner.ForgetOfferings()
-		e.quiet.Changed()
-	})
+	e.fleet.OnHidden(e.quiet.Changed)
 	for _, n := range e.c.Nodes {
 		e.adopt(n).lastPodEvent = n.SettledAt
 	}

@@ -165,7 +165,8 @@ func (p *provider) instanceType(m *ec2.Model) *cloudprovider.InstanceType {
 	for _, zone := range cloud.Zones {
 		for _, capacityType := range capacityTypes {
 			it.Offerings = append(it.Offerings, &cloudprovider.Offering{
-				Available: !p.h.fleet.Hidden()[ec2.Market{Type: m.Type, Zone: zone, CapacityType: capacityType}], Price: cloud.PriceOf(m.Type, capacityType),
+				Available:    !p.h.fleet.Hidden().Has(ec2.Market{Type: m.Type, Zone: zone, CapacityType: capacityType}),
+				Price:        cloud.PriceOf(m.Type, capacityType),
 				Requirements: scheduling.NewRequirements(in(corev1.LabelTopologyZone, zone), in(awsv1.LabelTopologyZoneID, zone), in(karpv1.CapacityTypeLabelKey, capacityType)),
 			})
 		}

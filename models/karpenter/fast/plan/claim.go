@@ -118,12 +118,20 @@ func (p *Planner) order(claim *target) *Order {
 	t := claim.terms
 	o := &Order{Template: t.template, terms: t, types: t.fitting(claim.allowed, &claim.requests), requests: claim.requests, pods: len(claim.placed)}
 	if t.choice.Spot { // which not every type is sold as
-		slices.SortStableFunc(o.types, func(a, b int) int { return cmp.Compare(p.price(t, a), p.price(t, b)) })
+		p.sortByPrice(t, o.types)
 	}
 	if o.types = o.types[:min(len(o.types), maxTypes)]; p.diverseAt(t, o.types) < 0 {
 		return nil
 	}
 	return o
+}
+
+func (p *Planner) sortByPrice(t *terms, types []int) {
+	prices := make([]float64, len(t.template.models))
+	for _, i := range types {
+		prices[i] = p.price(t, i)
+	}
+	slices.SortFunc(types, func(a, b int) int { return cmp.Or(cmp.Compare(prices[a], prices[b]), a-b) })
 }
 
 // StaticOrder is a claim of a static pool, which no pod has a say in.
@@ -137,7 +145,7 @@ func (o *Order) Requirements() scheduling.Requirements { return o.terms.requirem
 // Choice is what the claim leaves open to a launch from the class as it is by then.
 func (o *Order) Choice(cloud *ec2.Cloud) ec2.Choice {
 	choice := o.terms.choice
-	choice.Models = nil
+	choice.Models = make([]*ec2.Model, 0, len(o.types))
 	for _, i := range o.types {
 		choice.Models = append(choice.Models, o.Template.models[i])
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -181,7 +180,9 @@ type bargain struct {
 func (p *Planner) bargains(t *terms) []*bargain {
 	if t.bargains == nil {
 		t.bargains = []*bargain{}
-		for _, i := range slices.SortedStableFunc(t.types().within(nil), func(a, b int) int { return cmp.Compare(p.price(t, a), p.price(t, b)) }) {
+		types := slices.Collect(t.types().within(nil))
+		p.sortByPrice(t, types)
+		for _, i := range types {
 			room := t.template.room(i)
 			if !slices.ContainsFunc(t.bargains, func(b *bargain) bool { return room.Fits(&b.room) }) {
 				t.bargains = append(t.bargains, &bargain{p.price(t, i), room})

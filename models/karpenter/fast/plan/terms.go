@@ -168,7 +168,7 @@ func (t *Template) room(i int) cluster.Resources {
 func (t *terms) holds(requests *cluster.Resources) bool {
 	if t.frontier == nil {
 		t.frontier = []cluster.Resources{}
-		for i := range t.types().within(nil) {
+		for _, i := range slices.Backward(slices.Collect(t.types().within(nil))) { // the dearest tend to be the largest
 			room := t.template.room(i)
 			if !slices.ContainsFunc(t.frontier, func(other cluster.Resources) bool { return room.Fits(&other) }) {
 				t.frontier = append(slices.DeleteFunc(t.frontier, func(other cluster.Resources) bool { return other.Fits(&room) }), room)
