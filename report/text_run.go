@@ -34,7 +34,9 @@ func (p *page) runFigures(run *result.Run) {
 	p.totals(run.Summary)
 	p.pools(run.Pools)
 	p.faults(run.Summary.Faults)
+	p.requests(run)
 	p.workloads("Workloads", *run)
+	p.demand(run)
 	if starts := run.Summary.MaxStartsPerInterval; starts != nil {
 		p.pacing(*starts, run.Budgets, run.WhatIf)
 	}

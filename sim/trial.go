@@ -79,6 +79,8 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 	}
 	meter.Fill(run)
 	w.diagnose(run, meter)
+	w.reportDemand(run)
+	w.reportAutoscaling(run)
 	if recorder != nil {
 		run.Timeline = recorder.Timeline()
 	}

@@ -32,8 +32,10 @@ type world struct {
 	// warnings are of events that did not do all that they say.
 	warnings []string
 	// taints is nil in an instant world, where no toleration may run out.
-	taints *tainteviction.Controller
-	drains *drain.Drainer // nil until the first drain
+	taints      *tainteviction.Controller
+	drains      *drain.Drainer // nil until the first drain
+	demand      demand
+	autoscaling autoscaling
 }
 
 // newWorld returns the scenario's objects with no nodes, pods or controllers yet.
@@ -59,6 +61,8 @@ func (w *world) startKubernetes() {
 	}
 	workloads.Start(w.Cluster, w.instant)
 	w.scheduler = scheduler.Start(w.Cluster, w.instant)
+	w.startDemand()
+	w.startAutoscaling()
 }
 
 func (w *world) apply(objects *spec.Objects) {
@@ -82,6 +86,8 @@ func (w *world) apply(objects *spec.Objects) {
 			w.AddWorkload(m)
 		}
 	}
+	w.applyDemand(objects)
+	w.applyRequests(objects)
 }
 
 // play makes a scripted change.
@@ -111,6 +117,9 @@ func (w *world) play(e *spec.Event) {
 // A Job need not have finished, but must have a node for each pod that it wants.
 // A cordoned or tainted node can be at rest, and a broken one cannot.
 func (w *world) atRest() bool {
+	if !w.demandAtRest() || !w.autoscalingAtRest() {
+		return false
+	}
 	if w.taints != nil && w.taints.Counting() || w.drains != nil && len(w.drains.Nodes()) > 0 {
 		return false
 	}

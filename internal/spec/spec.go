@@ -24,8 +24,11 @@ type Scenario struct {
 	RunToEnd bool          // `duration` was given: do not stop once settled
 	Seed     int64
 
-	Cloud     ec2.Config
-	Karpenter karpenter.Settings
+	Cloud      ec2.Config
+	Karpenter  karpenter.Settings
+	Groups     Groups
+	Autoscaler Autoscaler
+	Demand     Demand
 	// Objects exist at 0s. Every NodePool's class is among them.
 	Objects Objects
 	// Namespaces gives the labels of each namespace that holds a workload, now
@@ -50,6 +53,8 @@ type Objects struct {
 	NodePools   []*karpv1.NodePool    // likewise; budgets as written, without Settings.Budgets
 	PDBs        []*policyv1.PodDisruptionBudget
 	Workloads   []*cluster.Manifest
+	DemandObjects
+	RequestObjects
 }
 
 // Nodes is a group of like nodes in the starting cluster.

@@ -58,6 +58,7 @@ const (
 	PDBChanged
 	PDBDeleted
 	Trigger
+	Noted
 
 	eventTypes
 )
@@ -73,6 +74,7 @@ type Event struct {
 	Taint    *corev1.Taint
 	Script   *Script
 	Hold     *Hold
+	Note     *Note
 	// Reason is the EC2 error of LaunchFailed, or the cause of Interrupted or RemovalRequested.
 	Reason string
 }
@@ -83,6 +85,12 @@ type Script struct {
 	// Drifts is set if the change is meant to start a rollout, even of no nodes.
 	Drifts bool
 }
+
+// Note is a step of a controller whose own objects the cluster does not hold, as the log words it.
+type Note struct{ Kind, Name, Event, Detail string }
+
+// Note reports such a step.
+func (c *Cluster) Note(n Note) { c.emit(Event{Type: Noted, Note: &n}) }
 
 // On calls fn after each event of the given types, or of any type if none is
 // given. A listener must not call a verb; it sets a timer that does, so that

@@ -32,6 +32,8 @@ type Run struct {
 	Pools map[string]Pool `json:"pools"`
 	// Workloads has each Deployment, by "namespace/name".
 	Workloads map[string]Workload `json:"workloads"`
+	Demand
+	Autoscaling
 	// Pace is null until drift has started twice in one pool.
 	Pace *Pace `json:"pace"`
 	// Waits partitions each pool's rollout time, longest first.

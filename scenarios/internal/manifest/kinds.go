@@ -20,24 +20,39 @@ const (
 	Skipped                // plays no part
 )
 
-var modelled = map[string]struct {
+// kind is how one kind of manifest is read.
+type kind struct {
 	apiVersion string
+	// older are versions of the same API that read also takes.
+	older      []string
 	namespaced bool
 	crd        func() *crd
-}{
-	"Scenario":            {apiVersion: "driftsim/v1"},
-	"NodePool":            {apiVersion: "karpenter.sh/v1", crd: nodePoolCRD},
-	"EC2NodeClass":        {apiVersion: "karpenter.k8s.aws/v1", crd: nodeClassCRD},
-	"Deployment":          {apiVersion: "apps/v1", namespaced: true},
-	"StatefulSet":         {apiVersion: "apps/v1", namespaced: true},
-	"Job":                 {apiVersion: "batch/v1", namespaced: true},
-	"DaemonSet":           {apiVersion: "apps/v1", namespaced: true},
-	"PodDisruptionBudget": {apiVersion: "policy/v1", namespaced: true},
-	"PriorityClass":       {apiVersion: "scheduling.k8s.io/v1"},
-	"Namespace":           {apiVersion: "v1"},
+	read       func(*Object, tree.Value)
 }
 
-var modelledKinds = slices.Sorted(maps.Keys(modelled))
+// modelled is filled in init, since its readers refer to it.
+var (
+	modelled      map[string]kind
+	modelledKinds []string
+)
+
+func init() {
+	modelled = map[string]kind{
+		"Scenario":            {apiVersion: "driftsim/v1"},
+		"NodePool":            {apiVersion: "karpenter.sh/v1", crd: nodePoolCRD, read: (*Object).readNodePool},
+		"EC2NodeClass":        {apiVersion: "karpenter.k8s.aws/v1", crd: nodeClassCRD, read: (*Object).readNodeClass},
+		"Deployment":          {apiVersion: "apps/v1", namespaced: true, read: (*Object).readDeployment},
+		"StatefulSet":         {apiVersion: "apps/v1", namespaced: true, read: (*Object).readStatefulSet},
+		"Job":                 {apiVersion: "batch/v1", namespaced: true, read: (*Object).readJob},
+		"DaemonSet":           {apiVersion: "apps/v1", namespaced: true, read: (*Object).readDaemonSet},
+		"PodDisruptionBudget": {apiVersion: "policy/v1", namespaced: true, read: (*Object).readPDB},
+		"PriorityClass":       {apiVersion: "scheduling.k8s.io/v1", read: (*Object).readPriorityClass},
+		"Namespace":           {apiVersion: "v1", read: (*Object).readNamespace},
+	}
+	maps.Copy(modelled, demandKinds())
+	maps.Copy(modelled, requestKinds())
+	modelledKinds = slices.Sorted(maps.Keys(modelled))
+}
 
 // WorkloadKinds are the kinds that have pods.
 var WorkloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "Job"}
@@ -77,7 +92,7 @@ func Classify(v tree.Value) Role {
 	switch {
 	case kind.Text == "Job" && v.Get("metadata", "generateName").Given() && !v.Get("metadata", "name").Given():
 		return LeftOut // a hook of a deploy, which no Scenario could name
-	case known && apiVersion.Text == want.apiVersion:
+	case known && (apiVersion.Text == want.apiVersion || slices.Contains(want.older, apiVersion.Text)):
 		if kind.Text == "Scenario" {
 			return Experiment
 		}

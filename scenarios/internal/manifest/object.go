@@ -43,6 +43,8 @@ type Object struct {
 	PDB             *policyv1.PodDisruptionBudget
 	PriorityClass   *schedulingv1.PriorityClass
 	NamespaceLabels map[string]string
+	Demand
+	Request
 
 	Selector     labels.Selector // of a PDB
 	Paused       bool            // of a Deployment
@@ -94,26 +96,7 @@ func Decode(v tree.Value) *Object {
 	before := v.Faults().Len()
 	o := &Object{Kind: v.Get("kind").Text, Source: v.Node, path: v.Path}
 	o.readName(v.Get("metadata"))
-	switch o.Kind {
-	case "NodePool":
-		o.readNodePool(v)
-	case "EC2NodeClass":
-		o.readNodeClass(v)
-	case "Deployment":
-		o.readDeployment(v)
-	case "StatefulSet":
-		o.readStatefulSet(v)
-	case "Job":
-		o.readJob(v)
-	case "DaemonSet":
-		o.readDaemonSet(v)
-	case "PodDisruptionBudget":
-		o.readPDB(v)
-	case "PriorityClass":
-		o.readPriorityClass(v)
-	case "Namespace":
-		o.readNamespace(v)
-	}
+	modelled[o.Kind].read(o, v)
 	if v.Faults().Len() > before {
 		return nil
 	}

@@ -39,6 +39,9 @@ type resolver struct {
 	// needCloud are checks of events against the cloud, whose default zones depend on the events.
 	needCloud []func()
 
+	demand   demandState
+	requests requestState
+
 	warnings, assumptions notes
 }
 
@@ -65,6 +68,8 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	for _, check := range r.needCloud {
 		check()
 	}
+	r.readAutoscaler(r.doc.Get("clusterAutoscaler"))
+	r.readDemand(r.doc.Get("demand"))
 	r.readTimings(r.doc.Get("workloads"))
 	r.readSweep(r.doc.Get("sweep"))
 	r.readExpectations(r.doc.Get("expect"))
@@ -91,7 +96,7 @@ func (r *resolver) readHeader(name string) {
 		autoscaler.Fail("the Cluster Autoscaler is not modelled; remove this and give Karpenter NodePools")
 	}
 	doc.Fields("apiVersion", "kind", "name", "start", "timeout", "duration", "seed", "manifests",
-		"cloud", "nodes", "podAges", "workloads", "karpenter", "events", "sweep", "expect")
+		"cloud", "nodes", "podAges", "workloads", "karpenter", "clusterAutoscaler", "demand", "events", "sweep", "expect")
 	out.Name = cmp.Or(doc.Get("name").Word(), name)
 	out.Start = readStart(doc.Get("start"))
 	out.Seed = doc.Get("seed").Int(0, math.MaxInt64-maxSeeds, 1)
@@ -141,6 +146,9 @@ func (r *resolver) admit(objects []*manifest.Object) (out spec.Objects) {
 			out.PDBs = append(out.PDBs, o.PDB)
 		case o.Workload != nil:
 			out.Workloads = append(out.Workloads, r.admitWorkload(o))
+		default:
+			r.admitDemand(o, &out)
+			r.admitRequest(o, &out)
 		}
 	}
 	return out

@@ -43,6 +43,8 @@ func Log(c *cluster.Cluster, write func(result.Event)) {
 		switch {
 		case e.Script != nil:
 			line = scriptLine(e)
+		case e.Note != nil:
+			line = result.Event{Kind: e.Note.Kind, Name: e.Note.Name, Event: e.Note.Event, Detail: e.Note.Detail}
 		case e.Hold != nil:
 			line = blockLine("NodePool", e.Hold.Pool, e.Hold.Blocks...)
 		case e.Pod != nil:

@@ -1,0 +1,7 @@
+package spec
+
+// Autoscaler is the settings of the Cluster Autoscaler.
+type Autoscaler struct{}
+
+// RequestObjects are ProvisioningRequests and their PodTemplates.
+type RequestObjects struct{}

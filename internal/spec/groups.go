@@ -1,0 +1,4 @@
+package spec
+
+// Groups are the node groups.
+type Groups struct{}
