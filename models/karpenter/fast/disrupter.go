@@ -211,7 +211,9 @@ func (e *Engine) follow(cmd *command) {
 	}
 	late := e.loop.Now()-cmd.startedAt > commandTimeout
 	if waiting && !lost && !late {
-		cmd.timer.Set(cmd.startedAt + e.c.APIDelay + commandTimeout)
+		// It stops at the poll before the last, to come after the slower polls that fall in the same instant.
+		last := cmd.startedAt + e.c.APIDelay + commandTimeout
+		cmd.timer.Set(min(last, max(last-commandPoll, e.loop.Now()+commandPoll)))
 		return
 	}
 	for _, c := range cmd.remove {

@@ -30,9 +30,9 @@ type Engine struct {
 
 	provisioner
 	disrupter
-	staticPools *engine.Timer
-	evictions   map[*cluster.Pod]*evictionRetry
-	parked      []*evictionRetry
+	evictions      map[*cluster.Pod]*evictionRetry
+	parked         []*evictionRetry
+	evictionsBegun int
 }
 
 // Lacks names the scenario's field for a setting that this engine does not model, or returns "".

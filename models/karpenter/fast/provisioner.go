@@ -123,32 +123,3 @@ func (e *Engine) Nominated() (sum cluster.UID) {
 	}
 	return sum
 }
-
-// startStaticPools keeps each static pool at its replicas.
-func (e *Engine) startStaticPools() {
-	if !e.fleet.StaticCapacity {
-		return
-	}
-	e.staticPools = e.loop.After(e.c.APIDelay, func() {
-		for _, pool := range e.fleet.Pools {
-			if !pool.Static() {
-				continue
-			}
-			t := e.planner.Template(pool.Name)
-			staying, all := e.planner.Size(t)
-			missing := int(*pool.Object.Spec.Replicas) - staying
-			for range min(missing, t.NodeLimit()-all) {
-				e.create(e.planner.StaticOrder(t))
-			}
-			for _, n := range e.planner.Surplus(t, max(0, -missing)) {
-				e.delete(e.claims[n.ID])
-			}
-		}
-	})
-	e.fleet.OnChange(func() { e.soon(e.staticPools) })
-	e.c.On(func(ev cluster.Event) {
-		if e.fleet.Pool(ev.Node.Pool).Static() {
-			e.soon(e.staticPools)
-		}
-	}, cluster.ClaimDeleting, cluster.ClaimGone, cluster.DisruptionChanged)
-}

@@ -2,6 +2,7 @@ package fast
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,8 @@ const (
 // drain is the termination controller's part of a claim.
 type drain struct {
 	step     *engine.Timer
+	askedAt  time.Duration
+	twin     *claim // the drain before it, if asked for in the same instant
 	began    time.Duration
 	lastStep time.Duration // the poll's phase, too
 	steps    int
@@ -68,9 +71,24 @@ func (e *Engine) startTermination() {
 
 func (e *Engine) beginDrain(c *claim) {
 	e.c.Reach(c.Node.Node, cluster.NodeDeleting)
+	if c.askedAt = e.loop.Now(); len(e.draining) > 0 && e.draining[len(e.draining)-1].askedAt == c.askedAt {
+		c.twin = e.draining[len(e.draining)-1]
+	}
 	e.draining = append(e.draining, c)
-	c.step = e.loop.After(e.c.APIDelay, func() { e.stepDrain(c) })
+	c.step = e.loop.After(e.c.APIDelay, func() { e.stepInTurn(c) })
 	e.wake(c) // as any write to the Node does
+}
+
+// stepInTurn keeps drains that poll in one instant in their order, whichever woke first.
+func (e *Engine) stepInTurn(c *claim) {
+	for twin := c.twin; twin != nil; twin = twin.twin {
+		if twin.step.Due() == e.loop.Now() {
+			twin.step.Cancel()
+			e.stepInTurn(twin)
+			break
+		}
+	}
+	e.stepDrain(c)
 }
 
 // stepAtNextPoll has the controller look at its first poll from time t on.
@@ -170,7 +188,8 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 				lookAt = min(lookAt, p.BoundAt+protection)
 			}
 		} else if due(p) {
-			retry := &evictionRetry{pod: p}
+			e.evictionsBegun++
+			retry := &evictionRetry{pod: p, serial: e.evictionsBegun}
 			retry.timer = e.loop.After(e.c.APIDelay, func() { e.evict(retry) })
 			e.evictions[p] = retry
 		}
@@ -192,6 +211,7 @@ func wave(w *cluster.Workload) (n int) {
 type evictionRetry struct {
 	pod      *cluster.Pod
 	timer    *engine.Timer
+	serial   int
 	refusals int
 	lastTry  time.Duration
 }
@@ -209,9 +229,20 @@ func (e *Engine) evict(r *evictionRetry) {
 	r.timer.Set(r.lastTry + karpenter.Backoff(r.refusals, firstRetry, longestRetry))
 }
 
+// unpark resumes the parked retries. Of those due in one instant the oldest goes first, as if none had stopped.
 func (e *Engine) unpark() {
+	if len(e.parked) == 0 {
+		return
+	}
+	resumed := map[time.Duration]bool{}
 	for _, r := range e.parked {
 		r.timer.Set(engine.NextTick(max(e.loop.Now(), r.lastTry+1), r.lastTry, longestRetry))
+		resumed[r.timer.Due()] = true
 	}
 	e.parked = e.parked[:0]
+	for _, r := range slices.SortedFunc(maps.Values(e.evictions), func(a, b *evictionRetry) int { return a.serial - b.serial }) {
+		if due := r.timer.Due(); resumed[due] {
+			r.timer.Set(due)
+		}
+	}
 }

@@ -31,7 +31,14 @@ func (p *Planner) poolTotals() totals {
 
 // approve reports whether the share of a pool's price that is saved is at least 1/k of the share that is disrupted.
 func (sums totals) approve(t *Template, saving, cost float64) bool {
-	return !t.balanced() || saving/sums[t.index].price/(cost/sums[t.index].cost) >= 1/float64(karpv1.BalancedK)
+	return !t.balanced() || sums.margin(t, saving, cost) > -rounding
+}
+
+// rounding is the margin within which upstream's verdict depends on the order in which it added up prices.
+const rounding = 1e-9
+
+func (sums totals) margin(t *Template, saving, cost float64) float64 {
+	return saving/sums[t.index].price/(cost/sums[t.index].cost) - 1/float64(karpv1.BalancedK)
 }
 
 func (p *Planner) worthIt(plan *Plan, sums totals) bool {
@@ -51,7 +58,14 @@ func (p *Planner) worthIt(plan *Plan, sums totals) bool {
 		}
 	}
 	for i, share := range removed {
-		if share.cost > 0 && !sums.approve(p.pools[i], saving*(share.price/price), share.cost) {
+		if share.cost == 0 || !p.pools[i].balanced() {
+			continue
+		}
+		margin := sums.margin(p.pools[i], saving*(share.price/price), share.cost)
+		if math.Abs(margin) < rounding { // a tie, which is a yes unless Shadow is looking for a no
+			p.tied, margin = true, -float64(p.try%2)
+		}
+		if margin < 0 {
 			return false
 		}
 	}
