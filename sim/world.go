@@ -16,6 +16,7 @@ import (
 	"github.com/driftsim/driftsim/models/kube/scheduler"
 	"github.com/driftsim/driftsim/models/kube/tainteviction"
 	"github.com/driftsim/driftsim/models/kube/workloads"
+	"github.com/driftsim/driftsim/models/nodegroup"
 )
 
 // leadIn is the time before 0s in which the controllers read the starting cluster.
@@ -26,6 +27,7 @@ type world struct {
 	*cluster.Cluster
 	scenario  *spec.Scenario
 	fleet     *karpenter.Fleet
+	groups    nodegroup.Groups
 	scheduler *scheduler.Scheduler
 	// instant takes the time out of every step, to build a starting cluster.
 	instant bool
@@ -48,6 +50,7 @@ func (t *trial) newWorld(instant bool) *world {
 	c := cluster.New(engine.NewLoop(s.Start, -leadIn), seed, s.Namespaces)
 	c.Detach = cloud.Latency.Detach
 	w := &world{Cluster: c, scenario: s, fleet: karpenter.NewFleet(s.Karpenter, c, ec2.NewCloud(cloud, c)), instant: instant}
+	w.groups = nodegroup.New(s.Groups, c, w.fleet.Cloud)
 	w.apply(&s.Objects)
 	return w
 }

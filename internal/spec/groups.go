@@ -1,4 +1,6 @@
 package spec
 
-// Groups are the node groups.
-type Groups struct{}
+import "github.com/driftsim/driftsim/models/nodegroup"
+
+// Groups are the node groups, in the order written.
+type Groups []*nodegroup.Spec

@@ -25,7 +25,8 @@ type Node struct {
 	Ordinal   int // counts the pool's claims
 	Name      string
 	UID       UID
-	Pool      string
+	Pool      string // its NodePool, or its node group
+	Grouped   bool   // it is a node group's, so no NodeClaim stands behind its milestones
 	PoolHash  string
 	CreatedAt time.Duration
 	ExpiresAt time.Duration // Never if it does not
@@ -70,6 +71,14 @@ func (n *Node) Reached(milestone EventType) bool { return n.reached&(1<<mileston
 
 // Present reports whether the Node object exists.
 func (n *Node) Present() bool { return n.Reached(NodeCreated) && !n.Reached(NodeGone) }
+
+// PoolRef is "nodepool/name" or "nodegroup/name".
+func (n *Node) PoolRef() string {
+	if n.Grouped {
+		return "nodegroup/" + n.Pool
+	}
+	return "nodepool/" + n.Pool
+}
 
 // LaunchOrder sorts nodes by pool, and within one by age.
 func LaunchOrder(a, b *Node) int { return cmp.Or(cmp.Compare(a.Pool, b.Pool), a.Ordinal-b.Ordinal) }

@@ -20,6 +20,7 @@ type Cloud struct {
 	instances map[*cluster.Node]*instance // until their claims are gone
 	running   map[Quota]int64             // vCPUs
 	troubles  []*Trouble
+	relieved  []func()
 }
 
 // instance is what EC2 knows of a node.
@@ -50,6 +51,8 @@ type Boot struct {
 	StartupTaints []corev1.Taint
 	Image         cluster.Image
 	Defect        Defect
+	// Grouped is set for a node group's instance. It gets no label but Labels, and nothing of Karpenter's.
+	Grouped bool
 }
 
 // NewCloud attaches a cloud to a cluster.
@@ -84,7 +87,11 @@ func (cloud *Cloud) Launch(n *cluster.Node, o Offering, boot Boot) {
 		return
 	}
 	cloud.bootStep(in, in.latency.Register.Draw(cloud.stream(n, "register")), func() {
-		c.Join(n, slices.Concat(boot.Taints, boot.StartupTaints, []corev1.Taint{karpv1.UnregisteredNoExecuteTaint, nodelifecycle.NotReadyNoSchedule}))
+		taints := slices.Concat(boot.Taints, boot.StartupTaints)
+		if !boot.Grouped {
+			taints = append(taints, karpv1.UnregisteredNoExecuteTaint)
+		}
+		c.Join(n, append(taints, nodelifecycle.NotReadyNoSchedule))
 		cloud.bootStep(in, in.latency.Ready.Draw(cloud.stream(n, "ready")), func() { c.Reach(n, cluster.NodeReady) })
 	})
 }
@@ -105,7 +112,7 @@ func (cloud *Cloud) start(n *cluster.Node, o Offering, boot Boot) *instance {
 	in := &instance{Node: n, offering: o, latency: cloud.LatencyOf(o), defect: boot.Defect}
 	cloud.instances[n] = in
 	cloud.running[o.quota()] += o.vCPUs()
-	cloud.c.Launch(n, cloud.machine(o, boot))
+	cloud.c.Launch(n, cloud.Machine(o, boot))
 	cloud.expose(in, nil)
 	for _, t := range cloud.troubles {
 		if t.Kind == Storm && t.Covers(o) {
@@ -125,14 +132,16 @@ func (cloud *Cloud) Adopt(n *cluster.Node, o Offering, boot Boot) {
 	}
 }
 
-func (cloud *Cloud) machine(o Offering, boot Boot) *cluster.Machine {
-	labels := o.NodeLabels()
-	maps.Copy(labels, boot.Labels)
-	for deprecated, current := range karpv1.NormalizedLabels {
-		labels[deprecated] = labels[current]
+// Machine is what a launch would yield.
+func (cloud *Cloud) Machine(o Offering, boot Boot) *cluster.Machine {
+	labels := boot.Labels
+	if !boot.Grouped {
+		labels = o.NodeLabels()
+		maps.Copy(labels, boot.Labels)
+		addFormerLabels(labels)
+		// Karpenter sets these two during the boot. A node's labels are fixed at launch here.
+		labels[karpv1.NodeRegisteredLabelKey], labels[karpv1.NodeInitializedLabelKey] = "true", "true"
 	}
-	// Karpenter sets these two during the boot. A node's labels are fixed at launch here.
-	labels[karpv1.NodeRegisteredLabelKey], labels[karpv1.NodeInitializedLabelKey] = "true", "true"
 	return &cluster.Machine{
 		Shape: cloud.c.InternShape(labels), Capacity: o.Capacity, Allocatable: o.Allocatable,
 		InstanceType: o.Name, Zone: o.Zone, CapacityType: o.CapacityType, Price: cloud.PriceOf(o.Type, o.CapacityType),
@@ -175,6 +184,7 @@ func (cloud *Cloud) shutDown(in *instance) {
 	c, n := cloud.c, in.Node
 	in.off = true
 	cloud.running[in.offering.quota()] -= in.offering.vCPUs()
+	cloud.relieve()
 	for _, timer := range in.risks {
 		timer.Cancel()
 	}

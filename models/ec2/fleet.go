@@ -62,7 +62,7 @@ func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, r
 		}
 		for len(zones) > 0 {
 			i := stream.IntN(len(zones))
-			code := cloud.refuses(zones[i])
+			code := cloud.Refuses(zones[i])
 			if code == "" {
 				return zones[i], refusals
 			}
@@ -73,7 +73,17 @@ func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, r
 	return Offering{}, refusals
 }
 
-func (cloud *Cloud) refuses(o Offering) (code string) {
+// OnRelief calls fn whenever EC2 may have stopped refusing something. Like a listener, it must call no verb.
+func (cloud *Cloud) OnRelief(fn func()) { cloud.relieved = append(cloud.relieved, fn) }
+
+func (cloud *Cloud) relieve() {
+	for _, fn := range cloud.relieved {
+		fn()
+	}
+}
+
+// Refuses gives the error that a launch would meet now, or "".
+func (cloud *Cloud) Refuses(o Offering) (code string) {
 	switch over := len(cloud.Quotas) > 0 && cloud.overQuota(o); {
 	case over && o.CapacityType == karpv1.CapacityTypeSpot:
 		return SpotQuota

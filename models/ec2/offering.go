@@ -104,6 +104,20 @@ func (o Offering) NodeLabels() map[string]string {
 	return labels
 }
 
+// KubeletLabels are those of NodeLabels that a node has without Karpenter.
+func (o Offering) KubeletLabels() map[string]string {
+	labels := o.NodeLabels()
+	addFormerLabels(labels)
+	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.HasPrefix(key, "karpenter.") })
+	return labels
+}
+
+func addFormerLabels(labels map[string]string) {
+	for deprecated, current := range karpv1.NormalizedLabels {
+		labels[deprecated] = labels[current]
+	}
+}
+
 // PriceOf is in USD an hour. Spot prices are the same in all zones and never move.
 func (cfg *Config) PriceOf(t *Type, capacityType string) float64 {
 	if capacityType == karpv1.CapacityTypeSpot {

@@ -39,6 +39,7 @@ func (cloud *Cloud) Begin(t *Trouble) {
 // End ends a trouble. After an outage, instances carry on from where they were.
 func (cloud *Cloud) End(t *Trouble) {
 	cloud.troubles = slices.DeleteFunc(cloud.troubles, func(other *Trouble) bool { return other == t })
+	cloud.relieve()
 	if t.Kind != Outage || cloud.down(t.Zone) {
 		return
 	}

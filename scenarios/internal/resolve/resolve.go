@@ -52,8 +52,8 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 		initial: newCatalog(in.Objects, faults), workloads: map[string][]*cluster.Manifest{}, templates: map[string][]*manifest.Object{},
 	}
 	r.readHeader(in.Name)
-	if faults.Len() == 0 && len(r.initial.sorted("NodePool")) == 0 {
-		faults.Add(in.Origin, "", "no NodePool was found; add its manifest to the inputs (kubectl get nodepools,ec2nodeclasses -o yaml)")
+	if faults.Len() == 0 && len(r.initial.sorted("NodePool")) == 0 && len(r.writtenGroups().List()) == 0 {
+		faults.Add(in.Origin, "", "no NodePool was found; add its manifest to the inputs (kubectl get nodepools,ec2nodeclasses -o yaml), or give the Scenario clusterAutoscaler.nodeGroups")
 	}
 	if faults.Len() > 0 {
 		return nil
@@ -65,6 +65,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	r.readEvents(r.doc.Get("events"))
 	maps.Copy(r.current, r.deleted) // what follows concerns all that ever ran
 	r.readCloud(r.doc.Get("cloud"))
+	r.readNodeGroups()
 	for _, check := range r.needCloud {
 		check()
 	}
@@ -92,9 +93,6 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 
 func (r *resolver) readHeader(name string) {
 	doc, out := r.doc, r.out
-	if autoscaler := doc.Get("clusterAutoscaler"); doc.Child("clusterAutoscaler") != nil {
-		autoscaler.Fail("the Cluster Autoscaler is not modelled; remove this and give Karpenter NodePools")
-	}
 	doc.Fields("apiVersion", "kind", "name", "start", "timeout", "duration", "seed", "manifests",
 		"cloud", "nodes", "podAges", "workloads", "karpenter", "clusterAutoscaler", "demand", "events", "sweep", "expect")
 	out.Name = cmp.Or(doc.Get("name").Word(), name)
