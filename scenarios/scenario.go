@@ -29,6 +29,7 @@ type Scenario struct {
 // A path leads into the Scenario document, as in "karpenter.driftInterval=5m" or
 // "workloads[1].startup=3m", where an index one past the end appends. After
 // "kind/name:" it leads into a manifest: "deployment/checkout:spec.replicas=40".
+// "kind/name=null" drops a manifest, and "axis=name" picks a variant of sweep.vary.
 func (s *Scenario) With(settings ...string) (*Scenario, error) {
 	var (
 		faults  tree.Faults

@@ -24,7 +24,7 @@ func needsInput(cmd *cobra.Command, inputs []string) error {
 }
 
 func (a *app) addSetFlag(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&a.settings, "set", nil, "override a field of the Scenario, as `path=value`; repeatable")
+	cmd.Flags().StringArrayVar(&a.settings, "set", nil, "override a field of the Scenario or pick a variant, as `path=value`; repeatable")
 }
 
 func (a *app) load(inputs []string) (*scenarios.Scenario, error) {

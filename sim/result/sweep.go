@@ -30,6 +30,12 @@ type Axis struct {
 	Values []string `json:"values"`
 }
 
+// Chart names a measure, by its key in Cell.Stats, and the axis to draw it against.
+type Chart struct {
+	Measure string `json:"measure"`
+	Axis    string `json:"axis"`
+}
+
 // Cell is one combination of settings.
 type Cell struct {
 	Settings map[string]string `json:"settings"`

@@ -19,6 +19,10 @@ type Input struct {
 	Scenario *tree.Node // nil if there is no Scenario document
 	Objects  []*manifest.Object
 	Unused   []manifest.Note
+
+	// An input with variants remembers what it was made from, so that another can be picked.
+	written  *Input
+	settings []Setting
 }
 
 // defaultScenario stands in for a missing Scenario document.
@@ -48,12 +52,17 @@ func ParseSetting(text string, origin tree.Place, faults *tree.Faults) (Setting,
 	return s, s.Value != nil
 }
 
-// With returns the input with the settings made. Manifests are read again only
+// dropsManifest tells "kind/name=null".
+func (s Setting) dropsManifest() bool {
+	return s.Value.Kind == tree.Null && strings.Contains(s.Path, "/") && !strings.ContainsAny(s.Path, ":[")
+}
+
+// apply returns the input with the settings made. Manifests are read again only
 // if a setting addresses them, and only after the last, so that settings may
 // pass through states that are not valid.
-func (in Input) With(settings []Setting, faults *tree.Faults) Input {
+func (in Input) apply(settings []Setting, faults *tree.Faults) Input {
 	objects := newCatalog(in.Objects, faults)
-	edits := map[*manifest.Object]*tree.Node{}
+	edits, dropped := map[*manifest.Object]*tree.Node{}, map[*manifest.Object]bool{}
 	for _, s := range settings {
 		target, text, addressed := strings.Cut(s.Path, ":")
 		if !addressed || strings.Contains(target, "[") {
@@ -62,6 +71,8 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 		at := tree.Read(s.Value, "", faults)
 		path, err := tree.ParsePath(text)
 		switch {
+		case s.dropsManifest():
+			dropped[objects.find(at, s.Path)] = true
 		case err != nil:
 			at.Fail("%q is %v", text, err)
 		case addressed:
@@ -72,7 +83,7 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 				edits[o] = set(edits[o], path, at)
 			}
 		case strings.Contains(path[0].Key, "/"):
-			at.Fail("names a manifest but no field of it; put a colon between them, as in deployment/web:spec.replicas")
+			at.Fail("names a manifest but no field of it; put a colon between them, as in deployment/web:spec.replicas, or give null to drop it")
 		case path[0].Key == "manifests":
 			at.Fail("manifests are read before settings are made; name them as inputs instead")
 		default:
@@ -81,7 +92,8 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 	}
 	// A stand-in joins the input only once it is edited, so that an unedited one
 	// goes when its pool is pointed elsewhere.
-	in.Objects = slices.DeleteFunc(slices.Clone(in.Objects), func(o *manifest.Object) bool { return edits[o] != nil })
+	in.Objects = slices.DeleteFunc(slices.Clone(in.Objects), func(o *manifest.Object) bool { return edits[o] != nil || dropped[o] })
+	maps.DeleteFunc(edits, func(o *manifest.Object, _ *tree.Node) bool { return dropped[o] })
 	for _, o := range slices.SortedFunc(maps.Keys(edits), manifest.Compare) {
 		if edited := o.Edited(tree.Read(edits[o], "", faults)); edited != nil {
 			in.Objects = append(in.Objects, edited)

@@ -27,11 +27,15 @@ func (r *resolver) readSweep(v tree.Value) {
 	for _, path := range vary.Keys {
 		values := vary.Get(path)
 		switch {
+		case !values.Given():
+		case values.Kind == tree.Map && len(values.Keys) > 0:
+			sweep.Vary = append(sweep.Vary, spec.Axis{Path: path, Values: values.Keys})
+			r.assumptions.say("Of the variants of %s this is the first, %s; pick another with `--set %[1]s=NAME`.", path, values.Keys[0])
 		case values.Kind != tree.List:
-			values.Fail("is not a list of values; write the whole path as one key, as in `karpenter.pacing: [window, cooldown]`")
+			values.Fail(notAnAxis)
 		case path == "karpenter.budget" && sweep.Budgets != nil, path == "karpenter.driftInterval" && sweep.Intervals != nil:
 			values.Fail("is already an axis of the sweep; remove one")
-		case path == "seed" || path == "sweep" || strings.HasPrefix(path, "sweep."):
+		case path == "seed" || ofSweep(path):
 			values.Fail("cannot be an axis; use sweep.seeds for several seeds")
 		default:
 			sweep.Vary = append(sweep.Vary, spec.Axis{Path: path, Values: readAxis(values, func(v tree.Value) string { return v.Flow() })})
@@ -64,21 +68,33 @@ func readAxis(v tree.Value, read func(tree.Value) string) (values []string) {
 // so that a slip shows before a sweep starts. The input must resolve.
 func (in Input) CheckAxes(faults *tree.Faults) {
 	vary := tree.Read(in.scenario(), "", faults).Get("sweep", "vary")
-	setting := func(path string, i int) Setting {
-		value := vary.Get(path).Index(i)
-		return Setting{Path: path, Value: tree.ParseValue(value.Place, value.Flow(), faults)}
+	var axes [][]Setting
+	for _, path := range vary.Keys {
+		var axis []Setting
+		if values := vary.Get(path); values.Kind == tree.Map {
+			for _, name := range values.Keys {
+				axis = append(axis, Setting{path, tree.ParseValue(values.Get(name).Place, name, faults)})
+			}
+		} else {
+			for _, value := range values.List() {
+				axis = append(axis, settingOf(path, value))
+			}
+		}
+		if axis != nil {
+			axes = append(axes, axis)
+		}
 	}
-	first := make([]Setting, len(vary.Keys))
-	for axis, path := range vary.Keys {
-		first[axis] = setting(path, 0)
+	first := make([]Setting, len(axes))
+	for i, axis := range axes {
+		first[i] = axis[0]
 	}
-	for axis, path := range vary.Keys {
-		for i := range vary.Items[axis].Items {
+	for i, axis := range axes {
+		for _, setting := range axis {
 			cell := slices.Clone(first)
-			cell[axis] = setting(path, i)
+			cell[i] = setting
 			if varied := in.With(cell, faults); faults.Len() > 0 || varied.Resolve(faults) == nil {
 				for f := range faults.List {
-					faults.List[f].Message += " (when sweep.vary is applied)"
+					faults.List[f].Message += setting.during(vary)
 				}
 				return
 			}

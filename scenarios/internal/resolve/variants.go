@@ -1,0 +1,110 @@
+package resolve
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+const notAnAxis = "is not a list of values; write the whole path as one key, as in `karpenter.pacing: [window, cooldown]`, " +
+	"or name variants, as in `size: {small: {PATH: VALUE}, large: {PATH: VALUE}}`"
+
+// plainName is what reads back unchanged from "axis=variant".
+var plainName = regexp.MustCompile(`^[\pL\pN]([\pL\pN ._+%/()-]*[\pL\pN%)])?$`)
+
+func ofSweep(path string) bool { return path == "sweep" || strings.HasPrefix(path, "sweep.") }
+
+// settingOf reads a value of the Scenario as if it had been given with --set.
+func settingOf(path string, v tree.Value) Setting {
+	return Setting{path, tree.ParseValue(v.Place, v.Flow(), v.Faults())}
+}
+
+// removesPart tells a setting that takes away a whole manifest or section.
+func (s Setting) removesPart() bool {
+	return s.dropsManifest() || s.Value.Kind == tree.Null && !strings.ContainsAny(s.Path, ".[:")
+}
+
+// during ends the message of a fault that one value of an axis caused.
+func (s Setting) during(vary tree.Value) string {
+	if vary.Get(s.Path).Kind == tree.Map {
+		return " (in the variant " + s.Value.Text + " of sweep.vary)"
+	}
+	return " (when sweep.vary is applied)"
+}
+
+// With returns the input with the settings made, and with one variant of each axis
+// that has them: the one that "axis=name" picks, which ends the axis, or else the first.
+//
+// Settings are made on top of a variant, but what it removes whole goes last,
+// so that a setting may address a NodePool that only some variants keep.
+func (in Input) With(settings []Setting, faults *tree.Faults) Input {
+	if in.written != nil {
+		in, settings = *in.written, slices.Concat(in.settings, settings)
+	}
+	grid := Input{Scenario: in.Scenario}.apply(slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !ofSweep(s.Path) }), &tree.Faults{})
+	vary := tree.Read(grid.scenario(), "", faults).Get("sweep", "vary")
+	if !slices.ContainsFunc(vary.Items, func(n *tree.Node) bool { return n.Kind == tree.Map }) {
+		return in.apply(settings, faults)
+	}
+	var first, last []Setting
+	own, setBy := slices.Clone(settings), map[string]string{}
+	for _, axis := range vary.Keys {
+		variants := vary.Get(axis)
+		if variants.Kind != tree.Map || !checkVariants(axis, variants, setBy) {
+			continue
+		}
+		name := variants.Keys[0]
+		own = slices.DeleteFunc(own, func(s Setting) bool {
+			picks := s.Path == axis && s.Value.Text != "" && s.Value.Kind != tree.Null
+			if picks {
+				name = tree.Read(s.Value, "", faults).OneOf(variants.Keys...)
+				last = append(last, Setting{`sweep.vary["` + axis + `"]`, &tree.Node{}})
+			}
+			return picks
+		})
+		for _, path := range variants.Get(name).Keys {
+			if s := settingOf(path, variants.Get(name, path)); s.Value != nil && s.removesPart() {
+				last = append(last, s)
+			} else {
+				first = append(first, s)
+			}
+		}
+	}
+	if faults.Len() > 0 {
+		return in
+	}
+	out := in.apply(slices.Concat(first, own, last), faults)
+	out.written, out.settings = &in, settings
+	return out
+}
+
+// checkVariants reports whether an axis is sound. It adds the paths that the axis sets to setBy.
+func checkVariants(axis string, variants tree.Value, setBy map[string]string) bool {
+	before := variants.Faults().Len()
+	switch {
+	case len(variants.Keys) == 0 || slices.ContainsFunc(variants.Items, func(n *tree.Node) bool { return n.Kind != tree.Map && n.Kind != tree.Null }):
+		variants.Fail(notAnAxis)
+		return false
+	case !plainName.MatchString(axis) || strings.ContainsAny(axis, "./") || slices.Contains([]string{"budget", "interval", "seed", "sweep"}, axis):
+		variants.Fail("cannot name an axis of variants; give a word of your own, such as autoscaler, or a list of values for a path")
+	}
+	for _, name := range variants.Keys {
+		variant := variants.Get(name)
+		if !plainName.MatchString(name) || strings.EqualFold(name, "null") {
+			variant.Fail("cannot name a variant; use letters, digits, spaces and dashes")
+		}
+		for _, path := range variant.Keys {
+			switch other := setBy[path]; {
+			case path == "seed" || ofSweep(path):
+				variant.Get(path).Fail("cannot differ between variants, which share one sweep and its seeds; remove it")
+			case other != "" && other != axis:
+				variant.Get(path).Fail("is also set by the variants of %s, which this would undo; set it on one axis", other)
+			default:
+				setBy[path] = axis
+			}
+		}
+	}
+	return variants.Faults().Len() == before
+}
