@@ -14,6 +14,7 @@ func finishedRun(seconds float64) result.Run {
 			RolloutSeconds: new(seconds), SettledSeconds: new(seconds + 20), Triggered: true, SimulatedSeconds: seconds + 140,
 			StartingNodes: 12, NodesReplaced: 12, NodesLaunched: 12, PeakNodes: 14, FinalNodes: 12,
 			MaxConcurrentDisruptions: 1, Evictions: 48, PendingPodSeconds: 75, CostUSD: 2.5, ExtraCostUSD: 0.25,
+			Capacity: result.Capacity{NodeHours: 12.5, PeakVCPUs: 56, CPUUtilization: 0.8, MemoryUtilization: 0.55, PendingP95Seconds: 20, PendingMaxSeconds: 25},
 		},
 		Workloads: map[string]result.Workload{"default/web": {Replicas: 48, MinReady: 46, MinWarm: 42, MinWarmShare: 0.875, BelowTargetSeconds: 50, Evictions: 48, EvictionsPerReplica: 1}},
 		Budgets:   map[string][]result.Budget{"default": {{Nodes: "1"}}},

@@ -79,9 +79,19 @@ func (v *runView) addCourse(run result.Run) {
 	}
 	nodes := fmt.Sprintf("%d at the start, %d at the peak and %d at the end, launching and terminating ones included.", s.StartingNodes, s.PeakNodes, s.FinalNodes)
 	cost := fmt.Sprintf("%s over the whole run of %s.", dollars(s.CostUSD), span(s.SimulatedSeconds))
+	counts := []curve{{"all nodes", t.NodeCount}}
+	if s.Triggered {
+		counts = append(counts, curve{"outdated", t.Outdated})
+	}
+	requested := fmt.Sprintf("Pods requested %s of the allocatable CPU over the run.", percent(s.CPUUtilization))
 	v.Figures = append(v.Figures,
-		c.chart("Nodes over time", nodes, nodeCount, curve{"all nodes", t.NodeCount}, curve{"outdated", t.Outdated}),
-		c.chart("Cost over time", cost, hourlyCost, curve{"cost an hour", t.USDPerHour}))
+		c.chart("Nodes over time", nodes, nodeCount, counts...),
+		c.chart("Cost over time", cost, hourlyCost, curve{"cost an hour", t.USDPerHour}),
+		c.chart("CPU cores over time", requested, cores, curve{"allocatable", t.AllocatableCores}, curve{"requested", t.RequestedCores}))
+	if s.PendingMaxSeconds >= 1 {
+		waited := fmt.Sprintf("The longest wait was %s.", span(s.PendingMaxSeconds))
+		v.Figures = append(v.Figures, c.chart("Pods waiting for a node", waited, nodeCount, curve{"Pending", t.PendingPods}))
+	}
 }
 
 func lastChange(t *result.Timeline) (last float64) {

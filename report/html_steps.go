@@ -48,6 +48,7 @@ type quantity struct {
 var (
 	podCount   = quantity{1, number, "lowest"}
 	nodeCount  = quantity{1, number, "highest"}
+	cores      = quantity{1, func(v float64) string { return amount(result.Count, v) }, "highest"}
 	hourlyCost = quantity{0.01, dollars, "highest"}
 )
 

@@ -20,6 +20,9 @@ func RunText(w io.Writer, run *result.Run) error {
 func (p *page) runAnswer(run *result.Run) {
 	p.line(answer(run))
 	p.prose("", settling(run))
+	if run.Outcome == result.Duration && run.Summary.Triggered {
+		p.prose("", needs(run.Summary))
+	}
 	p.outages(*run)
 	p.prose("", crashLoops(*run))
 	p.failedChecks(run.Checks)
@@ -31,7 +34,8 @@ func (p *page) runAnswer(run *result.Run) {
 }
 
 func (p *page) runFigures(run *result.Run) {
-	p.totals(run.Summary)
+	p.totals(run)
+	p.usage(run.Usage)
 	p.pools(run.Pools)
 	p.faults(run.Summary.Faults)
 	p.requests(run)
@@ -53,7 +57,7 @@ func answer(run *result.Run) string {
 	case s.RolloutSeconds != nil:
 		return fmt.Sprintf("Replaced %s in %s.", count(s.NodesReplaced, "node"), span(*s.RolloutSeconds))
 	case !s.Triggered:
-		return fmt.Sprintf("No rollout was triggered in the %s simulated.", span(s.SimulatedSeconds))
+		return needs(s) + " There was no rollout."
 	case run.Outcome == result.Stuck:
 		return fmt.Sprintf("The rollout never finishes: %s.", progress)
 	case run.Outcome == result.Timeout:
@@ -105,7 +109,8 @@ func pace(run *result.Run) string {
 	return sentence + "."
 }
 
-func (p *page) totals(s result.Summary) {
+func (p *page) totals(run *result.Run) {
+	s := run.Summary
 	extra := dollars(s.ExtraCostUSD) + " more than"
 	switch {
 	case dollars(s.ExtraCostUSD) == dollars(0):
@@ -114,10 +119,10 @@ func (p *page) totals(s result.Summary) {
 		extra = dollars(-s.ExtraCostUSD) + " less than"
 	}
 	p.heading("Cluster")
-	p.table([][]string{
+	p.table(append([][]string{
 		{"Nodes", fmt.Sprintf("%d at the start, %d at the peak, %d at the end; %d launched, at most %d disrupted at once",
 			s.StartingNodes, s.PeakNodes, s.FinalNodes, s.NodesLaunched, s.MaxConcurrentDisruptions)},
 		{"Pods", fmt.Sprintf("%s; %s Pending, summed over pods", count(s.Evictions, "eviction"), span(s.PendingPodSeconds))},
 		{"Cost", fmt.Sprintf("%s over %s, %s the starting nodes would have cost", dollars(s.CostUSD), span(s.SimulatedSeconds), extra)},
-	})
+	}, capacityRows(run)...))
 }

@@ -80,9 +80,9 @@ func TestTextLeadsWithTheAnswer(t *testing.T) {
 	stranded.Outcome, stranded.Summary.SettledSeconds = result.Stuck, nil
 	const progress = "3 of 5 nodes replaced, held by PDB default/locked.\n"
 	for want, run := range map[string]result.Run{
-		"Replaced 12 nodes in 54m10s.\n":                                      finishedRun(3250),
-		"Replaced 12 nodes in 1m.\nThe cluster never settles.\n":              stranded,
-		"No rollout was triggered in the 10m simulated.\n":                    untriggeredRun(),
+		"Replaced 12 nodes in 54m10s.\n":                         finishedRun(3250),
+		"Replaced 12 nodes in 1m.\nThe cluster never settles.\n": stranded,
+		"In 10m the cluster used 12.5 node-hours and cost $2.50, with 14 nodes and 56 vCPUs at the peak. There was no rollout.\n": untriggeredRun(),
 		"The rollout never finishes: " + progress:                             unfinishedRun(result.Stuck),
 		"The rollout timed out after 10m: " + progress:                        unfinishedRun(result.Timeout),
 		"The rollout had not finished when the run ended at 10m: " + progress: unfinishedRun(result.Duration),

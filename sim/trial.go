@@ -19,6 +19,10 @@ import (
 // maxClaims ends a run in which Karpenter asks for nodes without end, before it fills the memory.
 const maxClaims = 200_000
 
+// hopelessLaunches is how many launches may fail in a row, with no event left, before a run counts as stuck.
+// Karpenter would try for ever, and each try costs a scheduling simulation.
+const hopelessLaunches = 5000
+
 // trial is one scenario on one engine and seed.
 type trial struct {
 	scenario *spec.Scenario
@@ -105,6 +109,10 @@ func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.
 	loop.At(0, func() { stirred = true })
 	w.On(func(cluster.Event) { stirred = true })
 
+	refused := 0
+	w.On(func(cluster.Event) { refused++ }, cluster.LaunchFailed)
+	w.On(func(cluster.Event) { refused = 0 }, cluster.Launched, cluster.Trigger, cluster.InstanceGone)
+
 	nextStuckCheck := time.Duration(0)
 	for steps := 0; loop.Step(s.Timeout); steps++ {
 		if steps%64 == 0 && ctx.Err() != nil {
@@ -120,7 +128,10 @@ func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.
 		if stirred && meter.Outdated() == 0 && w.atRest() {
 			return result.Settled, nil
 		}
-		stirred = false
+		if stirred = false; refused >= hopelessLaunches {
+			w.warnings = append(w.warnings, fmt.Sprintf("The run was ended as stuck after %d launches in a row had failed. Give it a duration to go on regardless.", hopelessLaunches))
+			return result.Stuck, nil
+		}
 		if loop.Now() >= nextStuckCheck {
 			nextStuckCheck = loop.Now() + time.Minute
 			if loop.NextWork() == engine.Never && scaler.Exhausted() {

@@ -28,6 +28,7 @@ type Run struct {
 	Seed       int64   `json:"seed"`
 	Outcome    Outcome `json:"outcome"`
 	Summary    Summary `json:"summary"`
+	Usage      Usage   `json:"usage"`
 	// Pools has each pool that had an outdated node or a failed launch, by name.
 	Pools map[string]Pool `json:"pools"`
 	// Workloads has each Deployment, by "namespace/name".
@@ -85,6 +86,7 @@ type Summary struct {
 	// is negative when the cluster became cheaper.
 	ExtraCostUSD float64 `json:"extraCostUSD"`
 
+	Capacity
 	Faults
 }
 

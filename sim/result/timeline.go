@@ -10,6 +10,8 @@ type Timeline struct {
 	Script []Event
 	// NodeCount includes launching and terminating nodes, as Summary.PeakNodes does.
 	NodeCount, Outdated, USDPerHour Steps
+	// The cores are those of Summary.CPUUtilization. PendingPods have no node yet.
+	AllocatableCores, RequestedCores, PendingPods Steps
 }
 
 // Steps is a value that holds from each step until the next. One instant may have several.

@@ -14,7 +14,7 @@ import (
 // without an event, so the record is set against the budgets afterwards.
 type concurrency struct {
 	cooldown bool
-	pools    map[string][]usage
+	pools    map[string][]budgetUse
 	places   []place // by node ID
 }
 
@@ -26,15 +26,15 @@ type place struct {
 	others   int // unhealthy, or on its way out for another reason, which spends the same budget
 }
 
-// usage is a pool's state from one moment until the next usage.
-type usage struct {
+// budgetUse is a pool's state from one moment until the next.
+type budgetUse struct {
 	since time.Duration
 	place
 	hold cluster.Block // why the last pass started no more, if not for the budget
 }
 
 func attachConcurrency(c *cluster.Cluster, settings karpenter.Settings) *concurrency {
-	k := &concurrency{cooldown: !settings.Windowed(), pools: map[string][]usage{}}
+	k := &concurrency{cooldown: !settings.Windowed(), pools: map[string][]budgetUse{}}
 	for _, n := range c.Nodes {
 		k.move(0, n)
 	}
@@ -53,11 +53,11 @@ func attachConcurrency(c *cluster.Cluster, settings karpenter.Settings) *concurr
 	return k
 }
 
-// edit returns the pool's usage from now on.
-func (k *concurrency) edit(now time.Duration, pool string) *usage {
+// edit returns the pool's state from now on.
+func (k *concurrency) edit(now time.Duration, pool string) *budgetUse {
 	record := k.pools[pool]
 	if len(record) == 0 {
-		record = []usage{{since: now}}
+		record = []budgetUse{{since: now}}
 	} else if last := record[len(record)-1]; last.since < now {
 		last.since = now
 		record = append(record, last)
@@ -126,7 +126,7 @@ type concurrencySum struct {
 	unused            map[cluster.Block]float64
 }
 
-func (s *concurrencySum) add(u usage, budget int, lasts time.Duration) {
+func (s *concurrencySum) add(u budgetUse, budget int, lasts time.Duration) {
 	allowed := min(budget, u.waiting+u.underWay)
 	s.peak, s.peakAllowed = max(s.peak, u.underWay), max(s.peakAllowed, allowed)
 	if allowed == 0 {

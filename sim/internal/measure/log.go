@@ -32,8 +32,13 @@ var podWords = map[cluster.EventType]string{
 	cluster.PodEvicted: "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
 }
 
-// Log writes each event from now on as a line of the event log.
+// Log writes the starting nodes, so that the bill can be summed from the log alone, and then each event as a line of the event log.
 func Log(c *cluster.Cluster, write func(result.Event)) {
+	for _, n := range c.Nodes {
+		if billed(n) {
+			write(result.Event{Kind: "NodeClaim", Name: n.Name, Event: "present", Detail: instanceDetail(n)})
+		}
+	}
 	allowed := map[*cluster.PDB]int{}
 	for _, b := range c.PDBs {
 		allowed[b] = b.Allowed
@@ -122,6 +127,10 @@ func podLine(e cluster.Event) result.Event {
 	return line
 }
 
+func instanceDetail(n *cluster.Node) string {
+	return fmt.Sprintf("type=%s zone=%s capacity_type=%s price=%.6g pool=%s", n.InstanceType, n.Zone, n.CapacityType, n.Price, n.Pool)
+}
+
 func nodeLine(e cluster.Event) result.Event {
 	n := e.Node
 	line := result.Event{Kind: "NodeClaim", Name: n.Name}
@@ -134,7 +143,7 @@ func nodeLine(e cluster.Event) result.Event {
 	case cluster.ClaimCreated:
 		line.Event, line.Detail = "nodeclaim-created", "nodepool="+n.Pool
 	case cluster.Launched:
-		line.Event, line.Detail = "launched", fmt.Sprintf("type=%s zone=%s capacity_type=%s price=%.6g", n.InstanceType, n.Zone, n.CapacityType, n.Price)
+		line.Event, line.Detail = "launched", instanceDetail(n)
 	case cluster.OutdatedChanged:
 		line.Event = orCleared("outdated", n.Outdated)
 	case cluster.DriftedChanged:

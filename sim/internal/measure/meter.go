@@ -27,10 +27,10 @@ type Meter struct {
 	readyAt     time.Duration
 
 	disrupting   map[*cluster.Node]bool
-	pending      integral // unbound pods
-	bill         integral // USD an hour
-	startingRate float64
+	startingRate float64 // USD an hour
 
+	usage       *usage
+	pending     *pending
 	services    *services
 	waits       *waits
 	pace        *pace
@@ -61,23 +61,11 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 	m := &Meter{
 		c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
 		disrupting: map[*cluster.Node]bool{}, services: attachServices(c), waits: attachWaits(c), pace: attachPace(c, settings),
-		concurrency: attachConcurrency(c, settings), pools: attachPools(c),
+		concurrency: attachConcurrency(c, settings), pools: attachPools(c), usage: attachUsage(c), pending: attachPending(c),
 	}
 	m.faults = attachFaults(c, m.waits.faults)
 	m.summary.StartingNodes, m.summary.PeakNodes = len(c.Nodes), len(c.Nodes)
-	for _, n := range c.Nodes {
-		if n.Reached(cluster.Launched) {
-			m.bill.add(0, n.Price)
-		}
-	}
-	m.startingRate = m.bill.level
-	for _, w := range c.Workloads {
-		for _, p := range w.Pods {
-			if p.Node == nil && !w.Daemon() {
-				m.pending.add(0, 1)
-			}
-		}
-	}
+	m.startingRate = m.usage.all.bill.level
 	c.On(m.observe)
 	return m
 }
@@ -113,9 +101,6 @@ func (m *Meter) observeNode(e cluster.Event) {
 		s.PeakNodes = max(s.PeakNodes, len(m.c.Nodes))
 	case cluster.Launched:
 		s.NodesLaunched++
-		m.bill.add(e.At, n.Price)
-	case cluster.InstanceGone:
-		m.bill.add(e.At, -n.Price)
 	case cluster.OutdatedChanged:
 		if n.Outdated {
 			m.triggeredAt = min(m.triggeredAt, e.At)
@@ -182,14 +167,6 @@ func (m *Meter) observeWorkload(e cluster.Event) {
 		return
 	}
 	switch e.Type {
-	case cluster.PodCreated:
-		m.pending.add(e.At, 1)
-	case cluster.PodBound:
-		m.pending.add(e.At, -1)
-	case cluster.PodGone:
-		if e.Node == nil {
-			m.pending.add(e.At, -1)
-		}
 	case cluster.PodEvicted:
 		m.summary.Evictions++
 	case cluster.PodReady, cluster.WorkloadScaled:
@@ -208,12 +185,12 @@ func (m *Meter) Fill(run *result.Run) {
 	}
 	s.RolloutSeconds, s.SettledSeconds = sinceTrigger(m.rolledOutAt), sinceTrigger(m.readyAt)
 	s.Triggered, s.SimulatedSeconds, s.FinalNodes = m.triggeredAt != engine.Never, seconds(now), len(m.c.Nodes)
-	s.PendingPodSeconds = rounded(m.pending.until(now), 3)
-	cost := m.bill.until(now) / 3600
-	s.CostUSD, s.ExtraCostUSD = rounded(cost, 6), rounded(cost-float64(m.startingRate*now.Hours()), 6)
+	s.ExtraCostUSD = rounded(m.usage.all.bill.until(now)/3600-float64(m.startingRate*now.Hours()), 6)
+	m.pending.fill(&s, now)
 	s.MaxStartsPerInterval, s.Faults = m.pace.maxStartsPerInterval(), m.faults.result()
 	run.Summary, run.Pace, run.Pools = s, m.pace.typical(), m.pools.results(m.triggeredAt)
 	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers(run.Outcome == result.Stuck)
+	m.usage.fill(run, now)
 	run.Workloads = m.services.results()
 }
 

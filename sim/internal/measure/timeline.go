@@ -13,21 +13,19 @@ type Recorder struct {
 	timeline result.Timeline
 	living   map[*cluster.Node]int // index in timeline.Nodes
 	outdated map[*cluster.Node]bool
-	rate     float64
+	usage    *usage
+	pending  *pending
 	faults   *disturbances
 }
 
 // Record starts to follow the cluster, taking its present state for that of 0s.
 func (m *Meter) Record() *Recorder {
 	c := m.c
-	r := &Recorder{c: c, faults: m.waits.faults, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
+	r := &Recorder{c: c, faults: m.waits.faults, usage: m.usage, pending: m.pending, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
 	r.timeline.Workloads = map[string]result.PodCounts{}
 	for _, n := range c.Nodes {
 		r.add(n, true)
 		r.follow(0, n)
-		if n.Reached(cluster.Launched) {
-			r.rate += n.Price
-		}
 	}
 	r.countNodes(0)
 	for _, w := range c.Workloads {
@@ -40,6 +38,7 @@ func (m *Meter) Record() *Recorder {
 func (r *Recorder) observe(e cluster.Event) {
 	if e.Workload != nil {
 		r.countPods(e.At, e.Workload)
+		r.countCores(e.At)
 		return
 	}
 	if e.Script != nil {
@@ -48,13 +47,8 @@ func (r *Recorder) observe(e cluster.Event) {
 	if e.Node == nil {
 		return
 	}
-	switch e.Type {
-	case cluster.ClaimCreated:
+	if e.Type == cluster.ClaimCreated {
 		r.add(e.Node, false)
-	case cluster.Launched:
-		r.rate += e.Node.Price
-	case cluster.InstanceGone:
-		r.rate -= e.Node.Price
 	}
 	r.follow(e.At, e.Node)
 	r.countNodes(e.At)
@@ -119,7 +113,14 @@ func (r *Recorder) follow(at time.Duration, n *cluster.Node) {
 func (r *Recorder) countNodes(at time.Duration) {
 	step(&r.timeline.NodeCount, at, float64(len(r.c.Nodes)))
 	step(&r.timeline.Outdated, at, float64(len(r.outdated)))
-	step(&r.timeline.USDPerHour, at, rounded(r.rate, 6))
+	step(&r.timeline.USDPerHour, at, rounded(r.usage.all.bill.level, 6))
+	r.countCores(at)
+}
+
+func (r *Recorder) countCores(at time.Duration) {
+	step(&r.timeline.AllocatableCores, at, r.usage.cpu.allocatable.level/1000)
+	step(&r.timeline.RequestedCores, at, r.usage.cpu.requested.level/1000)
+	step(&r.timeline.PendingPods, at, r.pending.total.level)
 }
 
 func (r *Recorder) countPods(at time.Duration, w *cluster.Workload) {
