@@ -34,6 +34,12 @@ var (
 	engines = []engineKind{fastKarpenter, realKarpenter}
 )
 
+// noKarpenter stands in for either engine where there is no NodePool.
+type noKarpenter struct{}
+
+func (noKarpenter) Exhausted() bool { return true }
+func (noKarpenter) Close()          {}
+
 // Engines names the implementations of Karpenter, the default first: "fast" is
 // the same algorithms written for speed, "karpenter" the real controllers.
 func Engines() (names []string) {
@@ -48,6 +54,9 @@ func findEngine(name string, s *spec.Scenario) (engineKind, error) {
 	i := slices.IndexFunc(engines, func(e engineKind) bool { return name == "" || e.name == name })
 	if i < 0 {
 		return engineKind{}, fmt.Errorf("there is no engine %q; use %s", name, strings.Join(Engines(), " or "))
+	}
+	if !s.HasKarpenter() {
+		return engineKind{engines[i].name, func(context.Context, *karpenter.Fleet, karpenter.Options) autoscaler { return noKarpenter{} }}, nil
 	}
 	if field := fast.Lacks(s.Karpenter); field != "" && engines[i].name == fastKarpenter.name {
 		return engineKind{}, fmt.Errorf("%s: the fast engine does not model this; run or sweep it with --engine karpenter", field)

@@ -29,6 +29,7 @@ type layout []startingNode
 
 type startingNode struct {
 	pool, instanceType, zone, capacityType string
+	grouped                                bool
 	labels                                 map[string]string
 	age                                    *time.Duration
 	pods                                   []startingPod
@@ -59,7 +60,7 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 		if !n.Reached(cluster.Initialized) || n.Reached(cluster.ClaimDeleting) {
 			continue
 		}
-		node := startingNode{pool: n.Pool, instanceType: n.InstanceType, zone: n.Zone, capacityType: n.CapacityType, labels: n.Shape.Labels, age: ages[n]}
+		node := startingNode{pool: n.Pool, grouped: n.Grouped, instanceType: n.InstanceType, zone: n.Zone, capacityType: n.CapacityType, labels: n.Shape.Labels, age: ages[n]}
 		for _, p := range n.Pods {
 			pod := startingPod{workload: p.Workload.ID}
 			if p.Slot != nil {
@@ -72,7 +73,7 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 	return start, nil
 }
 
-// provision lets Karpenter add nodes until it has no more to add. Only pods that are still
+// provision lets the autoscaler add nodes until it has no more to add. Only pods that are still
 // without a node then preempt others, so that listed pods stay where they can.
 func (t *trial) provision(ctx context.Context, w *world) error {
 	scaler := t.startEngine(ctx, w)
@@ -111,15 +112,13 @@ func (w *world) settlingRound(ctx context.Context) error {
 // placeListedNodes adds the scenario's `nodes` and the pods that it puts on them.
 func (w *world) placeListedNodes() (ages map[*cluster.Node]*time.Duration, err error) {
 	ages = map[*cluster.Node]*time.Duration{}
-	for _, group := range w.scenario.Nodes {
-		pool := w.fleet.Pool(group.NodePool)
-		offering, zones, err := w.offeringFor(pool, group)
+	for _, group := range w.listedNodes() {
+		adopt, err := w.adopter(group)
 		if err != nil {
 			return nil, err
 		}
 		for range group.Count {
-			offering.Zone = cmp.Or(group.Zone, zones[len(w.Nodes)%len(zones)])
-			n := w.fleet.Adopt(pool, offering, nil, 0, 0)
+			n := adopt()
 			ages[n] = group.Age
 			if err := w.placeListedPods(n, group); err != nil {
 				return nil, err
@@ -127,6 +126,30 @@ func (w *world) placeListedNodes() (ages map[*cluster.Node]*time.Duration, err e
 		}
 	}
 	return ages, nil
+}
+
+// listedNodes is the scenario's `nodes`, and then what each node group lacks of its initial size.
+func (w *world) listedNodes() []spec.Nodes {
+	all, listed := slices.Clone(w.scenario.Nodes), map[string]int{}
+	for _, group := range all {
+		listed[group.NodePool] += group.Count
+	}
+	for _, g := range w.groups {
+		all = append(all, spec.Nodes{NodePool: g.Name, Count: max(g.Initial-listed[g.Name], 0)})
+	}
+	return all
+}
+
+func (w *world) adopter(group spec.Nodes) (func() *cluster.Node, error) {
+	if g := w.groups.Named(group.NodePool); g != nil {
+		return func() *cluster.Node { return g.Adopt(group.Zone, 0, 0) }, nil
+	}
+	pool := w.fleet.Pool(group.NodePool)
+	offering, zones, err := w.offeringFor(pool, group)
+	return func() *cluster.Node {
+		offering.Zone = cmp.Or(group.Zone, zones[len(w.Nodes)%len(zones)])
+		return w.fleet.Adopt(pool, offering, nil, 0, 0)
+	}, err
 }
 
 func (w *world) offeringFor(pool *karpenter.Pool, group spec.Nodes) (ec2.Offering, []string, error) {
@@ -190,14 +213,18 @@ func (w *world) populate(start layout) {
 	nodes := make([]*cluster.Node, len(start))
 	models := map[[2]string]*ec2.Model{}
 	for i, node := range start {
-		pool, key := w.fleet.Pool(node.pool), [2]string{node.pool, node.instanceType}
-		if models[key] == nil {
-			models[key] = pool.Class.Models[slices.IndexFunc(pool.Class.Models, func(m *ec2.Model) bool { return m.Name == node.instanceType })]
-		}
 		// A node of unknown age is long settled, yet expiry should not decide the experiment unasked.
 		createdAt, settledAt := time.Duration(0), longAgo
 		if node.age != nil {
 			createdAt, settledAt = -*node.age, -*node.age
+		}
+		if node.grouped {
+			nodes[i] = w.groups.Named(node.pool).Adopt(node.zone, createdAt, settledAt)
+			continue
+		}
+		pool, key := w.fleet.Pool(node.pool), [2]string{node.pool, node.instanceType}
+		if models[key] == nil {
+			models[key] = pool.Class.Models[slices.IndexFunc(pool.Class.Models, func(m *ec2.Model) bool { return m.Name == node.instanceType })]
 		}
 		nodes[i] = w.fleet.Adopt(pool, ec2.Offering{Model: models[key], Zone: node.zone, CapacityType: node.capacityType}, node.labels, createdAt, settledAt)
 	}

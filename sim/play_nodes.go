@@ -61,7 +61,7 @@ func (w *world) drain(e *spec.Event) {
 	})
 }
 
-// explainNodes adds to an unsettled run the broken nodes and refused drains that were left at its end.
+// explainNodes adds to an unsettled run the missing and broken nodes and refused drains that were left at its end.
 func (w *world) explainNodes(run *result.Run) {
 	block := func(cause cluster.Cause, object string) result.Blocker {
 		b := result.Blocker{Cause: string(cause), Object: object}
@@ -70,12 +70,24 @@ func (w *world) explainNodes(run *result.Run) {
 		}
 		return b
 	}
+	for _, g := range w.groups {
+		if g.Failure != "" {
+			block(cluster.ByCapacity, g.Ref())
+			run.Remedies = append(run.Remedies, fmt.Sprintf("Node group %s lacks %d of its %d nodes: EC2 answers %s. Give it more zones or another instance type, or raise the quota.",
+				g.Name, g.Missing(), g.Target(), g.Failure))
+		}
+	}
 	var broken, terminating int
 	for _, n := range w.Joined {
 		if n.Fault == "" {
 			continue
 		}
-		block(cluster.ByUnhealthy, "nodepool/"+n.Pool)
+		block(cluster.ByUnhealthy, n.PoolRef())
+		if n.Grouped {
+			run.Remedies = appendNew(run.Remedies, []string{fmt.Sprintf("Node group %s ends with broken nodes, still billed. "+
+				"It replaces only an instance that is gone, so terminate them.", n.Pool)})
+			continue
+		}
 		broken++
 		for _, p := range n.Pods {
 			if p.Terminating {

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -32,6 +33,9 @@ type VerifyOptions struct {
 // of their decisions is also put to the fast planners. That the engines differ
 // is a result, not an error.
 func Verify(ctx context.Context, scenario *scenarios.Scenario, opts VerifyOptions) (*result.Verification, error) {
+	if !scenario.Spec().HasKarpenter() {
+		return nil, errors.New("there is no NodePool, so no Karpenter runs and the engines have nothing to differ on; use run, or add a NodePool")
+	}
 	b, err := newBatch(scenario, nil, SweepOptions{
 		Seed: opts.Seed, Seeds: cmp.Or(opts.Seeds, verifySeeds), Workers: opts.Workers, OnProgress: opts.OnProgress,
 	})
@@ -44,13 +48,13 @@ func Verify(ctx context.Context, scenario *scenarios.Scenario, opts VerifyOption
 // confirm verifies the cell that a reader is likeliest to deploy and the real controllers are quickest on.
 func (b *batch) confirm(ctx context.Context, out *result.Sweep) (err error) {
 	median := func(c result.Cell) float64 { return *cmp.Or(c.Stats["rolloutSeconds"].P50, new(math.Inf(1))) }
-	fastest := 0
+	fastest := -1
 	for i, c := range out.Cells {
-		if median(c) < median(out.Cells[fastest]) {
+		if b.cells[i].scenario.HasKarpenter() && (fastest < 0 || median(c) < median(out.Cells[fastest])) {
 			fastest = i
 		}
 	}
-	if b.confirms(&out.Cells[fastest].Runs[0]) {
+	if fastest >= 0 && b.confirms(&out.Cells[fastest].Runs[0]) {
 		out.Verification, err = b.verify(ctx, b.cells[fastest], min(b.Seeds, verifySeeds))
 	}
 	return err

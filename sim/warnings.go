@@ -15,12 +15,18 @@ import (
 
 // startWarnings are those that only the starting cluster reveals.
 func (t *trial) startWarnings(w *world) (warnings []string) {
+	noRoom := "no NodePool can make a node for the rest. Compare its selectors, tolerations and requests with the pools' requirements, taints and limits"
+	if !t.scenario.HasKarpenter() {
+		noRoom = "no node group can add a node for the rest. Compare its selectors, tolerations and requests with the groups' labels, taints, instance types and max"
+		if t.engine.name == realKarpenter.name {
+			warnings = append(warnings, "Karpenter's real controllers did not run, since there is no NodePool. Node groups and the Cluster Autoscaler are modelled on both engines.")
+		}
+	}
 	for _, workload := range w.homeless() {
 		if workload.Daemon() {
 			warnings = append(warnings, fmt.Sprintf("%s has no room on some starting nodes, and cannot make any by preemption. Give it a higher priority, or larger nodes.", workload.Ref()))
 		} else {
-			warnings = append(warnings, fmt.Sprintf("%s starts with %d of its %d pods running: no NodePool can make a node for the rest. Compare its selectors, tolerations and requests with the pools' requirements, taints and limits.",
-				workload.Ref(), workload.Ready, workload.Wanted))
+			warnings = append(warnings, fmt.Sprintf("%s starts with %d of its %d pods running: %s.", workload.Ref(), workload.Ready, workload.Wanted, noRoom))
 		}
 	}
 	for _, pool := range w.fleet.Pools {
@@ -31,7 +37,7 @@ func (t *trial) startWarnings(w *world) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("Under the Balanced policy of NodePool %s, the fast engine estimates the disruption cost of nodes that are not candidates, so a close decision can differ from --engine karpenter.", pool.Name))
 		}
 	}
-	if ties := mapOrderTies(t.scenario); t.engine.name == realKarpenter.name && len(ties) > 0 {
+	if ties := mapOrderTies(t.scenario); t.engine.name == realKarpenter.name && t.scenario.HasKarpenter() && len(ties) > 0 {
 		warnings = append(warnings, "This run may not replay exactly: Karpenter breaks ties in Go's map order under "+strings.Join(ties, " and ")+".")
 	}
 	return warnings
@@ -76,6 +82,12 @@ func endWarnings(w *world, run *result.Run, meter *measure.Meter) (warnings []st
 	warnings = append(w.warnings, crashLoopWarnings(w, run)...)
 	if run.Summary.Triggered && run.Summary.NodesReplaced+run.Summary.NodesOutdated == 0 {
 		warnings = append(warnings, "The rollout replaced nothing: no node was left outdated by the events.")
+	}
+	for _, n := range w.Nodes {
+		if n.Grouped && n.Reached(cluster.NodeGone) && !n.Reached(cluster.ClaimDeleting) {
+			warnings = appendNew(warnings, []string{fmt.Sprintf(
+				"Deleting a Node of node group %s does not end its instance, which is still billed and counted, so the group launches no replacement.", n.Pool)})
+		}
 	}
 	if meter.Expired() > 0 {
 		warnings = append(warnings, "Some nodes reached their expireAfter during the run. Expiry ignores budgets and intervals, and launches no replacement first.")

@@ -95,7 +95,7 @@ func (w *world) apply(objects *spec.Objects) {
 
 // play makes a scripted change.
 func (w *world) play(e *spec.Event) {
-	w.Announce(cluster.Script{Action: e.Action, Target: e.Target, Detail: e.Detail, Drifts: e.Drift != nil || e.Cloud != nil})
+	w.Announce(cluster.Script{Action: e.Action, Target: e.Target, Detail: e.Detail, Drifts: len(w.fleet.Pools) > 0 && (e.Drift != nil || e.Cloud != nil)})
 	switch {
 	case e.Apply != nil:
 		w.apply(e.Apply)
@@ -137,7 +137,7 @@ func (w *world) atRest() bool {
 			return false
 		}
 		for _, p := range n.Pods {
-			if !p.Warm && p.Workload.Kind != cluster.Job {
+			if !p.Warm && p.Workload.Kind != cluster.Job || !n.Present() {
 				return false
 			}
 		}
@@ -148,7 +148,7 @@ func (w *world) atRest() bool {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(w.groups, func(g *nodegroup.Group) bool { return g.Missing() > 0 })
 }
 
 func steady(w *cluster.Workload) bool {

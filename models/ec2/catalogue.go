@@ -34,6 +34,8 @@ type Type struct {
 	Labels map[string]string // the well-known labels that the type alone decides
 	Price  float64           // on demand, USD an hour
 	Spot   bool              // whether it is also sold as spot
+	// SpotPrice is in USD an hour, or 0 for the on-demand price less Config.SpotDiscount.
+	SpotPrice float64
 
 	size                  cluster.Resources // as advertised; it has Pods only if declared
 	enis, addressesPerENI int64             // on the default network card

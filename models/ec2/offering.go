@@ -1,6 +1,7 @@
 package ec2
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -121,7 +122,7 @@ func addFormerLabels(labels map[string]string) {
 // PriceOf is in USD an hour. Spot prices are the same in all zones and never move.
 func (cfg *Config) PriceOf(t *Type, capacityType string) float64 {
 	if capacityType == karpv1.CapacityTypeSpot {
-		return t.Price * (1 - cfg.SpotDiscount)
+		return cmp.Or(t.SpotPrice, t.Price*(1-cfg.SpotDiscount))
 	}
 	return t.Price
 }

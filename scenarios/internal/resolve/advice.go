@@ -16,6 +16,7 @@ import (
 // advise adds the warnings and assumptions that need the whole of a sound scenario.
 func (r *resolver) advise() {
 	r.adviseOnStart()
+	r.adviseOnGroups()
 	for _, o := range r.versions {
 		for _, note := range o.Warnings {
 			r.warnings.about(note.Format, note.Subject)
@@ -36,6 +37,10 @@ func (r *resolver) advise() {
 }
 
 func (r *resolver) adviseOnStart() {
+	if !r.out.HasKarpenter() {
+		r.assumptions.say("The starting nodes are each group's initial ones, and what the Cluster Autoscaler would add for the remaining pods (nodes).")
+		return
+	}
 	if r.out.PodAgesByNode {
 		r.assumptions.say("Pods are as old as their nodes, as after a node rollout (podAges: byNode); this or `mixed` can halve the rollout time.")
 	} else {
@@ -50,7 +55,7 @@ func (r *resolver) adviseOnStart() {
 }
 
 func (r *resolver) adviseOnPool(o *manifest.Object) {
-	pool, cloud, given := &o.NodePool.Spec, &r.out.Cloud, r.doc.Get("cloud")
+	pool, given := &o.NodePool.Spec, r.doc.Get("cloud")
 	needs, class := requirementsOf(o.NodePool), r.current.classOf(o)
 	if reason := r.whyNoLaunch(needs, class); reason != "" {
 		r.warnings.about("These pools can launch nothing: %s.", o.Ref()+" ("+reason+")")
@@ -62,10 +67,14 @@ func (r *resolver) adviseOnPool(o *manifest.Object) {
 			r.warnings.about("Declared instance types are on-demand only, but where a pool allows spot, consolidation insists on it and loops; "+
 				"require the capacity type on-demand in %s.", o.Ref())
 		} else if !declared && !given.Get("spotDiscount").Given() {
-			r.assumptions.say("Spot costs %.0f%% less than on-demand (cloud.spotDiscount).", 100*cloud.SpotDiscount)
+			r.assumeSpotDiscount()
 		}
 	}
 	r.warnOfPoolTraps(o)
+}
+
+func (r *resolver) assumeSpotDiscount() {
+	r.assumptions.say("Spot costs %.0f%% less than on-demand (cloud.spotDiscount).", 100*r.out.Cloud.SpotDiscount)
 }
 
 func (r *resolver) whyNoLaunch(needs scheduling.Requirements, class *manifest.Object) string {
@@ -112,6 +121,8 @@ func (r *resolver) adviseOnPDBs() {
 		}
 	}
 	for _, o := range r.current.sorted("Deployment", "StatefulSet") {
-		r.warnOfWorkloadTraps(o, pinned[o])
+		if r.out.HasKarpenter() {
+			r.warnOfWorkloadTraps(o, pinned[o])
+		}
 	}
 }

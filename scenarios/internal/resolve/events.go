@@ -50,7 +50,7 @@ func (r *resolver) readEvents(v tree.Value) {
 		}
 	}
 	r.addEnds(script)
-	if len(entries) == 0 && !r.out.RunToEnd {
+	if len(entries) == 0 && !r.out.RunToEnd && r.out.HasKarpenter() {
 		r.warnings.say("The Scenario has no events, so nothing starts a rollout; add `events: [{at: 0s, drift: {}}]`.")
 	}
 }
@@ -80,6 +80,7 @@ func (r *resolver) play(s scripted) spec.Event {
 	switch s.action {
 	case "drift":
 		s.body.Fields("nodePool")
+		r.refuseGroup(s.body.Get("nodePool"), "its rolling update is not modelled, so name a NodePool")
 		pools := names(r.oneOrAll(s.body.Get("nodePool"), "NodePool"))
 		return spec.Event{Target: strings.Join(pools, ","), Detail: "NodePool " + strings.Join(pools, ", ") + " template edited", Drift: pools}
 	case "releaseAMI":
@@ -123,7 +124,7 @@ func (r *resolver) changeCloud(v tree.Value, resource karpenter.CloudResource, w
 	change := &spec.CloudChange{Resource: resource, NodeClasses: names(classes)}
 	if after := v.Get("detectAfter"); after.Given() {
 		change.DetectAfter = new(readDist(after))
-	} else {
+	} else if r.out.HasKarpenter() {
 		for _, class := range classes {
 			r.assumptions.about("Karpenter notices "+what+" "+detectionDelay(resource, class.NodeClass)+" (detectAfter): %s.", class.Ref())
 		}

@@ -83,7 +83,7 @@ func (r *resolver) interruptSpot(v tree.Value) spec.Event {
 }
 
 func (r *resolver) assumeQueue() {
-	if !r.doc.Get("karpenter", "interruptionQueue").Given() {
+	if r.out.HasKarpenter() && !r.doc.Get("karpenter", "interruptionQueue").Given() {
 		r.assumptions.say("Karpenter has an interruption queue, as its install guide sets up, and drains a spot node on notice (karpenter.interruptionQueue).")
 	}
 }

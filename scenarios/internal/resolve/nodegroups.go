@@ -38,6 +38,10 @@ func (r *resolver) readNodeGroups() {
 		if starting += g.Initial; starting > manifest.MaxNodes {
 			v.Get("initial").Fail("brings the starting nodes to %d, above the limit of %d; simulate a part of the cluster", starting, manifest.MaxNodes)
 		}
+		if !g.Fixed() && r.out.HasKarpenter() {
+			v.Get("max").Fail("a node group that scales beside NodePools is not modelled, since both autoscalers would answer each pending pod; " +
+				"set min to the same number, or remove the NodePools")
+		}
 		if priority := v.Get("priority"); priority.Given() {
 			g.Priority = new(int(priority.Int(math.MinInt32, math.MaxInt32, 0)))
 		}

@@ -18,14 +18,13 @@ import (
 )
 
 func (r *resolver) readNodes(v tree.Value) {
-	total, placed := 0, map[string]int{}
+	total, placed, listed := 0, map[string]int{}, map[string]int{}
 	for _, entry := range v.List() {
-		if !entry.Fields("nodePool", "instanceType", "capacityType", "zone", "count", "age", "pods") {
+		if !entry.Fields("nodePool", "nodeGroup", "instanceType", "capacityType", "zone", "count", "age", "pods") {
 			continue
 		}
 		group := spec.Nodes{
 			Where:        entry.String(),
-			InstanceType: entry.Need("instanceType", "m5.xlarge").Word(),
 			CapacityType: entry.Get("capacityType").OneOf(karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot),
 			Zone:         entry.Get("zone").OneOf(r.out.Cloud.Zones...),
 			Count:        int(entry.Get("count").Int(0, manifest.MaxNodes, 1)),
@@ -38,16 +37,29 @@ func (r *resolver) readNodes(v tree.Value) {
 			group.Age = new(age.Duration(0))
 		}
 		group.Pods = r.readPods(entry.Get("pods"), group.Count, placed)
-		if pool := r.initial.named(entry.Need("nodePool", "default"), "NodePool"); pool != nil {
-			group.NodePool = pool.Name
-			r.checkLaunch(entry, pool, group)
-			if limit := pool.NodePool.Spec.Template.Spec.ExpireAfter.Duration; limit != nil && group.Age != nil && *group.Age >= *limit {
-				r.warnings.about("Starting nodes are older than their pool's expireAfter, so they expire at 0s, outside any budget: %s.", pool.Ref())
-			}
+		if entry.Get("nodeGroup").Given() {
+			r.readListedGroup(entry, &group, listed)
+		} else {
+			r.readListedPool(entry, &group)
 		}
 		if group.Count > 0 {
 			r.out.Nodes = append(r.out.Nodes, group)
 		}
+	}
+}
+
+func (r *resolver) readListedPool(entry tree.Value, group *spec.Nodes) {
+	group.InstanceType = entry.Need("instanceType", "m5.xlarge").Word()
+	name := entry.Need("nodePool", "default")
+	r.refuseGroup(name, "write nodeGroup for nodePool")
+	pool := r.initial.named(name, "NodePool")
+	if pool == nil {
+		return
+	}
+	group.NodePool = pool.Name
+	r.checkLaunch(entry, pool, *group)
+	if limit := pool.NodePool.Spec.Template.Spec.ExpireAfter.Duration; limit != nil && group.Age != nil && *group.Age >= *limit {
+		r.warnings.about("Starting nodes are older than their pool's expireAfter, so they expire at 0s, outside any budget: %s.", pool.Ref())
 	}
 }
 

@@ -13,9 +13,18 @@ import (
 
 // readSelection reads an event's `nodes`, and words it for the log.
 func (r *resolver) readSelection(v tree.Value) (s spec.Selection, words string) {
-	v.Fields("nodePool", "zone", "instanceType", "capacityType", "hosting", "count")
+	v.Fields("nodePool", "nodeGroup", "zone", "instanceType", "capacityType", "hosting", "count")
+	r.refuseGroup(v.Get("nodePool"), "write nodeGroup for nodePool")
 	if name := v.Get("nodePool"); name.Given() && r.current.named(name, "NodePool") != nil {
 		s.Pool = name.Text
+	}
+	owner := "of NodePool"
+	if name := v.Get("nodeGroup"); name.Given() {
+		if v.Get("nodePool").Given() {
+			name.Fail("nodePool is given too, and no node has both; remove one")
+		}
+		s.Pool, owner = name.Word(), "of node group"
+		r.needCloud = append(r.needCloud, func() { r.findGroup(name) })
 	}
 	if target := v.Get("hosting"); target.Given() {
 		if o := r.current.find(target, target.Word(), manifest.WorkloadKinds...); o != nil {
@@ -38,7 +47,7 @@ func (r *resolver) readSelection(v tree.Value) (s spec.Selection, words string) 
 			words = "1 node"
 		}
 	}
-	for _, term := range [][2]string{{"of NodePool", s.Pool}, {"of type", s.InstanceType}, {"on", s.CapacityType}, {"in", s.Zone}, {"hosting", s.Hosting}} {
+	for _, term := range [][2]string{{owner, s.Pool}, {"of type", s.InstanceType}, {"on", s.CapacityType}, {"in", s.Zone}, {"hosting", s.Hosting}} {
 		if term[1] != "" {
 			words += " " + term[0] + " " + term[1]
 		}
