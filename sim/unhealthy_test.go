@@ -164,6 +164,17 @@ func TestAShortageIsBlamedOnlyWhereItIsTheCause(t *testing.T) {
 	})
 }
 
+func TestAStaticPoolReplacesAFailedClaimOnceItIsGone(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		run := threeNodes().set("karpenter.featureGates={StaticCapacity: true}", pool+"replicas=3", "duration=30s").
+			events("{at: 0s, shortage: {}}", "{at: 1s, delete: {nodes: {count: 1}}}").run(t, engine)
+		claims := run.log.of("nodeclaim-created")
+		require.Greater(t, len(claims), 1)
+		gone := run.log.about(claims[0].Name).of("gone").first(t).Seconds
+		assertBetween(t, gone, gone+0.1, claims[1].Seconds, "the second claim")
+	})
+}
+
 // #2984 of kubernetes-sigs/karpenter, and #7595 of aws/karpenter-provider-aws.
 func TestTheEnginesEndAlikeWhenLimitsOrAStartupTaintHoldARollout(t *testing.T) {
 	t.Parallel()

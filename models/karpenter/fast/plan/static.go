@@ -24,11 +24,11 @@ func (p *Planner) ReplaceStatic(candidates []*Node, budgets Budgets) (plans []*P
 	return plans
 }
 
-// Size counts a pool's claims, launched or not.
+// Size counts a pool's claims, launched or not. Karpenter takes one that never launched to be staying until it is gone.
 func (p *Planner) Size(t *Template) (staying, all int) {
 	for _, n := range p.c.Nodes {
 		if n.Pool == t.Pool.Name {
-			if all++; !p.Node(n).Leaving() {
+			if all++; !p.Node(n).Leaving() || !n.Reached(cluster.Launched) {
 				staying++
 			}
 		}
@@ -71,7 +71,7 @@ func (p *Planner) Surplus(t *Template, count int) []*Node {
 	}
 	slices.SortStableFunc(nodes, func(a, b ranked) int { return slices.Compare(a.key[:], b.key[:]) })
 	var surplus []*Node
-	for _, r := range nodes[:count] {
+	for _, r := range nodes[:min(count, len(nodes))] {
 		surplus = append(surplus, r.Node)
 	}
 	return surplus
