@@ -15,6 +15,7 @@ const surplusPoll = time.Minute
 type staticPool struct {
 	replicas     int64
 	grow, shrink *engine.Timer
+	unseen       int // failed claims that have gone too lately for the controllers to know
 }
 
 func (e *Engine) startStaticPools() {
@@ -44,6 +45,10 @@ func (e *Engine) startStaticPools() {
 		case s == nil:
 		case ev.Type == cluster.ClaimCreated:
 			e.soon(s.shrink)
+		case ev.Type == cluster.ClaimGone && !ev.Node.Reached(cluster.Launched):
+			s.unseen++
+			e.loop.After(e.c.APIDelay, func() { s.unseen-- })
+			e.soon(s.grow)
 		default: // a replacement whose command has failed is surplus, and waits for the poll
 			e.soon(s.grow)
 		}
@@ -55,7 +60,7 @@ func (e *Engine) newStaticPool(pool *karpenter.Pool) *staticPool {
 	s.grow = e.loop.NewTimer(func() {
 		t := e.planner.Template(pool.Name)
 		staying, all := e.planner.Size(t)
-		for range min(int(s.replicas)-staying, t.NodeLimit()-all) {
+		for range min(int(s.replicas)-staying, t.NodeLimit()-all) - s.unseen {
 			e.create(e.planner.StaticOrder(t))
 		}
 	})
