@@ -9,8 +9,11 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// failed is 1 for a Job that ended without completing, so that it can rank.
+// failed counts the Jobs that ended without completing, so that they can rank.
 func failed(j *result.Job) int {
+	if j.Runs != nil {
+		return j.Runs.Failed
+	}
 	if j.EndedSeconds != nil && j.State != "Complete" {
 		return 1
 	}
@@ -31,6 +34,28 @@ func (p *page) jobs(runs ...result.Run) {
 		}
 	}
 	all := slices.SortedFunc(maps.Values(worst), worstFirst)
+	recurs := func(w namedWorkload) bool { return w.Job.Runs != nil }
+	p.singleJobs(slices.DeleteFunc(slices.Clone(all), recurs))
+	p.recurringJobs(slices.DeleteFunc(all, func(w namedWorkload) bool { return !recurs(w) }))
+}
+
+func (p *page) recurringJobs(all []namedWorkload) {
+	if len(all) == 0 {
+		return
+	}
+	rows := [][]string{{"NAME", "JOBS", "COMPLETE", "FAILED", "DELETED", "SKIPPED", "WAIT P95", "EVICTIONS", "LOST WORK"}}
+	for _, w := range all[:min(len(all), tableRows)] {
+		runs, row := w.Job.Runs, []string{w.name}
+		for _, n := range []int{runs.Created, runs.Complete, runs.Failed, runs.Deleted, runs.Skipped} {
+			row = append(row, strconv.Itoa(n))
+		}
+		rows = append(rows, append(row, spanOrNone(runs.WaitP95Seconds), strconv.Itoa(w.Evictions), spanOrNone(w.Job.LostWorkSeconds)))
+	}
+	p.heading("CronJobs and arriving Jobs" + shownOf(len(all)))
+	p.table(rows)
+}
+
+func (p *page) singleJobs(all []namedWorkload) {
 	if len(all) == 0 {
 		return
 	}

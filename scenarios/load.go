@@ -76,6 +76,9 @@ func stem(path string) string {
 }
 
 func (l *loader) finish() (*Scenario, error) {
+	if l.faults.Len() == 0 {
+		l.input = l.input.With(nil, &l.faults) // applies the first variants
+	}
 	s := &Scenario{input: l.input}
 	if l.faults.Len() == 0 {
 		s.spec = l.input.Resolve(&l.faults)

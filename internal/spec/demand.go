@@ -1,7 +1,18 @@
 package spec
 
-// Demand is the load on the workloads, and the Jobs that arrive.
-type Demand struct{}
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/models/kube/hpa"
+)
+
+// Demand is what a run must know of the loads as a whole. Each is in its workload's manifest.
+type Demand struct {
+	// Until is the last point of the loads that do not repeat. A run does not settle before it.
+	Until time.Duration
+}
 
 // DemandObjects are the manifests that turn demand into pods.
-type DemandObjects struct{}
+type DemandObjects struct {
+	HPAs []*hpa.Spec // at most one for each target
+}

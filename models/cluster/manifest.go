@@ -41,6 +41,10 @@ type Manifest struct {
 	Timing   Timing
 	// MinAvailable is the share of its replicas that should stay warm, or nil if none is given.
 	MinAvailable *float64
+	// Loads are the demand on the workload as a whole, by metric.
+	Loads map[string]*Load
+	// KeepsReplicas marks an update that leaves the replicas as they are, which an HPA may have changed.
+	KeepsReplicas bool
 }
 
 // Strategy is how a Deployment goes from one template to the next.
@@ -70,13 +74,19 @@ type JobSpec struct {
 	OnDisruption, OnDelete batchv1.PodFailurePolicyAction
 	// OnLoss is OnDisruption for a pod that has no exit code: it never ran, or no kubelet saw it end.
 	OnLoss batchv1.PodFailurePolicyAction
+	Cron   *CronSpec // of a CronJob, whose Kind is Job too
 }
 
 // Key is "namespace/name", as results name a workload.
 func (m *Manifest) Key() string { return m.Namespace + "/" + m.Name }
 
 // Ref is "kind/namespace/name", as scenarios name a workload.
-func (m *Manifest) Ref() string { return strings.ToLower(string(m.Kind)) + "/" + m.Key() }
+func (m *Manifest) Ref() string {
+	if m.Batch.Cron != nil {
+		return "cronjob/" + m.Key()
+	}
+	return strings.ToLower(string(m.Kind)) + "/" + m.Key()
+}
 
 // seed tells one revision from another.
 func (m *Manifest) seed(of engine.Seed) engine.Seed {

@@ -17,8 +17,9 @@ type Owner struct {
 	Revisions []*Workload // oldest first
 	Latest    *Workload   // the one with the template that is wanted now
 
-	Slots    []*Slot // of a StatefulSet, by ordinal
-	Progress JobStatus
+	Slots    []*Slot   // of a StatefulSet, by ordinal
+	Progress JobStatus // of a workload that recurs, only the sums of its pods
+	Runs     JobRuns
 }
 
 // JobStatus is how far a Job has come.
@@ -48,12 +49,16 @@ func (c *Cluster) Update(w *Workload, m *Manifest) {
 	} else {
 		c.addRevision(w.Owner, m, 0)
 	}
-	c.Scale(w.Latest, m.Replicas)
+	if m.KeepsReplicas {
+		c.Scale(w.Latest, w.Wanted)
+	} else {
+		c.Scale(w.Latest, m.Replicas)
+	}
 }
 
 // Scale sets spec.replicas. Sharing them among several revisions is left to the Deployment's controller.
 func (c *Cluster) Scale(w *Workload, replicas int) {
-	if w.Wanted = replicas; len(w.Revisions) == 1 {
+	if w.Wanted = replicas; len(w.Revisions) == 1 && w.Kind != Job {
 		w.Size = replicas
 	}
 	c.emit(Event{Type: WorkloadScaled, Workload: w})

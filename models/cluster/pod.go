@@ -11,9 +11,10 @@ import (
 // Pod is one replica. All that it shares with its siblings is in Workload.
 type Pod struct {
 	Workload *Workload
-	Node     *Node // nil until bound
-	Target   *Node // the node that a DaemonSet's pod is for
-	Slot     *Slot // of a StatefulSet's pod
+	Node     *Node   // nil until bound
+	Target   *Node   // the node that a DaemonSet's pod is for
+	Slot     *Slot   // of a StatefulSet's pod
+	Job      *JobRun // of a Job's pod, unless it was there at the start
 	// Nominated is the node on which it has preempted others, until it is bound.
 	Nominated *Node
 	Ordinal   int // counts the workload's pods
@@ -106,7 +107,9 @@ func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
 
 // StartContainers ends a pod's Pending phase.
 func (c *Cluster) StartContainers(p *Pod) {
-	p.Running = true
+	if p.Running = true; p.Job != nil {
+		p.Job.RunningAt = min(p.Job.RunningAt, c.Now())
+	}
 	c.podChanged(PodRunning, p)
 }
 

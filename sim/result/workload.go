@@ -20,17 +20,22 @@ type Workload struct {
 	Preemptions    int `json:"preemptions"`
 	// Restarts counts the containers that a failing probe killed.
 	Restarts int `json:"restarts"`
-	// Job is set for a Job, whose key is job/namespace/name. It serves nothing, so of the rest only the counts of lost pods apply.
+	// Load is set if the scenario gives the workload a CPU load.
+	Load *Load `json:"load,omitempty"`
+	// Job is set for a Job or CronJob, whose key is kind/namespace/name. It serves nothing, so of the rest only the counts of lost pods apply.
 	Job *Job `json:"job,omitempty"`
 }
 
 // Job is how a Job stood at the end of the run.
 type Job struct {
 	// State is Running, Complete, Deleted, or why it failed: BackoffLimitExceeded, DeadlineExceeded or PodFailurePolicy.
+	// It is Recurring if Runs is set.
 	State        string   `json:"state"`
 	EndedSeconds *float64 `json:"endedSeconds"` // null while it runs
 	Succeeded    int      `json:"succeeded"`
 	Failed       int      `json:"failed"` // pods that count towards its backoffLimit
 	// LostWorkSeconds sums the time that its pods had run when they were stopped unfinished.
 	LostWorkSeconds float64 `json:"lostWorkSeconds"`
+	// Runs is set for a CronJob, and for a Job that is the template of arrivals. The counts above are then sums.
+	Runs *JobRuns `json:"runs,omitempty"`
 }

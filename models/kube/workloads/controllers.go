@@ -1,5 +1,5 @@
 // Package workloads is the part of kube-controller-manager that keeps pods in
-// being: the Deployment, ReplicaSet, StatefulSet, DaemonSet and Job controllers.
+// being: the Deployment, ReplicaSet, StatefulSet, DaemonSet, Job and CronJob controllers.
 // Only a Deployment's template ever changes.
 //
 // It is not part of driftsim's public API.
@@ -101,7 +101,7 @@ func newWorklist[T comparable](loop *engine.Loop, limit engine.Bucket, next func
 // addAt adds an item at a later time, in place of any other such time. Never is allowed.
 func (l *worklist[T]) addAt(item T, at time.Duration) {
 	l.alarms[item].Cancel()
-	if at != engine.Never {
+	if delete(l.alarms, item); at != engine.Never {
 		l.alarms[item] = l.loop.At(at, func() { l.add(item) })
 	}
 }

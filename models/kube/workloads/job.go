@@ -18,10 +18,13 @@ const (
 
 // job is the controller's record of one Job. Its pods fail only by being ended from outside.
 type job struct {
-	c *cluster.Cluster
-	w *cluster.Workload
+	*jobSet
+	status *cluster.JobRun
 
-	status   cluster.JobStatus
+	pods     []*cluster.Pod
+	size     int
+	deleted  bool
+	closed   bool
 	deadline time.Duration
 	backoff  time.Duration
 	resumeAt time.Duration
@@ -29,40 +32,104 @@ type job struct {
 	exiting map[*cluster.Pod]bool
 }
 
+// jobSet is the Jobs of one workload: just one, unless it recurs.
+type jobSet struct {
+	c    *cluster.Cluster
+	w    *cluster.Workload
+	list *worklist[*job]
+
+	open []*job
+	sum  cluster.JobStatus // of the pods of all that have been
+	cron *engine.Timer     // has a CronJob look at its schedule
+}
+
 func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, instant bool) {
 	var list *worklist[*job]
+	owners := map[*cluster.Pod]*job{}
 	list = newWorklist(c.Loop, limit, func(j *job) func() {
-		call, lookAt := j.next()
+		call, lookAt := j.next(owners)
 		list.addAt(j, lookAt)
 		return call
 	})
 	list.lag = lag
-	jobs := map[*cluster.Workload]*job{}
+	sets, applied := map[*cluster.Workload]*jobSet{}, map[*cluster.Workload]*cluster.Manifest{}
 	watch(c, cluster.Job, func(w *cluster.Workload) {
-		if jobs[w] == nil {
-			jobs[w] = newJob(c, w, instant)
+		s := sets[w]
+		if s == nil {
+			s = &jobSet{c: c, w: w, list: list}
+			sets[w] = s
+			s.start(owners, instant)
 		}
-		list.add(jobs[w])
-	}, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
+		switch {
+		case w.Deleted:
+			s.deleteAll()
+		case applied[w] != w.Manifest && s.cron != nil:
+			applied[w] = w.Manifest
+			s.cron.SetBy(c.Now() + lag)
+		}
+	})
 	c.On(func(e cluster.Event) {
-		if !instant && e.Workload.Kind == cluster.Job {
-			jobs[e.Workload].observe(e)
+		j := owners[e.Pod]
+		if j == nil {
+			return
+		}
+		if e.Type != cluster.PodRunning {
+			list.add(j)
+		}
+		if e.Type == cluster.PodGone {
+			delete(owners, e.Pod)
+			j.pods = slices.DeleteFunc(j.pods, func(p *cluster.Pod) bool { return p == e.Pod })
+		}
+		if !instant {
+			j.observe(e)
 		}
 	}, cluster.PodRunning, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
 }
 
-func newJob(c *cluster.Cluster, w *cluster.Workload, instant bool) *job {
-	j := &job{c: c, w: w, deadline: engine.Never, resumeAt: c.Now(), exiting: map[*cluster.Pod]bool{}}
-	if instant {
-		return j
+func (s *jobSet) start(owners map[*cluster.Pod]*job, instant bool) {
+	if !s.w.Recurs() {
+		j := s.newJob(&cluster.JobRun{})
+		if j.pods, j.size = slices.Clone(s.w.Pods), s.w.Size; instant {
+			j.deadline = engine.Never
+		}
+		for _, p := range j.pods {
+			if owners[p] = j; !instant {
+				j.work(p)
+			}
+		}
 	}
-	if w.Batch.Deadline != nil {
-		j.deadline = max(c.Now(), 0) + *w.Batch.Deadline
+	if s.w.Batch.Cron != nil && !instant {
+		s.cron = startCronJob(s)
 	}
-	for _, p := range w.Pods {
-		j.work(p)
+	if rate := s.w.Loads[cluster.Arrivals]; rate != nil && !instant {
+		startArrivals(s, rate)
 	}
+}
+
+func (s *jobSet) newJob(status *cluster.JobRun) *job {
+	j := &job{jobSet: s, status: status, deadline: engine.Never, resumeAt: s.c.Now(), exiting: map[*cluster.Pod]bool{}}
+	if deadline := s.w.Batch.Deadline; deadline != nil {
+		j.deadline = max(s.c.Now(), 0) + *deadline
+	}
+	s.open = append(s.open, j)
+	s.list.add(j)
 	return j
+}
+
+// add makes another Job of a workload that recurs.
+func (s *jobSet) add() {
+	if max(s.w.Size, len(s.open)) >= MaxBacklog {
+		s.c.SkipJob(s.w, cluster.Backlog)
+	} else {
+		s.newJob(s.c.OpenJob(s.w))
+	}
+}
+
+func (s *jobSet) deleteAll() {
+	for _, j := range s.open {
+		j.deleted = true
+		s.list.add(j)
+	}
 }
 
 // work runs a pod to its end. Those of the starting cluster begin at 0s.
@@ -87,6 +154,7 @@ func (j *job) observe(e cluster.Event) {
 		}
 	case p.Succeeded:
 		j.status.Succeeded++
+		j.sum.Succeeded++
 		j.backoff, j.resumeAt = 0, e.At
 	default:
 		p.Work.Cancel()
@@ -124,6 +192,7 @@ func (j *job) fail(action batchv1.PodFailurePolicyAction) {
 	j.resumeAt = j.c.Now() + j.backoff
 	if action != batchv1.PodFailurePolicyActionIgnore {
 		j.status.Failed++
+		j.sum.Failed++
 	}
 	if action == batchv1.PodFailurePolicyActionFailJob {
 		j.end(cluster.FailedByPolicy)
@@ -138,17 +207,48 @@ func (j *job) end(why cluster.JobEnd) {
 	}
 }
 
+// publish writes the Job's status and size, and retires it once it has ended.
+func (j *job) publish(size int) {
+	c, w, grown := j.c, j.w, size-j.size
+	if j.size = size; w.Recurs() {
+		c.SetProgress(w, j.sum)
+	} else {
+		c.SetProgress(w, j.status.JobStatus)
+	}
+	c.Resize(w, max(w.Size+grown, 0)) // deleting the workload has set it to 0 already
+	if j.status.End == "" || j.closed {
+		return
+	}
+	j.closed, j.open = true, slices.DeleteFunc(j.open, func(other *job) bool { return other == j })
+	if w.Recurs() {
+		c.CloseJob(w, j.status)
+	}
+	if j.cron != nil {
+		j.cron.SetBy(c.Now() + c.APIDelay)
+	}
+}
+
 // next returns the call to make, if any, and when the clock alone will call for another look.
-func (j *job) next() (call func(), lookAt time.Duration) {
+func (j *job) next(owners map[*cluster.Pod]*job) (call func(), lookAt time.Duration) {
 	c, w, now := j.c, j.w, j.c.Now()
+	// A pod that has succeeded keeps its place for the moment that the kubelet takes to say so.
+	active, taken := 0, len(j.exiting)
+	for _, p := range j.pods {
+		if !p.Terminating {
+			active++
+		}
+		if !p.Terminating || p.Succeeded {
+			taken++
+		}
+	}
 	size, done := w.Batch.Parallelism, false
 	if completions := w.Batch.Completions; completions != nil {
 		size, done = min(size, *completions-j.status.Succeeded), j.status.Succeeded >= *completions
 	} else if j.status.Succeeded > 0 {
-		size, done = w.Active, w.Active == 0
+		size, done = active, active == 0
 	}
 	switch {
-	case w.Deleted:
+	case j.deleted:
 		j.end(cluster.JobDeleted)
 	case now >= j.deadline:
 		j.end(cluster.DeadlineExceeded)
@@ -158,18 +258,10 @@ func (j *job) next() (call func(), lookAt time.Duration) {
 	if j.status.End != "" {
 		size = 0
 	}
-	c.SetProgress(w, j.status)
-	c.Resize(w, size)
-	// A pod that has succeeded keeps its place for the moment that the kubelet takes to say so.
-	taken := w.Active + len(j.exiting)
-	for _, p := range w.Pods {
-		if p.Succeeded {
-			taken++
-		}
-	}
+	j.publish(size)
 	switch {
-	case w.Active > size:
-		p := w.Pods[slices.IndexFunc(w.Pods, func(p *cluster.Pod) bool { return !p.Terminating })]
+	case active > size:
+		p := j.pods[slices.IndexFunc(j.pods, func(p *cluster.Pod) bool { return !p.Terminating })]
 		return func() { c.Delete(p, w.Grace) }, engine.Never
 	case j.status.End != "":
 		return nil, engine.Never
@@ -178,5 +270,8 @@ func (j *job) next() (call func(), lookAt time.Duration) {
 	case now < j.resumeAt:
 		return nil, min(j.resumeAt, j.deadline)
 	}
-	return func() { c.CreatePod(w, nil, now) }, engine.Never
+	return func() {
+		p := c.CreateJobPod(w, j.status)
+		owners[p], j.pods = j, append(j.pods, p)
+	}, engine.Never
 }

@@ -21,10 +21,12 @@ const (
 
 func (o *Object) readJob(v tree.Value) {
 	var job batchv1.Job
-	if !o.decode(v, &job) {
-		return
+	if o.decode(v, &job) {
+		o.readJobSpec(v.Get("spec"), &job.Spec)
 	}
-	spec, given := v.Get("spec"), &job.Spec
+}
+
+func (o *Object) readJobSpec(spec tree.Value, given *batchv1.JobSpec) {
 	o.readWorkload(spec, nil, given.Template)
 	checkFailurePolicy(spec.Get("podFailurePolicy"))
 	batch := cluster.JobSpec{

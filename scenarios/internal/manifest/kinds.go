@@ -55,10 +55,10 @@ func init() {
 }
 
 // WorkloadKinds are the kinds that have pods.
-var WorkloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "Job"}
+var WorkloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}
 
 var leftOut = []string{
-	"CronJob", "Pod", "ReplicaSet", "ReplicationController", "HorizontalPodAutoscaler",
+	"Pod", "ReplicaSet", "ReplicationController",
 	"VerticalPodAutoscaler", "ScaledObject", "ScaledJob", "Rollout", "LimitRange", "ResourceQuota", "Node", "NodeClaim",
 	"NodeOverlay", "CapacityBuffer", "ProvisioningRequest", "Kustomization", "HelmRelease",
 }
@@ -92,6 +92,8 @@ func Classify(v tree.Value) Role {
 	switch {
 	case kind.Text == "Job" && v.Get("metadata", "generateName").Given() && !v.Get("metadata", "name").Given():
 		return LeftOut // a hook of a deploy, which no Scenario could name
+	case kind.Text == "Job" && madeByWorkload(v):
+		return Skipped
 	case known && (apiVersion.Text == want.apiVersion || slices.Contains(want.older, apiVersion.Text)):
 		if kind.Text == "Scenario" {
 			return Experiment
@@ -167,7 +169,7 @@ func sameAPI(group, wanted string) bool {
 	return group == "" || group == "extensions" || tree.Nearest(group, []string{wanted}) != ""
 }
 
-// madeByWorkload recognizes the ReplicaSets and pods in an export of a
+// madeByWorkload recognizes the ReplicaSets, Jobs and pods in an export of a
 // cluster, which their workload already stands for.
 func madeByWorkload(v tree.Value) bool {
 	owner := v.Get("metadata", "ownerReferences").Index(0).Get("kind").Text

@@ -15,6 +15,21 @@ import (
 
 var replicasPath = tree.Path{{Key: "spec"}, {Key: "replicas"}}
 
+// withReplicas is an object's source with that many replicas, as if written at a place.
+func withReplicas(o *manifest.Object, count int, at tree.Value) *tree.Node {
+	return set(o.Source, replicasPath, tree.Read(tree.FromJSON(fmt.Append(nil, count), at.Node), "", at.Faults()))
+}
+
+// keepingReplicas marks an edit as one that does not touch the replicas.
+func keepingReplicas(e spec.Event) spec.Event {
+	if e.Apply != nil {
+		for _, m := range e.Apply.Workloads {
+			m.KeepsReplicas = true
+		}
+	}
+	return e
+}
+
 func (r *resolver) scale(v tree.Value) spec.Event {
 	if !v.Fields("target", "replicas") {
 		return spec.Event{}
@@ -25,7 +40,7 @@ func (r *resolver) scale(v tree.Value) spec.Event {
 	if old == nil {
 		return spec.Event{}
 	}
-	source := set(old.Source, replicasPath, tree.Read(tree.FromJSON(fmt.Append(nil, count), replicas.Node), "", r.faults))
+	source := withReplicas(old, int(count), replicas)
 	var scaled *manifest.Object
 	if old.Workload != nil {
 		scaled = old.Scaled(source, int(count))
@@ -48,7 +63,8 @@ func (r *resolver) restart(v tree.Value, at time.Duration) spec.Event {
 		return spec.Event{}
 	}
 	stamp := tree.FromJSON(fmt.Appendf(nil, "%q", r.out.Start.Add(at).Format(time.RFC3339)), target.Node)
-	return r.replace(v, "restarted", old.Edited(tree.Read(set(old.Source, restartedAtPath, tree.Read(stamp, "", r.faults)), "", r.faults)))
+	restarted := old.Edited(tree.Read(set(old.Source, restartedAtPath, tree.Read(stamp, "", r.faults)), "", r.faults))
+	return keepingReplicas(r.replace(v, "restarted", restarted))
 }
 
 func (r *resolver) patch(v tree.Value) spec.Event {
@@ -67,7 +83,11 @@ func (r *resolver) patch(v tree.Value) spec.Event {
 	}
 	patched := old.Edited(tree.Read(tree.FromJSON(merged, merge.Node), merge.Path, r.faults))
 	// The log names the fields and not their values, which may be secret.
-	return r.replace(merge, "patched: "+tree.Enumerate(patchedFields(tree.Read(merge.Node, "", nil)), 4), patched)
+	event := r.replace(merge, "patched: "+tree.Enumerate(patchedFields(tree.Read(merge.Node, "", nil)), 4), patched)
+	if merge.Get("spec").Child("replicas") == nil {
+		return keepingReplicas(event)
+	}
+	return event
 }
 
 func patchedFields(v tree.Value) (paths []string) {
@@ -97,7 +117,18 @@ func (r *resolver) apply(v tree.Value) spec.Event {
 	if r.faults.Len() == before && len(objects) == 0 {
 		v.Fail("is empty; give a manifest")
 	}
-	return r.replace(v, "applied", objects...)
+	// kubectl leaves alone a field that neither this manifest nor the last one gives.
+	silent := func(o *manifest.Object) bool {
+		return o != nil && o.Workload != nil && !o.Value(nil).Get("spec", "replicas").Given()
+	}
+	kept := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !silent(o) || !silent(r.current[o.Ref()]) })
+	event := r.replace(v, "applied", objects...)
+	for _, o := range kept {
+		if event.Apply != nil {
+			r.latest(o).KeepsReplicas = true
+		}
+	}
+	return event
 }
 
 // replace makes the event that creates or replaces objects. A nil object is one that had a fault.
@@ -136,7 +167,13 @@ func (r *resolver) checkChange(v tree.Value, old, changed *manifest.Object) {
 	case old == nil:
 	case old.NodePool != nil && (old.NodePool.Spec.Replicas == nil) != (changed.NodePool.Spec.Replicas == nil):
 		v.Fail("Karpenter does not let %s gain or lose spec.replicas; apply a new NodePool instead", old.Ref())
+	case old.HPA != nil && old.HPA.Target != changed.HPA.Target:
+		v.Fail("changes the target of %s, which is not modelled; apply an HPA of another name", old.Ref())
 	case old.Workload == nil:
+	case old.Kind == "CronJob":
+		if !sameTemplate(old, changed) {
+			v.Fail("changes the jobTemplate of %s, which is not modelled; suspend it, and apply a CronJob of another name", old.Ref())
+		}
 	case old.Kind == "Job":
 		v.Fail("changes %s, and a Job that changes is not modelled; apply a Job of another name", old.Ref())
 	case old.Kind != "Deployment" && !sameTemplate(old, changed):

@@ -66,7 +66,7 @@ func (r *resolver) readTimings(v tree.Value) {
 			if o == nil {
 				continue
 			}
-			if runTime := entry.Get("runTime"); runTime.Given() && o.Kind != "Job" {
+			if runTime := entry.Get("runTime"); runTime.Given() && o.Workload.Kind != cluster.Job {
 				runTime.Fail("is for Jobs, and %s is not one; remove it", o.Ref())
 			}
 			matched = []*manifest.Object{o}
@@ -77,7 +77,7 @@ func (r *resolver) readTimings(v tree.Value) {
 	}
 	for _, o := range workloads {
 		t := timings[o]
-		if o.Kind == "Job" && !slices.Contains(t.given, "runTime") {
+		if o.Workload.Kind == cluster.Job && !slices.Contains(t.given, "runTime") {
 			r.leaveOutJob(o)
 			continue
 		}
@@ -104,10 +104,15 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if len(pod.ReadinessGates) > 0 && !slices.Contains(t.given, "readinessGates") {
 		r.warnings.about("Readiness gates count as met at once; give their delay as workloads[].readinessGates: %s.", o.Ref())
 	}
-	if o.Kind == "Job" {
+	if r.latest(o).Recurs() {
+		r.assumptions.about("No Job of a CronJob, or that arrives, is under way at 0s: %s.", o.Workload.Key())
+		if o.PlacesByJob() {
+			r.warnings.about("The Jobs of one template count as one in rules that place pods by their Job's name or UID: %s.", o.Ref())
+		}
+	} else if o.Kind == "Job" {
 		r.assumptions.about("Jobs begin their work at 0s, or when they are applied: %s.", o.Workload.Key())
 	}
-	if o.Kind == "DaemonSet" || o.Kind == "Job" {
+	if o.Kind == "DaemonSet" || o.Workload.Kind == cluster.Job {
 		return
 	}
 	if t.Startup.Quantile(0.95) > 0 && !kubelet.Probed(pod) {

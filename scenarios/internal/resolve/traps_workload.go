@@ -51,7 +51,7 @@ func (r *resolver) warnOfWorkloadTraps(o *manifest.Object, pinned bool) {
 func (r *resolver) warnOfPDBTraps(pdb *manifest.Object, selected []*manifest.Object) (pins bool) {
 	replicas, starting := 0, time.Duration(0)
 	for _, o := range selected {
-		if o.Kind == "DaemonSet" || o.Kind == "Job" { // neither has a replica count to go by
+		if o.Kind == "DaemonSet" || o.Workload.Kind == cluster.Job { // neither has a replica count to go by
 			return false
 		}
 		w := r.latest(o)

@@ -14,7 +14,11 @@ const maxRevisions = 100
 
 // sameTemplate compares the sources, since a change to a field that plays no part here still replaces the pods.
 func sameTemplate(a, b *manifest.Object) bool {
-	this, that := a.Value(nil).Get("spec", "template"), b.Value(nil).Get("spec", "template")
+	key := "template"
+	if a.Kind == "CronJob" {
+		key = "jobTemplate"
+	}
+	this, that := a.Value(nil).Get("spec", key), b.Value(nil).Get("spec", key)
 	return this.Node == that.Node || jsonpatch.Equal(this.JSON(), that.JSON())
 }
 
@@ -41,18 +45,22 @@ func (r *resolver) checkNamesakes(o *manifest.Object) {
 // leaveOutJob drops a Job that has no run time: whether it would still be running is anyone's guess.
 func (r *resolver) leaveOutJob(o *manifest.Object) {
 	r.warnings.about("Jobs without a workloads[].runTime are left out: %s.", o.Ref())
-	drop := func(objects *spec.Objects) {
+	r.dropObjects(func(objects *spec.Objects) {
 		objects.Workloads = slices.DeleteFunc(objects.Workloads, func(m *cluster.Manifest) bool { return m.Ref() == o.Ref() })
-	}
+	})
+	delete(r.current, o.Ref())
+	delete(r.workloads, o.Ref())
+	r.versions = slices.DeleteFunc(r.versions, func(version *manifest.Object) bool { return version.Ref() == o.Ref() })
+}
+
+// dropObjects calls drop on the objects of 0s and on those of each event.
+func (r *resolver) dropObjects(drop func(*spec.Objects)) {
 	drop(&r.out.Objects)
 	for _, e := range r.out.Events {
 		if e.Apply != nil {
 			drop(e.Apply)
 		}
 	}
-	delete(r.current, o.Ref())
-	delete(r.workloads, o.Ref())
-	r.versions = slices.DeleteFunc(r.versions, func(version *manifest.Object) bool { return version == o })
 }
 
 // hasVolumes reports whether any workload has volumeClaimTemplates.

@@ -2,7 +2,10 @@ package measure
 
 import (
 	"cmp"
+	"slices"
 	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/sim/result"
@@ -48,19 +51,42 @@ func attachJobs(c *cluster.Cluster) *jobs {
 
 func (j *jobs) stop(p *cluster.Pod, at time.Duration) {
 	// A deadline is the Job's own doing.
-	if since, ok := j.working[p]; ok && !p.Succeeded && p.Workload.Progress.End != cluster.DeadlineExceeded {
+	overdue := p.Workload.Progress.End == cluster.DeadlineExceeded || p.Job != nil && p.Job.End == cluster.DeadlineExceeded
+	if since, ok := j.working[p]; ok && !p.Succeeded && !overdue {
 		j.lost[p.Workload] += at - since
 	}
 	delete(j.working, p)
 }
 
-func (j *jobs) result(w *cluster.Workload) result.Workload {
+func (j *jobs) result(w *cluster.Workload, now time.Duration) result.Workload {
 	status := w.Progress
 	job := &result.Job{State: cmp.Or(string(status.End), "Running"), Succeeded: status.Succeeded, Failed: status.Failed, LostWorkSeconds: seconds(j.lost[w])}
 	if status.End != "" {
 		job.EndedSeconds = new(seconds(max(status.EndedAt, 0)))
 	}
+	if w.Recurs() {
+		job.State, job.Runs = "Recurring", sumRuns(&w.Runs, now)
+	}
 	counts := j.counts[w]
 	counts.MinWarmShare, counts.Job = 1, job
 	return counts
+}
+
+func sumRuns(runs *cluster.JobRuns, now time.Duration) *result.JobRuns {
+	var waits []float64
+	for _, wait := range runs.Waits {
+		waits = append(waits, seconds(wait))
+	}
+	for _, open := range runs.Open {
+		waits = append(waits, seconds(open.Wait(now)))
+	}
+	sum := &result.JobRuns{
+		Created: len(waits), Complete: runs.Ended[cluster.JobComplete], Deleted: runs.Ended[cluster.JobDeleted], Running: len(runs.Open), Skipped: runs.Skipped,
+	}
+	sum.Failed = sum.Created - sum.Complete - sum.Deleted - sum.Running
+	if slices.Sort(waits); len(waits) > 0 {
+		quantile := func(q float64) float64 { return stat.Quantile(q, stat.Empirical, waits, nil) }
+		sum.WaitP50Seconds, sum.WaitP95Seconds, sum.WaitMaxSeconds = quantile(0.5), quantile(0.95), quantile(1)
+	}
+	return sum
 }

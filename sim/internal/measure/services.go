@@ -20,6 +20,7 @@ type service struct {
 	// that pods which are merely new to a scale-up do not count as lost.
 	reached, mostReplicas int
 	outage, belowTarget   integral
+	cover                 *cover // nil without a CPU load
 }
 
 func serves(w *cluster.Workload) bool {
@@ -29,7 +30,7 @@ func serves(w *cluster.Workload) bool {
 func attachServices(c *cluster.Cluster) *services {
 	s := &services{c: c, jobs: attachJobs(c)}
 	for _, w := range c.Workloads {
-		s.all = append(s.all, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm, MinWarmShare: 1}, reached: w.Wanted})
+		s.all = append(s.all, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm, MinWarmShare: 1}, reached: w.Wanted, cover: newCover(0, w)})
 		s.all[w.ID].observe(0, w)
 	}
 	c.On(func(e cluster.Event) {
@@ -42,6 +43,10 @@ func attachServices(c *cluster.Cluster) *services {
 			s.all = append(s.all, service{Workload: result.Workload{MinWarmShare: 1}})
 		}
 		switch e.Type {
+		case cluster.WorkloadAdded:
+			if w.ID == id {
+				s.all[id].cover = newCover(e.At, w)
+			}
 		case cluster.PodEvicted:
 			s.all[id].Evictions++
 		case cluster.PodDeleted:
@@ -67,6 +72,9 @@ func (s *service) observe(at time.Duration, w *cluster.Workload) {
 	s.MinWarmShare = min(s.MinWarmShare, share)
 	s.outage.while(at, w.Wanted > 0 && !w.Serves())
 	s.belowTarget.while(at, share < target)
+	if s.cover != nil {
+		s.cover.observe(at, w)
+	}
 }
 
 // while makes an integral count the seconds in which something holds.
@@ -82,7 +90,7 @@ func (s *services) results() map[string]result.Workload {
 	results, now := map[string]result.Workload{}, s.c.Now()
 	for _, w := range s.c.Workloads {
 		if w.Kind == cluster.Job {
-			results[w.Ref()] = s.jobs.result(w)
+			results[w.Ref()] = s.jobs.result(w, now)
 		}
 		if !serves(w) || w != w.Revisions[0] {
 			continue
@@ -91,6 +99,9 @@ func (s *services) results() map[string]result.Workload {
 		service.Replicas, service.EvictionsPerReplica = w.Wanted, rounded(float64(service.Evictions)/float64(max(service.mostReplicas, 1)), 3)
 		service.OutageSeconds, service.BelowTargetSeconds = rounded(service.outage.until(now), 3), rounded(service.belowTarget.until(now), 3)
 		service.MinAvailable = w.MinAvailable
+		if service.cover != nil {
+			service.Load = service.cover.result(now)
+		}
 		results[w.Key()] = service.Workload
 	}
 	return results
