@@ -23,6 +23,7 @@ import (
 // diagnose adds to a measured run what takes the budgets and the final cluster to tell.
 func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 	run.Concurrency = meter.Concurrency(budgetsOverTime(w.scenario))
+	w.warnOfListPrices(run)
 	for _, b := range run.Blockers {
 		if remedy := w.remedy(b, run); remedy != "" {
 			run.Remedies = appendNew(run.Remedies, []string{remedy})
@@ -32,13 +33,17 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 		return
 	}
 	w.explainNodes(run)
+	compare := compareWithPools
+	if !w.scenario.HasKarpenter() {
+		compare = "Compare the pods' selectors, tolerations and requests with the node groups' labels, taints, instance types and max."
+	}
 	// A run can end while a pod merely waits for its node to boot.
 	stranded := func(p *cluster.Pod) bool {
 		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > karpenter.RegistrationTimeout)
 	}
 	for _, workload := range w.Workloads {
 		if !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
-			run.Remedies = append(run.Remedies, workload.Ref()+" has pods that no node takes. "+compareWithPools)
+			run.Remedies = append(run.Remedies, workload.Ref()+" has pods that no node takes. "+compare)
 		}
 		if key := taintLoop(workload); key != "" {
 			run.Remedies = append(run.Remedies, fmt.Sprintf("The pods of %s tolerate the NoExecute taint %s only for a time, so they are deleted and land on its nodes again. "+
@@ -47,6 +52,14 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 	}
 	if len(run.Remedies) == 0 && len(run.Blockers) > 0 && run.Outcome != result.Stuck {
 		run.Remedies = []string{"No lasting block was found. Give the Scenario a longer timeout or duration to see whether the rollout finishes."}
+	}
+}
+
+// warnOfListPrices keeps a bill that mixes two price lists from passing for the user's own.
+func (w *world) warnOfListPrices(run *result.Run) {
+	own := func(name string) bool { return slices.Contains(w.scenario.Priced, name) }
+	if listed := slices.DeleteFunc(slices.Sorted(maps.Keys(run.Usage.ByInstanceType)), own); len(w.scenario.Priced) > 0 && len(listed) > 0 {
+		w.warnings = append(w.warnings, "These instance types were used, and have no price in cloud.prices, so they keep their default: "+strings.Join(listed, ", ")+".")
 	}
 }
 

@@ -76,6 +76,9 @@ type tuner struct {
 }
 
 func newTuner(ctx context.Context, scenario *scenarios.Scenario, opts TuneOptions) (t *tuner, err error) {
+	if !scenario.Spec().HasKarpenter() {
+		return nil, errors.New("there is no NodePool, so there is no rollout to tune; use sweep to compare the settings of node groups")
+	}
 	t = &tuner{starts: map[int]func() (layout, error){}}
 	if opts.Seeds > 0 && opts.Seeds < tuneSeeds {
 		t.warn("Tuning uses %d seeds, not %d: fewer cannot show that 95%% of them keep to the goal.", tuneSeeds, opts.Seeds)

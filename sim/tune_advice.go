@@ -43,7 +43,9 @@ func (t *tuner) survey(start layout) (subjects []subject) {
 		here := map[int]int{}
 		for _, pod := range n.pods {
 			s := &all[pod.workload]
-			here[pod.workload]++
+			if !n.grouped { // else no rollout takes them
+				here[pod.workload]++
+			}
 			s.placed, s.mostOnANode = s.placed+1, max(s.mostOnANode, here[pod.workload])
 		}
 	}

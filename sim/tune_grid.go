@@ -68,7 +68,9 @@ func withoutWindows(s *spec.Scenario) (settings, intervals []string) {
 func (t *tuner) layGrid(scenario *scenarios.Scenario, start layout, opts TuneOptions) error {
 	s, sizes := scenario.Spec(), map[string]int{}
 	for _, n := range start {
-		sizes[n.pool]++
+		if !n.grouped {
+			sizes[n.pool]++
+		}
 	}
 	t.warnOfTheUntuned(s)
 	cleared, deployed := withoutWindows(s)

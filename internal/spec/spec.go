@@ -24,6 +24,7 @@ type Scenario struct {
 	RunToEnd bool          // `duration` was given: do not stop once settled
 	Seed     int64
 
+	Priced     []string // the instance types whose prices the scenario replaces
 	Cloud      ec2.Config
 	Karpenter  karpenter.Settings
 	Groups     Groups
@@ -115,7 +116,8 @@ type Sweep struct {
 	Budgets   []string
 	Intervals []string
 	Vary      []Axis // in the order written
-	Seeds     int    // 0 if not given
+	Charts    []result.Chart
+	Seeds     int // 0 if not given
 }
 
 // Axis is a setting's path and its values as YAML.

@@ -88,11 +88,34 @@ var ofService = append([]reading[Workload]{
 	{Measure{"outageSeconds", "Outage", Seconds, 1}, func(w *Workload) float64 { return w.OutageSeconds }},
 	{Measure{"evictionsPerReplica", "Evictions per replica", Count, 1}, func(w *Workload) float64 { return w.EvictionsPerReplica }},
 	{Measure{"restarts", "Restarts", Count, 1}, func(w *Workload) float64 { return float64(w.Restarts) }},
+	{Measure{"overloadSeconds", "Time overloaded", Seconds, 1}, ofLoad(func(l *Load) *float64 { return &l.OverloadSeconds })},
+	{Measure{"minLoadCover", "Lowest cover of the load", Share, -1}, ofLoad(func(l *Load) *float64 { return l.MinLoadCover })},
 }, ofLostPods...)
 
 var ofJob = append([]reading[Workload]{
 	{Measure{"lostWorkSeconds", "Lost work", Seconds, 1}, func(w *Workload) float64 { return w.Job.LostWorkSeconds }},
+	{Measure{"failedRuns", "Jobs that failed", Count, 1}, ofRuns(func(r *JobRuns) float64 { return float64(r.Failed) })},
+	{Measure{"skippedRuns", "Jobs skipped", Count, 1}, ofRuns(func(r *JobRuns) float64 { return float64(r.Skipped) })},
+	{Measure{"waitP95Seconds", "Wait until running, p95", Seconds, 1}, ofRuns(func(r *JobRuns) float64 { return r.WaitP95Seconds })},
 }, ofLostPods...)
+
+func ofLoad(of func(*Load) *float64) func(*Workload) float64 {
+	return func(w *Workload) float64 {
+		if w.Load == nil || of(w.Load) == nil {
+			return math.NaN()
+		}
+		return *of(w.Load)
+	}
+}
+
+func ofRuns(of func(*JobRuns) float64) func(*Workload) float64 {
+	return func(w *Workload) float64 {
+		if w.Job.Runs == nil {
+			return math.NaN()
+		}
+		return of(w.Job.Runs)
+	}
+}
 
 func measuresOf[T any](readings []reading[T]) (measures []Measure) {
 	for _, r := range readings {

@@ -18,7 +18,7 @@ import (
 )
 
 func (r *resolver) readCloud(v tree.Value) {
-	v.Fields("zones", "instanceTypes", "latency", "latencyOverrides", "spotDiscount", "spotInterruptions", "startupTaints", "quotas", "createFleetLimit")
+	v.Fields("zones", "instanceTypes", "prices", "latency", "latencyOverrides", "spotDiscount", "spotInterruptions", "startupTaints", "quotas", "createFleetLimit")
 	r.out.Cloud = ec2.Defaults()
 	r.readLatency(v.Get("latency"))
 	r.readZones(v.Get("zones"))
@@ -26,6 +26,7 @@ func (r *resolver) readCloud(v tree.Value) {
 	if types := v.Get("instanceTypes"); types.Given() {
 		r.out.Cloud.Types = readInstanceTypes(types)
 	}
+	r.readPrices(v.Get("prices"))
 	r.readOverrides(v.Get("latencyOverrides"))
 	r.readQuotas(v.Get("quotas"))
 	r.readFleetLimit(v.Get("createFleetLimit"))
@@ -208,11 +209,7 @@ func readInstanceTypes(v tree.Value) (types []*ec2.Type) {
 		if storage := entry.Get("storage"); storage.Given() {
 			size[cluster.Storage] = readAmount(storage, cluster.Storage)
 		}
-		price := entry.Need("price", "0.2")
-		if usd := price.Float(); usd <= 0 || usd > 1e6 {
-			price.Fail("%s is not a price; give US dollars an hour, above 0", price.Text)
-		}
-		types = append(types, ec2.Declare(name, size, price.Float()))
+		types = append(types, ec2.Declare(name, size, readPrice(entry.Need("price", "0.2"))))
 	}
 	slices.SortFunc(types, func(a, b *ec2.Type) int { return strings.Compare(a.Name, b.Name) })
 	return types

@@ -22,6 +22,9 @@ type launches struct {
 }
 
 func (w *waits) followLaunch(e cluster.Event) {
+	if e.Node.Grouped { // its group has no rollout
+		return
+	}
 	n, r := e.Node, w.pool(e.Node.Pool)
 	w.book(r, e.At)
 	switch since, unjoined := r.unjoined[n]; {

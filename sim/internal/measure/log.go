@@ -36,7 +36,7 @@ var podWords = map[cluster.EventType]string{
 func Log(c *cluster.Cluster, write func(result.Event)) {
 	for _, n := range c.Nodes {
 		if billed(n) {
-			write(result.Event{Kind: "NodeClaim", Name: n.Name, Event: "present", Detail: instanceDetail(n)})
+			write(ofGroup(n, result.Event{Kind: "NodeClaim", Name: n.Name, Event: "present", Detail: instanceDetail(n)}))
 		}
 	}
 	allowed := map[*cluster.PDB]int{}
@@ -55,7 +55,7 @@ func Log(c *cluster.Cluster, write func(result.Event)) {
 		case e.Pod != nil:
 			line = podLine(e)
 		case e.Node != nil:
-			line = nodeLine(e)
+			line = ofGroup(e.Node, nodeLine(e))
 		case e.Type == cluster.PDBDeleted:
 			line = result.Event{Kind: "PDB", Name: e.PDB.Manifest.Name, Event: "pdb-deleted"}
 		case e.PDB != nil && e.PDB.Allowed != allowed[e.PDB]:
@@ -124,6 +124,16 @@ func podLine(e cluster.Event) result.Event {
 		}
 	}
 	line.Detail = detail
+	return line
+}
+
+// ofGroup rewords a line about a node of a node group, which has no NodeClaim.
+func ofGroup(n *cluster.Node, line result.Event) result.Event {
+	if n.Grouped && line.Kind == "NodeClaim" {
+		if line.Kind = "Instance"; line.Event == "nodeclaim-created" {
+			line.Event, line.Detail = "instance-requested", "nodegroup="+n.Pool
+		}
+	}
 	return line
 }
 

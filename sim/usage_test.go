@@ -1,0 +1,92 @@
+package sim_test
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// billFromLog sums each instance's hours and dollars from the log's lines alone, by one key of their detail.
+func billFromLog(t *testing.T, p played, by string) (hours, dollars map[string]float64) {
+	hours, dollars = map[string]float64{}, map[string]float64{}
+	gone := map[string]float64{}
+	for _, e := range p.log.of("instance-gone") {
+		gone[e.Name] = e.Seconds
+	}
+	for _, e := range append(p.log.of("present"), p.log.of("launched")...) {
+		end, ended := gone[e.Name]
+		if !ended {
+			end = p.Summary.SimulatedSeconds
+		}
+		price, err := strconv.ParseFloat(detail(e, "price"), 64)
+		require.NoError(t, err)
+		hours[detail(e, by)] += (end - e.Seconds) / 3600
+		dollars[detail(e, by)] += (end - e.Seconds) / 3600 * price
+	}
+	return hours, dollars
+}
+
+func assertBillMatchesLog(t *testing.T, p played) {
+	t.Helper()
+	const tolerance = 1e-4 // the log has milliseconds, and six digits of a price
+	total := map[string]result.Use{"": {NodeHours: p.Summary.NodeHours, CostUSD: p.Summary.CostUSD}}
+	for by, uses := range map[string]map[string]result.Use{"": total, "pool": p.Usage.ByPool, "type": p.Usage.ByInstanceType, "capacity_type": p.Usage.ByCapacityType} {
+		hours, dollars := billFromLog(t, p, by)
+		assert.GreaterOrEqual(t, len(uses), len(hours))
+		for name, use := range uses {
+			assert.InDelta(t, hours[name], use.NodeHours, tolerance*(1+use.NodeHours), "node-hours of %s %s", by, name)
+			assert.InDelta(t, dollars[name], use.CostUSD, tolerance*(1+use.CostUSD), "cost of %s %s", by, name)
+		}
+	}
+}
+
+func TestCostEqualsASumOverTheEventLog(t *testing.T) {
+	t.Parallel()
+	for seed := range 40 {
+		assertBillMatchesLog(t, generate(seed, true).run(t, "fast"))
+		assertBillMatchesLog(t, newChaos(seed).run(t, "fast"))
+	}
+	assertBillMatchesLog(t, threeNodes().withBatchPool().run(t, "karpenter"))
+}
+
+func TestAnIdleHourIsSizedExactly(t *testing.T) {
+	p := threeNodes().withBatchPool().events().set("duration=1h", "deployment/job:spec.template.spec.containers[0].resources.requests={cpu: 3, memory: 8Gi}").run(t, "fast")
+	assert.Equal(t, result.Capacity{NodeHours: 5, PeakVCPUs: 20, CPUUtilization: (6*2 + 2*3) / 20.0, MemoryUtilization: 16 / 80.0}, p.Summary.Capacity)
+	assert.Equal(t, result.Use{NodeHours: 2, CostUSD: 0.4, PeakNodes: 2, PeakVCPUs: 8}, p.Usage.ByPool["batch"])
+}
+
+func TestPendingTimeIsOverEveryNewPod(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		// Of three new pods, two take the room that was freed and one needs a node.
+		p := threeNodes().events("{at: 0s, scale: {target: deployment/web, replicas: 4}}", "{at: 1m, scale: {target: deployment/web, replicas: 7}}").run(t, engine)
+		assert.Less(t, p.Summary.PendingP50Seconds, 1.0)
+		assertBetween(t, boot, boot+taintPass+2*slack, p.Summary.PendingMaxSeconds, "the longest wait")
+		assert.Equal(t, p.Summary.PendingMaxSeconds, p.Summary.PendingP95Seconds)
+
+		p = threeNodes().set("duration=10m", pool+"limits={cpu: 12}").events("{at: 1m, scale: {target: deployment/web, replicas: 7}}").run(t, engine)
+		assert.InDelta(t, 540, p.Summary.PendingMaxSeconds, slack, "a pod that never gets a node counts too")
+	})
+}
+
+func TestRemovalsAreCountedByReason(t *testing.T) {
+	p := threeNodes().events("{at: 0s, drift: {}}", "{at: 10m, delete: {nodes: {count: 1}}}").run(t, "fast")
+	assert.Equal(t, map[string]int{"Drifted": 3, "Deleted": 1}, p.Usage.Removals)
+	assert.Equal(t, 4, p.Summary.NodesRemoved)
+}
+
+func TestOwnPricesDecideTheLaunchAndTheBill(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		s := threeNodes().set("cloud.instanceTypes=null", "nodes=null", "duration=1h", template+"requirements[0].values=[spot, on-demand]").
+			allowing("m5.4xlarge, r5.4xlarge").events()
+		assert.Contains(t, s.run(t, engine).Usage.ByInstanceType, "m5.4xlarge")
+
+		p := s.set("cloud.prices={r5.4xlarge: {onDemand: 1.2, spot: 0.1}}").run(t, engine)
+		assert.Equal(t, map[string]result.Use{"r5.4xlarge": {NodeHours: 1, CostUSD: 0.1, PeakNodes: 1, PeakVCPUs: 16}}, p.Usage.ByInstanceType)
+
+		assertWarns(t, s.set("cloud.prices={r5.4xlarge: 1.2}").run(t, engine).Warnings, "no price in cloud.prices, so they keep their default: m5.4xlarge")
+	})
+}
