@@ -29,7 +29,7 @@ func (o *Object) readWorkload(spec tree.Value, owns *metav1.LabelSelector, templ
 		return
 	}
 	checkLabels(spec.Get("template", "metadata", "labels"), template.Labels)
-	if o.Kind != "Job" { // whose selector the API server makes up
+	if o.Kind == "Deployment" || o.Kind == "StatefulSet" || o.Kind == "DaemonSet" { // the API server makes up a Job's selector
 		checkOwnSelector(spec, owns, template.Labels)
 	}
 	o.warnOfOldPod(&template)
@@ -71,6 +71,7 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 		o.readContainer(v.Get("containers").Index(i), &pod.Containers[i])
 	}
 	o.checkPlacement(v, pod)
+	pod.Volumes = localVolumes(v.Get("volumes"))
 
 	if slices.ContainsFunc(v.Get("volumes").Items, func(volume *tree.Node) bool {
 		return volume.Child("persistentVolumeClaim") != nil || volume.Child("ephemeral") != nil
@@ -83,6 +84,17 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 	if ptr.Deref(pod.RuntimeClassName, "") != "" {
 		o.warn("Runtime classes are not modelled, neither their overhead nor their node selectors: %s.")
 	}
+}
+
+// localVolumes keeps the names, and nothing else, of the volumes on the node's disk. They block the Cluster Autoscaler.
+func localVolumes(v tree.Value) (local []corev1.Volume) {
+	for i := range v.Items {
+		volume := v.Index(i)
+		if volume.Child("hostPath") != nil || volume.Child("emptyDir") != nil && volume.Get("emptyDir", "medium").Text != string(corev1.StorageMediumMemory) {
+			local = append(local, corev1.Volume{Name: volume.Get("name").Text})
+		}
+	}
+	return local
 }
 
 func (o *Object) readContainer(v tree.Value, c *corev1.Container) {

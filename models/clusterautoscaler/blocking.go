@@ -1,0 +1,56 @@
+package clusterautoscaler
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/scheduler"
+)
+
+const (
+	prefix      = "cluster-autoscaler.kubernetes.io/"
+	safeToEvict = prefix + "safe-to-evict"
+	// systemPodTimeout is the age at which a kube-system pod without a PDB stops blocking.
+	systemPodTimeout = time.Hour
+)
+
+// movable reports whether a pod would need another node if its own went.
+func movable(g scheduler.Guest) bool {
+	return !g.Workload.Daemon() && (g.Real == nil || !g.Real.Terminating)
+}
+
+func awaitsCompletion(g scheduler.Guest) bool {
+	return g.Workload.Template.Annotations[safeToEvict] == "on-completion"
+}
+
+// blockedUntil is when the pods will let their node go, given what other nodes have spent of the PDBs.
+func (a *Autoscaler) blockedUntil(pods []scheduler.Guest, spent map[*cluster.PDB]int) time.Duration {
+	until := longAgo
+	for _, g := range pods {
+		w := g.Workload
+		switch safe := w.Template.Annotations[safeToEvict]; {
+		case safe == "true" || awaitsCompletion(g):
+		case g.Real == nil: // a booking, whose controller is none that upstream knows
+			return engine.Never
+		case safe == "false", a.SkipNodesWithLocalStorage && keepsLocalData(w):
+			return engine.Never
+		case slices.ContainsFunc(w.PDBs, func(b *cluster.PDB) bool { return b.Allowed-spent[b] < 1 }):
+			return engine.Never
+		case a.SkipNodesWithSystemPods && w.Namespace == metav1.NamespaceSystem && len(w.PDBs) == 0:
+			until = max(until, g.Real.CreatedAt+systemPodTimeout)
+		}
+	}
+	return until
+}
+
+// keepsLocalData relies on a manifest's reader to keep only the volumes that are on the node's disk.
+func keepsLocalData(w *cluster.Workload) bool {
+	expendable := strings.Split(w.Template.Annotations[safeToEvict+"-local-volumes"], ",")
+	return slices.ContainsFunc(w.Template.Spec.Volumes, func(v corev1.Volume) bool { return !slices.Contains(expendable, v.Name) })
+}

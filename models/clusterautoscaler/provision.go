@@ -1,0 +1,171 @@
+package clusterautoscaler
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/scheduler"
+)
+
+// Upstream has no flags for these.
+const (
+	bookingTime      = 10 * time.Minute
+	requestLifetime  = 7 * 24 * time.Hour
+	expiriesEachScan = 20
+)
+
+type requests struct {
+	// OnProvisioned is called when a request turns Provisioned.
+	OnProvisioned func(*Request)
+
+	all, open []*Request                   // of those that it handles, oldest first
+	templates map[string]*cluster.Workload // by "namespace/name"
+}
+
+// ApplyTemplate creates or replaces a PodTemplate.
+func (a *Autoscaler) ApplyTemplate(m *cluster.Manifest) {
+	a.templates[m.Key()] = a.sketch.Define(m)
+	a.changed()
+}
+
+// DeleteTemplate deletes the PodTemplate with this key.
+func (a *Autoscaler) DeleteTemplate(key string) {
+	delete(a.templates, key)
+	a.changed()
+}
+
+// Create adds a request.
+func (a *Autoscaler) Create(r *Request) {
+	if a.EnableProvisioningRequests && r.Handled() {
+		a.all, a.open = append(a.all, r), append(a.open, r)
+		a.wake(a.c.Now())
+	}
+}
+
+// Delete deletes the request with this key, and so its booking.
+func (a *Autoscaler) Delete(key string) {
+	for _, r := range a.all {
+		if r.Key() == key {
+			r.account(a.c.Now())
+			r.Deleted = true
+		}
+	}
+	a.changed()
+}
+
+// AtRest reports whether every request has run its course, and no node is being added or removed.
+func (a *Autoscaler) AtRest() bool {
+	return len(a.removals) == 0 && !slices.ContainsFunc(a.open, (*Request).Open) &&
+		!slices.ContainsFunc(a.groups, func(g *group) bool { return a.upcoming(g) > 0 })
+}
+
+func (a *Autoscaler) expireRequests() {
+	expired := 0
+	for _, r := range a.open {
+		switch {
+		case !r.Open() || expired == expiriesEachScan:
+		case r.Is(Provisioned) && a.due(r.Since(Provisioned)+bookingTime):
+			a.set(r, BookingExpired, true, "CapacityReservationTimeExpired", "")
+			expired++
+		case r.Is(Provisioned):
+		case a.c.Now() >= r.CreatedAt+requestLifetime:
+			a.set(r, Failed, true, "Expired", "")
+			expired++
+		default:
+			a.poll.SetBy(a.tick(r.CreatedAt + requestLifetime))
+		}
+	}
+	a.open = slices.DeleteFunc(a.open, func(r *Request) bool { return !r.Open() })
+}
+
+// podsOf makes up a request's pods. Without one of its templates it fails the request, for the given reason.
+func (a *Autoscaler) podsOf(r *Request, reason string) (pods []scheduler.Guest) {
+	for _, set := range r.PodSets {
+		w := a.templates[r.Namespace+"/"+set.Template]
+		if w == nil {
+			a.set(r, Failed, true, reason, "PodTemplate "+set.Template+" does not exist")
+			return nil
+		}
+		pods = append(pods, slices.Repeat([]scheduler.Guest{{Workload: w}}, set.Count)...)
+	}
+	return pods
+}
+
+// book seats all the pods of each Provisioned request that fit, even beside the consumers that they stand for.
+func (a *Autoscaler) book() {
+	for _, r := range a.open {
+		switch {
+		case !r.Is(Provisioned):
+		case a.ExpireConsumedBookings && a.seatedConsumers(r) >= r.Pods():
+			a.set(r, BookingExpired, true, "CapacityBookingConsumed", "")
+		default:
+			a.seat(a.podsOf(r, "FailedToBookCapacity"), nil)
+		}
+	}
+}
+
+func (a *Autoscaler) seatedConsumers(r *Request) (pods int) {
+	key := r.Key()
+	for _, site := range a.sketch.Sites {
+		for _, g := range site.Guests {
+			if g.Real != nil && Consumed(g.Workload.Manifest) == key {
+				pods++
+			}
+		}
+	}
+	return pods
+}
+
+// nextRequest accepts the oldest request whose turn it is, or returns nil.
+func (a *Autoscaler) nextRequest() *Request {
+	for _, r := range a.open {
+		switch {
+		case r.Is(Provisioned) || !r.Open():
+		case r.retryAt > a.c.Now() && r.changes == a.changes:
+			a.poll.SetBy(a.tick(r.retryAt))
+		case a.due(r.retryAt) && a.podsOf(r, "FailedToCreatePods") != nil:
+			if !r.Is(Accepted) {
+				a.set(r, Accepted, true, "Accepted", "")
+			}
+			a.hurry()
+			return r
+		}
+	}
+	return nil
+}
+
+// provision tries a request once.
+func (a *Autoscaler) provision(r *Request) {
+	mark, pods, delivery := a.sketch.Mark(), a.podsOf(r, "FailedToCreatePods"), newDelivery()
+	rest := a.seat(pods, func(g scheduler.Guest, site *scheduler.Site) { a.countOn(&delivery, g, site) })
+	r.Attempts++
+	reason, why := "CapacityIsFound", ""
+	switch {
+	case len(rest) == 0:
+	case r.Class == CheckCapacity:
+		why = fmt.Sprintf("the present and upcoming nodes have room for %d of the %d pods", len(pods)-len(rest), len(pods))
+	default:
+		grown := a.scaleUp(rest, true)
+		if reason = "CapacityIsProvisioned"; grown.added == nil {
+			why = grown.refusals[0].Why
+		}
+		a.await(&delivery, grown.added)
+	}
+	a.sketch.Undo(mark) // the booking starts with the next scan
+	if why == "" {
+		r.Delivery = delivery
+		a.follow(r)
+		a.set(r, Provisioned, true, reason, "")
+		a.OnProvisioned(r)
+		return
+	}
+	if r.Class == CheckCapacity && r.NoRetry {
+		a.set(r, Failed, true, "CapacityIsNotFound", why)
+		return
+	}
+	r.backoff = min(max(2*r.backoff, a.InitialRequestBackoff), a.MaxRequestBackoff)
+	r.retryAt, r.changes = a.c.Now()+r.backoff, a.changes
+	a.set(r, Provisioned, false, "CapacityIsNotFound", why)
+}

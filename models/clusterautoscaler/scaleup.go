@@ -1,0 +1,225 @@
+package clusterautoscaler
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/scheduler"
+)
+
+// Refusal says why no group grows for a workload's pods.
+type Refusal struct {
+	Workload *cluster.Workload
+	Why      string
+}
+
+// Refusals are those of the last scan that tried to add nodes for pods.
+func (a *Autoscaler) Refusals() []Refusal { return a.refusals }
+
+// option is one way to grow.
+type option struct {
+	group     *group
+	template  *cluster.Machine
+	suits     []bool // by class of pods
+	similar   []*option
+	nodes     int
+	pods      int
+	requested cluster.Resources
+}
+
+// growth is the outcome of a scale-up.
+type growth struct {
+	added    map[*group]int
+	refusals []Refusal // if nothing was added
+}
+
+// scaleUp grows the one group that the expanders choose, and those like it if balancing is on.
+func (a *Autoscaler) scaleUp(pods []scheduler.Guest, allOrNothing bool) growth {
+	if len(pods) == 0 {
+		return growth{}
+	}
+	classes := classesOf(pods)
+	var open, options []*option
+	for _, g := range a.groups {
+		if a.closed(g) == "" {
+			open = append(open, a.consider(g, classes))
+		}
+	}
+	for _, o := range open {
+		for _, other := range open {
+			if other == o || a.BalanceSimilarNodeGroups && o.resembles(other) {
+				o.similar = append(o.similar, other)
+			}
+		}
+		if a.estimate(o, classes); o.nodes > 0 && (!allOrNothing || o.pods == len(pods)) {
+			options = append(options, o)
+		}
+	}
+	if len(options) == 0 {
+		return growth{refusals: a.explain(classes, open, len(pods))}
+	}
+	best, added := a.expand(options), map[*group]int{}
+	for range best.nodes {
+		size := func(o *option) int { return o.group.Target() + added[o.group] }
+		full := func(o *option) int { return max(0, 1+size(o)-o.group.Max) }
+		added[slices.MinFunc(best.similar, func(x, y *option) int { return cmp.Or(full(x)-full(y), size(x)-size(y)) }).group]++
+	}
+	for _, o := range best.similar {
+		if added[o.group] > 0 {
+			a.grow(o, added[o.group])
+		}
+	}
+	a.scaledUpAt = a.c.Now()
+	a.hurry()
+	return growth{added: added}
+}
+
+// classesOf gathers the pods that are alike, in order of first appearance.
+func classesOf(pods []scheduler.Guest) (classes [][]scheduler.Guest) {
+	index := map[scheduler.Guest]int{}
+	for _, g := range pods {
+		key := scheduler.Guest{Workload: g.Workload, Zone: g.Zone}
+		if _, seen := index[key]; !seen {
+			index[key], classes = len(classes), append(classes, nil)
+		}
+		classes[index[key]] = append(classes[index[key]], g)
+	}
+	return classes
+}
+
+// consider finds which pods would fit on one new node of a group.
+// It takes the first zone that suits any, as one of upstream's next scans would by chance.
+func (a *Autoscaler) consider(g *group, classes [][]scheduler.Guest) (o *option) {
+	for _, zone := range g.templateZones() {
+		mark := a.sketch.Mark()
+		site := a.addTemplate(g, zone)
+		o = &option{group: g, template: site.Machine}
+		for _, class := range classes {
+			o.suits = append(o.suits, a.sketch.Fits(class[0], site))
+		}
+		if a.sketch.Undo(mark); slices.Contains(o.suits, true) {
+			break
+		}
+	}
+	return o
+}
+
+// room is how many nodes an option may add, and what sets that limit.
+func (a *Autoscaler) room(o *option) (nodes int, limit string) {
+	for _, like := range o.similar {
+		nodes += like.group.Max - like.group.Target()
+	}
+	limit = "its maximum"
+	if a.MaxNodesPerScaleUp < nodes {
+		nodes, limit = a.MaxNodesPerScaleUp, "maxNodesPerScaleup"
+	}
+	if left := max(0, a.MaxNodesTotal-len(a.sketch.Sites)); a.MaxNodesTotal > 0 && left < nodes {
+		nodes, limit = left, "maxNodesTotal"
+	}
+	return nodes, limit
+}
+
+// estimate packs the pods onto new nodes of the option's group, first fit and largest first.
+func (a *Autoscaler) estimate(o *option, classes [][]scheduler.Guest) {
+	defer a.sketch.Undo(a.sketch.Mark())
+	var suited [][]scheduler.Guest
+	for i, class := range classes {
+		if o.suits[i] {
+			suited = append(suited, class)
+		}
+	}
+	size := func(class []scheduler.Guest) float64 {
+		cpu, memory := shares(&class[0].Workload.Requests, &o.template.Allocatable)
+		return cpu + memory
+	}
+	slices.SortStableFunc(suited, func(x, y []scheduler.Guest) int { return cmp.Compare(size(y), size(x)) })
+
+	limit, _ := a.room(o)
+	var added []*scheduler.Site
+	used := map[*scheduler.Site]bool{}
+	for _, class := range suited {
+		among := added
+		for _, g := range class {
+			site := a.sketch.Place(g, among)
+			if site == nil {
+				// From here on only the newest node can have room. If that is empty, another would not help.
+				if len(added) == limit || len(used) < len(added) {
+					break
+				}
+				added = append(added, a.addTemplate(o.group, o.template.Zone))
+				if among = added[len(added)-1:]; spreadsOverNodes(g.Workload) {
+					among = added
+				}
+				if site = a.sketch.Place(g, added[len(added)-1:]); site == nil {
+					break
+				}
+			}
+			used[site] = true
+			o.pods++
+			o.requested.Add(&g.Workload.Requests)
+		}
+	}
+	o.nodes = len(used)
+}
+
+// spreadsOverNodes reports whether a pod on one node can let a sibling onto another that refused it before.
+func spreadsOverNodes(w *cluster.Workload) bool {
+	return slices.ContainsFunc(w.Admitted.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
+		return c.TopologyKey == corev1.LabelHostname
+	})
+}
+
+func shares(used, of *cluster.Resources) (cpu, memory float64) {
+	return float64(used[cluster.CPU]) / float64(max(1, of[cluster.CPU])), float64(used[cluster.Memory]) / float64(max(1, of[cluster.Memory]))
+}
+
+// unlikeLabels may differ between groups that count as similar.
+var unlikeLabels = []string{
+	corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, "topology.k8s.aws/zone-id", "topology.ebs.csi.aws.com/zone",
+	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "k8s.amazonaws.com/eniConfig", "lifecycle",
+}
+
+// resembles reports whether another group can share an option's nodes. Upstream
+// also lets sizes differ a little, which those of one instance type do not here.
+func (o *option) resembles(other *option) bool {
+	for i, suits := range o.suits {
+		if suits && !other.suits[i] {
+			return false
+		}
+	}
+	compared := func(m *cluster.Machine) map[string]string {
+		labels := maps.Clone(m.Shape.Labels)
+		maps.DeleteFunc(labels, func(key, _ string) bool { return slices.Contains(unlikeLabels, key) })
+		return labels
+	}
+	return o.template.Allocatable == other.template.Allocatable && maps.Equal(compared(o.template), compared(other.template))
+}
+
+// explain words, for each workload, what rules out each group.
+func (a *Autoscaler) explain(classes [][]scheduler.Guest, open []*option, pods int) (refusals []Refusal) {
+	reasons := make([][]string, len(classes))
+	for _, g := range a.groups {
+		why := a.closed(g)
+		if i := slices.IndexFunc(open, func(o *option) bool { return o.group == g }); i >= 0 {
+			nodes, limit := a.room(open[i])
+			why = fmt.Sprintf("may add %d nodes under %s, and can take only %d of the %d pods", nodes, limit, open[i].pods, pods)
+		}
+		for i, suits := range a.consider(g, classes).suits {
+			if suits {
+				reasons[i] = append(reasons[i], "node group "+g.Name+" "+why)
+			}
+		}
+	}
+	for i, class := range classes {
+		if w := class[0].Workload; !slices.ContainsFunc(refusals, func(r Refusal) bool { return r.Workload == w }) {
+			refusals = append(refusals, Refusal{w, cmp.Or(strings.Join(reasons[i], "; "), "a new node of no group would fit them")})
+		}
+	}
+	return refusals
+}
