@@ -7,7 +7,7 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// The axes that have charts of their own.
+// The axes that pace a rollout.
 const (
 	budgetAxis   = "budget"
 	intervalAxis = "interval"
@@ -23,10 +23,11 @@ const (
 	outOfTime
 	notTriggered
 	notRun
+	unmeasured // only in a chart of another measure than the rollout time
 	fateCount
 )
 
-var fateNames = [fateCount]string{"finished", "never finishes", "out of time", "no rollout triggered", "not run"}
+var fateNames = [fateCount]string{"finished", "never finishes", "out of time", "no rollout triggered", "not run", "no value"}
 
 func fateOf(run result.Run) fate {
 	switch {
@@ -45,6 +46,7 @@ func fateOf(run result.Run) fate {
 type cell struct {
 	result.Cell
 	rollout result.Stats
+	shown   result.Stats // of the measure that a plot draws
 	seeds   [fateCount]int
 }
 
@@ -57,7 +59,7 @@ func cellsOf(sweep *result.Sweep) []cell {
 }
 
 func cellOf(of result.Cell, planned int) cell {
-	c := cell{Cell: of, rollout: of.Stats["rolloutSeconds"]}
+	c := cell{Cell: of, rollout: of.Stats[rolloutTime]}
 	for _, run := range c.Runs {
 		c.seeds[fateOf(run)]++
 	}

@@ -18,19 +18,20 @@ type Chart struct {
 	SVG, PNG []byte
 }
 
-// Charts draws a sweep's median rollout time as "rollout-vs-budget" and
-// "rollout-vs-interval", with a line for each value of the other settings.
-// Runs with no rollout time are marked in bands above the plot. A ring marks
+// Charts draws the median of each measure that a sweep charts against an axis, as
+// "MEASURE-vs-AXIS", with a line for each value of the other settings. A sweep of
+// a rollout always has "rollout-vs-budget" and "rollout-vs-interval". Runs that
+// have no value or did not finish are marked in bands above the plot. A ring marks
 // the real controllers' median for the cell that they ran as well.
 func Charts(sweep *result.Sweep) ([]Chart, error) {
 	var charts []Chart
-	for _, axis := range []string{budgetAxis, intervalAxis} {
+	for _, of := range chartsOf(sweep) {
 		drawing, err := newCanvas()
 		if err != nil {
 			return nil, err
 		}
-		draw(drawing, linePlot(sweep, axis))
-		chart := Chart{Name: "rollout-vs-" + axis}
+		draw(drawing, linePlot(sweep, of))
+		chart := Chart{Name: fileName(of, charts)}
 		if chart.SVG, err = drawing.svg(); err != nil {
 			return nil, err
 		}
@@ -44,12 +45,14 @@ func Charts(sweep *result.Sweep) ([]Chart, error) {
 
 // plot is what a chart says, before any of it has a place.
 type plot struct {
+	measure         measure
 	title, subtitle string
 	scope           string // ends the title, if the plot has only some of the cells
 	note            string
 	cautions        []string
 	xTitle          string
 	categories      []category
+	named           bool // the categories have no order, so no line joins them
 	legendTitle     string
 	series          []series
 	confirmed       *confirmed // nil if no cell was
@@ -77,31 +80,36 @@ type series struct {
 
 var (
 	axisTitles = map[string]string{budgetAxis: "Drift budget", intervalAxis: "Drift interval"}
-	axisUnits  = map[string]string{budgetAxis: "most nodes disrupted at once in a NodePool", intervalAxis: "not to scale"}
+	axisUnits  = map[string]string{budgetAxis: "most nodes disrupted at once in a NodePool"}
 )
 
 // linePlot keeps a tuning to the chosen cell's changes to manifests, since a line
 // for each combination of those too would leave none to be seen.
-func linePlot(sweep *result.Sweep, xAxis string) plot {
+func linePlot(sweep *result.Sweep, of result.Chart) plot {
 	chosen, _, found := chosenCell(sweep)
 	if sweep.Tuning == nil || !found || len(sweep.Axes) <= 2 {
-		return newPlot(sweep, xAxis)
+		return newPlot(sweep, of)
 	}
 	part, changes := *sweep, sweep.Axes[2:] // after the budget and the interval
 	part.Axes = sweep.Axes[:2]
 	part.Cells = slices.DeleteFunc(slices.Clone(sweep.Cells), func(c result.Cell) bool {
 		return slices.ContainsFunc(changes, func(a result.Axis) bool { return c.Settings[a.Name] != chosen.Settings[a.Name] })
 	})
-	p := newPlot(&part, xAxis)
+	p := newPlot(&part, of)
 	p.scope = ", with " + chosen.name(changes)
 	p.title += p.scope
 	return p
 }
 
-func newPlot(sweep *result.Sweep, xAxis string) plot {
+func newPlot(sweep *result.Sweep, of result.Chart) plot {
+	m, xAxis := measureOf(of.Measure), of.Axis
 	cells := cellsOf(sweep)
+	for i := range cells {
+		cells[i] = cells[i].showing(m)
+	}
 	p := plot{
-		title:      "Rollout time against " + strings.ToLower(axisTitles[xAxis]),
+		measure:    m,
+		title:      m.title() + " against " + cmp.Or(strings.ToLower(axisTitles[xAxis]), xAxis),
 		subtitle:   fmt.Sprintf("Scenario %s, engine %s, ", sweep.Scenario, sweep.Engine),
 		xTitle:     axisTitles[xAxis] + " (not swept)",
 		categories: []category{{value: "as configured"}},
@@ -117,10 +125,13 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 	default:
 		p.subtitle += fmt.Sprintf("median of %s; bars span p5 to p95.", seedCount(sweep))
 	}
+	if caution := m.caution(cells); caution != "" {
+		p.cautions = append(p.cautions, caution)
+	}
 	if disputed(sweep) {
 		p.cautions = append(p.cautions, confirmation(sweep))
 	} else if sweep.Tuning == nil || sweep.Verification != nil {
-		p.note = confirmation(sweep)
+		p.note = cmp.Or(sweep.Unconfirmed, confirmation(sweep))
 	}
 	if sweep.Interrupted {
 		p.cautions = append(p.cautions, interruption(sweep))
@@ -135,7 +146,10 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 		values[axis.Name] = categoriesOf(axis, cells)
 		if axis.Name == xAxis {
 			p.categories = values[xAxis]
-			p.xTitle = fmt.Sprintf("%s (%s)", axisTitles[xAxis], axisUnits[xAxis])
+			p.xTitle = fmt.Sprintf("%s (%s)", cmp.Or(axisTitles[xAxis], xAxis), cmp.Or(axisUnits[xAxis], "not to scale"))
+			if p.named = math.IsInf(p.categories[0].rank, 1); p.named {
+				p.xTitle = xAxis
+			}
 		} else {
 			others = append(others, axis)
 		}
@@ -163,28 +177,34 @@ func newPlot(sweep *result.Sweep, xAxis string) plot {
 		}
 		p.add(cmp.Or(strings.Join(parts, ", "), "as configured"), place(c, xAxis), c)
 		if v := sweep.Verification; v != nil && maps.Equal(v.Karpenter.Settings, c.Settings) {
-			p.confirmed = &confirmed{agreementOf(v).real, len(p.series) - 1, place(c, xAxis)}
+			p.confirmed = &confirmed{agreementOf(v).real.showing(m), len(p.series) - 1, place(c, xAxis)}
 		}
 	}
 	p.markWhatIfs()
 	return p
 }
 
-// seconds are the times that the plot must have room for.
-func (p *plot) seconds() (seconds []float64) {
+// values are those that the plot must have room for.
+func (p *plot) values() (values []float64) {
 	for _, s := range p.series {
 		for _, c := range s.cells {
-			for _, v := range []*float64{c.rollout.P5, c.rollout.P50, c.rollout.P95} {
+			for _, v := range []*float64{c.shown.P5, c.shown.P50, c.shown.P95} {
 				if v != nil {
-					seconds = append(seconds, *v)
+					values = append(values, *v)
 				}
 			}
 		}
 	}
-	if p.confirmed != nil && p.confirmed.rollout.P50 != nil {
-		seconds = append(seconds, *p.confirmed.rollout.P50)
+	if p.confirmed != nil && p.confirmed.shown.P50 != nil {
+		values = append(values, *p.confirmed.shown.P50)
 	}
-	return seconds
+	return values
+}
+
+// joins reports whether a line leads to a series' cell from the one before.
+// It stops at a cell with no median: to bridge it would suggest one.
+func (p *plot) joins(s series, i int) bool {
+	return !p.named && i > 0 && s.cells[i].shown.P50 != nil && s.cells[i-1].shown.P50 != nil
 }
 
 // add expects the cells of a series one after another.
@@ -217,8 +237,9 @@ func (p *plot) markWhatIfs() {
 func categoriesOf(axis result.Axis, cells []cell) []category {
 	nodes, exact := startingNodes(cells)
 	var categories []category
-	for _, value := range axis.Values {
-		v := category{value: value}
+	for n, rank := range sizesOf(axis.Values) {
+		value := axis.Values[n]
+		v := category{value: value, rank: rank}
 		switch axis.Name {
 		case budgetAxis:
 			digits, isShare := strings.CutSuffix(value, "%")
@@ -230,6 +251,7 @@ func categoriesOf(axis result.Axis, cells []cell) []category {
 				v.gloss = fmt.Sprintf("(%s of %d)", number(v.rank), nodes)
 			}
 		case intervalAxis:
+			v.rank = 0
 			if i := slices.IndexFunc(cells, func(c cell) bool { return c.Settings[intervalAxis] == value }); i >= 0 {
 				v.rank = cells[i].IntervalSeconds
 			}

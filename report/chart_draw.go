@@ -22,7 +22,7 @@ var (
 	axisColour = drawing.ColorFromHex("555555")
 	gridColour = drawing.ColorFromHex("e2e2e2")
 	// Rollouts that fail are tinted; runs that say nothing about the rollout are grey.
-	bandColours = [fateCount]string{neverFinishes: "fbe9e2", outOfTime: "fdf3dc", notTriggered: "f0f0f0", notRun: "f0f0f0"}
+	bandColours = [fateCount]string{neverFinishes: "fbe9e2", outOfTime: "fdf3dc", notTriggered: "f0f0f0", notRun: "f0f0f0", unmeasured: "f0f0f0"}
 )
 
 // layout places a plot on a canvas, from the top down.
@@ -37,6 +37,9 @@ type layout struct {
 func draw(c *canvas, p plot) {
 	// Series stand side by side within a category, so that equal values stay visible.
 	column := max(plotWidth/float64(len(p.categories)), 64, min(8*float64(len(p.series))/seriesSpread, 240))
+	for _, v := range p.categories {
+		column = max(column, min(c.room(v.value, bodyText)+12, 130))
+	}
 	l := layout{canvas: c, plot: p, column: column, right: plotLeft + column*float64(len(p.categories)), top: margin}
 	c.size.x = l.right + 2*margin + l.legendRoom()
 
@@ -45,7 +48,7 @@ func draw(c *canvas, p plot) {
 	for f := neverFinishes; f < fateCount; f++ {
 		l.band(f)
 	}
-	l.times()
+	l.medians()
 	l.xAxis()
 	c.size.y = max(l.top, legendBottom) + margin
 }
@@ -162,22 +165,22 @@ func (l *layout) band(f fate) {
 	l.top = bottom + 4
 }
 
-// times draws the y axis and every rollout time.
-func (l *layout) times() {
-	seconds := l.seconds()
-	if len(seconds) == 0 {
-		l.write("No run has a rollout time to plot.", point{(plotLeft + l.right) / 2, l.top + 40}, bodyText, atMiddle)
+// medians draws the y axis and every value.
+func (l *layout) medians() {
+	values := l.values()
+	if len(values) == 0 {
+		l.write(l.measure.nothingToPlot(), point{(plotLeft + l.right) / 2, l.top + 40}, bodyText, atMiddle)
 		l.top += 80
 		return
 	}
-	scale := newTimeScale(seconds)
+	scale := newScale(l.measure.Unit, values)
 	top := l.top + 14
 	bottom := top + plotHeight
-	y := func(seconds float64) float64 { return bottom - plotHeight*scale.share(seconds) }
+	y := func(v float64) float64 { return bottom - plotHeight*scale.share(v) }
 
 	for _, tick := range scale.ticks {
 		l.line(gridColour, 1, nil, point{plotLeft, y(tick)}, point{l.right, y(tick)})
-		l.write(span(tick), point{plotLeft - 8, y(tick)}, bodyText, atEnd)
+		l.write(scale.label(l.measure.Unit, tick), point{plotLeft - 8, y(tick)}, bodyText, atEnd)
 	}
 	// Many series stray so far from their tick that categories need fences.
 	for i := 1; i < len(l.categories) && len(l.series) > 5; i++ {
@@ -185,7 +188,7 @@ func (l *layout) times() {
 		l.line(gridColour, 1, nil, point{x, top}, point{x, bottom})
 	}
 	l.line(axisColour, 1, nil, point{plotLeft, top}, point{plotLeft, bottom})
-	title := "Rollout time"
+	title := l.measure.Label
 	if scale.logarithmic {
 		title += " (logarithmic scale)"
 	}
@@ -194,34 +197,33 @@ func (l *layout) times() {
 	for n, s := range l.series {
 		for i, c := range s.cells {
 			l.whisker(pen(n), l.x(i, n), c, y)
-			// A line stops at a cell with no median: to bridge it would suggest one.
-			if i > 0 && c.rollout.P50 != nil && s.cells[i-1].rollout.P50 != nil {
-				pen(n).line(l.canvas, point{l.x(i-1, n), y(*s.cells[i-1].rollout.P50)}, point{l.x(i, n), y(*c.rollout.P50)})
+			if l.joins(s, i) {
+				pen(n).line(l.canvas, point{l.x(i-1, n), y(*s.cells[i-1].shown.P50)}, point{l.x(i, n), y(*c.shown.P50)})
 			}
 		}
 	}
 	for n, s := range l.series {
 		for i, c := range s.cells {
-			if c.rollout.P50 != nil {
-				pen(n).mark(l.canvas, point{l.x(i, n), y(*c.rollout.P50)})
+			if c.shown.P50 != nil {
+				pen(n).mark(l.canvas, point{l.x(i, n), y(*c.shown.P50)})
 			}
 		}
 	}
-	if c := l.confirmed; c != nil && c.rollout.P50 != nil {
-		ring(l.canvas, point{l.x(c.category, c.series), y(*c.rollout.P50)})
+	if c := l.confirmed; c != nil && c.shown.P50 != nil {
+		ring(l.canvas, point{l.x(c.category, c.series), y(*c.shown.P50)})
 	}
 	l.top = bottom
 }
 
 // whisker spans p5 to p95. When p95 is unfinished it ends in an arrow at the bands.
 func (l *layout) whisker(p pen, x float64, c cell, y func(float64) float64) {
-	if c.rollout.P5 == nil {
+	if c.shown.P5 == nil {
 		return
 	}
 	const arm = 3.5
-	low, high, droop := y(*c.rollout.P5), l.top, 2*arm
-	if c.rollout.P95 != nil {
-		high, droop = y(*c.rollout.P95), 0
+	low, high, droop := y(*c.shown.P5), l.top, 2*arm
+	if c.shown.P95 != nil {
+		high, droop = y(*c.shown.P95), 0
 	}
 	l.line(p.colour(), 1, nil, point{x, low}, point{x, high})
 	l.line(p.colour(), 1, nil, point{x - arm, low}, point{x + arm, low})
@@ -234,10 +236,10 @@ func (l *layout) xAxis() {
 	for i, v := range l.categories {
 		x := l.centre(i)
 		l.line(axisColour, 1, nil, point{x, l.top}, point{x, l.top + 5})
-		y := l.writeLines(l.wrap(v.value, bodyText, l.column), point{x, l.top + 8}, bodyText, atMiddle)
+		y := l.writeLines(l.wrap(v.value, bodyText, l.column-8), point{x, l.top + 8}, bodyText, atMiddle)
 		bottom = max(bottom, l.writeLines(l.wrap(v.gloss, quietText, l.column), point{x, y}, quietText, atMiddle))
 	}
-	l.top = l.writeLines([]string{l.xTitle}, point{(plotLeft + l.right) / 2, bottom + 8}, bodyText, atMiddle)
+	l.top = l.writeLines(l.wrap(l.xTitle, bodyText, l.right-plotLeft), point{(plotLeft + l.right) / 2, bottom + 8}, bodyText, atMiddle)
 	if slices.ContainsFunc(l.series, hasTally) || l.confirmed != nil && slices.Max(l.confirmed.seeds[:]) < len(l.confirmed.Runs) {
 		l.top = l.writeLines([]string{"In the bands, a marker alone stands for every seed, and k/n for k of n seeds."},
 			point{(plotLeft + l.right) / 2, l.top + 4}, quietText, atMiddle)

@@ -3,11 +3,14 @@ package report
 import (
 	"math"
 	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/sim/result"
 )
 
-// timeScale is the y axis. It runs from its first tick to its last.
-type timeScale struct {
-	ticks       []float64 // seconds
+// valueScale is the y axis. It runs from its first tick to its last.
+type valueScale struct {
+	ticks       []float64
 	logarithmic bool
 }
 
@@ -30,27 +33,55 @@ func roundTimes(limit float64) []float64 {
 }
 
 // newTimeScale covers at least one value.
-func newTimeScale(seconds []float64) timeScale {
+func newTimeScale(seconds []float64) valueScale {
 	low, high := slices.Min(seconds), slices.Max(seconds)
 	round := roundTimes(high)
 	if low >= 1 && high/low > wideRange {
 		first := slices.IndexFunc(round, func(t float64) bool { return t > low }) - 1
 		last := slices.IndexFunc(round, func(t float64) bool { return t >= high })
-		return timeScale{ticks: round[first : last+1], logarithmic: true}
+		return valueScale{ticks: round[first : last+1], logarithmic: true}
 	}
 	step := round[slices.IndexFunc(round, func(t float64) bool { return high/t <= mostTicks })]
 	ticks := []float64{0, step}
 	for ticks[len(ticks)-1] < high {
 		ticks = append(ticks, float64(len(ticks))*step)
 	}
-	return timeScale{ticks: ticks}
+	return valueScale{ticks: ticks}
 }
 
-// share is how far up the axis a time lies, from 0 to 1.
-func (s timeScale) share(seconds float64) float64 {
+// newScale covers at least one value. It includes zero, so that a small difference looks small.
+func newScale(unit result.Unit, values []float64) valueScale {
+	if unit == result.Seconds {
+		return newTimeScale(values)
+	}
+	low, high := min(0, slices.Min(values)), max(0, slices.Max(values))
+	hundredths := 1.0
+	if unit == result.Count && !slices.ContainsFunc(values, func(v float64) bool { return v != math.Round(v) }) {
+		hundredths = 100
+	}
+	for i := 0; 100*(high-low)/hundredths > mostTicks; i++ {
+		hundredths *= []float64{2, 2.5, 2}[i%3]
+	}
+	var s valueScale
+	for n := math.Floor(100 * low / hundredths); len(s.ticks) < 2 || s.ticks[len(s.ticks)-1] < high; n++ {
+		s.ticks = append(s.ticks, n*hundredths/100)
+	}
+	return s
+}
+
+// share is how far up the axis a value lies, from 0 to 1.
+func (s valueScale) share(v float64) float64 {
 	low, high := s.ticks[0], s.ticks[len(s.ticks)-1]
 	if s.logarithmic {
-		return math.Log(seconds/low) / math.Log(high/low)
+		return math.Log(v/low) / math.Log(high/low)
 	}
-	return seconds / high
+	return (v - low) / (high - low)
+}
+
+// label writes a tick, with cents only if some tick has them.
+func (s valueScale) label(unit result.Unit, tick float64) string {
+	if unit == result.USD && s.ticks[1]-s.ticks[0] >= 1 {
+		return strings.TrimSuffix(dollars(tick), ".00")
+	}
+	return amount(unit, tick)
 }

@@ -20,7 +20,7 @@ func drawn(t *testing.T, sweep *result.Sweep, xAxis string) *canvas {
 	t.Helper()
 	c, err := newCanvas()
 	require.NoError(t, err)
-	draw(c, newPlot(sweep, xAxis))
+	draw(c, newPlot(sweep, result.Chart{Measure: rolloutTime, Axis: xAxis}))
 	return c
 }
 
@@ -97,7 +97,7 @@ func TestAChartWithNoTimesSaysSo(t *testing.T) {
 func TestSettingsAreOrderedByEffect(t *testing.T) {
 	sweep := sweepOf(alwaysFinishes, axis(budgetAxis, "50%", "10", "10%", "3"), axis(intervalAxis, "1h", "15m", "0s", "5m"))
 	labels := func(xAxis string) (labels []string) {
-		for _, s := range newPlot(sweep, xAxis).series {
+		for _, s := range newPlot(sweep, result.Chart{Measure: rolloutTime, Axis: xAxis}).series {
 			labels = append(labels, s.label)
 		}
 		return labels

@@ -38,6 +38,7 @@ type Origin struct {
 type document struct {
 	Origin
 	Scenario, Engine      string
+	Planning              bool // no run had a rollout
 	Verdict               []block
 	Grid                  *gridView
 	Details               []block
@@ -51,7 +52,9 @@ func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 	d := document{Origin: origin, Scenario: run.Scenario, Engine: run.Engine, Assumptions: run.Assumptions, Warnings: run.Warnings}
 	d.Run = newRunView(*run)
 	d.Verdict, d.Run.Opening = d.Run.Opening, nil
-	d.addHarm("", *run)
+	if d.Planning = !run.Summary.Triggered; !d.Planning {
+		d.addHarm("", *run)
+	}
 	return htmlTemplate.Execute(w, d)
 }
 
@@ -66,6 +69,7 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 		p.sweep(sweep)
 	}
 	d.Verdict, d.Details = p.split()
+	d.Planning = planning(sweep)
 	if len(sweep.Axes) > 0 {
 		d.Grid = newGridView(sweep)
 	}
@@ -111,8 +115,8 @@ func (d *document) addHarm(lead string, runs ...result.Run) {
 }
 
 // ChosenRun names the run whose course a sweep's page shows: the median seed of
-// a tuning's recommendation or closest miss, or else of the fastest cell.
-// There is none if nothing was run.
+// a tuning's recommendation or closest miss, or else of the fastest cell or, with no
+// rollout, the cheapest. There is none if nothing was run.
 func ChosenRun(sweep *result.Sweep) (of result.Cell, seed int64, found bool) {
 	c, _, found := chosenCell(sweep)
 	if !found {
@@ -133,6 +137,9 @@ func chosenCell(sweep *result.Sweep) (chosen cell, why string, found bool) {
 		if i := slices.IndexFunc(cells, func(c cell) bool { return maps.Equal(c.Settings, t.ClosestMiss.Settings) }); i >= 0 {
 			return cells[i], "the setting that came closest to the goal", true
 		}
+	}
+	if planning(sweep) {
+		return slices.MinFunc(cells, byCost), "the cheapest setting", true
 	}
 	timed := slices.DeleteFunc(slices.Clone(cells), func(c cell) bool { return c.rollout.P50 == nil })
 	if len(timed) == 0 {

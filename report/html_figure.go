@@ -11,6 +11,7 @@ type figure struct {
 	Title, Caption string
 	Height         int // of the plot, in pixels
 	XTitle         string
+	XKey           []string // explains labels of X that stand for long names
 	X, Y           []tick
 	Script         []tick // scripted events, with their words as the gloss
 	Boxes          []region

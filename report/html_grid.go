@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 // gridView compares the cells of a sweep.
 type gridView struct {
-	Rollouts []figure
-	Heat     heatMap
-	Trade    *figure // nil if no cell has both a time and an availability
+	Lines []figure
+	Heat  *heatMap // nil unless the budget or the interval of a rollout is swept
+	Trade *figure  // nil if no cell has both a time and an availability
 }
 
 var recommendedKey = key{Text: "recommended", Mark: &mark{Class: "chosen"}}
@@ -21,10 +22,13 @@ var recommendedKey = key{Text: "recommended", Mark: &mark{Class: "chosen"}}
 const bandDepth = 0.16
 
 func newGridView(sweep *result.Sweep) *gridView {
-	g := &gridView{Heat: newHeatMap(sweep), Trade: tradeFigure(sweep)}
-	for _, axis := range []string{budgetAxis, intervalAxis} {
-		if slices.ContainsFunc(sweep.Axes, func(a result.Axis) bool { return a.Name == axis }) {
-			g.Rollouts = append(g.Rollouts, rolloutFigure(sweep, linePlot(sweep, axis)))
+	g := &gridView{Trade: tradeFigure(sweep)}
+	if !planning(sweep) && (sweeps(sweep, budgetAxis) || sweeps(sweep, intervalAxis)) {
+		g.Heat = newHeatMap(sweep)
+	}
+	for _, of := range chartsOf(sweep) {
+		if sweeps(sweep, of.Axis) {
+			g.Lines = append(g.Lines, lineFigure(sweep, linePlot(sweep, of)))
 		}
 	}
 	return g
@@ -78,50 +82,77 @@ func (c cell) fewerSeeds(sweep *result.Sweep) string {
 	return count(len(c.Runs), "seed")
 }
 
-// timeAxis places the plot's rollout times, under a band if some cell has none.
-func timeAxis(p plot) (ticks []tick, y func(float64) float64, logarithmic bool) {
+// valueAxis places the plot's values, under a band if some cell has none.
+func valueAxis(p plot) (ticks []tick, y func(float64) float64, logarithmic bool) {
 	top := 0.0
 	for _, s := range p.series {
-		if slices.ContainsFunc(s.cells, func(c cell) bool { return len(c.Runs) > 0 && c.rollout.P95 == nil }) {
+		if slices.ContainsFunc(s.cells, func(c cell) bool { return len(c.Runs) > 0 && c.shown.P95 == nil }) {
 			top = bandDepth
 		}
 	}
-	seconds := p.seconds()
-	if len(seconds) == 0 {
+	values := p.values()
+	if len(values) == 0 {
 		return nil, nil, false
 	}
-	scale := newTimeScale(seconds)
-	y = func(seconds float64) float64 { return 1 - (1-top)*scale.share(seconds) }
+	scale := newScale(p.measure.Unit, values)
+	y = func(v float64) float64 { return 1 - (1-top)*scale.share(v) }
 	for _, t := range scale.ticks {
-		ticks = append(ticks, tick{At: y(t), Label: span(t)})
+		ticks = append(ticks, tick{At: y(t), Label: scale.label(p.measure.Unit, t)})
 	}
 	return ticks, y, scale.logarithmic
 }
 
-func rolloutFigure(sweep *result.Sweep, p plot) figure {
+// phoneLetters is how many fit in a row under a plot on a phone.
+const phoneLetters = 40
+
+// categoryAxis labels the categories in one row or two. Where even two would overlap,
+// sizes keep every few labels, and names give way to numbers that the key explains.
+func categoryAxis(p plot) (ticks []tick, explained []string) {
+	n, longest := len(p.categories), 0
+	for _, v := range p.categories {
+		longest = max(longest, utf8.RuneCountInString(Printable(v.value)))
+	}
+	numbered := (p.named || longest > 8) && (longest+1)*max(n, 3) > 2*phoneLetters
+	if numbered {
+		longest = len(fmt.Sprint("#", n))
+	}
+	rows := ((longest+1)*n + phoneLetters - 1) / phoneLetters
+	for i, v := range p.categories {
+		t := tick{At: (float64(i) + 0.5) / float64(n), Label: v.value}
+		if numbered {
+			t.Label = fmt.Sprint("#", i+1)
+			explained = append(explained, t.Label+" "+joined(" ", v.value, v.gloss))
+		}
+		switch every := (rows + 1) / 2; {
+		case i%every != 0:
+			t.Label = ""
+		case rows > 1 && i/every%2 == 1:
+			t.Class = "lower"
+		case rows == 1 && n <= 5:
+			t.Gloss = v.gloss
+		}
+		ticks = append(ticks, t)
+	}
+	return ticks, explained
+}
+
+func lineFigure(sweep *result.Sweep, p plot) figure {
 	f := figure{Title: p.title, Height: 280, XTitle: p.xTitle}
-	ticks, y, logarithmic := timeAxis(p)
+	ticks, y, logarithmic := valueAxis(p)
 	if f.Y = ticks; sweep.Seeds > 1 {
 		f.Caption = "Markers are medians over the seeds; bars span p5 to p95."
 	}
 	if logarithmic {
 		f.Caption = joined(" ", f.Caption, "The time axis is logarithmic.")
 	}
+	f.Caption = joined(" ", f.Caption, p.measure.caution(cellsOf(sweep)))
 	column := 1 / float64(len(p.categories))
-	for i, v := range p.categories {
-		t := tick{At: (float64(i) + 0.5) * column, Label: v.value}
-		if len(p.categories) <= 5 {
-			t.Gloss = v.gloss
-		} else if len(p.categories) > 8 && i%2 == 1 {
-			t.Class = "lower"
-		}
-		f.X = append(f.X, t)
-	}
-	place := func(category, series int, seconds *float64) point {
+	f.X, f.XKey = categoryAxis(p)
+	place := func(category, series int, value *float64) point {
 		step := min(0.03, seriesSpread*column/float64(len(p.series)))
 		at := point{f.X[category].At + step*(float64(series)-float64(len(p.series)-1)/2), bandDepth / 3}
-		if seconds != nil {
-			at.y = y(*seconds)
+		if value != nil {
+			at.y = y(*value)
 		}
 		return at
 	}
@@ -132,20 +163,23 @@ func rolloutFigure(sweep *result.Sweep, p plot) figure {
 			if len(c.Runs) == 0 {
 				continue
 			}
-			at := place(i, n, c.rollout.P50)
-			// A line stops at a cell with no median: to bridge it would suggest one.
-			if i > 0 && c.rollout.P50 != nil && s.cells[i-1].rollout.P50 != nil {
-				line += through(place(i-1, n, s.cells[i-1].rollout.P50), at)
+			at := place(i, n, c.shown.P50)
+			if p.joins(s, i) {
+				line += through(place(i-1, n, s.cells[i-1].shown.P50), at)
 			}
-			if c.rollout.P5 != nil {
-				bars += through(place(i, n, c.rollout.P5), place(i, n, c.rollout.P95))
+			if c.shown.P5 != nil {
+				bars += through(place(i, n, c.shown.P5), place(i, n, c.shown.P95))
 			}
-			if c.rollout.P95 == nil && f.Boxes == nil {
-				f.Boxes = []region{{Width: 1, Height: bandDepth * 2 / 3, Class: "band", Tip: "no rollout time"}}
-				f.Y = append(f.Y, tick{At: bandDepth / 3, Label: "no end", Class: "bare"})
-				f.Caption = joined(" ", f.Caption, "What reaches the top band has no rollout time; the grid says why.")
+			if c.shown.P95 == nil && f.Boxes == nil {
+				label, lack := "none", "no value"
+				if p.measure.key == rolloutTime {
+					label, lack = "no end", "no rollout time"
+				}
+				f.Boxes = []region{{Width: 1, Height: bandDepth * 2 / 3, Class: "band", Tip: lack}}
+				f.Y = append(f.Y, tick{At: bandDepth / 3, Label: label, Class: "bare"})
+				f.Caption = joined(" ", f.Caption, "What reaches the top band has "+lack+"; the table below has more.")
 			}
-			m := pen(n).marker(at, c.tip(sweep))
+			m := pen(n).marker(at, p.measure.tip(sweep, c))
 			if isRecommended(sweep, c) {
 				m.Class, rings = "chosen", append(rings, recommendedKey)
 			}
@@ -156,12 +190,18 @@ func rolloutFigure(sweep *result.Sweep, p plot) figure {
 		if p.legendTitle != "" {
 			label = strings.TrimPrefix(p.legendTitle, "Drift ") + " " + label
 		}
-		f.Legend = append(f.Legend, key{Text: label, Path: new(pen(n).path("")), Mark: new(pen(n).marker(point{}, ""))})
+		entry := key{Text: label, Mark: new(pen(n).marker(point{}, ""))}
+		if !p.named {
+			entry.Path = new(pen(n).path(""))
+		}
+		if len(sweep.Axes) > 1 {
+			f.Legend = append(f.Legend, entry)
+		}
 	}
 	if c := p.confirmed; c != nil {
-		at := place(c.category, c.series, c.rollout.P50)
+		at := place(c.category, c.series, c.shown.P50)
 		// Under the cell's own marker, so that both can be hovered over.
-		f.Marks = slices.Insert(f.Marks, 0, mark{X: at.x, Y: at.y, Class: "real", Tip: c.label() + ": " + c.median()})
+		f.Marks = slices.Insert(f.Marks, 0, mark{X: at.x, Y: at.y, Class: "real", Tip: c.label() + ": " + p.measure.median(c.cell)})
 		rings = append(rings, key{Text: c.label(), Mark: &mark{Class: "real"}})
 	}
 	f.Legend = append(f.Legend, rings...)

@@ -26,9 +26,9 @@ const heatShades = 6
 
 var heatNotes = map[result.Verdict]string{result.Meets: "✓ meets", result.Misses: "✗ misses", result.Slower: "dropped"}
 
-func newHeatMap(sweep *result.Sweep) heatMap {
-	p := linePlot(sweep, intervalAxis)
-	h := heatMap{
+func newHeatMap(sweep *result.Sweep) *heatMap {
+	p := linePlot(sweep, result.Chart{Measure: rolloutTime, Axis: intervalAxis})
+	h := &heatMap{
 		Title: "The grid" + p.scope, Corner: p.legendTitle,
 		Caption: "Each cell has the median rollout time, darker for longer, and under it the availability. " + availabilityIs(sweep),
 	}

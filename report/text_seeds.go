@@ -17,8 +17,11 @@ func (p *page) seeds(sweep *result.Sweep, c cell) {
 		}
 		p.line(sentence + ".")
 	}
+	if planning(sweep) {
+		p.line(fmt.Sprintf("At the median of %s the cluster costs %s. There was no rollout.", count(len(c.Runs), "seed"), c.bill("")))
+	}
 	for f := neverFinishes; f < notRun; f++ {
-		if c.seeds[f] == 0 {
+		if c.seeds[f] == 0 || planning(sweep) {
 			continue
 		}
 		what := "The rollout " + fateVerbs[f][0]
@@ -56,11 +59,14 @@ func (p *page) seeds(sweep *result.Sweep, c cell) {
 	}
 }
 
-// medianRun ranks as Stats does: nearest-rank, with unfinished runs last.
+// medianRun ranks as Stats does: nearest-rank, with unfinished runs last. Runs with no rollout rank by cost.
 func medianRun(runs []result.Run) result.Run {
 	ranked := slices.SortedStableFunc(slices.Values(runs), func(a, b result.Run) int {
 		if fateOf(a) == finished && fateOf(b) == finished {
 			return cmp.Compare(*a.Summary.RolloutSeconds, *b.Summary.RolloutSeconds)
+		}
+		if fateOf(a) == notTriggered && fateOf(b) == notTriggered {
+			return cmp.Compare(a.Summary.CostUSD, b.Summary.CostUSD)
 		}
 		return cmp.Compare(fateOf(a), fateOf(b))
 	})

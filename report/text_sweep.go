@@ -10,8 +10,8 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// SweepText writes a sweep for people: the fastest and slowest settings, then a
-// row for each cell. A sweep with no axes is written as the seeds of one run.
+// SweepText writes a sweep for people: the fastest and slowest settings or, with no rollout,
+// the cheapest and dearest, then a row for each cell. A sweep with no axes is written as the seeds of one run.
 func SweepText(w io.Writer, sweep *result.Sweep) error {
 	var p page
 	p.sweep(sweep)
@@ -35,8 +35,12 @@ func (p *page) grid(sweep *result.Sweep, cells []cell) {
 		p.prose("", confirmation(sweep))
 		p.gap()
 	}
-	p.extremes(sweep.Axes, cells)
-	p.unfinished(cells)
+	if planning(sweep) {
+		p.costs(sweep, cells)
+	} else {
+		p.extremes(sweep.Axes, cells)
+		p.unfinished(cells)
+	}
 	p.outages(runsOf(sweep)...)
 	if failed := countCells(cells, func(c cell) bool { return len(failures(c.Checks)) > 0 }); failed > 0 {
 		p.say("%d of %s failed a check.", failed, count(len(cells), "setting"))
@@ -45,10 +49,15 @@ func (p *page) grid(sweep *result.Sweep, cells []cell) {
 		p.say("Marked settings are a %s.", whatIfLabel(settings))
 	}
 	if !disputed(sweep) {
-		p.prose("", confirmation(sweep))
+		p.prose("", cmp.Or(sweep.Unconfirmed, confirmation(sweep)))
 	}
 	p.say("Scenario %s, engine %s, %s for each setting.", sweep.Scenario, sweep.Engine, seedCount(sweep))
-	p.cellTable(sweep.Axes, cells)
+	if planning(sweep) {
+		p.planTable(sweep.Axes, cells)
+	} else {
+		p.cellTable(sweep.Axes, cells)
+	}
+	p.charted(sweep, cells)
 	p.windows(cells)
 	p.cellChecks(sweep.Axes, cells)
 	if disputed(sweep) {
@@ -127,17 +136,9 @@ func (p *page) unfinished(cells []cell) {
 }
 
 func (p *page) cellTable(axes []result.Axis, cells []cell) {
-	var header []string
-	for _, axis := range axes {
-		header = append(header, axisHeader(axis.Name))
-	}
-	rows := [][]string{append(header, "ROLLOUT", "P5 TO P95", "FINISHED", "LEAST WARM", "PEAK NODES", "EXTRA COST", "")}
+	rows := [][]string{append(axisHeaders(axes), "ROLLOUT", "P5 TO P95", "FINISHED", "LEAST WARM", "PEAK NODES", "EXTRA COST", "")}
 	var hardestHit []string
 	for _, c := range cells {
-		var row []string
-		for _, axis := range axes {
-			row = append(row, c.Settings[axis.Name])
-		}
 		done, warm, peak, cost := "-", "-", "-", "-"
 		if len(c.Runs) > 0 {
 			done = fmt.Sprintf("%d/%d", c.seeds[finished], len(c.Runs))
@@ -156,7 +157,7 @@ func (p *page) cellTable(axes []result.Axis, cells []cell) {
 		if usd := c.Stats["extraCostUSD"].P50; usd != nil && (c.rollout.P50 != nil || c.seeds[notTriggered] == len(c.Runs)) {
 			cost = dollars(*usd)
 		}
-		rows = append(rows, append(row, c.median(), cmp.Or(c.spread(), "-"), done, warm, peak, cost, c.notes()))
+		rows = append(rows, append(c.values(axes), c.median(), cmp.Or(c.spread(), "-"), done, warm, peak, cost, c.notes()))
 	}
 	p.gap()
 	p.table(rows)
@@ -167,6 +168,20 @@ func (p *page) cellTable(axes []result.Axis, cells []cell) {
 	}
 	p.prose("  ", "Rollout time and extra cost are medians over the seeds; least warm and peak nodes are the worst seed's. "+
 		"Least warm is the lowest share of final replicas that were Ready and warmed up, in the hardest-hit workload"+which+".")
+}
+
+func axisHeaders(axes []result.Axis) (header []string) {
+	for _, axis := range axes {
+		header = append(header, axisHeader(axis.Name))
+	}
+	return header
+}
+
+func (c cell) values(axes []result.Axis) (row []string) {
+	for _, axis := range axes {
+		row = append(row, c.Settings[axis.Name])
+	}
+	return row
 }
 
 // axisHeader leaves paths as they are, since their case matters.

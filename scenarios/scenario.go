@@ -80,7 +80,13 @@ func (s *Scenario) Describe() string {
 		workloads[w.Kind]++
 		pods[w.Kind] += w.Replicas
 	}
-	parts := []string{count(len(s.spec.Objects.NodePools), "NodePool")}
+	var parts []string
+	if pools := len(s.spec.Objects.NodePools); pools > 0 {
+		parts = append(parts, count(pools, "NodePool"))
+	}
+	if groups := len(s.spec.Groups); groups > 0 {
+		parts = append(parts, count(groups, "node group"))
+	}
 	for _, kind := range []cluster.Kind{cluster.Deployment, cluster.StatefulSet, cluster.Job} {
 		if workloads[kind] > 0 {
 			parts = append(parts, count(workloads[kind], string(kind))+" with "+count(pods[kind], "pod"))

@@ -27,7 +27,7 @@ func with(t *testing.T, s *scenarios.Scenario, settings ...string) *scenarios.Sc
 }
 
 func TestVariantsAreAppliedToTheInputAsWritten(t *testing.T) {
-	base := with(t, mustParse(t, twoShapes, pool, sparePool, web))
+	base := mustParse(t, twoShapes, pool, sparePool, web)
 	assert.Equal(t, []spec.Axis{{Path: "shape", Values: []string{"big", "as written"}}}, base.Spec().Sweep.Vary)
 	assert.Contains(t, base.Assumptions(), "Of the variants of shape this is the first, big; pick another with `--set shape=NAME`.")
 	for _, c := range []struct {
@@ -37,7 +37,8 @@ func TestVariantsAreAppliedToTheInputAsWritten(t *testing.T) {
 		{nil, 1, 9},
 		{[]string{"shape=as written"}, 2, 4},
 		{[]string{"shape=as written", "shape=big"}, 1, 9},
-		{[]string{"deployment/web:spec.replicas=2", "shape=big"}, 1, 2},
+		{[]string{"deployment/web:spec.replicas=2", "shape=big"}, 1, 9},
+		{[]string{"shape=big", "deployment/web:spec.replicas=2"}, 1, 2},
 		{[]string{"nodepool/spare:spec.weight=5", "shape=big"}, 1, 9},
 		{[]string{"shape=as written", "nodepool/default=null"}, 1, 4},
 		{[]string{"sweep=null"}, 2, 4},
@@ -59,7 +60,7 @@ func TestBadVariants(t *testing.T) {
 		`{budget: {a: {}}}`:                                         "cannot name an axis",
 		`{shape: {"a: b": {}}}`:                                     "cannot name a variant",
 		`{shape: {a: {}, b: {seed: 2}}}`:                            "cannot differ between variants",
-		`{x: {a: {podAges: byNode}}, y: {b: {podAges: mixed}}}`:     "is also set by the variants of x",
+		`{x: {a: {podAges: byNode}}, y: {b: {podAges: mixed}}}`:     "is also set by the axis x",
 		`{shape: {a: {}, b: {nodepool/defualt: null}}}`:             "did you mean nodepool/default? (in the variant b of sweep.vary)",
 		`{shape: {a: {}, b: {nodepool/default: {spec: {a: "b"}}}}}`: "or give null to drop it",
 	} {
@@ -69,4 +70,10 @@ func TestBadVariants(t *testing.T) {
 	}
 	_, err := mustParse(t, twoShapes, pool, sparePool, web).With("shape=bog")
 	assert.ErrorContains(t, err, "did you mean big?")
+}
+
+func TestOnlyItsVariantsNeedBeValid(t *testing.T) {
+	s := mustParse(t, header+"timeout: 1h\nduration: 2h\nsweep: {vary: {end: {late: {timeout: null}, early: {duration: null}}}}", pool, web)
+	assert.True(t, s.Spec().RunToEnd)
+	assert.False(t, with(t, s, "end=early").Spec().RunToEnd)
 }

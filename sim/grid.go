@@ -26,8 +26,8 @@ var defaultAxes = []result.Axis{
 }
 
 // writtenAxes are those of the options or else of the scenario.
-func writtenAxes(scenario *scenarios.Scenario, opts SweepOptions) (axes []result.Axis) {
-	written := scenario.Spec().Sweep
+func writtenAxes(scenario *scenarios.Scenario, opts SweepOptions) []result.Axis {
+	axes, written := []result.Axis{}, scenario.Spec().Sweep
 	add := func(name string, values, override []string) {
 		if override != nil {
 			values = override
@@ -46,6 +46,34 @@ func writtenAxes(scenario *scenarios.Scenario, opts SweepOptions) (axes []result
 		add(axis.Path, axis.Values, nil)
 	}
 	return axes
+}
+
+// mayDrift reports whether an event can make a node outdated.
+func mayDrift(s *spec.Scenario) bool {
+	return slices.ContainsFunc(s.Events, func(e spec.Event) bool {
+		return e.Drift != nil || e.Cloud != nil || e.Apply != nil && len(e.Apply.NodePools)+len(e.Apply.NodeClasses) > 0
+	})
+}
+
+// chartsAgainst gives a chart that names no axis one for each.
+func chartsAgainst(axes []result.Axis, asked []result.Chart) (charts []result.Chart, err error) {
+	names := []string{}
+	for _, axis := range axes {
+		names = append(names, axis.Name)
+	}
+	for _, chart := range asked {
+		found := false
+		for _, name := range names {
+			if chart.Axis == "" || chart.Axis == name {
+				charts, found = append(charts, result.Chart{Measure: chart.Measure, Axis: name}), true
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("sweep.chart: %s has no such axis to be drawn against; the sweep's are %q, and sweep.vary or --vary adds one",
+				strings.TrimSuffix(chart.Measure+"@"+chart.Axis, "@"), names)
+		}
+	}
+	return charts, nil
 }
 
 // cell is one point of a sweep's grid.

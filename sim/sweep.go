@@ -25,11 +25,11 @@ type SweepOptions struct {
 	Seed   *int64 // the first seed; nil for the scenario's
 	Seeds  int    // runs in each cell; 0 for the scenario's sweep.seeds, or else 5
 	// Budgets ("3", "10%") and Intervals ("0s", "5m") replace the scenario's. If
-	// neither they nor the scenario give an axis, a small default grid is swept.
+	// neither they nor the scenario give an axis, a rollout is swept over a small default grid.
 	Budgets, Intervals []string
 	Workers            int // runs at once; 0 for one on each core
 	// Verify says whether a sweep on the fast engine confirms its fastest cell on
-	// the real controllers. If nil it does so for up to 40 starting nodes.
+	// the real controllers. If nil it does so where that is quick.
 	Verify *bool
 	// OnProgress is called before the first run and after each, never concurrently.
 	OnProgress func(done, total int)
@@ -40,19 +40,25 @@ type SweepOptions struct {
 // Interrupted, and no error.
 func Sweep(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions) (*result.Sweep, error) {
 	axes := writtenAxes(scenario, opts)
-	if len(axes) == 0 {
+	if len(axes) == 0 && mayDrift(scenario.Spec()) {
 		axes = defaultAxes
+	}
+	charts, err := chartsAgainst(axes, scenario.Spec().Sweep.Charts)
+	if err != nil {
+		return nil, err
 	}
 	b, err := newBatch(scenario, axes, opts)
 	if err != nil {
 		return nil, err
 	}
 	out, err := b.sweep(ctx)
-	if err != nil || out.Interrupted || b.engine.name != fastKarpenter.name {
-		return out, err
-	}
-	if err := b.confirm(ctx, out); err != nil && ctx.Err() == nil {
+	if err != nil {
 		return nil, err
+	}
+	if out.Charts = charts; len(axes) == 0 {
+		out.Warnings = append(out.Warnings, "Only the seeds were swept: nothing drifts, so budgets and intervals would change nothing. Give an axis with sweep.vary or --vary.")
+	} else if !out.Interrupted && b.engine.name == fastKarpenter.name {
+		b.confirmSweep(ctx, out)
 	}
 	return out, nil
 }
@@ -122,16 +128,17 @@ func (b *batch) sweep(ctx context.Context) (*result.Sweep, error) {
 	}
 	out := &result.Sweep{
 		APIVersion: result.APIVersion, Engine: b.engine.name, Scenario: b.name, Axes: b.axes, Seeds: b.Seeds,
-		Assumptions: []string{}, Warnings: []string{},
 	}
+	assumptions, warnings := make([][]string, len(b.cells)), make([][]string, len(b.cells))
 	for i, c := range b.cells {
 		done := c.result(runs[i])
-		out.Assumptions, out.Warnings = appendNew(out.Assumptions, c.scenario.Assumptions), appendNew(out.Warnings, c.scenario.Warnings)
+		assumptions[i], warnings[i] = c.scenario.Assumptions, slices.Clone(c.scenario.Warnings)
 		for _, run := range done.Runs {
-			out.Warnings = appendNew(out.Warnings, run.Warnings)
+			warnings[i] = appendNew(warnings[i], run.Warnings)
 		}
 		out.Cells, out.Interrupted = append(out.Cells, done), out.Interrupted || len(done.Runs) < b.Seeds
 	}
+	out.Assumptions, out.Warnings = b.attribute(assumptions), b.attribute(warnings)
 	return out, nil
 }
 
@@ -173,11 +180,13 @@ func (b *batch) runAll(ctx context.Context) ([][]*result.Run, error) {
 					return err
 				}
 				start, err := settled()
-				if err != nil {
-					return err
+				if err == nil {
+					runs[i][s], err = t.runFrom(ctx, start)
 				}
-				if runs[i][s], err = t.runFrom(ctx, start); err == nil {
+				if err == nil {
 					b.progress(1, 0)
+				} else if len(b.cells) > 1 {
+					err = fmt.Errorf("%w (with %s)", err, b.describe(b.cells[i:i+1]))
 				}
 				return err
 			})

@@ -27,17 +27,22 @@ func (a *app) addSetFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&a.settings, "set", nil, "override a field of the Scenario or pick a variant, as `path=value`; repeatable")
 }
 
-func (a *app) load(inputs []string) (*scenarios.Scenario, error) {
+func (a *app) read(inputs []string) (*scenarios.Scenario, error) {
 	a.inputs = inputs
 	scenario, err := scenarios.LoadWithStdin(a.stdin, inputs...)
 	if err != nil {
 		return nil, err
 	}
-	if scenario, err = scenario.With(a.settings...); err != nil {
-		return nil, err
+	return scenario.With(a.settings...)
+}
+
+// load is read, with the scenario's warnings told at once.
+func (a *app) load(inputs []string) (*scenarios.Scenario, error) {
+	scenario, err := a.read(inputs)
+	if err == nil {
+		a.warn(scenario.Warnings())
 	}
-	a.warn(scenario.Warnings())
-	return scenario, nil
+	return scenario, err
 }
 
 // seeding holds the flags that pick seeds.

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -19,6 +21,7 @@ import (
 type sweepFlags struct {
 	simulation
 	budgets, intervals []string
+	vary, charts       []string
 	workers            int
 	verify             bool
 }
@@ -27,17 +30,18 @@ func (a *app) sweepCommand() *cobra.Command {
 	var f sweepFlags
 	cmd := &cobra.Command{
 		Use:   "sweep INPUT...",
-		Short: "Compare drift budgets and intervals, and chart the rollout times",
-		Long: `Simulate every combination of budget and interval on the same seeds. The values come
-from the flags, else from the Scenario's sweep, else from a default grid. Ctrl-C stops
-early and keeps the finished runs.
+		Short: "Compare budgets, intervals or any other settings, and chart the results",
+		Long: `Simulate every combination of settings on the same seeds. The axes come from the flags
+and the Scenario's sweep; with none, a rollout gets a default grid of budgets and
+intervals. Ctrl-C stops early and keeps the finished runs.
 
-On the fast engine, the fastest setting is then confirmed on Karpenter's real controllers
-if the cluster starts with up to 40 nodes. A disagreement is a warning, not a failure.
+On the fast engine, one setting is then confirmed on Karpenter's real controllers if its
+runs are small and short. A disagreement is a warning, not a failure.
 
 ` + inputHelp,
 		Example: `  driftsim sweep java-slow-start --out out/
   driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/
+  driftsim sweep five-minute-gap --vary 'cloud.latency.register=[30s, 2m]' --chart costUSD
   driftsim sweep scenario.yaml --seeds 20 --format csv > runs.csv`,
 		Args: needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.sweep(cmd, inputs, f) },
@@ -47,8 +51,10 @@ if the cluster starts with up to 40 nodes. A disagreement is a warning, not a fa
 	a.addSetFlag(cmd)
 	cmd.Flags().StringArrayVar(&f.budgets, "budget", nil, "drift budgets, a `list` such as 1,10%,25%")
 	cmd.Flags().StringArrayVar(&f.intervals, "interval", nil, "drift intervals, a `list` such as 0s,5m,15m")
+	cmd.Flags().StringArrayVar(&f.vary, "vary", nil, "add an axis, as `path=[values]` with any path of --set; repeatable")
+	cmd.Flags().StringArrayVar(&f.charts, "chart", nil, "measures to tabulate and chart, a `list` such as costUSD,minReady:default/web@budget")
 	addWorkersFlag(cmd, &f.workers)
-	cmd.Flags().BoolVar(&f.verify, "verify", false, "confirm one setting on the real controllers at any size; --verify=false never does (default: up to 40 nodes)")
+	cmd.Flags().BoolVar(&f.verify, "verify", false, "confirm one setting on the real controllers at any size; --verify=false never does (default: if small and short)")
 	return cmd
 }
 
@@ -82,14 +88,35 @@ func (f *sweepFlags) options(cmd *cobra.Command) (options sim.SweepOptions, err 
 	return options, f.check(cmd)
 }
 
+// settings writes --vary and --chart into the Scenario's sweep, where they are checked.
+func (f *sweepFlags) settings() (settings []string, err error) {
+	for _, axis := range f.vary {
+		path, values, _ := strings.Cut(axis, "=")
+		if path, values = strings.TrimSpace(path), strings.TrimSpace(values); path == "" || strings.IndexAny(values, "[{") != 0 {
+			return nil, fmt.Errorf("--vary %q is not a path with a list in brackets; write one such as 'karpenter.pacing=[window, cooldown]'", axis)
+		}
+		settings = append(settings, "sweep.vary['"+strings.ReplaceAll(path, "'", `"`)+"']="+values)
+	}
+	charts, err := axisValues("chart", f.charts)
+	if charts != nil {
+		list, _ := json.Marshal(charts) // text always encodes
+		settings = append(settings, "sweep.chart="+string(list))
+	}
+	return settings, err
+}
+
 // prepareSweep does all that can fail before the long wait of a sweep or a tuning.
 func (a *app) prepareSweep(inputs []string, f sweepFlags) (*scenarios.Scenario, error) {
 	if f.engine == sim.Engines()[0] {
 		a.compared = sim.Engines()[1:]
 	}
-	scenario, err := a.load(inputs)
+	scenario, err := a.read(inputs)
 	if err != nil {
 		return nil, err
+	}
+	// Where settings vary, only the results can say which of them a warning concerns.
+	if len(scenario.Spec().Sweep.Vary) == 0 {
+		a.warn(scenario.Warnings())
 	}
 	if err := prepareFolder(f.out); err != nil {
 		return nil, err
@@ -102,9 +129,11 @@ func (a *app) prepareSweep(inputs []string, f sweepFlags) (*scenarios.Scenario, 
 
 func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 	options, err := f.options(cmd)
-	if err != nil {
+	settings, badAxis := f.settings()
+	if err := errors.Join(err, badAxis); err != nil {
 		return usageError(cmd, err)
 	}
+	a.settings = append(a.settings, settings...)
 	scenario, err := a.prepareSweep(inputs, f)
 	if err != nil {
 		return err

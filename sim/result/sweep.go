@@ -5,14 +5,18 @@ type Sweep struct {
 	APIVersion string `json:"apiVersion"`
 	Engine     string `json:"engine"`
 	Scenario   string `json:"scenario"`
-	// Axes are the settings that cells give a value: "budget", "interval", and
-	// paths from `sweep.vary`. There are none for the seeds of a single run.
+	// Axes are the settings that cells give a value: "budget", "interval", and the paths
+	// and axes of variants from `sweep.vary`. There are none for the seeds of a single run.
 	Axes  []Axis `json:"axes"`
 	Seeds int    `json:"seeds"` // planned for each cell
 	// Interrupted is set when the sweep was stopped early. Cells then hold the
 	// runs that had finished, which may be none.
 	Interrupted bool   `json:"interrupted,omitempty"`
 	Cells       []Cell `json:"cells"` // the last axis varies fastest
+	// Charts are those that `sweep.chart` asks for.
+	Charts []Chart `json:"charts,omitempty"`
+	// Unconfirmed says why a sweep on the fast engine has no Verification, unless none was wanted.
+	Unconfirmed string `json:"unconfirmed,omitempty"`
 	// Verification, if made, is of one cell on its first seeds.
 	Verification *Verification `json:"verification,omitempty"`
 	// Recommendation is a tuning's answer. It is absent from a plain sweep, and if nothing meets the goal.

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,12 +9,13 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 const maxSeeds = 1_000
 
 func (r *resolver) readSweep(v tree.Value) {
-	v.Fields("budget", "interval", "vary", "seeds")
+	v.Fields("budget", "interval", "vary", "seeds", "chart")
 	sweep, vary := &r.out.Sweep, v.Get("vary")
 	sweep.Seeds = int(v.Get("seeds").Int(1, maxSeeds, 0))
 	sweep.Budgets = readAxis(v.Get("budget"), readBudget)
@@ -22,6 +24,10 @@ func (r *resolver) readSweep(v tree.Value) {
 		pacing = karpenter.Cooldown // each cell is checked against its own pacing
 	}
 	sweep.Intervals = readAxis(v.Get("interval"), func(v tree.Value) string { return tree.ShortDuration(readInterval(v, pacing)) })
+	readAxis(v.Get("chart"), func(v tree.Value) string {
+		sweep.Charts = append(sweep.Charts, r.readChart(v))
+		return v.Text
+	})
 
 	vary.Mapping()
 	for _, path := range vary.Keys {
@@ -41,6 +47,33 @@ func (r *resolver) readSweep(v tree.Value) {
 			sweep.Vary = append(sweep.Vary, spec.Axis{Path: path, Values: readAxis(values, func(v tree.Value) string { return v.Flow() })})
 		}
 	}
+}
+
+// readChart reads MEASURE[:WORKLOAD][@AXIS]. The axis may come from a flag, so package sim checks it.
+func (r *resolver) readChart(v tree.Value) result.Chart {
+	key, axis, _ := strings.Cut(v.Word(), "@")
+	name, target, ofWorkload := strings.Cut(key, ":")
+	among := spec.SummaryMeasures
+	switch {
+	case v.Text == "":
+		v.Fail("names no measure; write one such as costUSD or minReady:default/web")
+	case ofWorkload && r.namesJob(target):
+		if job := r.current.find(v, target, "Job"); job != nil {
+			among, key = spec.JobMeasures, name+":"+job.Ref()
+		}
+	case ofWorkload:
+		among, key = spec.WorkloadMeasures, name+":"+r.workloadKey(v, target)
+	case !slices.Contains(among, name) && slices.Contains(slices.Concat(spec.WorkloadMeasures, spec.JobMeasures), name):
+		v.Fail("%s is measured for a workload; name one, as in %[1]s:default/web or %[1]s:job/report", name)
+	}
+	if !slices.Contains(among, name) {
+		v.Fail("%q is not a measure of %s; %s", name, cmp.Or(target, "a run"), tree.Suggest(name, among))
+	}
+	return result.Chart{Measure: key, Axis: axis}
+}
+
+func (r *resolver) namesJob(target string) bool {
+	return strings.HasPrefix(strings.ToLower(target), "job/") && r.current["deployment/"+target] == nil
 }
 
 // readAxis reads a list of distinct values, or a single one.
@@ -111,7 +144,7 @@ func (r *resolver) readExpectations(v tree.Value) {
 		e := spec.Expectation{Measure: measure.Word(), Stat: entry.Get("stat").OneOf(spec.Stats...)}
 		ofRun, ofWorkload := slices.Contains(spec.SummaryMeasures, e.Measure), slices.Contains(spec.WorkloadMeasures, e.Measure)
 		switch {
-		case strings.HasPrefix(strings.ToLower(workload.Text), "job/") && r.current["deployment/"+workload.Text] == nil:
+		case r.namesJob(workload.Text):
 			measure.OneOf(spec.JobMeasures...)
 			if job := r.current.find(workload, workload.Text, "Job"); job != nil {
 				e.Workload = job.Ref()
@@ -123,7 +156,7 @@ func (r *resolver) readExpectations(v tree.Value) {
 		case workload.Given() && !ofWorkload:
 			workload.Fail("%s is measured for the whole run; remove this, or use one of %s", e.Measure, strings.Join(spec.WorkloadMeasures, ", "))
 		case workload.Given():
-			e.Workload = r.workloadKey(workload)
+			e.Workload = r.workloadKey(workload, workload.Word())
 		case !ofRun:
 			entry.Need("workload", "default/web")
 		}
@@ -138,8 +171,8 @@ func (r *resolver) readExpectations(v tree.Value) {
 }
 
 // workloadKey takes namespace/name, as results write it, or a name or target.
-func (r *resolver) workloadKey(v tree.Value) string {
-	target, kinds := v.Word(), []string{"Deployment", "StatefulSet"}
+func (r *resolver) workloadKey(v tree.Value, target string) string {
+	kinds := []string{"Deployment", "StatefulSet"}
 	kind, _, _ := strings.Cut(strings.ToLower(target), "/")
 	switch {
 	case slices.ContainsFunc(r.current.sorted("StatefulSet"), func(o *manifest.Object) bool { return o.Name == target || o.Workload.Key() == target }):

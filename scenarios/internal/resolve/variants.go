@@ -26,6 +26,12 @@ func (s Setting) removesPart() bool {
 	return s.dropsManifest() || s.Value.Kind == tree.Null && !strings.ContainsAny(s.Path, ".[:")
 }
 
+// undoneBy reports whether the other sets the same field, or one that holds it.
+func (s Setting) undoneBy(other Setting) bool {
+	rest, found := strings.CutPrefix(s.Path, other.Path)
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
 // during ends the message of a fault that one value of an axis caused.
 func (s Setting) during(vary tree.Value) string {
 	if vary.Get(s.Path).Kind == tree.Map {
@@ -37,8 +43,9 @@ func (s Setting) during(vary tree.Value) string {
 // With returns the input with the settings made, and with one variant of each axis
 // that has them: the one that "axis=name" picks, which ends the axis, or else the first.
 //
-// Settings are made on top of a variant, but what it removes whole goes last,
-// so that a setting may address a NodePool that only some variants keep.
+// Settings are made on top of a variant, so that they can reach into what it adds.
+// What it removes whole goes last, so that they may address a NodePool that only
+// some variants keep. Where a setting would undo a variant, the later of it and the pick wins.
 func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 	if in.written != nil {
 		in, settings = *in.written, slices.Concat(in.settings, settings)
@@ -49,28 +56,39 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 		return in.apply(settings, faults)
 	}
 	var first, last []Setting
-	own, setBy := slices.Clone(settings), map[string]string{}
+	own, setBy := settings, map[string]string{}
+	for _, axis := range vary.Keys {
+		if vary.Get(axis).Kind == tree.List {
+			setBy[axis] = axis
+		}
+	}
 	for _, axis := range vary.Keys {
 		variants := vary.Get(axis)
 		if variants.Kind != tree.Map || !checkVariants(axis, variants, setBy) {
 			continue
 		}
-		name := variants.Keys[0]
-		own = slices.DeleteFunc(own, func(s Setting) bool {
-			picks := s.Path == axis && s.Value.Text != "" && s.Value.Kind != tree.Null
-			if picks {
-				name = tree.Read(s.Value, "", faults).OneOf(variants.Keys...)
-				last = append(last, Setting{`sweep.vary["` + axis + `"]`, &tree.Node{}})
+		name, pickedAt := variants.Keys[0], 0
+		var others []Setting
+		for _, s := range own {
+			if s.Path != axis || s.Value.Text == "" || s.Value.Kind == tree.Null {
+				others = append(others, s)
+				continue
 			}
-			return picks
-		})
+			name, pickedAt = tree.Read(s.Value, "", faults).OneOf(variants.Keys...), len(others)
+			last = append(last, Setting{`sweep.vary["` + axis + `"]`, &tree.Node{}})
+		}
+		var again []Setting
 		for _, path := range variants.Get(name).Keys {
-			if s := settingOf(path, variants.Get(name, path)); s.Value != nil && s.removesPart() {
+			switch s := settingOf(path, variants.Get(name, path)); {
+			case s.Value != nil && s.removesPart():
 				last = append(last, s)
-			} else {
+			case slices.ContainsFunc(others[:pickedAt], s.undoneBy):
+				again = append(again, s)
+			default:
 				first = append(first, s)
 			}
 		}
+		own = slices.Insert(others, pickedAt, again...)
 	}
 	if faults.Len() > 0 {
 		return in
@@ -100,7 +118,7 @@ func checkVariants(axis string, variants tree.Value, setBy map[string]string) bo
 			case path == "seed" || ofSweep(path):
 				variant.Get(path).Fail("cannot differ between variants, which share one sweep and its seeds; remove it")
 			case other != "" && other != axis:
-				variant.Get(path).Fail("is also set by the variants of %s, which this would undo; set it on one axis", other)
+				variant.Get(path).Fail("is also set by the axis %s; set it on one axis", other)
 			default:
 				setBy[path] = axis
 			}

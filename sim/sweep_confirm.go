@@ -1,0 +1,70 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// What a sweep confirms unasked. The real controllers' time grows with the cube
+// of the nodes, and with every node that they launch and hour that they watch.
+const (
+	confirmNodes    = 40
+	confirmLaunches = 80
+	confirmLength   = 6 * time.Hour
+)
+
+// slowToConfirm says what would make the real controllers take long over a run, if anything.
+func slowToConfirm(s result.Summary) string {
+	switch {
+	case s.StartingNodes > confirmNodes:
+		return fmt.Sprintf("start with more than %d nodes", confirmNodes)
+	case s.NodesLaunched > confirmLaunches:
+		return fmt.Sprintf("launch more than %d nodes", confirmLaunches)
+	case s.SimulatedSeconds > confirmLength.Seconds():
+		return "last more than " + hoursAndMinutes(confirmLength)
+	}
+	return ""
+}
+
+// confirmSweep verifies the cell that a reader is likeliest to deploy: the fastest or, with
+// no rollout time, the cheapest. Whatever comes of it, the sweep's results stand.
+func (b *batch) confirmSweep(ctx context.Context, out *result.Sweep) {
+	compare := func(measure string, i, j int) int {
+		never := new(math.Inf(1))
+		return cmp.Compare(*cmp.Or(out.Cells[i].Stats[measure].P50, never), *cmp.Or(out.Cells[j].Stats[measure].P50, never))
+	}
+	best := -1
+	for i, c := range b.cells {
+		if !c.scenario.HasKarpenter() {
+			continue
+		}
+		if best < 0 || compare("rolloutSeconds", i, best) < 0 || !out.Cells[best].Runs[0].Summary.Triggered && compare("costUSD", i, best) < 0 {
+			best = i
+		}
+	}
+	if best < 0 {
+		out.Unconfirmed = "No setting has a NodePool, so there is nothing to confirm on Karpenter's real controllers."
+		return
+	}
+	if b.Verify != nil && !*b.Verify {
+		return
+	}
+	seeds := min(b.Seeds, verifySeeds)
+	for _, run := range out.Cells[best].Runs[:seeds] {
+		if why := slowToConfirm(run.Summary); why != "" && b.Verify == nil {
+			out.Unconfirmed = "No setting was confirmed on the real controllers, which are slow on runs that " + why + "; `driftsim sweep --verify` asks for it."
+			return
+		}
+	}
+	var err error
+	if out.Verification, err = b.verify(ctx, b.cells[best], seeds); err != nil && ctx.Err() == nil {
+		out.Unconfirmed = "NOT CONFIRMED: the run on the real controllers ended in an error; see the warning."
+		with := cmp.Or(b.describe(b.cells[best:best+1]), "the only setting")
+		out.Warnings = append(out.Warnings, fmt.Sprintf("The confirmation on the real controllers failed with %s: %v. `driftsim verify` with that setting repeats it.", with, err))
+	}
+}
