@@ -25,6 +25,8 @@ var allocatableCPU = map[string]int{"c2": 2000, "c4": 4000, "c8": 8000, "m5.xlar
 type auditedNode struct {
 	freeCPU int
 	present bool
+	// oldAgent is set while the pod of the DaemonSet that it had at 0s has not shown in the log.
+	oldAgent bool
 }
 
 type auditedPod struct {
@@ -38,6 +40,8 @@ func auditLog(t *testing.T, log eventLog, apps map[string]chaosApp) *audit {
 		switch {
 		case e.Kind == "Pod":
 			a.pod(e)
+		case e.Event == "present":
+			a.nodes[e.Name] = &auditedNode{freeCPU: allocatableCPU[detail(e, "type")] - apps["agent"].cpu, present: true, oldAgent: true}
 		case e.Event == "launched":
 			a.nodes[e.Name] = &auditedNode{freeCPU: allocatableCPU[detail(e, "type")]}
 		case e.Event == "node-created" || e.Event == "node-gone":
@@ -53,6 +57,10 @@ func (a *audit) pod(e result.Event) {
 		assert.Nil(a.t, p, "a pod is created twice: %v", e)
 		a.pods[e.Name] = &auditedPod{app: detail(e, "workload")}
 		return
+	}
+	if n := a.nodes[detail(e, "node")]; p == nil && n != nil && n.oldAgent && detail(e, "workload") == "agent" {
+		p, n.oldAgent = &auditedPod{app: "agent", node: detail(e, "node")}, false
+		a.pods[e.Name] = p
 	}
 	if !assert.NotNil(a.t, p, "a pod that does not exist: %v", e) {
 		return

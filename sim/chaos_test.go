@@ -54,6 +54,11 @@ func newChaos(seed int) *chaos {
 			"taint: {nodes: {}, key: lasting, effect: NoExecute}", "releaseAMI: {stuckTaint: cni}")+"}")
 	}
 	c.story = c.events(events...)
+	if seed%3 == 2 {
+		if c.story = c.besideGroup(c.pick("1", "3")); c.catalogue {
+			c.story = c.set(firstGroup+"instanceType=m5.xlarge", firstGroup+"capacityType=spot")
+		}
+	}
 	return c
 }
 

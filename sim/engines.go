@@ -26,9 +26,15 @@ type engineKind struct {
 
 var (
 	fastKarpenter = engineKind{"fast", func(_ context.Context, f *karpenter.Fleet, opts karpenter.Options) autoscaler {
+		if f.Absent {
+			return noKarpenter{}
+		}
 		return fast.Start(f, opts)
 	}}
 	realKarpenter = engineKind{"karpenter", func(ctx context.Context, f *karpenter.Fleet, opts karpenter.Options) autoscaler {
+		if f.Absent {
+			return noKarpenter{}
+		}
 		return upstream.Start(ctx, f, opts)
 	}}
 	engines = []engineKind{fastKarpenter, realKarpenter}
@@ -54,9 +60,6 @@ func findEngine(name string, s *spec.Scenario) (engineKind, error) {
 	i := slices.IndexFunc(engines, func(e engineKind) bool { return name == "" || e.name == name })
 	if i < 0 {
 		return engineKind{}, fmt.Errorf("there is no engine %q; use %s", name, strings.Join(Engines(), " or "))
-	}
-	if !s.HasKarpenter() {
-		return engineKind{engines[i].name, func(context.Context, *karpenter.Fleet, karpenter.Options) autoscaler { return noKarpenter{} }}, nil
 	}
 	if field := fast.Lacks(s.Karpenter); field != "" && engines[i].name == fastKarpenter.name {
 		return engineKind{}, fmt.Errorf("%s: the fast engine does not model this; run or sweep it with --engine karpenter", field)

@@ -44,7 +44,7 @@ func flow(open, close string, parts ...string) string {
 func mapping(parts ...string) string { return flow("{", "}", parts...) }
 func list(parts ...string) string    { return flow("[", "]", parts...) }
 
-// generate gives the odd seeds faults.
+// generate gives the odd seeds faults, and every third node groups.
 func generate(seed int, ties bool) story {
 	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), ties: ties}
 	g.catalogue = g.IntN(3) == 0
@@ -75,10 +75,28 @@ func generate(seed int, ties bool) story {
 			1+g.IntN(3), g.maybe(50, "limits: {nodes: 4},"), g.instanceTypes()))
 	}
 	s = s.add(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: filler}, value: -100000000}`, g.scenario(static))
+	if seed%3 == 2 {
+		s = g.withGroups(s, seed)
+	}
 	if seed%2 == 1 {
 		return g.withFaults(s, seed)
 	}
 	return s
+}
+
+// withGroups adds one or two fixed node groups.
+func (g *generator) withGroups(s story, seed int) story {
+	g.Rand = rand.New(rand.NewPCG(uint64(seed), 7))
+	var groups []string
+	for _, name := range []string{"system", "legacy"}[:1+g.IntN(2)] {
+		size, machine := g.pick("1", "2", "3"), "instanceType: "+g.pick("c2", "c4")
+		if g.catalogue {
+			machine = "instanceType: " + g.pick("m6a.large", "m5.xlarge") + ", capacityType: " + g.pick("spot", "spot", "on-demand")
+		}
+		groups = append(groups, mapping("name: "+name, machine, "min: "+size, "max: "+size, g.maybe(30, "zones: [c]"),
+			g.maybe(50, "labels: {team: "+g.pick(g.pools...)+"}"), g.maybe(40, "taints: [{key: dedicated, effect: "+g.pick("NoSchedule", "PreferNoSchedule")+"}]")))
+	}
+	return s.set("clusterAutoscaler.nodeGroups=" + list(groups...))
 }
 
 func (g *generator) scenario(static bool) string {

@@ -84,7 +84,7 @@ func endWarnings(w *world, run *result.Run, meter *measure.Meter) (warnings []st
 		warnings = append(warnings, "The rollout replaced nothing: no node was left outdated by the events.")
 	}
 	for _, n := range w.Nodes {
-		if n.Grouped && n.Reached(cluster.NodeGone) && !n.Reached(cluster.ClaimDeleting) {
+		if w.stray(n) {
 			warnings = appendNew(warnings, []string{fmt.Sprintf(
 				"Deleting a Node of node group %s does not end its instance, which is still billed and counted, so the group launches no replacement.", n.Pool)})
 		}

@@ -50,6 +50,7 @@ func (t *trial) newWorld(instant bool) *world {
 	c := cluster.New(engine.NewLoop(s.Start, -leadIn), seed, s.Namespaces)
 	c.Detach = cloud.Latency.Detach
 	w := &world{Cluster: c, scenario: s, fleet: karpenter.NewFleet(s.Karpenter, c, ec2.NewCloud(cloud, c)), instant: instant}
+	w.fleet.Absent = !s.HasKarpenter()
 	w.groups = nodegroup.New(s.Groups, c, w.fleet.Cloud)
 	w.apply(&s.Objects)
 	return w
@@ -133,11 +134,14 @@ func (w *world) atRest() bool {
 	}
 	size := map[string]int64{}
 	for _, n := range w.Nodes {
-		if n.Outdated || n.Stalled() || w.fleet.Cloud.Doomed(n) || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
+		if w.stray(n) && len(n.Pods) == 0 {
+			continue
+		}
+		if n.Outdated || !n.Present() || n.Stalled() || w.fleet.Cloud.Doomed(n) || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
 			return false
 		}
 		for _, p := range n.Pods {
-			if !p.Warm && p.Workload.Kind != cluster.Job || !n.Present() {
+			if !p.Warm && p.Workload.Kind != cluster.Job {
 				return false
 			}
 		}
@@ -149,6 +153,11 @@ func (w *world) atRest() bool {
 		}
 	}
 	return !slices.ContainsFunc(w.groups, func(g *nodegroup.Group) bool { return g.Missing() > 0 })
+}
+
+// stray reports whether a node group's instance runs on after its Node was deleted.
+func (w *world) stray(n *cluster.Node) bool {
+	return n.Grouped && n.Reached(cluster.NodeGone) && !n.Reached(cluster.ClaimDeleting) && !w.fleet.Cloud.Doomed(n)
 }
 
 func steady(w *cluster.Workload) bool {

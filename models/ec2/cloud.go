@@ -92,7 +92,11 @@ func (cloud *Cloud) Launch(n *cluster.Node, o Offering, boot Boot) {
 			taints = append(taints, karpv1.UnregisteredNoExecuteTaint)
 		}
 		c.Join(n, append(taints, nodelifecycle.NotReadyNoSchedule))
-		cloud.bootStep(in, in.latency.Ready.Draw(cloud.stream(n, "ready")), func() { c.Reach(n, cluster.NodeReady) })
+		cloud.bootStep(in, in.latency.Ready.Draw(cloud.stream(n, "ready")), func() {
+			if n.Present() {
+				c.Reach(n, cluster.NodeReady)
+			}
+		})
 	})
 }
 

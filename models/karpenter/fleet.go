@@ -29,6 +29,8 @@ type Fleet struct {
 	Classes []*Class
 	// PoolEdits counts the changes that were to a pool rather than a class.
 	PoolEdits int
+	// Absent is set where Karpenter is not installed, so that no engine starts.
+	Absent bool
 
 	provider
 	watchers  []func()
@@ -61,13 +63,13 @@ type Pool struct {
 // NewFleet returns a fleet with no pools.
 func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 	f := &Fleet{Settings: settings, Cluster: c, Cloud: cloud}
-	c.On(func(e cluster.Event) {
+	f.OnOwn(func(e cluster.Event) {
 		if pool := f.Pool(e.Node.Pool); e.Node.Disruption == string(karpv1.DisruptionReasonDrifted) {
 			pool.starts = append(pool.starts, e.At)
 		}
 	}, cluster.DisruptionChanged)
 	f.followStandings()
-	c.On(func(e cluster.Event) {
+	f.OnOwn(func(e cluster.Event) {
 		switch {
 		case e.Type == cluster.ClaimCreated:
 			f.booting++
@@ -77,6 +79,24 @@ func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 	}, cluster.ClaimCreated, cluster.Initialized, cluster.ClaimGone)
 	f.startProvider()
 	return f
+}
+
+// OnOwn is Cluster.On without the events of node groups' nodes, and of the pods on those.
+func (f *Fleet) OnOwn(fn func(cluster.Event), types ...cluster.EventType) {
+	f.Cluster.On(func(e cluster.Event) {
+		if e.Node == nil || !e.Node.Grouped {
+			fn(e)
+		}
+	}, types...)
+}
+
+// Claims yields the nodes that have a NodeClaim, oldest first.
+func (f *Fleet) Claims(yield func(*cluster.Node) bool) {
+	for _, n := range f.Cluster.Nodes {
+		if !n.Grouped && !yield(n) {
+			return
+		}
+	}
 }
 
 // Booting reports whether any claim has yet to be initialized.
@@ -141,7 +161,7 @@ func (f *Fleet) DeletePool(name string) {
 }
 
 func (f *Fleet) changed() {
-	for _, n := range f.Cluster.Nodes {
+	for n := range f.Claims {
 		f.judge(n)
 	}
 	for _, fn := range f.watchers {

@@ -67,7 +67,10 @@ func (f fleet) claim() *cluster.Node {
 
 func (f fleet) launch(t *testing.T, n *cluster.Node) *cluster.Node {
 	choice := f.Cloud.ChoiceFor(f.pool.Class.Models, f.pool.Requirements, cluster.Resources{})
-	require.True(t, f.Launch(n, f.pool.Class, choice, ec2.Boot{}))
+	attempt := f.BeginLaunch(n, f.pool.Class, choice, ec2.Boot{})
+	for attempt.Step() > 0 {
+	}
+	require.Empty(t, attempt.Code)
 	return n
 }
 

@@ -139,10 +139,3 @@ func (a *Attempt) fail(code string) {
 	a.Code = code
 	a.f.Cluster.FailLaunch(a.n, code)
 }
-
-// Launch is a whole launch at once, without its waits. It reports whether the claim got an instance.
-func (f *Fleet) Launch(n *cluster.Node, class *Class, choice ec2.Choice, boot ec2.Boot) bool {
-	a := f.BeginLaunch(n, class, choice, boot)
-	a.finish()
-	return a.Code == ""
-}

@@ -28,7 +28,7 @@ func (f *Fleet) startProvider() {
 		return
 	}
 	c := f.Cluster
-	c.On(func(e cluster.Event) {
+	f.OnOwn(func(e cluster.Event) {
 		market := f.Cloud.Market(e.Node)
 		c.Loop.After(c.APIDelay, func() {
 			f.hide(market)

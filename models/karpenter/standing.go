@@ -35,12 +35,12 @@ type standing struct {
 func (f *Fleet) followStandings() {
 	c := f.Cluster
 	c.On(func(e cluster.Event) { f.standings = cluster.Grown(f.standings, e.Node.ID) }, cluster.ClaimCreated)
-	c.On(func(e cluster.Event) {
+	f.OnOwn(func(e cluster.Event) {
 		f.standings[e.Node.ID].counts = true
 		f.Pool(e.Node.Pool).budgeted++
 	}, cluster.Initialized)
 	c.On(func(e cluster.Event) { f.WriteOff(e.Node) }, cluster.NodeGone)
-	c.On(func(e cluster.Event) {
+	f.OnOwn(func(e cluster.Event) {
 		if s := &f.standings[e.Node.ID]; s.removal == "" && e.Type == cluster.RemovalRequested {
 			s.removal = e.Reason
 		}

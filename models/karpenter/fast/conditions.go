@@ -15,13 +15,13 @@ const podEventGap = 10 * time.Second
 // real controller also rechecks every five minutes, and finds nothing new.
 func (e *Engine) startConditions() {
 	assessAll := func() {
-		for _, n := range e.c.Nodes {
+		for n := range e.fleet.Claims {
 			e.soon(e.claims[n.ID].conditions)
 		}
 	}
 	assessAll()
 	e.fleet.OnChange(assessAll)
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		if ev.Node == nil || ev.Workload.Daemon() {
 			return
 		}

@@ -43,13 +43,19 @@ func (e *Engine) startDisrupter() {
 			unsettle()
 		}
 	})
-	e.c.On(func(cluster.Event) { unsettle() }, cluster.PodBound, cluster.PodGone, cluster.Launched, cluster.Initialized, cluster.NodeGone)
+	e.c.On(func(cluster.Event) { unsettle() }, cluster.PodBound, cluster.PodGone, cluster.NodeGone)
+	e.fleet.OnOwn(func(cluster.Event) { unsettle() }, cluster.Launched, cluster.Initialized)
 	e.c.On(func(ev cluster.Event) {
+		if ev.Node.Grouped {
+			unsettle()
+		}
+	}, cluster.NodeCreated)
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		if ev.Node.Reached(cluster.Launched) && (ev.Node.Disruption == "" || ev.Type == cluster.ClaimGone) {
 			unsettle()
 		}
 	}, cluster.ClaimDeleting, cluster.ClaimGone)
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		if cmd := e.claims[ev.Node.ID].command; cmd != nil && cmd.timer.Due() != engine.Never {
 			cmd.timer.SetBy(engine.NextTick(ev.At, cmd.startedAt+e.c.APIDelay, commandPoll))
 		}

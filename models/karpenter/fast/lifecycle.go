@@ -44,15 +44,15 @@ type claim struct {
 
 func (e *Engine) startLifecycle() {
 	e.fleet.OnHidden(e.quiet.Changed)
-	for _, n := range e.c.Nodes {
+	for n := range e.fleet.Claims {
 		e.adopt(n).lastPodEvent = n.SettledAt
 	}
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		if c := e.claims[ev.Node.ID]; !c.Reached(cluster.Initialized) {
 			e.wake(c)
 		}
 	}, cluster.NodeCreated, cluster.NodeReady, cluster.ConditionChanged, cluster.TaintAdded, cluster.TaintRemoved)
-	e.c.On(func(ev cluster.Event) { e.wake(e.claims[ev.Node.ID]) }, cluster.NodeGone)
+	e.fleet.OnOwn(func(ev cluster.Event) { e.wake(e.claims[ev.Node.ID]) }, cluster.NodeGone)
 }
 
 func (e *Engine) adopt(n *cluster.Node) *claim {

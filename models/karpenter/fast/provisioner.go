@@ -43,7 +43,7 @@ func (e *Engine) startProvisioner() {
 			e.preempting[ev.Pod] = e.cohort
 		}
 	}, cluster.PodNominated)
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		c := e.claims[ev.Node.ID]
 		tainted := func() bool { return c.Present() && c.Taints.Has(karpv1.DisruptedNoScheduleTaint) }
 		if !tainted() {

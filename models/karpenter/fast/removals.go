@@ -15,7 +15,7 @@ const repairablePercent = 20
 // startRemovals deletes the claims that no budget protects: on request, when
 // their instances have vanished, and for repair.
 func (e *Engine) startRemovals() {
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		e.loop.After(0, func() {
 			if !ev.Node.Reached(cluster.ClaimGone) {
 				e.delete(e.claims[ev.Node.ID])
@@ -25,13 +25,13 @@ func (e *Engine) startRemovals() {
 
 	phase := e.loop.Now() + e.c.APIDelay
 	collect := e.loop.NewTimer(func() {
-		for _, n := range e.c.Nodes {
+		for n := range e.fleet.Claims {
 			if orphaned(n) {
 				e.c.RequestRemoval(n, karpenter.GarbageCollected)
 			}
 		}
 	})
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		if orphaned(ev.Node) {
 			collect.SetBy(engine.NextTick(ev.At, phase, karpenter.CollectionPoll))
 		}
@@ -49,7 +49,7 @@ func orphaned(n *cluster.Node) bool {
 
 func (e *Engine) startRepairs() {
 	var timers []*engine.Timer // by node ID
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		n := ev.Node
 		if timers = cluster.Grown(timers, n.ID); timers[n.ID] == nil {
 			timers[n.ID] = e.loop.NewTimer(func() {

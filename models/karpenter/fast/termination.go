@@ -41,19 +41,19 @@ type drain struct {
 }
 
 func (e *Engine) startTermination() {
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		if ev.Node != nil {
 			e.stepAtNextPoll(e.claims[ev.Node.ID], ev.At)
 		}
 	}, cluster.PodGone, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut, cluster.InstanceGone)
 	// Any change to the Node has the controller look, and begins its poll anew.
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		if c := e.claims[ev.Node.ID]; c.steps > 0 && c.Present() {
 			e.stepAtNextPoll(c, ev.At)
 			e.soon(c.step)
 		}
 	}, cluster.TaintAdded, cluster.TaintRemoved, cluster.ConditionChanged, cluster.NodeReady)
-	e.c.On(func(ev cluster.Event) {
+	e.fleet.OnOwn(func(ev cluster.Event) {
 		c := e.claims[ev.Node.ID]
 		c.step.Cancel()
 		e.draining = slices.DeleteFunc(e.draining, func(other *claim) bool { return other == c })

@@ -31,7 +31,11 @@ func (h *Host) mirrorWorld() {
 	}
 	h.mirrorFleet()
 	for _, n := range c.Nodes {
-		h.mirrorRunningNode(n)
+		if n.Grouped {
+			h.mirrorNode(n)
+		} else {
+			h.mirrorRunningNode(n)
+		}
 	}
 	// To this controller a listed pod is news, as after a restart of Karpenter.
 	h.queues[claimPodEvents].deaf = true
@@ -186,6 +190,7 @@ func (h *Host) mirrorNode(n *cluster.Node) {
 	case !n.Present():
 		h.unmirror(h.store.nodes, n.Name)
 	case !exists:
+		h.nodes[n.Name] = n // which is news of a node group's
 		h.mirror(h.withKubeletState(h.newNode(n), n))
 	case h.c.InternTaints(old.Spec.Taints) != n.Taints,
 		old.Status.Conditions[0].Status != readyStatus(n):

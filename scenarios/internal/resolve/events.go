@@ -50,7 +50,7 @@ func (r *resolver) readEvents(v tree.Value) {
 		}
 	}
 	r.addEnds(script)
-	if len(entries) == 0 && !r.out.RunToEnd && r.out.HasKarpenter() {
+	if len(entries) == 0 && !r.out.RunToEnd && r.out.HasKarpenter() && !r.doc.Get("demand").Given() {
 		r.warnings.say("The Scenario has no events, so nothing starts a rollout; add `events: [{at: 0s, drift: {}}]`.")
 	}
 }

@@ -112,7 +112,7 @@ func managedClass(kind *ec2.Type) *awsv1.EC2NodeClass {
 	class := &awsv1.EC2NodeClass{Spec: awsv1.EC2NodeClassSpec{AMIFamily: &awsv1.AMIFamilyAL2023}}
 	capacity, _, _ := kind.Size(class) // only kubelet settings can be at fault
 	most := int32(110)
-	if capacity[cluster.CPU] > 30_000 {
+	if capacity[cluster.CPU] >= 30_000 {
 		most = 250
 	}
 	if capacity[cluster.Pods] > int64(most) {

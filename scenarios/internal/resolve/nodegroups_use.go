@@ -44,7 +44,11 @@ func (r *resolver) adviseOnGroups() {
 		}
 	}
 	rollsAll := slices.ContainsFunc(s.Events, func(e spec.Event) bool { return e.Cloud != nil || e.Action == "drift" && !s.HasKarpenter() })
+	breaks := slices.ContainsFunc(s.Events, func(e spec.Event) bool { return e.Action == "zoneOutage" || e.Action == "failNodes" })
 	for _, g := range s.Groups {
+		if breaks {
+			r.assumptions.about("A broken node passes EC2's health checks, so its Auto Scaling group does not replace it: %s.", g.Ref())
+		}
 		if rollsAll {
 			r.warnings.about("A node group's rolling update is not modelled, so drift, a new AMI and the like leave these as they are: %s.", g.Ref())
 		}

@@ -19,6 +19,9 @@ func (p *Planner) poolTotals() totals {
 	}
 	sums := make(totals, len(p.pools))
 	for _, n := range p.nodes {
+		if n.Grouped {
+			continue
+		}
 		cost := n.cost
 		if _, blocked := p.objection(n, true); n.outsideCost > 0 && (blocked || !p.available(n)) {
 			cost = n.outsideCost

@@ -33,7 +33,7 @@ type Planner struct {
 	plain bool // take no shortcuts
 
 	byID    []*Node
-	nodes   []*Node // the launched ones, by name
+	nodes   []*Node // the known ones, by name
 	pending []*cluster.Pod
 
 	*catalog // nil after a pool, class or workload has changed
@@ -53,7 +53,7 @@ type view struct {
 	unfit   []*Node // leaving or not Ready, and so a charge on the budget
 }
 
-// Node is a claim as the planner knows it.
+// Node is a claim as the planner knows it. A node group's node has no Spec and no pool.
 type Node struct {
 	*cluster.Node
 	// Spec is the template that it was made from, whose taints, annotations and
@@ -82,7 +82,9 @@ func New(fleet *karpenter.Fleet, plain bool) *Planner {
 	p := &Planner{fleet: fleet, c: c, plain: plain}
 	for _, n := range c.Nodes {
 		p.add(n).QuietSince = n.SettledAt
-		p.nodes = append(p.nodes, p.byID[n.ID])
+		if p.byID[n.ID].known() {
+			p.nodes = append(p.nodes, p.byID[n.ID])
+		}
 	}
 	slices.SortFunc(p.nodes, byName)
 	for _, w := range c.Workloads {
@@ -116,7 +118,10 @@ func New(fleet *karpenter.Fleet, plain bool) *Planner {
 func byName(a, b *Node) int { return strings.Compare(a.Name, b.Name) }
 
 func (p *Planner) add(n *cluster.Node) *Node {
-	node := &Node{Node: n, Spec: &p.fleet.Pool(n.Pool).Object.Spec.Template, NominatedUntil: -engine.Never, dirty: true}
+	node := &Node{Node: n, NominatedUntil: -engine.Never, dirty: true}
+	if !n.Grouped {
+		node.Spec = &p.fleet.Pool(n.Pool).Object.Spec.Template
+	}
 	node.target = target{node: node}
 	p.byID = cluster.Grown(p.byID, n.ID)
 	p.byID[n.ID] = node
@@ -133,11 +138,11 @@ func (p *Planner) follow(e cluster.Event) {
 	}
 	n := p.byID[e.Node.ID]
 	n.dirty = true
-	if e.Type == cluster.Launched || e.Type == cluster.ClaimGone {
+	if e.Type <= cluster.ClaimGone { // a milestone
 		switch i, there := slices.BinarySearchFunc(p.nodes, n, byName); {
-		case e.Type == cluster.Launched:
+		case !there && n.known():
 			p.nodes = slices.Insert(p.nodes, i, n)
-		case there:
+		case there && !n.known():
 			p.nodes = slices.Delete(p.nodes, i, i+1)
 		}
 	}
@@ -154,10 +159,19 @@ func (p *Planner) Mark(n *Node, marked bool) {
 }
 
 // Leaving reports whether the node's pods count as needing a new place.
-func (n *Node) Leaving() bool { return n.marked || n.Reached(cluster.ClaimDeleting) }
+// Karpenter cannot tell that a node group is ending one.
+func (n *Node) Leaving() bool { return n.marked || n.Reached(cluster.ClaimDeleting) && !n.Grouped }
 
-// initialized is read from a label of the Node, and so ends with it.
-func (n *Node) initialized() bool { return n.Reached(cluster.Initialized) && n.Present() }
+// known reports whether Karpenter's picture of the cluster holds the node.
+func (n *Node) known() bool {
+	if n.Grouped {
+		return n.Present()
+	}
+	return n.Reached(cluster.Launched) && !n.Reached(cluster.ClaimGone)
+}
+
+// initialized is read from a label of the Node, and so ends with it. One without a claim always is.
+func (n *Node) initialized() bool { return (n.Reached(cluster.Initialized) || n.Grouped) && n.Present() }
 
 // lastingTaints leaves out those that Karpenter expects a booting node to lose.
 func (n *Node) lastingTaints() []corev1.Taint {
@@ -201,8 +215,10 @@ func (p *Planner) refresh() {
 			}
 			continue
 		}
-		if n.pool.active++; n.pool.limited {
-			n.pool.used.Add(&n.Capacity)
+		if !n.Grouped {
+			if n.pool.active++; n.pool.limited {
+				n.pool.used.Add(&n.Capacity)
+			}
 		}
 		switch {
 		case !p.smallest.Fits(&n.room) && !p.plain:
@@ -225,7 +241,9 @@ func (p *Planner) refresh() {
 
 // survey works out what depends on one node alone.
 func (p *Planner) survey(n *Node) {
-	n.dirty, n.pool, n.cost = false, p.Template(n.Pool), 1
+	if n.dirty, n.cost = false, 1; !n.Grouped {
+		n.pool = p.Template(n.Pool)
+	}
 	n.base = p.termsOfShape(n.Shape)
 	if n.taints = n.Taints; !n.initialized() {
 		n.taints = p.c.InternTaints(n.lastingTaints())
