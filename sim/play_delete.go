@@ -15,6 +15,8 @@ func (w *world) delete(e *spec.Event) {
 		w.DeletePDB(d.PDB)
 	case d.NodePool != "":
 		w.fleet.DeletePool(d.NodePool)
+	case d.Request != "":
+		w.deleteRequestObject(d.Request)
 	case d.Nodes != nil:
 		for _, n := range w.selectNodes(e, *d.Nodes, func(n *cluster.Node) bool { return !n.Reached(cluster.NodeDeleting) }) {
 			w.RequestRemoval(n, "deleted")

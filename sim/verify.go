@@ -14,12 +14,7 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-const (
-	verifySeeds = 3
-	// confirmUpTo is the largest cluster that a sweep confirms unasked: the real
-	// controllers' time grows with the cube of the nodes.
-	confirmUpTo = 40
-)
+const verifySeeds = 3
 
 // VerifyOptions adjust a verification.
 type VerifyOptions struct {
@@ -45,23 +40,8 @@ func Verify(ctx context.Context, scenario *scenarios.Scenario, opts VerifyOption
 	return b.verify(ctx, b.cells[0], b.Seeds)
 }
 
-// confirm verifies the cell that a reader is likeliest to deploy and the real controllers are quickest on.
-func (b *batch) confirm(ctx context.Context, out *result.Sweep) (err error) {
-	median := func(c result.Cell) float64 { return *cmp.Or(c.Stats["rolloutSeconds"].P50, new(math.Inf(1))) }
-	fastest := -1
-	for i, c := range out.Cells {
-		if b.cells[i].scenario.HasKarpenter() && (fastest < 0 || median(c) < median(out.Cells[fastest])) {
-			fastest = i
-		}
-	}
-	if fastest >= 0 && b.confirms(&out.Cells[fastest].Runs[0]) {
-		out.Verification, err = b.verify(ctx, b.cells[fastest], min(b.Seeds, verifySeeds))
-	}
-	return err
-}
-
 func (b *batch) confirms(run *result.Run) bool {
-	return *cmp.Or(b.Verify, new(run.Summary.StartingNodes <= confirmUpTo))
+	return *cmp.Or(b.Verify, new(slowToConfirm(run.Summary) == ""))
 }
 
 func (b *batch) verify(ctx context.Context, c cell, seeds int) (*result.Verification, error) {

@@ -5,6 +5,7 @@ type Deletion struct {
 	Workload string // cluster.Manifest.Ref
 	PDB      string // cluster.PDB.Ref
 	NodePool string
+	Request  string // the Ref of a ProvisioningRequest or PodTemplate
 	Nodes    *Selection
 	Pods     *PodDeletion
 }

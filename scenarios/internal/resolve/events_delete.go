@@ -9,7 +9,7 @@ import (
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
-var deletable = slices.Concat(manifest.WorkloadKinds, []string{"PodDisruptionBudget", "NodePool"})
+var deletable = slices.Concat(manifest.WorkloadKinds, []string{"PodDisruptionBudget", "NodePool", "ProvisioningRequest", "PodTemplate"})
 
 func (r *resolver) delete(v tree.Value) spec.Event {
 	before := r.faults.Len()
@@ -45,6 +45,10 @@ func (r *resolver) deleteObject(target tree.Value) spec.Event {
 		deletion.PDB = "pdb/" + o.Namespace + "/" + o.Name
 	case o.NodePool != nil:
 		deletion.NodePool, r.deleted[o.Ref()] = o.Name, o
+	case o.PodTemplate != nil:
+		deletion.Request = o.Ref()
+	case o.ProvisioningRequest != nil:
+		deletion.Request, r.deleted[o.Ref()] = o.Ref(), o
 	default:
 		deletion.Workload, r.deleted[o.Ref()] = o.Ref(), o
 	}

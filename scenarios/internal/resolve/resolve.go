@@ -176,7 +176,7 @@ func (r *resolver) admitWorkload(o *manifest.Object) *cluster.Manifest {
 func (r *resolver) labelNamespaces() {
 	r.out.Namespaces = map[string]map[string]string{}
 	for _, o := range r.versions {
-		if o.Workload == nil || r.out.Namespaces[o.Namespace] != nil {
+		if o.Workload == nil && o.PodTemplate == nil || r.out.Namespaces[o.Namespace] != nil {
 			continue
 		}
 		labels := map[string]string{}

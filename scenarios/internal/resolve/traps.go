@@ -32,7 +32,7 @@ func (r *resolver) warnOfPoolTraps(o *manifest.Object) {
 		r.warnOfCalendar(o, calendar.Ahead(0))
 		r.warnOfRates(o, written)
 	}
-	if after := pool.Disruption.ConsolidateAfter.Duration; after != nil && *after > time.Minute && pool.Replicas == nil {
+	if after := pool.Disruption.ConsolidateAfter.Duration; after != nil && *after > time.Minute && pool.Replicas == nil && r.out.MayDrift() {
 		if paced = paced || len(r.current.sorted("PodDisruptionBudget")) > 0; !paced || *after >= longConsolidateAfter {
 			r.warnings.about("consolidateAfter delays consolidation only, and does not pace drift; a PDB, a budget's schedule or karpenter.driftInterval does: %s.",
 				fmt.Sprintf("%s (%s)", o.Ref(), tree.ShortDuration(*after)))
