@@ -107,3 +107,10 @@ func BenchmarkJavaSlowStartSweepOnKarpenter(b *testing.B) {
 		b.ReportMetric(float64(len(sweep.Cells)*sweep.Seeds), "runs")
 	})
 }
+
+func BenchmarkWeekAt200Nodes(b *testing.B) {
+	run, _ := benchmarkRun(b, "fast", "week-200", result.Duration)
+	require.NotNil(b, run.Summary.RolloutSeconds)
+	b.ReportMetric(run.Summary.NodeHours/(7*24), "mean-nodes")
+	b.ReportMetric(float64(run.Summary.NodesLaunched), "launches")
+}

@@ -82,6 +82,14 @@ func (l *Load) End() time.Duration {
 	return l.Points[len(l.Points)-1].At
 }
 
+// Peak is the highest value.
+func (l *Load) Peak() (peak float64) {
+	for _, p := range l.Points {
+		peak = max(peak, p.Value)
+	}
+	return peak
+}
+
 // Times returns the load with every value multiplied.
 func (l *Load) Times(factor float64) *Load {
 	scaled := *l

@@ -15,11 +15,10 @@ const syncPeriod = 15 * time.Second
 // Controller runs the HPAs of one cluster.
 type Controller struct {
 	All []*Autoscaler
-	// EverySync turns off sleeping, to show that it changes nothing.
-	EverySync bool
 
-	c        *cluster.Cluster
-	byTarget map[*cluster.Owner]*Autoscaler
+	everySync bool // turns off sleeping, to show that it changes nothing
+	c         *cluster.Cluster
+	byTarget  map[*cluster.Owner]*Autoscaler
 }
 
 // Autoscaler is one HPA at work.
@@ -99,7 +98,7 @@ func (a *Autoscaler) findTarget() {
 
 func (a *Autoscaler) wake() {
 	a.Fewest, a.Most = min(a.Fewest, a.Workload.Wanted), max(a.Most, a.Workload.Wanted)
-	a.pods.until, a.Busy, a.timer.Poll = 0, true, false
+	a.pods.until, a.Busy = 0, true
 	a.syncBy(a.ctl.c.Now())
 }
 
@@ -143,10 +142,7 @@ func (a *Autoscaler) sync() {
 	if desired != current {
 		a.scale(desired, by)
 	}
-	if a.syncBy(loadUntil); a.Busy {
-		a.syncBy(now)
-	} else if a.ctl.EverySync {
-		a.timer.Poll = loadUntil == engine.Never
+	if a.syncBy(loadUntil); a.Busy || a.ctl.everySync {
 		a.syncBy(now)
 	}
 	if wasBusy && !a.Busy && !a.Endless() {

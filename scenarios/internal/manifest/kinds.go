@@ -60,7 +60,7 @@ var WorkloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet", "Job", "C
 var leftOut = []string{
 	"Pod", "ReplicaSet", "ReplicationController",
 	"VerticalPodAutoscaler", "ScaledObject", "ScaledJob", "Rollout", "LimitRange", "ResourceQuota", "Node", "NodeClaim",
-	"NodeOverlay", "CapacityBuffer", "ProvisioningRequest", "Kustomization", "HelmRelease",
+	"NodeOverlay", "CapacityBuffer", "Kustomization", "HelmRelease",
 }
 
 // otherKinds share an API version with a modelled kind, and play no part.

@@ -57,7 +57,7 @@ func (c catalog) sorted(kinds ...string) (objects []*manifest.Object) {
 // shortKinds are kubectl's abbreviations.
 var shortKinds = map[string]string{
 	"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "pdb": "poddisruptionbudget", "ec2nc": "ec2nodeclass",
-	"hpa": "horizontalpodautoscaler", "cj": "cronjob",
+	"hpa": "horizontalpodautoscaler", "cj": "cronjob", "provreq": "provisioningrequest",
 }
 
 // find resolves kind/name or kind/namespace/name among the given kinds, or all.

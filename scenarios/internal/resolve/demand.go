@@ -18,6 +18,8 @@ import (
 // maxJobsPerHour is ten a second, half of what the Job controller's client can make pods for.
 const maxJobsPerHour = 36_000
 
+const maxArrivals = 2_000_000
+
 type demandState struct {
 	started bool // a series has set the start
 	// loads are by a workload's Ref, and then by metric.
@@ -71,6 +73,9 @@ func (r *resolver) readDemandEntry(entry tree.Value) {
 		metric.Fail("the demand for %s is the Jobs that arrive; write `metric: %s`, without cpuEach", o.Ref(), cluster.Arrivals)
 	case batch:
 		r.addLoad(entry, o, name, load, maxJobsPerHour)
+		if r.out.RunToEnd && load.Peak()*r.out.Timeout.Hours() > maxArrivals {
+			entry.Fail("at its peak rate would bring more than the limit of %d Jobs; lower the rate or the duration", maxArrivals)
+		}
 	case name == cluster.Arrivals:
 		metric.Fail("is for Jobs and CronJobs, and %s is neither; remove it", o.Ref())
 	case each.Given() && name == cluster.CPULoad:
@@ -109,7 +114,7 @@ func (r *resolver) addLoad(entry tree.Value, o *manifest.Object, name string, lo
 	if r.demand.loads[o.Ref()][name] != nil {
 		entry.Fail("gives the %s of %s a second time; keep one entry", name, o.Ref())
 	}
-	peak := slices.MaxFunc(load.Points, func(a, b cluster.LoadPoint) int { return cmp.Compare(a.Value, b.Value) }).Value
+	peak := load.Peak()
 	if peak > most {
 		entry.Fail("takes %s to %g, above the limit of %g; check its unit", name, peak, most)
 	}

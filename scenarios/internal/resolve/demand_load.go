@@ -126,12 +126,13 @@ func (r *resolver) readSeries(entry tree.Value, zone *time.Location) (points []c
 	if !entry.Get("timeZone").Given() {
 		zone = nil
 	}
-	samples, gaps, fault := series.Parse(text, entry.Get("column").Word(), zone)
+	column, fault := series.Parse(text, entry.Get("column").Word(), zone)
 	if fault != nil {
 		r.faults.Add(tree.Place{File: path, Line: fault.Line}, "", "%s", fault.Message)
 		return nil
 	}
-	first, last := samples[0].At.UTC(), samples[len(samples)-1].At.UTC()
+	samples := column.Samples
+	first, last := column.From.UTC(), samples[len(samples)-1].At.UTC()
 	if first.Year() < 2000 || last.Year() > 2200 || last.Sub(first) > tree.MaxDuration {
 		v.Fail("%s runs from %s to %s; give at most ten years, between 2000 and 2200", v.Text, first.Format(time.DateOnly), last.Format(time.DateOnly))
 		return nil
@@ -147,8 +148,8 @@ func (r *resolver) readSeries(entry tree.Value, zone *time.Location) (points []c
 	for _, sample := range samples {
 		points = append(points, cluster.LoadPoint{At: sample.At.Sub(r.out.Start), Value: sample.Value})
 	}
-	if gaps > 0 {
-		r.warnings.about("Rows without a value are passed over: %s.", fmt.Sprintf("%d in %s", gaps, v.Text))
+	if column.Gaps > 0 {
+		r.warnings.about("Rows without a value are passed over: %s.", fmt.Sprintf("%d in %s", column.Gaps, v.Text))
 	}
 	if end := last.Sub(r.out.Start); r.out.RunToEnd && r.out.Timeout > end+last.Sub(first)/time.Duration(max(len(samples)-1, 1)) {
 		r.warnings.about("The run outlasts these series, whose last value then holds: %s.", v.Text+" (ends at "+tree.ShortDuration(end)+")")

@@ -29,6 +29,13 @@ type Sample struct {
 	line  int
 }
 
+// Series is one column.
+type Series struct {
+	Samples []Sample  // in order of time; at least one
+	From    time.Time // the earliest row, with or without a value
+	Gaps    int       // rows without a value
+}
+
 // Fault is what is wrong with a file, as "cause; remedy". Line is 0 for the file as a whole.
 type Fault struct {
 	Line    int
@@ -44,60 +51,67 @@ type row struct {
 	fields []string
 }
 
-// Parse returns a column's samples in order of time, and how many rows had no value.
-// The column may be "" if there is only one beside the times, and zone nil if the times have their own.
-func Parse(text []byte, column string, zone *time.Location) (samples []Sample, gaps int, fault *Fault) {
+// Parse reads a column, which may be "" if only one has numbers. The zone may be nil if the times have their own.
+func Parse(text []byte, column string, zone *time.Location) (s Series, fault *Fault) {
 	if len(text) > MaxBytes {
-		return nil, 0, faultf(0, "is larger than the limit of %d MiB; export fewer columns, or a longer step", MaxBytes>>20)
+		return s, faultf(0, "is larger than the limit of %d MiB; export fewer columns, or a longer step", MaxBytes>>20)
 	}
 	rows, separator, fault := readRows(text)
 	if fault != nil {
-		return nil, 0, fault
+		return s, fault
 	}
+	// Above the headings may be a title.
+	rows = rows[max(0, slices.IndexFunc(rows[:min(len(rows), 10)], func(r row) bool { return timeColumn(r) >= 0 && len(r.fields) > 1 })):]
 	width := len(rows[0].fields)
 	timeAt, valueAt, rows, fault := findColumns(rows, column)
 	if fault != nil {
-		return nil, 0, fault
+		return s, fault
 	}
 	var marks decimalMarks
+	var samples []Sample
 	for _, r := range rows {
 		if len(r.fields) <= timeAt || len(r.fields) > width && strings.Join(r.fields[width:], "") != "" {
-			return nil, 0, faultf(r.line, "has %d fields where the first row has %d; write numbers with a decimal point and no separator of thousands", len(r.fields), width)
+			return s, faultf(r.line, "has %d fields where the first row has %d; write numbers with a decimal point and no separator of thousands", len(r.fields), width)
 		}
 		at, err := parseTime(r.fields[timeAt], zone)
 		if err != nil {
-			return nil, 0, faultf(r.line, "%v", err)
+			return s, faultf(r.line, "%v", err)
+		}
+		if s.From.IsZero() || at.Before(s.From) {
+			s.From = at
 		}
 		if len(r.fields) <= valueAt || slices.Contains(noValue, strings.ToLower(r.fields[valueAt])) {
-			gaps++
+			s.Gaps++
 			continue
 		}
 		value, err := marks.parse(r.fields[valueAt], r.line)
 		if err != nil {
-			return nil, 0, faultf(r.line, "%v", err)
+			return s, faultf(r.line, "%v", err)
 		}
 		samples = append(samples, Sample{at, value, r.line})
 	}
 	if len(samples) == 0 {
-		return nil, 0, faultf(0, "has no values; check the query and the time range of the export")
+		return s, faultf(0, "has no values; check the query and the time range of the export")
 	}
 	if fault := marks.check(separator); fault != nil {
-		return nil, 0, fault
+		return s, fault
 	}
 	slices.SortStableFunc(samples, func(a, b Sample) int { return a.At.Compare(b.At) })
 	for i := 1; i < len(samples); i++ {
 		if samples[i].At.Equal(samples[i-1].At) {
-			return nil, 0, faultf(samples[i].line, "has the same time as line %d; export one series, summed over the pods, with times in full", samples[i-1].line)
+			return s, faultf(samples[i].line, "has the same time as line %d; export one series, summed over the pods, with times in full", samples[i-1].line)
 		}
 	}
-	return samples, gaps, nil
+	s.Samples = samples
+	return s, nil
 }
 
 var (
-	noValue = []string{"", "nan", "null", "undefined"}
+	noValue = []string{"", "nan", "null", "undefined", "n/a", "#n/a"}
 	// separatorLine is for Excel, and Grafana writes it on request.
 	separatorLine = regexp.MustCompile(`^"?sep=.?"?[ \t]*\n`)
 	commentLine   = regexp.MustCompile(`(?m)^#.*$`)
+	dataLine      = regexp.MustCompile(`(?m)^(.*[,;\t])?[ "]*(\d{10}|\d+[-/.]\d+[-/.]\d+[ T",;\t]).*$`)
 	quoted        = regexp.MustCompile(`"[^"]*"`)
 )
 
@@ -109,10 +123,10 @@ func readRows(text []byte) (rows []row, separator rune, fault *Fault) {
 	}
 	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 	plain = commentLine.ReplaceAllString(separatorLine.ReplaceAllString(plain, "\n"), "")
-	first, _, _ := strings.Cut(strings.TrimSpace(plain), "\n")
-	first, separator = quoted.ReplaceAllString(first, ""), ','
-	if i := strings.IndexAny(first, ";\t"); i >= 0 {
-		separator = rune(first[i])
+	// The first row of data shows the separator, which a title may lack.
+	sample, separator := quoted.ReplaceAllString(dataLine.FindString(plain), ""), ','
+	if i := strings.IndexAny(strings.TrimSpace(sample), ";\t"); i >= 0 {
+		separator = rune(strings.TrimSpace(sample)[i])
 	}
 	reader := csv.NewReader(strings.NewReader(plain))
 	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
@@ -139,21 +153,27 @@ func readRows(text []byte) (rows []row, separator rune, fault *Fault) {
 var (
 	timeHeadings = []string{"time", "timestamp", "date", "datetime"}
 	// dataLike tells a first row of data, even faulty, from headings.
-	dataLike = regexp.MustCompile(`^[-+]?\d`)
+	dataLike = regexp.MustCompile(`^[-+]?[.,]?\d`)
 )
+
+func timeColumn(headings row) int {
+	return slices.IndexFunc(headings.fields, func(name string) bool { return slices.Contains(timeHeadings, strings.ToLower(name)) })
+}
 
 func findColumns(rows []row, column string) (timeAt, valueAt int, data []row, fault *Fault) {
 	first := rows[0]
 	headed := !dataLike.MatchString(first.fields[0])
 	if data = rows; headed {
 		data = rows[1:]
-		timeAt = max(0, slices.IndexFunc(first.fields, func(name string) bool { return slices.Contains(timeHeadings, strings.ToLower(name)) }))
+		timeAt = max(0, timeColumn(first))
 	}
 	var names []string
 	var places []int
 	for i, name := range first.fields {
-		filled := func(r row) bool { return i < len(r.fields) && r.fields[i] != "" }
-		if i != timeAt && (name != "" || slices.ContainsFunc(data, filled)) {
+		// A column of remarks or labels is no choice. One with no values may be the one that is meant.
+		number := func(r row) bool { return i < len(r.fields) && dataLike.MatchString(r.fields[i]) }
+		words := func(r row) bool { return i < len(r.fields) && !slices.Contains(noValue, strings.ToLower(r.fields[i])) }
+		if i != timeAt && (len(first.fields) == 2 || slices.ContainsFunc(data, number) || name != "" && !slices.ContainsFunc(data, words)) {
 			if names = append(names, name); column == "" || headed && strings.EqualFold(name, column) {
 				places = append(places, i)
 			}
@@ -161,7 +181,7 @@ func findColumns(rows []row, column string) (timeAt, valueAt int, data []row, fa
 	}
 	switch {
 	case len(names) == 0:
-		fault = faultf(first.line, "has one column; give a time and a value on each row, parted by a comma, a semicolon or a tab")
+		fault = faultf(first.line, "has no column of numbers beside the times; give a time and a value on each row, parted by a comma, a semicolon or a tab")
 	case len(places) == 1:
 		valueAt = places[0]
 	case !headed:
