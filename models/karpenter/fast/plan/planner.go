@@ -171,7 +171,9 @@ func (n *Node) known() bool {
 }
 
 // initialized is read from a label of the Node, and so ends with it. One without a claim always is.
-func (n *Node) initialized() bool { return (n.Reached(cluster.Initialized) || n.Grouped) && n.Present() }
+func (n *Node) initialized() bool {
+	return (n.Reached(cluster.Initialized) || n.Grouped) && n.Present()
+}
 
 // lastingTaints leaves out those that Karpenter expects a booting node to lose.
 func (n *Node) lastingTaints() []corev1.Taint {
