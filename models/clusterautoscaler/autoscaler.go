@@ -139,7 +139,8 @@ func (a *Autoscaler) scan() {
 	request := a.nextRequest()
 
 	waits := request == nil && a.allNew(pods)
-	if a.podsTurn = !a.podsTurn; request != nil && (len(pods) == 0 || !a.podsTurn) {
+	// When both need nodes, scans alternate between them.
+	if a.podsTurn = !a.podsTurn && request != nil && len(pods) > 0; request != nil && !a.podsTurn {
 		a.provision(request)
 	} else if !waits {
 		a.refusals = a.scaleUp(pods, false).refusals
@@ -147,6 +148,7 @@ func (a *Autoscaler) scan() {
 	if a.ScaleDownEnabled && !a.instant && !waits {
 		a.shrink()
 	}
+	a.planRetries(request != nil)
 }
 
 func (a *Autoscaler) expendable(p *cluster.Pod) bool {

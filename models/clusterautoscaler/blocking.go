@@ -25,6 +25,11 @@ func movable(g scheduler.Guest) bool {
 	return !g.Workload.Daemon() && (g.Real == nil || !g.Real.Terminating)
 }
 
+// overdue reports whether a pod has been terminating for so long that it is taken to be gone.
+func (a *Autoscaler) overdue(p *cluster.Pod) bool {
+	return p != nil && p.Terminating && a.due(p.DeleteBy+p.Grace+exitHeadroom)
+}
+
 func awaitsCompletion(g scheduler.Guest) bool {
 	return g.Workload.Template.Annotations[safeToEvict] == "on-completion"
 }

@@ -121,19 +121,33 @@ func (a *Autoscaler) seatedConsumers(r *Request) (pods int) {
 // nextRequest accepts the oldest request whose turn it is, or returns nil.
 func (a *Autoscaler) nextRequest() *Request {
 	for _, r := range a.open {
-		switch {
-		case r.Is(Provisioned) || !r.Open():
-		case r.retryAt > a.c.Now() && r.changes == a.changes:
-			a.poll.SetBy(a.tick(r.retryAt))
-		case a.due(r.retryAt) && a.podsOf(r, "FailedToCreatePods") != nil:
+		if r.waiting() && r.retryAt <= a.c.Now() && a.podsOf(r, "FailedToCreatePods") != nil {
 			if !r.Is(Accepted) {
 				a.set(r, Accepted, true, "Accepted", "")
 			}
-			a.hurry()
 			return r
 		}
 	}
 	return nil
+}
+
+func (r *Request) waiting() bool { return r.Open() && !r.Is(Provisioned) }
+
+// planRetries asks for the scans that the waiting requests need. One that was
+// refused by a cluster which has not changed since is no sign that the run can move.
+func (a *Autoscaler) planRetries(justTried bool) {
+	for _, r := range a.open {
+		timer, at := a.work, a.tick(r.retryAt)
+		if r.Attempts > 0 && r.changes == a.changes {
+			timer = a.poll
+		}
+		if justTried && a.FrequentLoopsEnabled && r.retryAt <= a.c.Now() {
+			at = a.c.Now() + scanTime
+		}
+		if r.waiting() {
+			timer.SetBy(at)
+		}
+	}
 }
 
 // provision tries a request once.

@@ -66,9 +66,11 @@ func (a *Autoscaler) drain(r *removal) {
 	now := a.c.Now()
 	if now == r.began && r.evictedAt == engine.Never {
 		for _, p := range slices.Clone(r.node.Pods) {
-			if !p.Workload.Daemon() {
+			switch {
+			case a.expendable(p) || a.overdue(p): // these die with the instance
+			case !p.Workload.Daemon():
 				r.pods = append(r.pods, p)
-			} else if !r.empty && p.Workload.Template.Annotations[prefix+"enable-ds-eviction"] != "false" {
+			case !r.empty && p.Workload.Template.Annotations[prefix+"enable-ds-eviction"] != "false":
 				a.evict(p)
 			}
 		}
@@ -101,7 +103,7 @@ func (a *Autoscaler) drain(r *removal) {
 }
 
 func (a *Autoscaler) evict(p *cluster.Pod) bool {
-	if p.Terminating {
+	if p.Gone {
 		return true
 	}
 	granted := eviction.Evict(a.c, p) == eviction.Granted

@@ -172,6 +172,8 @@ func (a *Autoscaler) underused(site *scheduler.Site) bool {
 		if a.IgnoreDaemonSetsUtilization && g.Workload.Daemon() {
 			used.Sub(&g.Workload.Requests)
 			of.Sub(&g.Workload.Requests)
+		} else if a.overdue(g.Real) {
+			used.Sub(&g.Workload.Requests)
 		}
 	}
 	for _, r := range accelerators {
