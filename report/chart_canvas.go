@@ -103,7 +103,7 @@ func (c *canvas) advance(text string, style textStyle) (width float64) {
 // room is the width to allow for text. An SVG viewer may draw it in a wider font.
 func (c *canvas) room(text string, style textStyle) float64 { return 1.15 * c.advance(text, style) }
 
-// wrap breaks users' text into printable lines, at spaces where it can. It cuts
+// wrap breaks users' text into printable lines, at spaces or else a path's stops. It cuts
 // nothing off, since long names often differ only at their ends.
 func (c *canvas) wrap(text string, style textStyle, width float64) (lines []string) {
 	line := ""
@@ -112,6 +112,8 @@ func (c *canvas) wrap(text string, style textStyle, width float64) (lines []stri
 			full, rest := line, ""
 			if space := strings.LastIndexByte(line, ' '); space > 0 {
 				full, rest = line[:space], line[space+1:]
+			} else if stop := strings.LastIndexAny(line, ".:/-"); stop > 0 {
+				full, rest = line[:stop+1], line[stop+1:]
 			}
 			lines, line = append(lines, full), rest
 		}

@@ -96,7 +96,9 @@ func (l *layout) legend() float64 {
 	for n, s := range l.series {
 		y += 5
 		middle := y + bodyText.lineHeight()/2
-		pen(n).line(l.canvas, point{left, middle}, point{left + swatchWidth - 6, middle})
+		if !l.named {
+			pen(n).line(l.canvas, point{left, middle}, point{left + swatchWidth - 6, middle})
+		}
 		pen(n).mark(l.canvas, point{left + swatchWidth/2 - 3, middle})
 		y = l.writeLines(l.wrap(s.label, bodyText, legendWidth), point{left + swatchWidth, y}, bodyText, atStart)
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	rolloutTime = "rolloutSeconds"
 	totalCost   = "costUSD"
+	mostPlotted = 200
 )
 
 // planningMeasures are charted, unless others are asked for, when there is no rollout.
@@ -40,6 +41,13 @@ func sweeps(sweep *result.Sweep, axis string) bool {
 	return slices.ContainsFunc(sweep.Axes, func(a result.Axis) bool { return a.Name == axis })
 }
 
+// plottable reports whether a chart against the axis has few enough values and series to be drawn.
+func plottable(sweep *result.Sweep, axis string) bool {
+	return !slices.ContainsFunc(sweep.Axes, func(a result.Axis) bool {
+		return a.Name == axis && max(len(a.Values), len(sweep.Cells)/len(a.Values)) > mostPlotted
+	})
+}
+
 // chartsOf lists those that a sweep asks for or else its defaults, after the two that every rollout has.
 func chartsOf(sweep *result.Sweep) (charts []result.Chart) {
 	measures, asked := planningMeasures, sweep.Charts
@@ -57,7 +65,7 @@ func chartsOf(sweep *result.Sweep) (charts []result.Chart) {
 		}
 	}
 	for _, chart := range asked {
-		if !slices.Contains(charts, chart) {
+		if !slices.Contains(charts, chart) && plottable(sweep, chart.Axis) {
 			charts = append(charts, chart)
 		}
 	}

@@ -62,6 +62,22 @@ func TestWhichChartsAreDrawnAndTheirNames(t *testing.T) {
 		names(planSweep(), result.Chart{Measure: "minReady:default/web", Axis: "../a/b"}, result.Chart{Measure: "minReady:default/web", Axis: "A.b"}))
 }
 
+func TestCrowdedCategoriesFitAPhone(t *testing.T) {
+	for written, want := range map[string]string{
+		"karpenter cluster-autoscaler":                       "karpenter cluster-autoscaler",
+		"general-purpose-on-demand-only compute-optimised x": "#1 #2 #3",
+		"0s 30s 1m 2m 5m 10m 15m 20m 30m 45m 1h 2h 4h Never": "0s 30s 1m 2m 5m 10m 15m 20m 30m 45m 1h 2h 4h Never",
+	} {
+		ticks, key := categoryAxis(newPlot(planSweep(axis("x", strings.Fields(written)...)), result.Chart{Measure: totalCost, Axis: "x"}))
+		var labels []string
+		for _, tick := range ticks {
+			labels = append(labels, tick.Label)
+		}
+		assert.Equal(t, want, strings.Join(labels, " "))
+		assert.Equal(t, want != written, len(key) == len(ticks))
+	}
+}
+
 func TestAxesAreOrderedBySize(t *testing.T) {
 	for written, want := range map[string]string{
 		"100 9 20":           "9 20 100",

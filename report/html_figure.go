@@ -17,6 +17,7 @@ type figure struct {
 	Boxes          []region
 	Paths          []path
 	Marks          []mark
+	LegendTitle    string
 	Legend         []key
 }
 

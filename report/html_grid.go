@@ -108,15 +108,17 @@ const phoneLetters = 40
 // categoryAxis labels the categories in one row or two. Where even two would overlap,
 // sizes keep every few labels, and names give way to numbers that the key explains.
 func categoryAxis(p plot) (ticks []tick, explained []string) {
-	n, longest := len(p.categories), 0
-	for _, v := range p.categories {
-		longest = max(longest, utf8.RuneCountInString(Printable(v.value)))
+	// Labels are centred, so two in a row need the mean of their lengths between them.
+	n, longest, apart := len(p.categories), 0, 0
+	length := func(i int) int { return utf8.RuneCountInString(Printable(p.categories[max(i, 0)].value)) }
+	for i := range n {
+		longest, apart = max(longest, length(i)), max(apart, (length(i)+max(length(i-1), length(i-2))+1)/2)
 	}
 	numbered := (p.named || longest > 8) && (longest+1)*max(n, 3) > 2*phoneLetters
 	if numbered {
-		longest = len(fmt.Sprint("#", n))
+		apart = len(fmt.Sprint("#", n))
 	}
-	rows := ((longest+1)*n + phoneLetters - 1) / phoneLetters
+	rows := ((apart+1)*n + phoneLetters - 1) / phoneLetters
 	for i, v := range p.categories {
 		t := tick{At: (float64(i) + 0.5) / float64(n), Label: v.value}
 		if numbered {
@@ -171,7 +173,7 @@ func lineFigure(sweep *result.Sweep, p plot) figure {
 				bars += through(place(i, n, c.shown.P5), place(i, n, c.shown.P95))
 			}
 			if c.shown.P95 == nil && f.Boxes == nil {
-				label, lack := "none", "no value"
+				label, lack := "no value", "no value"
 				if p.measure.key == rolloutTime {
 					label, lack = "no end", "no rollout time"
 				}
@@ -187,8 +189,10 @@ func lineFigure(sweep *result.Sweep, p plot) figure {
 		}
 		f.Paths = append(f.Paths, pen(n).path(line), path{D: bars, Colour: pen(n).hex(), Class: "thin"})
 		label := s.label
-		if p.legendTitle != "" {
-			label = strings.TrimPrefix(p.legendTitle, "Drift ") + " " + label
+		if short, paces := strings.CutPrefix(p.legendTitle, "Drift "); paces {
+			label = short + " " + label
+		} else {
+			f.LegendTitle = p.legendTitle
 		}
 		entry := key{Text: label, Mark: new(pen(n).marker(point{}, ""))}
 		if !p.named {

@@ -18,7 +18,7 @@ func (p *page) seeds(sweep *result.Sweep, c cell) {
 		p.line(sentence + ".")
 	}
 	if planning(sweep) {
-		p.line(fmt.Sprintf("At the median of %s the cluster costs %s. There was no rollout.", count(len(c.Runs), "seed"), c.bill("")))
+		p.say("At the median of %s the cluster costs %s. There was no rollout.", count(len(c.Runs), "seed"), c.bill(""))
 	}
 	for f := neverFinishes; f < notRun; f++ {
 		if c.seeds[f] == 0 || planning(sweep) {

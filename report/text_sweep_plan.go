@@ -69,6 +69,11 @@ func (p *page) planTable(axes []result.Axis, cells []cell) {
 
 // charted tabulates the measures that the sweep asks to have charted.
 func (p *page) charted(sweep *result.Sweep, cells []cell) {
+	for _, axis := range sweep.Axes {
+		if !plottable(sweep, axis.Name) {
+			p.prose("  ", fmt.Sprintf("Charts against %s are left out where they would have over %d values or series.", axis.Name, mostPlotted))
+		}
+	}
 	var keys []string
 	for _, chart := range sweep.Charts {
 		keys = appendNew(keys, chart.Measure)

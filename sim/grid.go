@@ -48,13 +48,6 @@ func writtenAxes(scenario *scenarios.Scenario, opts SweepOptions) []result.Axis 
 	return axes
 }
 
-// mayDrift reports whether an event can make a node outdated.
-func mayDrift(s *spec.Scenario) bool {
-	return slices.ContainsFunc(s.Events, func(e spec.Event) bool {
-		return e.Drift != nil || e.Cloud != nil || e.Apply != nil && len(e.Apply.NodePools)+len(e.Apply.NodeClasses) > 0
-	})
-}
-
 // chartsAgainst gives a chart that names no axis one for each.
 func chartsAgainst(axes []result.Axis, asked []result.Chart) (charts []result.Chart, err error) {
 	names := []string{}

@@ -40,7 +40,7 @@ type SweepOptions struct {
 // Interrupted, and no error.
 func Sweep(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions) (*result.Sweep, error) {
 	axes := writtenAxes(scenario, opts)
-	if len(axes) == 0 && mayDrift(scenario.Spec()) {
+	if len(axes) == 0 && scenario.Spec().MayDrift() {
 		axes = defaultAxes
 	}
 	charts, err := chartsAgainst(axes, scenario.Spec().Sweep.Charts)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -36,5 +37,29 @@ func TestBadAxesAndCharts(t *testing.T) {
 		"--chart costUSD@size":        `the sweep's are ["budget" "interval"]`,
 	} {
 		assert.Contains(t, driftsim(t, exitBadInput, strings.Fields("sweep five-minute-gap "+flags)...).stderr, want)
+	}
+}
+
+func TestTheTwoAutoscalersServeTheSameDemand(t *testing.T) {
+	sweep := decode[result.Sweep](t, driftsim(t, exitDone, "sweep", "two-autoscalers", "--seeds", "1", "--format", "json").stdout)
+	require.Len(t, sweep.Cells, 2)
+	karpenter, grouped := sweep.Cells[0].Runs[0], sweep.Cells[1].Runs[0]
+	assert.Contains(t, karpenter.Usage.ByPool, "default")
+	assert.NotContains(t, grouped.Usage.ByPool, "default")
+	assert.Equal(t, karpenter.Workloads["default/web"].Replicas, grouped.Workloads["default/web"].Replicas)
+	assert.Contains(t, strings.Join(sweep.Assumptions, "\n"), "With autoscaler cluster-autoscaler: The Cluster Autoscaler is modelled")
+	assert.Empty(t, sweep.Warnings)
+
+	picked := driftsim(t, exitDone, "run", "two-autoscalers", "--set", "autoscaler=cluster-autoscaler", "--format", "json")
+	assert.Equal(t, grouped, decode[result.Run](t, picked.stdout))
+}
+
+func TestACrowdedPlanFitsAPhone(t *testing.T) {
+	chromium := findChromium(t)
+	page, _ := reportOf(t, "sweep", "five-minute-gap", "--set", "events=[]", "--set", "duration=2h", "--seeds", "1", "--verify=false", "--chart", "costUSD,settledSeconds",
+		"--vary", "shape={general-purpose-on-demand-only: {}, compute-optimised-on-demand: {}, memory-optimised: {}}",
+		"--vary", "nodepool/default:spec.disruption.consolidateAfter=[Never, 0s, 30s, 1m, 2m, 5m, 10m, 15m, 20m, 30m, 45m, 1h, 1h30m, 2h, 4h, 8h, 12h, 24h]")
+	for width, got := range layOut(t, chromium, page) {
+		assert.Empty(t, got.Faults, width)
 	}
 }

@@ -58,7 +58,7 @@ func (r *resolver) readChart(v tree.Value) result.Chart {
 	case v.Text == "":
 		v.Fail("names no measure; write one such as costUSD or minReady:default/web")
 	case ofWorkload && r.namesJob(target):
-		if job := r.current.find(v, target, "Job"); job != nil {
+		if job := r.current.find(v, target, "Job", "CronJob"); job != nil {
 			among, key = spec.JobMeasures, name+":"+job.Ref()
 		}
 	case ofWorkload:
@@ -73,7 +73,8 @@ func (r *resolver) readChart(v tree.Value) result.Chart {
 }
 
 func (r *resolver) namesJob(target string) bool {
-	return strings.HasPrefix(strings.ToLower(target), "job/") && r.current["deployment/"+target] == nil
+	kind, _, found := strings.Cut(strings.ToLower(target), "/")
+	return found && (kind == "job" || kind == "cronjob") && r.current["deployment/"+target] == nil
 }
 
 // readAxis reads a list of distinct values, or a single one.
@@ -146,7 +147,7 @@ func (r *resolver) readExpectations(v tree.Value) {
 		switch {
 		case r.namesJob(workload.Text):
 			measure.OneOf(spec.JobMeasures...)
-			if job := r.current.find(workload, workload.Text, "Job"); job != nil {
+			if job := r.current.find(workload, workload.Text, "Job", "CronJob"); job != nil {
 				e.Workload = job.Ref()
 			}
 		case !ofRun && !ofWorkload && slices.Contains(spec.JobMeasures, e.Measure):
