@@ -52,7 +52,7 @@ func TestAPoolsOwnNoExecuteTaintDeletesPodsAgainAndAgain(t *testing.T) {
 func TestNodeFailuresOfEachLength(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, engine string) {
 		fail := func(fields string) played {
-			return threeNodes().events("{at: 0s, failNodes: {nodes: {count: 1}, " + fields + "}}").run(t, engine)
+			return threeNodes().events("{at: 0s, failNodes: {nodes: {count: 1}, "+fields+"}}").run(t, engine)
 		}
 		unnoticed := fail("for: 30s")
 		assert.Equal(t, result.Settled, unnoticed.Outcome)

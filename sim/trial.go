@@ -132,7 +132,7 @@ func (w *world) runToEnd(ctx context.Context, scaler autoscaler, meter *measure.
 			w.warnings = append(w.warnings, fmt.Sprintf("The run was ended as stuck after %d launches in a row had failed. Give it a duration to go on regardless.", hopelessLaunches))
 			return result.Stuck, nil
 		}
-		if loop.Now() >= nextStuckCheck {
+		if loop.Now() >= nextStuckCheck || loop.Next() == engine.Never {
 			nextStuckCheck = loop.Now() + time.Minute
 			if loop.NextWork() == engine.Never && scaler.Exhausted() {
 				return result.Stuck, nil

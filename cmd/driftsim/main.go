@@ -75,6 +75,7 @@ usage; 3 a fault in driftsim; 130 interrupted.`,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.runCommand(), a.sweepCommand(), a.tuneCommand(), a.verifyCommand(), a.validateCommand(), a.examplesCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.sweepCommand(), a.tuneCommand(), a.verifyCommand(), a.compareCommand(), a.mergeCommand(),
+		a.validateCommand(), a.importCommand(), a.calibrateCommand(), a.examplesCommand(), a.schemaCommand(), a.versionCommand())
 	return root
 }

@@ -119,8 +119,8 @@ func (m *Meter) observeNode(e cluster.Event) {
 		if replaced(n) {
 			s.NodesReplaced++
 		}
-	case cluster.TaintAdded, cluster.TaintRemoved, cluster.Drained, cluster.NodeGone:
-		if n.Present() && n.Taints.Has(karpv1.DisruptedNoScheduleTaint) && !n.Reached(cluster.Drained) {
+	case cluster.TaintAdded, cluster.TaintRemoved, cluster.DisruptionChanged, cluster.Drained, cluster.NodeGone:
+		if n.Present() && (n.Taints.Has(karpv1.DisruptedNoScheduleTaint) || n.Grouped && n.Disruption != "") && !n.Reached(cluster.Drained) {
 			m.disrupting[n] = true
 		} else {
 			delete(m.disrupting, n)
