@@ -21,7 +21,7 @@ func TestWarnings(t *testing.T) {
 		return swap(web, "{labels:", `{annotations: {scheduler.alpha.kubernetes.io/`+key+`: ""}, labels:`)
 	}
 	for want, documents := range map[string][]string{
-		"change the result: CronJob/a, Rollout/db.":          {pool, web, other("Rollout", "db"), other("CronJob", "a")},
+		"change the result: Pod/a, Rollout/db.":              {pool, web, other("Rollout", "db"), other("Pod", "a")},
 		"no part: Secret, Service, documents without a kind": {pool, web, other("Service", "a"), other("Service", "b"), other("Secret", "c"), "a: b"},
 		"deployment/default/web spec.template.spec.replicas": {pool, inPod("replicas: 3")},
 		"Persistent volumes":                                 {pool, inPod("volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]")},

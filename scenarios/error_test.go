@@ -70,7 +70,7 @@ func TestBadScenario(t *testing.T) {
 		{"events: [{at: 0s, delete: {pods: {count: 1}}}]", "events[0].delete.pods.of", "missing"},
 		{"events: [{at: 0s, delete: {pods: {of: deployment/web, count: 0}}}]", "events[0].delete.pods.count", "from 1"},
 		{"events: [{at: 1s, restart: {target: deployment/web}}, {at: 0s, delete: {target: deployment/web}}]", "events[0].restart.target", "deleted by an earlier event"},
-		{"events: [{at: 0s, apply: {apiVersion: batch/v1, kind: CronJob}}]", "events[0].apply.kind", "not modelled"},
+		{"events: [{at: 0s, apply: {apiVersion: v1, kind: Pod}}]", "events[0].apply.kind", "not modelled"},
 		{"events: [{at: 0s, patch: {target: deployment/web, merge: {spec: {paused: true, template: {metadata: {labels: {v: b}}}}}}}]", "events[0].patch.merge", "paused"},
 		{"events: [{at: 0s, patch: {target: deployment/web, merge: {spec: {replicas: null}}}}]", "events[0].patch.merge", "give spec.replicas"},
 		{"events: [{at: 0s, patch: {target: deployment/web, merge: {metadata: {name: b}}}}]", "events[0].patch.merge.metadata.name", "cannot change"},

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -257,4 +258,28 @@ func TestDemandThatWouldMisleadIsRefusedOrWarnedOf(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, strings.Join(changed.Warnings(), "\n"), want)
 	}
+}
+
+func TestALowerTargetBuysHeadroomInPeakWeek(t *testing.T) {
+	t.Parallel()
+	example, err := scenarios.Load("peak-week")
+	require.NoError(t, err)
+	threeDays := func(setting string) (overload, cost float64) {
+		scenario, err := example.With("duration=3d", setting)
+		require.NoError(t, err)
+		run, err := sim.Run(t.Context(), scenario, sim.Options{})
+		require.NoError(t, err)
+		return run.Workloads["default/shop"].Load.OverloadSeconds, run.Summary.CostUSD
+	}
+	atPeak, cost := threeDays("events[0].at=2d14h")
+	atNight, _ := threeDays("events[0].at=2d4h")
+	without, _ := threeDays("events=[]")
+	roomy, roomyCost := threeDays("hpa/shop:spec.metrics[0].resource.target.averageUtilization=55")
+	assert.Greater(t, min(atPeak, atNight), max(without, roomy))
+	assert.Greater(t, roomyCost, cost)
+}
+
+func TestAnHPAWithoutLoadLeavesARolloutAlone(t *testing.T) {
+	with := autoscaled("constant: 1").set("demand=null").events("{at: 0s, drift: {}}")
+	assertSameLog(t, threeNodes().set("nodes=null").run(t, "fast").log, with.run(t, "fast").log)
 }

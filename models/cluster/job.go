@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -12,8 +13,8 @@ import (
 
 // CronSpec is when a CronJob makes its Jobs.
 type CronSpec struct {
-	// Next is the first scheduled time after the given one, or zero if there is none.
-	Next             func(time.Time) time.Time
+	Schedule         cron.Schedule
+	Zone             *time.Location
 	Concurrency      batchv1.ConcurrencyPolicy
 	Suspended        bool
 	StartingDeadline time.Duration // Never if it has none

@@ -6,6 +6,7 @@
 #
 # The HPA aims at 75% of the shop's requests, and the rollout takes more warm pods away than that
 # leaves to spare. A lower target buys the headroom, and the cost of the week says at what price.
+# Moving the rollout to 04:00 does not help: the HPA has by then removed the pods that were to spare.
 apiVersion: driftsim/v1
 kind: Scenario
 name: peak-week

@@ -98,7 +98,12 @@ func (a *Autoscaler) findTarget() {
 
 func (a *Autoscaler) wake() {
 	a.Fewest, a.Most = min(a.Fewest, a.Workload.Wanted), max(a.Most, a.Workload.Wanted)
-	a.pods.until, a.Busy = 0, true
+	a.pods.until = 0
+	hasLoad := slices.ContainsFunc(a.Metrics, func(m Metric) bool { return a.Workload.Loads[m.Load] != nil })
+	if !hasLoad && a.Min <= a.Workload.Wanted && a.Workload.Wanted <= a.Max {
+		return
+	}
+	a.Busy = true
 	a.syncBy(a.ctl.c.Now())
 }
 

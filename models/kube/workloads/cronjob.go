@@ -31,7 +31,8 @@ func startCronJob(s *jobSet) *engine.Timer {
 }
 
 func (cj *cronJob) next() time.Duration {
-	if t := cj.w.Batch.Cron.Next(cj.c.Loop.Calendar(cj.seen)); !t.IsZero() {
+	spec := cj.w.Batch.Cron
+	if t := spec.Schedule.Next(cj.c.Loop.Calendar(cj.seen).In(spec.Zone)); !t.IsZero() {
 		return cj.c.Loop.Virtual(t)
 	}
 	return engine.Never

@@ -25,9 +25,8 @@ func (o *Object) readCronJob(v tree.Value) {
 		o.Warnings = append(o.Warnings, Note{note.Format, strings.Replace(note.Subject, job.Ref(), o.Ref(), 1)})
 	}
 	o.Workload, o.VaguePreStop = job.Workload, job.VaguePreStop
-	schedule, zone := readSchedule(spec.Need("schedule", `"0 3 * * *"`)), TimeZone(spec.Get("timeZone"))
 	o.Workload.Replicas, o.Workload.Batch.Cron = 0, &cluster.CronSpec{
-		Next:        func(after time.Time) time.Time { return schedule.Next(after.In(zone)) },
+		Schedule: readSchedule(spec.Need("schedule", `"0 3 * * *"`)), Zone: TimeZone(spec.Get("timeZone")),
 		Concurrency: batchv1.ConcurrencyPolicy(spec.Get("concurrencyPolicy").OneOf("Allow", "Forbid", "Replace")),
 		Suspended:   spec.Get("suspend").Bool(), StartingDeadline: engine.Never,
 	}
