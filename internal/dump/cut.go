@@ -1,0 +1,88 @@
+package dump
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// Steers reports whether an annotation changes what an autoscaler does with a pod or node.
+func Steers(key string) bool {
+	switch strings.TrimPrefix(key, "cluster-autoscaler.kubernetes.io/") {
+	case karpv1.DoNotDisruptAnnotationKey, "safe-to-evict", "safe-to-evict-local-volumes", "enable-ds-eviction", "pod-scale-up-delay",
+		corev1.PodDeletionCost:
+		return true
+	}
+	return false
+}
+
+// CutPod returns the fields of a pod that decide where it runs and how it starts and
+// stops. It names what it keeps, so that no secret passes in a field that it does not know.
+func CutPod(pod *corev1.PodSpec) corev1.PodSpec {
+	cut := corev1.PodSpec{
+		InitContainers: cutContainers(pod.InitContainers), Containers: cutContainers(pod.Containers),
+		Overhead: pod.Overhead, Resources: pod.Resources, HostNetwork: pod.HostNetwork,
+		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations, TopologySpreadConstraints: pod.TopologySpreadConstraints,
+		PriorityClassName: pod.PriorityClassName, Priority: pod.Priority, PreemptionPolicy: pod.PreemptionPolicy,
+		TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds, ReadinessGates: pod.ReadinessGates,
+		SchedulerName: pod.SchedulerName, SchedulingGates: pod.SchedulingGates, ResourceClaims: pod.ResourceClaims, RestartPolicy: pod.RestartPolicy,
+	}
+	for _, v := range pod.Volumes {
+		if v.PersistentVolumeClaim != nil {
+			cut.Volumes = append(cut.Volumes, corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: v.PersistentVolumeClaim}})
+		} else if v.Ephemeral != nil {
+			cut.Volumes = append(cut.Volumes, corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}})
+		}
+	}
+	return cut
+}
+
+func cutContainers(containers []corev1.Container) (cut []corev1.Container) {
+	for _, c := range containers {
+		kept := corev1.Container{
+			Name: c.Name, RestartPolicy: c.RestartPolicy, Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{}},
+			StartupProbe: cutProbe(c.StartupProbe), ReadinessProbe: cutProbe(c.ReadinessProbe), LivenessProbe: cutProbe(c.LivenessProbe),
+		}
+		// A limit only counts as the request that is missing.
+		maps.Copy(kept.Resources.Requests, c.Resources.Limits)
+		maps.Copy(kept.Resources.Requests, c.Resources.Requests)
+		for _, port := range c.Ports {
+			if port.HostPort != 0 {
+				port.Name = ""
+				kept.Ports = append(kept.Ports, port)
+			}
+		}
+		if c.Lifecycle != nil {
+			kept.Lifecycle = &corev1.Lifecycle{PreStop: cutHook(c.Lifecycle.PreStop), PostStart: cutHook(c.Lifecycle.PostStart)}
+		}
+		cut = append(cut, kept)
+	}
+	return cut
+}
+
+func cutProbe(probe *corev1.Probe) *corev1.Probe {
+	if probe == nil {
+		return nil
+	}
+	cut := *probe
+	cut.ProbeHandler = corev1.ProbeHandler{}
+	return &cut
+}
+
+var onlySleeps = regexp.MustCompile(`^([a-z/]*sh -c )?\s*(exec )?[a-z/]*sleep +[\d.]+[smh]?[\s;]*$`)
+
+// cutHook keeps a command only if it does nothing but sleep.
+func cutHook(hook *corev1.LifecycleHandler) *corev1.LifecycleHandler {
+	switch {
+	case hook == nil:
+		return nil
+	case hook.Sleep != nil:
+		return &corev1.LifecycleHandler{Sleep: hook.Sleep}
+	case hook.Exec != nil && onlySleeps.MatchString(strings.Join(hook.Exec.Command, " ")):
+		return &corev1.LifecycleHandler{Exec: hook.Exec}
+	}
+	return &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"omitted"}}}
+}

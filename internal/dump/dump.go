@@ -1,0 +1,189 @@
+// Package dump reads what `kubectl get ... -o yaml` or `-o json` prints. It takes
+// a list one item at a time, so memory follows the number of objects and not the
+// size of the text.
+package dump
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// The limits of one input.
+const (
+	MaxBytes     = 4 << 30
+	MaxObjects   = 500_000
+	maxItemBytes = 64 << 20
+)
+
+// Cluster is the objects of some dumps, each list in order of kind, namespace and
+// name. Of an object that is given twice, the later counts.
+type Cluster struct {
+	Nodes  []*corev1.Node
+	Claims []*karpv1.NodeClaim
+	// Pods have their specs as CutPod leaves them, and their nodeName.
+	Pods   []*corev1.Pod
+	Others []*Object
+	// Latest is the last time at which anything is known to have happened.
+	Latest time.Time
+
+	rest map[string]*Object
+}
+
+// Object is a manifest whose spec has yet to be decoded. That spec may hold secrets.
+type Object struct {
+	metav1.TypeMeta
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              json.RawMessage `json:"spec"`
+	Status            json.RawMessage `json:"status"`
+	// These three are a PriorityClass's.
+	Value            json.RawMessage `json:"value"`
+	GlobalDefault    bool            `json:"globalDefault"`
+	PreemptionPolicy string          `json:"preemptionPolicy"`
+	// Where is "file:line".
+	Where string `json:"-"`
+
+	node   *corev1.Node
+	claim  *karpv1.NodeClaim
+	pod    *corev1.Pod
+	latest time.Time
+}
+
+// Ref is "kind/name" or "kind/namespace/name", with the kind in lower case.
+func (o *Object) Ref() string { return Ref(o.Kind, o.Namespace, o.Name) }
+
+// Ref names an object as scenarios do.
+func Ref(kind, namespace, name string) string {
+	if namespace != "" {
+		name = namespace + "/" + name
+	}
+	return strings.ToLower(kind) + "/" + name
+}
+
+// Find returns one of Others, or nil.
+func (c *Cluster) Find(kind, namespace, name string) *Object {
+	return c.rest[Ref(kind, namespace, name)]
+}
+
+// OfKind returns some of Others.
+func (c *Cluster) OfKind(kind string) []*Object {
+	return slices.DeleteFunc(slices.Clone(c.Others), func(o *Object) bool { return o.Kind != kind })
+}
+
+// Load reads files, and "-" from stdin.
+func Load(ctx context.Context, stdin io.Reader, inputs ...string) (*Cluster, error) {
+	var all []*Object
+	for _, input := range inputs {
+		objects, err := loadOne(ctx, stdin, input)
+		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+			err = fmt.Errorf("%s: cannot be read: %w; check the path and its permissions", input, pathError.Err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	return gather(all), nil
+}
+
+// Read reads one dump. The name is for errors.
+func Read(ctx context.Context, name string, text io.Reader) (*Cluster, error) {
+	objects, err := read(ctx, name, text)
+	return gather(objects), err
+}
+
+func loadOne(ctx context.Context, stdin io.Reader, input string) ([]*Object, error) {
+	if input == "-" {
+		return read(ctx, "stdin", stdin)
+	}
+	file, err := os.Open(input)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
+		return nil, tooLarge(input)
+	}
+	return read(ctx, input, file)
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s: is past the limit of %d GiB or %d objects; dump one kind to a file, or fewer namespaces", name, MaxBytes>>30, MaxObjects)
+}
+
+// read decodes items on all cores, and yet reports the first fault of the text.
+func read(ctx context.Context, name string, text io.Reader) (objects []*Object, err error) {
+	type decoded struct {
+		objects []*Object
+		err     error
+	}
+	var results []*decoded
+	workers, working := errgroup.WithContext(ctx)
+	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
+	limited := &io.LimitedReader{R: text, N: MaxBytes + 1}
+	err = split(name, limited, func(it item) error {
+		if len(results) == MaxObjects {
+			return tooLarge(name)
+		}
+		result := &decoded{}
+		results = append(results, result)
+		workers.Go(func() error {
+			result.objects, result.err = it.decode(name)
+			return result.err
+		})
+		return working.Err()
+	})
+	_ = workers.Wait() // each result has its own error
+	if limited.N == 0 {
+		return nil, tooLarge(name)
+	}
+	for _, result := range results {
+		if result.err != nil {
+			return nil, result.err
+		}
+		objects = append(objects, result.objects...)
+	}
+	if err == nil && len(objects) == 0 {
+		err = fmt.Errorf("%s: holds no objects; check that kubectl succeeded, and that it was given -o yaml or -o json", name)
+	}
+	return objects, err
+}
+
+func gather(objects []*Object) *Cluster {
+	slices.Reverse(objects)
+	order := func(a, b *Object) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	}
+	slices.SortStableFunc(objects, order)
+	c := &Cluster{rest: map[string]*Object{}}
+	for _, o := range slices.CompactFunc(objects, func(a, b *Object) bool { return order(a, b) == 0 }) {
+		if o.latest.After(c.Latest) {
+			c.Latest = o.latest.UTC()
+		}
+		switch {
+		case o.node != nil:
+			c.Nodes = append(c.Nodes, o.node)
+		case o.claim != nil:
+			c.Claims = append(c.Claims, o.claim)
+		case o.pod != nil:
+			c.Pods = append(c.Pods, o.pod)
+		default:
+			c.Others, c.rest[o.Ref()] = append(c.Others, o), o
+		}
+	}
+	return c
+}
