@@ -48,7 +48,7 @@ func (a agreement) times() string {
 	switch {
 	case real == notTriggered && fast == notTriggered:
 		cost := measureOf(totalCost)
-		return fmt.Sprintf("there is no rollout, and the median cost is %s on the real controllers and %s on the fast engine", cost.median(a.real), cost.median(a.fast))
+		return fmt.Sprintf("with no rollout to time, the median cost is %s on the real controllers and %s on the fast engine", cost.median(a.real), cost.median(a.fast))
 	case real == fast && real != finished:
 		return fmt.Sprintf("the median rollout %s on both engines, so there is no rollout time to compare", does(a.real))
 	case a.RolloutDifference != nil && *a.RolloutDifference == 0:

@@ -38,12 +38,13 @@ func leaves(n result.NodeLife) (seconds float64, does bool) {
 	return n.Spans[i].From, true
 }
 
-// nodeFigures show the whole run. Where that takes a sample of the nodes, a
-// close-up shows how neighbouring replacements overlap.
+// nodeFigures show the whole run. Where that takes a sample of the nodes, or
+// dwarfs the rollout, a close-up shows how neighbouring replacements overlap.
 func (c clock) nodeFigures(nodes []result.NodeLife) []figure {
-	var leaving, staying, launched []result.NodeLife
+	var leaving, staying, launched, replaced []result.NodeLife
 	for _, n := range nodes {
-		switch _, does := leaves(n); {
+		_, does := leaves(n)
+		switch {
 		case !n.Starting:
 			launched = append(launched, n)
 		case does:
@@ -51,30 +52,38 @@ func (c clock) nodeFigures(nodes []result.NodeLife) []figure {
 		default:
 			staying = append(staying, n)
 		}
+		if does && slices.ContainsFunc(n.Spans, func(s result.Span) bool { return s.Phase == result.Outdated }) {
+			replaced = append(replaced, n)
+		}
 	}
-	slices.SortStableFunc(leaving, func(a, b result.NodeLife) int {
-		first, _ := leaves(a)
-		second, _ := leaves(b)
-		return cmp.Compare(first, second)
-	})
+	slices.SortStableFunc(leaving, byLeaving)
+	slices.SortStableFunc(replaced, byLeaving)
 	starting := slices.Concat(leaving, staying)
 	old, fresh := sample(starting), sample(launched)
-	whole := c.nodeRows("Timeline of nodes", old, fresh)
-	if len(old)+len(fresh) == len(nodes) {
-		whole.Caption = fmt.Sprintf("A row for each node: %d at the start, in the order in which they left, then %d launched.", len(starting), len(launched))
+	whole, sampled := c.nodeRows("Timeline of nodes", "starting", old, fresh), len(old)+len(fresh) < len(nodes)
+	whole.Caption = fmt.Sprintf("A row for each node: %d at the start, in the order in which they left, then %d launched.", len(starting), len(launched))
+	if sampled {
+		whole.Caption = fmt.Sprintf("An even sample: %d of the %d starting nodes, in the order in which they left, then %d of the %d launched.",
+			len(old), len(starting), len(fresh), len(launched))
+	}
+	if len(replaced) == 0 {
 		return []figure{whole}
 	}
-	whole.Caption = fmt.Sprintf("An even sample: %d of the %d starting nodes, in the order in which they left, then %d of the %d launched.",
-		len(old), len(starting), len(fresh), len(launched))
-	if len(leaving) == 0 {
-		return []figure{whole}
+	if near, lasts := c.closeUp(replaced, launched); sampled || lasts < c.end/5 {
+		return []figure{whole, near}
 	}
-	return []figure{whole, c.closeUp(leaving, launched)}
+	return []figure{whole}
 }
 
-func (c clock) closeUp(leaving, launched []result.NodeLife) figure {
-	skipped := max(0, (len(leaving)-closeUpRows)/2)
-	old := leaving[skipped:min(len(leaving), skipped+closeUpRows)]
+func byLeaving(a, b result.NodeLife) int {
+	first, _ := leaves(a)
+	second, _ := leaves(b)
+	return cmp.Compare(first, second)
+}
+
+func (c clock) closeUp(replaced, launched []result.NodeLife) (f figure, lasts float64) {
+	skipped := max(0, (len(replaced)-closeUpRows)/2)
+	old := replaced[skipped:min(len(replaced), skipped+closeUpRows)]
 	near := clock{script: c.script}
 	near.start, _ = leaves(old[0])
 	for _, n := range old {
@@ -82,18 +91,18 @@ func (c clock) closeUp(leaving, launched []result.NodeLife) figure {
 	}
 	fresh := slices.DeleteFunc(slices.Clone(launched), func(n result.NodeLife) bool { return n.Spans[0].From < near.start || n.Spans[0].From >= near.end })
 	fresh = fresh[:min(len(fresh), closeUpRows)]
-	f := near.nodeRows("Close-up of the timeline", old, fresh)
-	f.Caption = fmt.Sprintf("The next %s to leave from %s into the run, then the next %d launched.", count(len(old), "starting node"), span(near.start), len(fresh))
+	f = near.nodeRows("Close-up of the rollout", "old", old, fresh)
+	f.Caption = fmt.Sprintf("The next %s to leave from %s into the run, then the next %d launched.", count(len(old), "outdated node"), span(near.start), len(fresh))
 	f.XTitle = "Time since " + span(near.start)
-	return f
+	return f, near.end - near.start
 }
 
-func (c clock) nodeRows(title string, old, fresh []result.NodeLife) figure {
+func (c clock) nodeRows(title, oldLabel string, old, fresh []result.NodeLife) figure {
 	rows := slices.Concat(old, []result.NodeLife{{}}, fresh)
 	f := figure{Title: title, Height: len(rows) * min(18, 420/len(rows)), X: c.ticks(), XTitle: clockTitle}
 	row := 1 / float64(len(rows))
 	if len(old) > 0 {
-		f.Y = append(f.Y, tick{At: row / 2, Label: "starting", Class: "bare"})
+		f.Y = append(f.Y, tick{At: row / 2, Label: oldLabel, Class: "bare"})
 	}
 	if len(fresh) > 0 {
 		f.Y = append(f.Y, tick{At: row * (float64(len(old)) + 1.5), Label: "new", Class: "bare"})
@@ -101,7 +110,7 @@ func (c clock) nodeRows(title string, old, fresh []result.NodeLife) figure {
 	var drawn [len(phaseLooks)]bool
 	for i, n := range rows {
 		for _, s := range n.Spans {
-			if s.To <= c.start && s.From < c.start {
+			if s.To <= c.start && s.From < c.start || s.From > c.end {
 				continue
 			}
 			look := phaseLooks[s.Phase]

@@ -167,7 +167,7 @@ func (p *page) cellTable(axes []result.Axis, cells []cell) {
 		which = " (" + list(hardestHit) + ")"
 	}
 	p.prose("  ", "Rollout time and extra cost are medians over the seeds; least warm and peak nodes are the worst seed's. "+
-		"Least warm is the lowest share of final replicas that were Ready and warmed up, in the hardest-hit workload"+which+".")
+		"Least warm is the lowest share of replicas that were Ready and warmed up, in the hardest-hit workload"+which+".")
 }
 
 func axisHeaders(axes []result.Axis) (header []string) {

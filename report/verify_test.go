@@ -74,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 		{usual, stuck, disagree + tenMinutes + "never finishes on the fast engine."},
 		{stuck, stuck, agree + "the median rollout never finishes on both engines, so there is no rollout time to compare."},
 		{late, stuck, agree + "the median rollout runs out of time on the real controllers and never finishes on the fast engine."},
-		{untriggeredRun(), untriggeredRun(), agree + "no rollout was triggered on either engine, so there is no rollout time to compare."},
+		{untriggeredRun(), untriggeredRun(), agree + "with no rollout to time, the median cost is $2.50 on the real controllers and $2.50 on the fast engine."},
 	} {
 		text := unwrapped(written(t, VerificationText, verificationOf(thrice(c.real), thrice(c.fast))))
 		assert.Equal(t, c.want, text[:len(c.want)])

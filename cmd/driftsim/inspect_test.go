@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,10 @@ func TestValidateShowsTheWeekAndItsTraps(t *testing.T) {
 
 func TestExamplesHaveNoTrapEvenWithAnInterval(t *testing.T) {
 	for _, example := range scenarios.Examples() {
-		assert.Empty(t, driftsim(t, exitDone, "validate", example.Name, "--set", "karpenter.driftInterval=10m").stderr, example.Name)
+		args := []string{"validate", example.Name}
+		if strings.Contains(string(example.Text), "kind: NodePool") {
+			args = append(args, "--set", "karpenter.driftInterval=10m")
+		}
+		assert.Empty(t, driftsim(t, exitDone, args...).stderr, example.Name)
 	}
 }

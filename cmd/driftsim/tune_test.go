@@ -56,32 +56,8 @@ func merge(into, patch map[string]any) {
 	}
 }
 
-// The guide's commands are run in order. A text block quotes the output of the
-// command before it, with "..." for what it skips.
 func TestTheTuningGuide(t *testing.T) {
-	guide := read(t, "../../docs/tuning.md")
-	t.Chdir(t.TempDir())
-	var last string
-	steps := regexp.MustCompile("(?s)```(sh|text)\n(.*?)```|\nReplace `spec.disruption.budgets`").FindAllStringSubmatch(guide, -1)
-	for _, step := range steps {
-		switch step[1] {
-		case "sh":
-			for line := range strings.Lines(step[2]) {
-				line, _, fails := strings.Cut(line, "# exits 1")
-				line, file, redirected := strings.Cut(line, ">")
-				last = driftsim(t, map[bool]int{true: exitCheckFailed}[fails], strings.Fields(line)[1:]...).stdout
-				if redirected {
-					require.NoError(t, os.WriteFile(strings.TrimSpace(file), []byte(last), 0o666))
-				}
-			}
-		case "text":
-			for quote := range strings.SplitSeq(step[2], "...\n") {
-				assert.Contains(t, last, strings.TrimSpace(quote))
-			}
-		default:
-			paste(t, last, "shop.yaml")
-		}
-	}
+	follow(t, "tuning.md")
 	tuned := decode[result.Sweep](t, read(t, "out/results.json"))
 	assert.True(t, tuned.Verification.Agree)
 	assert.Equal(t, verifiedSeeds, tuned.Recommendation.Karpenter.Kept)

@@ -74,6 +74,25 @@ var ofSummary = []reading[Summary]{
 	{Measure{"wastedCostUSD", "Cost of instances never in service", USD, 1}, func(s *Summary) float64 { return s.WastedCostUSD }},
 }
 
+var ofRequests = []reading[[]ProvisioningRequest]{
+	{Measure{"requestReadySeconds", "Longest wait of a request for its nodes", Seconds, 1},
+		overRequests(func(longest float64, r *ProvisioningRequest) float64 { return max(longest, orNever(r.ReadyAfterSeconds)) })},
+	{Measure{"unusedBookedNodeHours", "Node-hours booked but unused", Count, 1},
+		overRequests(func(sum float64, r *ProvisioningRequest) float64 { return sum + r.UnusedNodeHours })},
+}
+
+func overRequests(fold func(float64, *ProvisioningRequest) float64) func(*[]ProvisioningRequest) float64 {
+	return func(requests *[]ProvisioningRequest) (value float64) {
+		if len(*requests) == 0 {
+			return math.NaN()
+		}
+		for i := range *requests {
+			value = fold(value, &(*requests)[i])
+		}
+		return value
+	}
+}
+
 var ofLostPods = []reading[Workload]{
 	{Measure{"evictions", "Evictions", Count, 1}, func(w *Workload) float64 { return float64(w.Evictions) }},
 	{Measure{"taintDeletions", "Pods deleted by taints", Count, 1}, func(w *Workload) float64 { return float64(w.TaintDeletions) }},
@@ -125,7 +144,7 @@ func measuresOf[T any](readings []reading[T]) (measures []Measure) {
 }
 
 // SummaryMeasures lists the measures of a whole run.
-func SummaryMeasures() []Measure { return measuresOf(ofSummary) }
+func SummaryMeasures() []Measure { return append(measuresOf(ofSummary), measuresOf(ofRequests)...) }
 
 // ServiceMeasures lists the measures of a Deployment or StatefulSet.
 func ServiceMeasures() []Measure { return measuresOf(ofService) }
@@ -151,6 +170,7 @@ func MeasureNamed(key string) (m Measure, known bool) {
 func (r *Run) Measures() map[string]float64 {
 	values := map[string]float64{}
 	read(values, ofSummary, &r.Summary, "")
+	read(values, ofRequests, &r.ProvisioningRequests, "")
 	for key, w := range r.Workloads {
 		if w.Job != nil {
 			read(values, ofJob, &w, ":"+key)

@@ -67,7 +67,7 @@ func (r *Recorder) phaseOf(n *cluster.Node) result.Phase {
 		return result.Failed
 	case r.faults.marked(n, cluster.Interrupted):
 		return result.Interrupted
-	case n.Reached(cluster.ClaimDeleting):
+	case n.Reached(cluster.ClaimDeleting), n.Grouped && n.Disruption != "":
 		return result.Draining
 	case !n.Reached(cluster.Initialized):
 		return result.Launching
