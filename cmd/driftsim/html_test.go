@@ -96,7 +96,7 @@ func TestReportInChromium(t *testing.T) {
 	}{
 		"sweep":       {[]string{"sweep", "java-slow-start", "--verify=false", "--seeds", "2", "--budget", "0,1,25%", "--interval", "0s,15m"}, 9},
 		"tune":        {[]string{"tune", "java-slow-start", "--verify=false", "--min-available", "80%"}, 9},
-		"1,000 nodes": {[]string{"run", "../../sim/testdata/bench/tight-1000.yaml"}, 6},
+		"1,000 nodes": {[]string{"run", "../../sim/testdata/bench/tight-1000.yaml"}, 7},
 	} {
 		t.Run(name, func(t *testing.T) {
 			page, _ := reportOf(t, c.args...)
