@@ -144,19 +144,9 @@ func (c *comparer) pairCells() error {
 	return nil
 }
 
-// recommendedCell is nil if a tuning found nothing.
-func recommendedCell(s *result.Sweep) *result.Cell {
-	for i, c := range s.Cells {
-		if s.Recommendation != nil && maps.Equal(c.Settings, s.Recommendation.Settings) && len(c.Runs) > 0 {
-			return &s.Cells[i]
-		}
-	}
-	return nil
-}
-
 // pairRecommendations leaves out a tuning's other cells, which were dropped at their first bad seeds and so are no fair sample.
 func (c *comparer) pairRecommendations() error {
-	base, next := recommendedCell(c.base.Sweep), recommendedCell(c.next.Sweep)
+	base, next := c.base.Recommended(), c.next.Recommended()
 	switch {
 	case base == nil:
 		return fmt.Errorf("%s recommends no setting, so there is nothing to compare with; use a tuning that meets its goal as the base", c.base.Name)

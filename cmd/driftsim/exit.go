@@ -52,7 +52,7 @@ func (a *app) exit(err error) int {
 		return exitInterrupted
 	}
 	a.tell("driftsim: " + err.Error())
-	if errors.Is(err, errCheckFailed) || errors.Is(err, errDisagree) || errors.Is(err, errGoalMissed) {
+	if errors.Is(err, errCheckFailed) || errors.Is(err, errDisagree) || errors.Is(err, errGoalMissed) || errors.Is(err, errRegression) {
 		return exitCheckFailed
 	}
 	return exitBadInput

@@ -107,7 +107,7 @@ func (s *simulation) addFlags(cmd *cobra.Command, seedsHelp, outHelp string) {
 	s.seeding.addFlags(cmd, seedsHelp)
 	flags := cmd.Flags()
 	flags.StringVar(&s.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: fast, or karpenter for the real controllers")
-	flags.StringVar(&s.format, "format", "text", "`format` of standard output: text, json or csv")
+	flags.StringVar(&s.format, "format", "text", "`format` of standard output: "+formatHelp)
 	flags.StringVar(&s.out, "out", "", outHelp)
 }
 
@@ -117,7 +117,7 @@ func (s *simulation) check(cmd *cobra.Command) error {
 	case !slices.Contains(sim.Engines(), s.engine):
 		return fmt.Errorf("--engine %q is not an engine; use %s", s.engine, strings.Join(sim.Engines(), " or "))
 	case !knownFormat:
-		return fmt.Errorf("--format %q is not a format; use text, json or csv", s.format)
+		return fmt.Errorf("--format %q is not a format; use %s", s.format, formatHelp)
 	}
 	return errors.Join(s.seeding.check(cmd), checkNotEmpty(cmd))
 }

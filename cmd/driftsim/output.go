@@ -23,7 +23,13 @@ var formats = map[string]format{
 	"text": {report.RunText, report.SweepText},
 	"json": {report.JSON[*result.Run], report.JSON[*result.Sweep]},
 	"csv":  {report.RunCSV, report.SweepCSV},
+
+	"junit":    {report.RunJUnit, report.SweepJUnit},
+	"markdown": {report.RunMarkdown, report.SweepMarkdown},
+	"baseline": {report.RunBaseline, report.SweepBaseline},
 }
+
+const formatHelp = "text, json or csv; for CI, junit, markdown or baseline"
 
 // resultFormats are those that --out writes, as results.FORMAT.
 var resultFormats = []string{"json", "csv"}

@@ -33,8 +33,9 @@ func (a *app) tuneCommand() *cobra.Command {
 		Short: "Find the fastest rollout that keeps your pods serving, and print its budgets",
 		Long: `Search drift budgets and intervals for the lowest p95 rollout time that keeps each
 workload's warm share at or above the goal on at least 95% of seeds. The winner is checked
-on fresh seeds and, for up to 40 nodes, on Karpenter's real controllers. If nothing meets
-the goal, the exit status is 1 and the output says what would help.
+on fresh seeds and, if its runs are small and short, on Karpenter's real controllers. If
+nothing meets the goal, the exit status is 1 and the output says what would help. It is also
+1 if the winner fails the Scenario's expect, which does not steer the search.
 
 ` + inputHelp,
 		Example: `  driftsim tune java-slow-start --min-available 90%
@@ -55,7 +56,7 @@ the goal, the exit status is 1 and the output says what would help.
 	flags.StringArrayVar(&f.intervals, "interval", nil, "drift intervals to try, a `list` such as 0s,5m,15m (default: from 0s to 1h)")
 	flags.StringArrayVar(&f.pdbSizes, "pdb", nil, "also try each maxUnavailable in a `list` such as 1,10% on the workloads' PDBs")
 	flags.StringArrayVar(&f.doNotDisrupt, "do-not-disrupt", nil, "also try each duration in a `list` such as 5m,10m as karpenter.sh/do-not-disrupt on their pods")
-	flags.BoolVar(&f.verify, "verify", false, "confirm the winner on the real controllers at any size; --verify=false never does (default: up to 40 nodes)")
+	flags.BoolVar(&f.verify, "verify", false, "confirm the winner on the real controllers at any size; --verify=false never does (default: if small and short)")
 	return cmd
 }
 
@@ -149,5 +150,5 @@ func (a *app) finishTune(cmd *cobra.Command, scenario *scenarios.Scenario, tuned
 	if err == nil && tuned.Recommendation == nil {
 		return errGoalMissed
 	}
-	return err
+	return cmp.Or(err, verdict(tuned.Checks()))
 }

@@ -1,0 +1,138 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Failure *junitMessage `xml:"failure"`
+	Error   *junitMessage `xml:"error"`
+	Skipped *junitMessage `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+// junitMessage says its text twice, since some servers show only the attribute and others only the body.
+type junitMessage struct {
+	Message string `xml:"message,attr"`
+	Body    string `xml:",chardata"`
+}
+
+type caseState int
+
+const (
+	casePassed caseState = iota
+	caseFailed
+	caseBroken
+	caseSkipped
+)
+
+func failedUnless(passed bool) caseState {
+	if passed {
+		return casePassed
+	}
+	return caseFailed
+}
+
+func newSuite(scenario, engine string) *junitSuite {
+	return &junitSuite{Name: Printable(fmt.Sprintf("%s (engine %s)", scenario, engine))}
+}
+
+func (s *junitSuite) add(name string, state caseState, text string) {
+	text = Printable(text)
+	c, message := junitCase{Class: s.Name, Name: Printable(name)}, &junitMessage{text, text}
+	switch state {
+	case casePassed:
+		c.Output = text
+	case caseFailed:
+		c.Failure, s.Failures = message, s.Failures+1
+	case caseBroken:
+		c.Error, s.Errors = message, s.Errors+1
+	case caseSkipped:
+		c.Skipped, s.Skipped = message, s.Skipped+1
+	}
+	s.Cases, s.Tests = append(s.Cases, c), s.Tests+1
+}
+
+func (s *junitSuite) addChecks(settings map[string]string, checks []result.Check) {
+	for i, row := range checkRows(checks) {
+		what, value, limit := row[1], row[2], row[3]
+		s.add(joined(": ", settingsName(settings), what+", "+limit), failedUnless(checks[i].Passed), fmt.Sprintf("%s: %s, %s", what, value, limit))
+	}
+}
+
+func (s *junitSuite) writeTo(w io.Writer) error {
+	// Servers take a report with no case for a broken one.
+	if s.Tests == 0 {
+		s.add("expect", caseSkipped, "The Scenario has no expect, so nothing was checked.")
+	}
+	text, err := xml.MarshalIndent(struct {
+		XMLName xml.Name    `xml:"testsuites"`
+		Suite   *junitSuite `xml:"testsuite"`
+	}{Suite: s}, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	}
+	return err
+}
+
+// RunJUnit writes a test case for each check of the scenario's `expect`.
+func RunJUnit(w io.Writer, run *result.Run) error {
+	s := newSuite(run.Scenario, run.Engine)
+	s.addChecks(nil, run.Checks)
+	return s.writeTo(w)
+}
+
+// SweepJUnit writes a test case for each check in each cell or, of a tuning, for its goal and the checks of its recommendation.
+func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
+	s := newSuite(sweep.Scenario, sweep.Engine)
+	if sweep.Interrupted {
+		s.add("every run was made", caseBroken, interruption(sweep))
+	}
+	if sweep.Tuning == nil {
+		for _, c := range cellsOf(sweep) {
+			s.addChecks(c.Settings, c.Checks)
+		}
+		return s.writeTo(w)
+	}
+	outcome := "No setting meets it."
+	if sweep.Recommendation != nil {
+		outcome = "It is met by " + settingsName(sweep.Recommendation.Settings) + "."
+	}
+	s.add("a setting meets the goal", failedUnless(sweep.Recommendation != nil), "The goal is "+goalPhrase(sweep)+". "+outcome)
+	s.addChecks(nil, sweep.Checks())
+	return s.writeTo(w)
+}
+
+// ComparisonJUnit writes a test case for each measure in each cell. What stays open is skipped, unless it fails.
+func ComparisonJUnit(w io.Writer, c *result.Comparison) error {
+	s, open := newSuite(c.Scenario, c.Engine), caseSkipped
+	if c.Strict {
+		open = caseFailed
+	}
+	for _, change := range c.Changes {
+		state, text := failedUnless(!c.Fails(change)), fmt.Sprintf("%s: %s, over %s.", change.Finding, changeSentence(change), count(change.Seeds, "seed"))
+		if change.Finding == result.Unclear {
+			state, text = open, text+" "+moreSeeds([]result.Change{change})
+		}
+		s.add(changeName(change), state, text)
+	}
+	for _, missing := range c.Missing {
+		s.add(missing, open, missing)
+	}
+	return s.writeTo(w)
+}
