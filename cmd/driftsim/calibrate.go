@@ -1,5 +1,136 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) calibrateCommand() *cobra.Command { return &cobra.Command{Use: "calibrate", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/driftsim/driftsim/internal/calibrate"
+	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+const calibrationSeeds, mostCalibrationSeeds = 10, 1000
+
+var calibrateFormats = map[string]func(io.Writer, *result.Calibration) error{
+	"text": report.CalibrationText,
+	"json": report.CalibrationJSON,
+}
+
+type calibrateFlags struct {
+	seeding
+	logs, dumps    []string
+	engine, format string
+}
+
+func (a *app) calibrateCommand() *cobra.Command {
+	var f calibrateFlags
+	cmd := &cobra.Command{
+		Use:   "calibrate [INPUT...] [--log FILE] [--dump FILE]",
+		Short: "Fit latencies and start-up times to your cluster's log and objects",
+		Long: `Fit node latencies, image pulls and start-up times to Karpenter's JSON log and to a dump
+of the cluster, and print them as a Scenario with the number of samples behind each.
+Given an INPUT too, simulate it with those values and set the prediction beside the
+drift rollout in the log.
+
+` + inputHelp,
+		Example: `  kubectl logs -n kube-system -l app.kubernetes.io/name=karpenter --tail=-1 > karpenter.log
+  kubectl get nodeclaims,nodes,ec2nodeclasses,pods,replicasets -A -o yaml > dump.yaml
+  driftsim calibrate --log karpenter.log --dump dump.yaml > fitted.yaml
+  driftsim calibrate my-manifests/ --log karpenter.log --dump dump.yaml`,
+		RunE: func(cmd *cobra.Command, inputs []string) error { return a.calibrate(cmd, inputs, f) },
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.logs, "log", nil, "Karpenter's JSON log, a `FILE` or -; repeatable")
+	flags.StringArrayVar(&f.dumps, "dump", nil, "what kubectl get printed as YAML or JSON, a `FILE` or -; repeatable")
+	flags.StringVar(&f.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: fast, or karpenter for the real controllers")
+	flags.StringVar(&f.format, "format", "text", "`format` of standard output: text (a Scenario) or json")
+	f.seeding.addFlags(cmd, "predict on `N` seeds (default 10)")
+	a.addSetFlag(cmd)
+	return cmd
+}
+
+func (f *calibrateFlags) check(cmd *cobra.Command, inputs []string) error {
+	stdins := slices.DeleteFunc(slices.Concat(inputs, f.logs, f.dumps), func(file string) bool { return file != "-" })
+	switch {
+	case len(f.logs)+len(f.dumps) == 0:
+		return errors.New("nothing to fit to: give Karpenter's log with --log, what kubectl get printed with --dump, or both")
+	case len(stdins) > 1:
+		return errors.New("standard input can be read only once; give - for one file")
+	case calibrateFormats[f.format] == nil:
+		return fmt.Errorf("--format %q is not a format of calibrate; use text or json", f.format)
+	case !slices.Contains(sim.Engines(), f.engine):
+		return fmt.Errorf("--engine %q is not an engine; use %s", f.engine, strings.Join(sim.Engines(), " or "))
+	case f.seeds > mostCalibrationSeeds:
+		return fmt.Errorf("--seeds is %d; use at most %d", f.seeds, mostCalibrationSeeds)
+	case len(inputs) == 0 && slices.ContainsFunc([]string{"set", "seed", "seeds", "engine"}, cmd.Flags().Changed):
+		return errors.New("--set, --seed, --seeds and --engine are for the prediction; give the scenario or manifests too")
+	}
+	return f.seeding.check(cmd)
+}
+
+func (a *app) calibrate(cmd *cobra.Command, inputs []string, f calibrateFlags) (err error) {
+	if err := f.check(cmd, inputs); err != nil {
+		return usageError(cmd, err)
+	}
+	var scenario *scenarios.Scenario
+	if len(inputs) > 0 {
+		// Its warnings wait until the fit has answered some of them.
+		if scenario, err = a.read(inputs); err != nil {
+			return err
+		}
+	}
+	evidence, err := a.readEvidence(cmd.Context(), f)
+	if err != nil {
+		return err
+	}
+	fitted, err := evidence.Fit(scenario)
+	if err != nil {
+		return err
+	}
+	if scenario != nil {
+		bar := a.newProgress()
+		warnings, err := fitted.Check(cmd.Context(), scenario,
+			sim.SweepOptions{Engine: f.engine, Seed: f.firstSeed(cmd), Seeds: cmp.Or(f.seeds, calibrationSeeds), OnProgress: bar.update})
+		if bar.clear(); err != nil {
+			return err
+		}
+		a.warn(warnings)
+	}
+	return calibrateFormats[f.format](a.stdout, fitted.Calibration)
+}
+
+func (a *app) readEvidence(ctx context.Context, f calibrateFlags) (evidence *calibrate.Evidence, err error) {
+	evidence = &calibrate.Evidence{}
+	for _, path := range f.logs {
+		if err := a.readLog(evidence, path); err != nil {
+			return nil, err
+		}
+	}
+	if len(f.dumps) > 0 {
+		evidence.Dump, err = dump.Load(ctx, a.stdin, f.dumps...)
+	}
+	return evidence, err
+}
+
+func (a *app) readLog(evidence *calibrate.Evidence, path string) error {
+	if path == "-" {
+		return evidence.ReadLog("stdin", a.stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("%s: cannot be read: %w; check the path and its permissions", path, errors.Unwrap(err))
+	}
+	defer func() { _ = file.Close() }()
+	return evidence.ReadLog(path, file)
+}
