@@ -14,7 +14,10 @@ import (
 const (
 	budgetAxis   = "budget"
 	intervalAxis = "interval"
-	maxCells     = 10_000
+
+	// The limits are on the whole sweep, sharded or not, since a merge holds every run in memory.
+	maxCells = 10_000
+	maxRuns  = 100_000
 )
 
 // pacingPaths are the settings behind the two named axes. Neither bears on the starting cluster.
@@ -77,13 +80,31 @@ type cell struct {
 	scenario *spec.Scenario
 }
 
+// gridSize counts the cells without building them, so that too many are refused at once.
+func gridSize(axes []result.Axis) (int, error) {
+	cells := 1
+	for _, axis := range axes {
+		if cells *= len(axis.Values); cells > maxCells {
+			return 0, fmt.Errorf("the sweep has more than the limit of %d cells; give its axes fewer values", maxCells)
+		}
+	}
+	return cells, nil
+}
+
+func checkRuns(cells, seeds int) error {
+	if seeds < 1 || seeds > maxRuns/cells {
+		return fmt.Errorf("%d cells of %d seeds each are outside the limit of 1 to %d runs; use 1 to %d seeds, or fewer values", cells, seeds, maxRuns, maxRuns/cells)
+	}
+	return nil
+}
+
 // expand crosses the axes, the last varying fastest.
 func expand(scenario *scenarios.Scenario, axes []result.Axis) ([]cell, error) {
+	if _, err := gridSize(axes); err != nil {
+		return nil, err
+	}
 	cells := []cell{{values: map[string]string{}}}
 	for _, axis := range axes {
-		if len(cells)*len(axis.Values) > maxCells {
-			return nil, fmt.Errorf("the sweep has more than the limit of %d cells; give its axes fewer values", maxCells)
-		}
 		for i, value := range axis.Values {
 			if value == "" || slices.Contains(axis.Values[:i], value) {
 				return nil, fmt.Errorf("the sweep's %s values %q have an empty or repeated one; list each once", axis.Name, strings.Join(axis.Values, ","))

@@ -14,10 +14,7 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-const (
-	defaultSeeds = 5
-	maxRuns      = 100_000
-)
+const defaultSeeds = 5
 
 // SweepOptions adjust a sweep. The zero value runs the scenario's own `sweep`.
 type SweepOptions struct {
@@ -33,6 +30,11 @@ type SweepOptions struct {
 	Verify *bool
 	// OnProgress is called before the first run and after each, never concurrently.
 	OnProgress func(done, total int)
+
+	// Shard, if set, makes Sweep run only that part, for Merge to join with the others.
+	Shard *Shard
+	// Checkpoint, if set, lets Sweep carry on where the same sweep was stopped.
+	Checkpoint Checkpoint
 }
 
 // Sweep runs every combination of the settings on the same seeds. If the
@@ -51,16 +53,32 @@ func Sweep(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions)
 	if err != nil {
 		return nil, err
 	}
+	if b.shard = *cmp.Or(opts.Shard, &b.shard); b.shard.Check() != nil {
+		return nil, b.shard.Check()
+	}
+	input := sync.OnceValue(func() string { return b.inputFingerprint(scenario) })
+	if b.checkpoint = opts.Checkpoint; b.checkpoint != nil {
+		b.checkpoint.Open(b.fingerprint(input()))
+	}
 	out, err := b.sweep(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if out.Charts = charts; len(axes) == 0 {
-		out.Warnings = append(out.Warnings, "Only the seeds were swept: nothing drifts, so budgets and intervals would change nothing. Give an axis with sweep.vary or --vary.")
-	} else if !out.Interrupted && b.engine.name == fastKarpenter.name {
-		b.confirmSweep(ctx, out)
+	if out.Charts = charts; opts.Shard != nil {
+		b.markAsShard(out, input())
+	} else {
+		b.conclude(ctx, out, func(i int) bool { return b.cells[i].scenario.HasKarpenter() })
 	}
 	return out, nil
+}
+
+// conclude does what needs every run, whether they were made here or in shards.
+func (b *batch) conclude(ctx context.Context, out *result.Sweep, hasKarpenter func(cell int) bool) {
+	if len(b.axes) == 0 {
+		out.Warnings = append(out.Warnings, "Only the seeds were swept: nothing drifts, so budgets and intervals would change nothing. Give an axis with sweep.vary or --vary.")
+	} else if !out.Interrupted && out.Engine == fastKarpenter.name {
+		b.confirmSweep(ctx, out, hasKarpenter)
+	}
 }
 
 // Repeat is Sweep with no axes and no verification: one cell, the scenario as it stands.
@@ -80,13 +98,24 @@ type batch struct {
 	cells     []cell
 	engine    engineKind
 	firstSeed int64
+	// Only Sweep takes these from the options.
+	shard      Shard
+	checkpoint Checkpoint
 
 	mu          sync.Mutex
 	done, total int
 }
 
 func newBatch(scenario *scenarios.Scenario, axes []result.Axis, opts SweepOptions) (b *batch, err error) {
-	b = &batch{SweepOptions: opts, name: scenario.Name(), axes: axes, firstSeed: firstSeed(scenario, opts.Seed)}
+	b = &batch{SweepOptions: opts, name: scenario.Name(), axes: axes, firstSeed: firstSeed(scenario, opts.Seed), shard: Shard{Count: 1}}
+	b.Seeds = cmp.Or(opts.Seeds, scenario.Spec().Sweep.Seeds, defaultSeeds)
+	cells, err := gridSize(axes)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkRuns(cells, b.Seeds); err != nil {
+		return nil, err
+	}
 	if b.cells, err = expand(scenario, axes); err != nil {
 		return nil, err
 	}
@@ -94,10 +123,6 @@ func newBatch(scenario *scenarios.Scenario, axes []result.Axis, opts SweepOption
 		if b.engine, err = findEngine(opts.Engine, c.scenario); err != nil {
 			return nil, err
 		}
-	}
-	b.Seeds = cmp.Or(opts.Seeds, scenario.Spec().Sweep.Seeds, defaultSeeds)
-	if b.Seeds < 1 || b.Seeds > maxRuns/len(b.cells) {
-		return nil, fmt.Errorf("%d cells of %d seeds each are outside the limit of 1 to %d runs", len(b.cells), b.Seeds, maxRuns)
 	}
 	return b, nil
 }
@@ -128,6 +153,7 @@ func (b *batch) sweep(ctx context.Context) (*result.Sweep, error) {
 	}
 	out := &result.Sweep{
 		APIVersion: result.APIVersion, Engine: b.engine.name, Scenario: b.name, Axes: b.axes, Seeds: b.Seeds,
+		Interrupted: b.done < b.total,
 	}
 	assumptions, warnings := make([][]string, len(b.cells)), make([][]string, len(b.cells))
 	for i, c := range b.cells {
@@ -136,7 +162,7 @@ func (b *batch) sweep(ctx context.Context) (*result.Sweep, error) {
 		for _, run := range done.Runs {
 			warnings[i] = appendNew(warnings[i], run.Warnings)
 		}
-		out.Cells, out.Interrupted = append(out.Cells, done), out.Interrupted || len(done.Runs) < b.Seeds
+		out.Cells = append(out.Cells, done)
 	}
 	out.Assumptions, out.Warnings = b.attribute(assumptions), b.attribute(warnings)
 	return out, nil
@@ -161,15 +187,15 @@ func (c cell) result(runs []*result.Run) result.Cell {
 
 // runAll goes seed by seed, so that a sweep cut short still covers its grid. It returns the runs by cell and seed.
 func (b *batch) runAll(ctx context.Context) ([][]*result.Run, error) {
-	runs := make([][]*result.Run, len(b.cells))
-	for i := range runs {
-		runs[i] = make([]*result.Run, b.Seeds)
-	}
-	b.progress(0, len(b.cells)*b.Seeds)
+	shardOf := deal(len(b.cells), b.Seeds, b.shard.Count)
+	runs := b.resume(shardOf)
 	group, ctx := b.workers(ctx)
 	for s := 0; s < b.Seeds && ctx.Err() == nil; s++ {
 		starts := map[string]func() (layout, error){}
 		for i, c := range b.cells {
+			if runs[i][s] != nil || shardOf(i, s) != b.shard.Index {
+				continue
+			}
 			t := b.trial(c, b.engine, s)
 			if starts[c.start] == nil {
 				starts[c.start] = sync.OnceValues(func() (layout, error) { return t.settle(ctx) })
@@ -184,6 +210,9 @@ func (b *batch) runAll(ctx context.Context) ([][]*result.Run, error) {
 					runs[i][s], err = t.runFrom(ctx, start)
 				}
 				if err == nil {
+					if b.checkpoint != nil {
+						b.checkpoint.Save(i, runs[i][s])
+					}
 					b.progress(1, 0)
 				} else if len(b.cells) > 1 {
 					err = fmt.Errorf("%w (with %s)", err, b.describe(b.cells[i:i+1]))
@@ -193,6 +222,28 @@ func (b *batch) runAll(ctx context.Context) ([][]*result.Run, error) {
 		}
 	}
 	return runs, group.Wait()
+}
+
+// resume plans this shard's runs, and returns by cell and seed those that the checkpoint has.
+func (b *batch) resume(shardOf func(cell, nthSeed int) int) [][]*result.Run {
+	runs, done, planned := make([][]*result.Run, len(b.cells)), 0, 0
+	for i, c := range b.cells {
+		runs[i] = make([]*result.Run, b.Seeds)
+		for s := range b.Seeds {
+			if shardOf(i, s) != b.shard.Index {
+				continue
+			}
+			if planned++; b.checkpoint == nil {
+				continue
+			}
+			if run := b.checkpoint.Load(i, b.firstSeed+int64(s)); run != nil {
+				run.Scenario = c.scenario.Name // it may come from a path, which the fingerprint leaves out
+				runs[i][s], done = run, done+1
+			}
+		}
+	}
+	b.progress(done, planned)
+	return runs
 }
 
 func appendNew(list, more []string) []string {

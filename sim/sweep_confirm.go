@@ -18,6 +18,9 @@ const (
 	confirmLength   = 6 * time.Hour
 )
 
+// UnconfirmedWithoutInput is a merged sweep's Unconfirmed if only the lack of its scenario prevented the confirmation.
+const UnconfirmedWithoutInput = "No setting was confirmed on the real controllers, which need the sweep's input; `driftsim merge --input` gives it."
+
 // slowToConfirm says what would make the real controllers take long over a run, if anything.
 func slowToConfirm(s result.Summary) string {
 	switch {
@@ -33,14 +36,14 @@ func slowToConfirm(s result.Summary) string {
 
 // confirmSweep verifies the cell that a reader is likeliest to deploy: the fastest or, with
 // no rollout time, the cheapest. Whatever comes of it, the sweep's results stand.
-func (b *batch) confirmSweep(ctx context.Context, out *result.Sweep) {
+func (b *batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpenter func(cell int) bool) {
 	compare := func(measure string, i, j int) int {
 		never := new(math.Inf(1))
 		return cmp.Compare(*cmp.Or(out.Cells[i].Stats[measure].P50, never), *cmp.Or(out.Cells[j].Stats[measure].P50, never))
 	}
 	best := -1
-	for i, c := range b.cells {
-		if !c.scenario.HasKarpenter() {
+	for i := range b.cells {
+		if !hasKarpenter(i) {
 			continue
 		}
 		if best < 0 || compare("rolloutSeconds", i, best) < 0 || !out.Cells[best].Runs[0].Summary.Triggered && compare("costUSD", i, best) < 0 {
@@ -60,6 +63,10 @@ func (b *batch) confirmSweep(ctx context.Context, out *result.Sweep) {
 			out.Unconfirmed = "No setting was confirmed on the real controllers, which are slow on runs that " + why + "; `driftsim sweep --verify` asks for it."
 			return
 		}
+	}
+	if b.cells[best].scenario == nil {
+		out.Unconfirmed = UnconfirmedWithoutInput
+		return
 	}
 	var err error
 	if out.Verification, err = b.verify(ctx, b.cells[best], seeds); err != nil && ctx.Err() == nil {

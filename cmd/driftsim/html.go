@@ -34,8 +34,8 @@ func (a *app) runReport(run *result.Run, folder string) output {
 func (a *app) sweepReport(ctx context.Context, scenario *scenarios.Scenario, sweep *result.Sweep, folder string) output {
 	return output{filepath.Join(folder, reportName), func(w io.Writer) (err error) {
 		var shown *result.Run
-		if cell, seed, found := report.ChosenRun(sweep); found && ctx.Err() == nil {
-			// After Ctrl-C the page does without.
+		if cell, seed, found := report.ChosenRun(sweep); found && scenario != nil && ctx.Err() == nil {
+			// After Ctrl-C, or in a merge that lacks the input, the page does without.
 			if shown, err = sim.Replay(ctx, scenario, sweep, cell, seed); err != nil && ctx.Err() == nil {
 				return err
 			}

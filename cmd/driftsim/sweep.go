@@ -24,6 +24,7 @@ type sweepFlags struct {
 	vary, charts       []string
 	workers            int
 	verify             bool
+	shard              string
 }
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -33,7 +34,8 @@ func (a *app) sweepCommand() *cobra.Command {
 		Short: "Compare budgets, intervals or any other settings, and chart the results",
 		Long: `Simulate every combination of settings on the same seeds. The axes come from the flags
 and the Scenario's sweep; with none, a rollout gets a default grid of budgets and
-intervals. Ctrl-C stops early and keeps the finished runs.
+intervals. Ctrl-C stops early and keeps the finished runs; with --out, the same command
+carries on from them, even after a kill.
 
 On the fast engine, one setting is then confirmed on Karpenter's real controllers if its
 runs are small and short. A disagreement is a warning, not a failure.
@@ -42,7 +44,8 @@ runs are small and short. A disagreement is a warning, not a failure.
 		Example: `  driftsim sweep java-slow-start --out out/
   driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/
   driftsim sweep five-minute-gap --vary 'cloud.latency.register=[30s, 2m]' --chart costUSD
-  driftsim sweep scenario.yaml --seeds 20 --format csv > runs.csv`,
+  driftsim sweep scenario.yaml --seeds 20 --format csv > runs.csv
+  driftsim sweep scenario.yaml --shard 0/4 --out shards/0`,
 		Args: needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.sweep(cmd, inputs, f) },
 	}
@@ -55,6 +58,7 @@ runs are small and short. A disagreement is a warning, not a failure.
 	cmd.Flags().StringArrayVar(&f.charts, "chart", nil, "measures to tabulate and chart, a `list` such as costUSD,minReady:default/web@budget")
 	addWorkersFlag(cmd, &f.workers)
 	cmd.Flags().BoolVar(&f.verify, "verify", false, "confirm one setting on the real controllers at any size; --verify=false never does (default: if small and short)")
+	cmd.Flags().StringVar(&f.shard, "shard", "", "run only part `i/n` of the sweep, from 0/n, for merge to join")
 	return cmd
 }
 
@@ -78,6 +82,11 @@ func (f *sweepFlags) options(cmd *cobra.Command) (options sim.SweepOptions, err 
 	}
 	if err := checkWorkers(f.workers); err != nil {
 		return options, err
+	}
+	if cmd.Flags().Changed("shard") {
+		if options.Shard, err = f.parseShard(); err != nil {
+			return options, err
+		}
 	}
 	if options.Budgets, err = axisValues("budget", f.budgets); err != nil {
 		return options, err
@@ -121,7 +130,7 @@ func (a *app) prepareSweep(inputs []string, f sweepFlags) (*scenarios.Scenario, 
 	if err := prepareFolder(f.out); err != nil {
 		return nil, err
 	}
-	if f.verify {
+	if f.verify && f.shard == "" {
 		a.tell(slowNotice)
 	}
 	return scenario, nil
@@ -134,23 +143,46 @@ func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 		return usageError(cmd, err)
 	}
 	a.settings = append(a.settings, settings...)
+	bar := a.newProgress()
+	if options.Shard != nil {
+		if err := a.checkShardFolder(f.out, options.Shard); err != nil {
+			return err
+		}
+		// A pod's log mixes the two streams, and must be the JSON alone. The warnings are in it.
+		if f.format == "json" {
+			defer func(stderr io.Writer) { a.stderr = stderr }(a.stderr)
+			a.stderr = io.Discard
+		}
+	}
 	scenario, err := a.prepareSweep(inputs, f)
 	if err != nil {
 		return err
 	}
-	bar := a.newProgress()
-	options.OnProgress = bar.update
-	sweep, err := sim.Sweep(cmd.Context(), scenario, options)
+	if options.OnProgress = bar.update; f.out == "" {
+		return a.runSweep(cmd.Context(), scenario, options, f, bar)
+	}
+	kept := a.newCheckpoint(f.out)
+	options.Checkpoint = kept
+	err = a.runSweep(cmd.Context(), scenario, options, f, bar)
+	kept.close(cmd.Context().Err() == nil && (err == nil || errors.Is(err, errCheckFailed)))
+	return err
+}
+
+func (a *app) runSweep(ctx context.Context, scenario *scenarios.Scenario, options sim.SweepOptions, f sweepFlags, bar *progress) error {
+	sweep, err := sim.Sweep(ctx, scenario, options)
 	bar.clear()
 	if err != nil {
 		return err
 	}
-	files, err := a.sweepFiles(cmd.Context(), scenario, sweep, f.out)
+	if sweep.Shard != nil {
+		return a.finishShard(sweep, f.simulation)
+	}
+	files, err := a.sweepFiles(ctx, scenario, sweep, f.out)
 	if err != nil {
 		return err
 	}
 	// Ctrl-C during the confirmation leaves the sweep whole, but the command cut short.
-	return cmp.Or(a.finishSweep(sweep, f.simulation, files), cmd.Context().Err())
+	return cmp.Or(a.finishSweep(sweep, f.simulation, files), ctx.Err())
 }
 
 // sweepFiles are what --out holds beside the results, for finishSweep to write. Without a folder there are none.

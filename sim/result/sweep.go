@@ -5,6 +5,8 @@ type Sweep struct {
 	APIVersion string `json:"apiVersion"`
 	Engine     string `json:"engine"`
 	Scenario   string `json:"scenario"`
+	// Shard is set if this is only a part of the sweep.
+	Shard *Shard `json:"shard,omitempty"`
 	// Axes are the settings that cells give a value: "budget", "interval", and the paths
 	// and axes of variants from `sweep.vary`. There are none for the seeds of a single run.
 	Axes  []Axis `json:"axes"`
