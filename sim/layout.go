@@ -7,21 +7,20 @@ import (
 	"slices"
 	"time"
 
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
-	"github.com/driftsim/driftsim/models/karpenter"
 )
 
 const (
 	// longAgo outlasts any sensible consolidateAfter or do-not-disrupt duration.
 	longAgo = -365 * 24 * time.Hour
-	// maxNodes is the largest cluster that Kubernetes supports.
-	maxNodes = 5000
+	// maxNodes is twice the largest cluster that Kubernetes supports.
+	maxNodes = 10_000
 	// maxSettlingRounds ends a start that Karpenter and the scheduler never agree on.
 	maxSettlingRounds = 100
+	// earlierAMI is what Karpenter finds amiss with a node that starts drifted.
+	earlierAMI = "earlier"
 )
 
 // layout is a starting cluster as plain data, so that the cells of a sweep can share one.
@@ -31,13 +30,14 @@ type startingNode struct {
 	pool, instanceType, zone, capacityType string
 	grouped                                bool
 	labels                                 map[string]string
-	age                                    *time.Duration
+	listed                                 *spec.Nodes // empty for a node that was provisioned
 	pods                                   []startingPod
 }
 
 type startingPod struct {
 	workload int // its ID
 	slot     int // in a StatefulSet
+	age      *time.Duration
 }
 
 // settle finds the starting cluster in a world of its own, where nothing takes time.
@@ -45,7 +45,7 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 	defer t.catch(&err)
 	w := t.newWorld(true)
 	defer w.Loop.Close()
-	ages, err := w.placeListedNodes()
+	listed, err := w.placeListedNodes()
 	if err != nil {
 		return nil, err
 	}
@@ -60,9 +60,9 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 		if !n.Reached(cluster.Initialized) || n.Reached(cluster.ClaimDeleting) {
 			continue
 		}
-		node := startingNode{pool: n.Pool, grouped: n.Grouped, instanceType: n.InstanceType, zone: n.Zone, capacityType: n.CapacityType, labels: n.Shape.Labels, age: ages[n]}
+		node := startingNode{pool: n.Pool, grouped: n.Grouped, instanceType: n.InstanceType, zone: n.Zone, capacityType: n.CapacityType, labels: n.Shape.Labels, listed: cmp.Or(listed.nodes[n], &spec.Nodes{})}
 		for _, p := range n.Pods {
-			pod := startingPod{workload: p.Workload.ID}
+			pod := startingPod{workload: p.Workload.ID, age: listed.podAges[p]}
 			if p.Slot != nil {
 				pod.slot = p.Slot.Index
 			}
@@ -109,89 +109,8 @@ func (w *world) settlingRound(ctx context.Context) error {
 	return nil
 }
 
-// placeListedNodes adds the scenario's `nodes` and the pods that it puts on them.
-func (w *world) placeListedNodes() (ages map[*cluster.Node]*time.Duration, err error) {
-	ages = map[*cluster.Node]*time.Duration{}
-	for _, group := range w.listedNodes() {
-		adopt, err := w.adopter(group)
-		if err != nil {
-			return nil, err
-		}
-		for range group.Count {
-			n := adopt()
-			ages[n] = group.Age
-			if err := w.placeListedPods(n, group); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return ages, nil
-}
-
-// listedNodes is the scenario's `nodes`, and then what each node group lacks of its initial size.
-func (w *world) listedNodes() []spec.Nodes {
-	all, listed := slices.Clone(w.scenario.Nodes), map[string]int{}
-	for _, group := range all {
-		listed[group.NodePool] += group.Count
-	}
-	for _, g := range w.groups {
-		all = append(all, spec.Nodes{NodePool: g.Name, Count: max(g.Initial-listed[g.Name], 0)})
-	}
-	return all
-}
-
-func (w *world) adopter(group spec.Nodes) (func() *cluster.Node, error) {
-	if g := w.groups.Named(group.NodePool); g != nil {
-		return func() *cluster.Node { return g.Adopt(group.Zone, 0, 0) }, nil
-	}
-	pool := w.fleet.Pool(group.NodePool)
-	offering, zones, err := w.offeringFor(pool, group)
-	return func() *cluster.Node {
-		offering.Zone = cmp.Or(group.Zone, zones[len(w.Nodes)%len(zones)])
-		return w.fleet.Adopt(pool, offering, nil, 0, 0)
-	}, err
-}
-
-func (w *world) offeringFor(pool *karpenter.Pool, group spec.Nodes) (ec2.Offering, []string, error) {
-	cloud := w.fleet.Cloud
-	choice := cloud.ChoiceFor(pool.Class.Models, pool.ClaimRequirements(), cluster.Resources{})
-	choice.Models = slices.DeleteFunc(choice.Models, func(m *ec2.Model) bool { return m.Name != group.InstanceType })
-	choice.Spot = choice.Spot && group.CapacityType != karpv1.CapacityTypeOnDemand
-	choice.OnDemand = choice.OnDemand && group.CapacityType != karpv1.CapacityTypeSpot
-	offering := cloud.Cheapest(choice)
-	if offering.Model == nil {
-		return offering, nil, fmt.Errorf("%s: nodes: NodePool %s cannot launch a %s in any zone or capacity type that it allows; choose another type, or widen its requirements",
-			group.Where, pool.Name, group.InstanceType)
-	}
-	return offering, choice.Zones, nil
-}
-
-func (w *world) placeListedPods(n *cluster.Node, group spec.Nodes) error {
-	for _, workload := range w.Workloads {
-		if workload.Daemon() && n.Admits(workload) && workload.Requests.Fits(&n.Free) {
-			w.placePod(workload, 0, n, 0)
-		}
-	}
-	for _, pods := range group.Pods {
-		workload := w.Workload(pods.Workload)
-		if pods.Count > 0 && !n.Admits(workload) {
-			return fmt.Errorf("%s: nodes: the labels or taints of these nodes keep %s off; list its pods on nodes that it can run on", group.Where, pods.Workload)
-		}
-		for placed := range pods.Count {
-			if !workload.Requests.Fits(&n.Free) {
-				return fmt.Errorf("%s: nodes: a %s has room for only %d pods of %s beside its other pods, not %d; list fewer, or a larger type",
-					group.Where, n.InstanceType, placed, pods.Workload, pods.Count)
-			}
-			w.placePod(workload, len(workload.Pods), n, 0)
-		}
-	}
-	return nil
-}
-
-// placePod adds a pod that has been running on the node since it settled, or a Job's that starts at 0s.
-func (w *world) placePod(workload *cluster.Workload, slot int, n *cluster.Node, createdAt time.Duration) {
-	var p *cluster.Pod
-	since := n.SettledAt
+// placePod adds a pod that has been running on the node since some time, or a Job's that starts at 0s.
+func (w *world) placePod(workload *cluster.Workload, slot int, n *cluster.Node, createdAt, since time.Duration) (p *cluster.Pod) {
 	switch workload.Kind {
 	case cluster.Deployment:
 		p = w.CreatePod(workload, nil, createdAt)
@@ -206,6 +125,7 @@ func (w *world) placePod(workload *cluster.Workload, slot int, n *cluster.Node, 
 	w.StartContainers(p)
 	w.MarkReady(p, since)
 	w.MarkWarm(p)
+	return p
 }
 
 // populate builds a starting cluster in a world whose controllers have not started.
@@ -215,8 +135,13 @@ func (w *world) populate(start layout) {
 	for i, node := range start {
 		// A node of unknown age is long settled, yet expiry should not decide the experiment unasked.
 		createdAt, settledAt := time.Duration(0), longAgo
-		if node.age != nil {
-			createdAt, settledAt = -*node.age, -*node.age
+		if age := node.listed.Age; age != nil {
+			createdAt, settledAt = -*age, -*age
+		}
+		for _, pod := range node.pods {
+			if pod.age != nil {
+				settledAt = max(settledAt, -*pod.age)
+			}
 		}
 		if node.grouped {
 			nodes[i] = w.groups.Named(node.pool).Adopt(node.zone, createdAt, settledAt)
@@ -230,8 +155,17 @@ func (w *world) populate(start layout) {
 	}
 	podsCreatedAt := w.podCreationTimes(nodes)
 	for i, n := range nodes {
+		w.setApart(n, start[i].listed)
+		if start[i].listed.Drifted {
+			n.Image.AMI = earlierAMI
+			w.Loop.At(0, func() { w.SetOutdated(n, true) }) // when the measures are listening
+		}
 		for _, pod := range start[i].pods {
-			w.placePod(w.Workloads[pod.workload], pod.slot, n, podsCreatedAt[n.ID])
+			createdAt, since := podsCreatedAt[n.ID], n.SettledAt
+			if pod.age != nil {
+				createdAt, since = -*pod.age, min(-*pod.age, -leadIn)
+			}
+			w.placePod(w.Workloads[pod.workload], pod.slot, n, createdAt, since)
 		}
 	}
 }

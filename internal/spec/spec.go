@@ -3,9 +3,11 @@
 package spec
 
 import (
+	"slices"
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -68,12 +70,27 @@ type Nodes struct {
 	Count        int
 	Age          *time.Duration // nil if not given
 	Pods         []Pods         // on each node, in order of Workload
+
+	// The rest is what sets these nodes apart from those that their pool would launch.
+	Allocatable cluster.Resources // 0 where not given
+	Labels      map[string]string
+	Taints      []corev1.Taint // a cordon's included
+	Drifted     bool
 }
 
 // Pods is a number of one workload's pods.
 type Pods struct {
 	Workload string // cluster.Manifest.Ref
 	Count    int
+	Age      *time.Duration // nil if not given
+	Ordinal  *int           // of a StatefulSet's pod, from 0; nil for the next that is free
+}
+
+// PodAgesListed reports whether `nodes` gives the age of any pod.
+func (s *Scenario) PodAgesListed() bool {
+	return slices.ContainsFunc(s.Nodes, func(n Nodes) bool {
+		return slices.ContainsFunc(n.Pods, func(p Pods) bool { return p.Age != nil })
+	})
 }
 
 // Event is a scripted change. Exactly one of its fields from Drift on is set.

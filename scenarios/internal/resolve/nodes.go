@@ -3,7 +3,6 @@ package resolve
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,9 +17,10 @@ import (
 )
 
 func (r *resolver) readNodes(v tree.Value) {
-	total, placed, listed := 0, map[string]int{}, map[string]int{}
+	total, placed, listed := 0, placement{}, map[string]int{}
 	for _, entry := range v.List() {
-		if !entry.Fields("nodePool", "nodeGroup", "instanceType", "capacityType", "zone", "count", "age", "pods") {
+		if !entry.Fields("nodePool", "nodeGroup", "instanceType", "capacityType", "zone", "count", "age", "pods",
+			"allocatable", "labels", "taints", "cordoned", "drifted") {
 			continue
 		}
 		group := spec.Nodes{
@@ -36,6 +36,7 @@ func (r *resolver) readNodes(v tree.Value) {
 		if age := entry.Get("age"); age.Given() {
 			group.Age = new(age.Duration(0))
 		}
+		r.readOwnState(entry, &group)
 		group.Pods = r.readPods(entry.Get("pods"), group.Count, placed)
 		if entry.Get("nodeGroup").Given() {
 			r.readListedGroup(entry, &group, listed)
@@ -45,6 +46,31 @@ func (r *resolver) readNodes(v tree.Value) {
 		if group.Count > 0 {
 			r.out.Nodes = append(r.out.Nodes, group)
 		}
+	}
+}
+
+// readOwnState reads what sets a real node apart from a new one.
+func (r *resolver) readOwnState(entry tree.Value, group *spec.Nodes) {
+	var names []string
+	allocatable := entry.Get("allocatable")
+	for i, name := range cluster.ResourceNames {
+		names = append(names, string(name))
+		switch at, resource := allocatable.Get(string(name)), cluster.Resource(i); {
+		case !at.Given():
+		case resource == cluster.CPU || resource == cluster.Memory || resource == cluster.Storage:
+			group.Allocatable[resource] = readAmount(at, resource)
+		default:
+			group.Allocatable[resource] = at.Int(1, 10_000, 0)
+		}
+	}
+	allocatable.Fields(names...)
+	given := map[string]string{corev1.LabelTopologyZone: "zone", corev1.LabelInstanceTypeStable: "instanceType", karpv1.CapacityTypeLabelKey: "capacityType"}
+	group.Labels, group.Taints = readGroupLabels(entry.Get("labels"), given), r.readGroupTaints(entry.Get("taints"))
+	if entry.Get("cordoned").Bool() {
+		group.Taints = append(group.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	}
+	if group.Drifted = entry.Get("drifted").Bool(); group.Drifted && entry.Get("nodeGroup").Given() {
+		entry.Get("drifted").Fail("only a NodePool's nodes drift; remove it")
 	}
 }
 
@@ -63,38 +89,18 @@ func (r *resolver) readListedPool(entry tree.Value, group *spec.Nodes) {
 	}
 }
 
-func (r *resolver) readPods(v tree.Value, nodes int, placed map[string]int) (pods []spec.Pods) {
-	v.Mapping()
-	for _, target := range v.Keys {
-		at := v.Get(target)
-		count := int(at.Int(0, manifest.MaxPods, 0))
-		o := r.initial.find(at, target, "Deployment", "StatefulSet", "Job")
-		if o == nil || count == 0 {
-			continue
-		}
-		ref := o.Ref()
-		if r.workloads[ref] == nil {
-			at.Fail("%s has no run time; give it one as workloads[].runTime", ref)
-		}
-		if slices.ContainsFunc(pods, func(p spec.Pods) bool { return p.Workload == ref }) {
-			at.Fail("%s is given twice; remove one", ref)
-		}
-		replicas := o.Workload.Replicas
-		if sum := placed[ref] + count*nodes; sum > replicas && placed[ref] <= replicas {
-			at.Fail("brings the placed pods of %s to %d, above its %d replicas; lower this count, which is for each node, or raise the replicas",
-				ref, sum, replicas)
-		}
-		placed[ref] += count * nodes
-		pods = append(pods, spec.Pods{Workload: ref, Count: count})
-	}
-	slices.SortFunc(pods, func(a, b spec.Pods) int { return strings.Compare(a.Workload, b.Workload) })
-	return pods
-}
-
 // checkLaunch refuses starting nodes that their pool could not have launched,
-// since they would be drifted before anything had happened.
+// since they would be drifted before anything had happened, unless they say so.
 func (r *resolver) checkLaunch(entry tree.Value, pool *manifest.Object, group spec.Nodes) {
 	needs, class := requirementsOf(pool.NodePool), r.initial.classOf(pool)
+	if group.Drifted {
+		needs = scheduling.NewRequirements()
+	}
+	for _, key := range entry.Get("labels").Keys {
+		if needs.Has(key) && !needs.Get(key).Has(group.Labels[key]) {
+			entry.Get("labels", key).Fail("is ruled out by the requirement %q of %s; change one of them, or add `drifted: true`", needs.Get(key), pool.Ref())
+		}
+	}
 	refuse := func(key, value, label string) {
 		entry.Get(key).Fail("%s is ruled out by the requirement %q of %s; change one of them", value, needs.Get(label), pool.Ref())
 	}

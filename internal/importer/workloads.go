@@ -1,0 +1,285 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/models/cluster"
+)
+
+// workloadSpec is what the simulator reads of a Deployment, a StatefulSet, a DaemonSet or a Job.
+type workloadSpec struct {
+	Replicas             *int                       `json:"replicas,omitempty"`
+	MinReadySeconds      int                        `json:"minReadySeconds,omitempty"`
+	Strategy             *appsv1.DeploymentStrategy `json:"strategy,omitempty"`
+	Paused               bool                       `json:"paused,omitempty"`
+	PodManagementPolicy  string                     `json:"podManagementPolicy,omitempty"`
+	Ordinals             *struct{ Start int }       `json:"ordinals,omitempty"`
+	VolumeClaimTemplates []volumeClaim              `json:"volumeClaimTemplates,omitempty"`
+	Retention            map[string]string          `json:"persistentVolumeClaimRetentionPolicy,omitempty"`
+	Parallelism          *int                       `json:"parallelism,omitempty"`
+	Completions          *int                       `json:"completions,omitempty"`
+	BackoffLimit         *int                       `json:"backoffLimit,omitempty"`
+	Deadline             *int                       `json:"activeDeadlineSeconds,omitempty"`
+	PodFailurePolicy     *batchv1.PodFailurePolicy  `json:"podFailurePolicy,omitempty"`
+	PodReplacementPolicy string                     `json:"podReplacementPolicy,omitempty"`
+	Selector             *metav1.LabelSelector      `json:"selector,omitempty"`
+	Template             corev1.PodTemplateSpec     `json:"template"`
+}
+
+type volumeClaim struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+}
+
+// owner is a controller as the cluster knows it.
+type owner struct{ namespace, kind, name string }
+
+func (o owner) ref() string { return dump.Ref(cmp.Or(o.kind, "Pod"), o.namespace, o.name) }
+
+type workload struct {
+	owner
+	workloadSpec
+	as       cluster.Kind
+	asName   string
+	object   *dump.Object // nil if the dump lacks it
+	pods     []*corev1.Pod
+	ordinals map[*corev1.Pod]int
+	requests cluster.Resources
+}
+
+func (w *workload) target() string { return dump.Ref(string(w.as), w.namespace, w.asName) }
+
+func live(p *corev1.Pod) bool {
+	return p.DeletionTimestamp == nil && p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed
+}
+
+func ready(p *corev1.Pod) bool {
+	return slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+}
+
+func modelled(kind string) bool {
+	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Job"}, kind)
+}
+
+// podsByOwner also holds the owners that have no pods.
+func (m *importer) podsByOwner() map[owner][]*corev1.Pod {
+	owned := map[owner][]*corev1.Pod{}
+	for _, o := range m.Others {
+		if modelled(o.Kind) && o.Kind != "Job" && o.APIVersion == "apps/v1" && o.DeletionTimestamp == nil {
+			owned[owner{o.Namespace, o.Kind, o.Name}] = nil
+		}
+	}
+	for _, p := range m.Pods {
+		o := owner{namespace: p.Namespace}
+		switch o.kind, o.name = m.OwnerOf(p); {
+		case !live(p):
+			m.note("Finished and terminating pods of these are left out", o.ref())
+		case o.kind == "Node":
+			m.note("Static pods only take room from their nodes", dump.Ref("Pod", p.Namespace, strings.TrimSuffix(p.Name, "-"+o.name)))
+			if n := m.nodeNamed[p.Spec.NodeName]; n != nil {
+				n.reserved.Add(new(requestsOf(&p.Spec)))
+			}
+		default:
+			owned[o] = append(owned[o], p)
+		}
+	}
+	return owned
+}
+
+func (m *importer) readWorkloads() {
+	var all []*workload
+	for o, pods := range m.podsByOwner() {
+		all = append(all, &workload{owner: o, pods: pods})
+	}
+	slices.SortFunc(all, func(a, b *workload) int { return cmp.Compare(a.ref(), b.ref()) })
+	for _, w := range all {
+		parts := []*workload{w}
+		if !modelled(w.kind) {
+			parts = m.splitUnlike(w)
+		}
+		for _, part := range parts {
+			if m.readWorkload(part) {
+				m.readTemplate(part)
+				m.workloads = append(m.workloads, part)
+			}
+		}
+	}
+	m.nameWorkloads()
+}
+
+// splitUnlike parts an operator's pods by their size, rules and PDBs, as it may run a primary and replicas.
+func (m *importer) splitUnlike(w *workload) (parts []*workload) {
+	byLikeness := map[string]*workload{}
+	for _, p := range w.pods {
+		key := m.likeness(p)
+		if byLikeness[key] == nil {
+			byLikeness[key] = &workload{owner: w.owner}
+			parts = append(parts, byLikeness[key])
+		}
+		byLikeness[key].pods = append(byLikeness[key].pods, p)
+	}
+	return parts
+}
+
+// likeness is equal for pods that the simulator need not tell apart.
+func (m *importer) likeness(p *corev1.Pod) string {
+	rules, _ := json.Marshal(p.Spec.Tolerations) // plain data
+	return fmt.Sprint(requestsOf(&p.Spec), p.Spec.NodeSelector, string(rules), ptr.Deref(p.Spec.Priority, 0),
+		p.Annotations["karpenter.sh/do-not-disrupt"], m.pdbsOver(p.Namespace, p.Labels))
+}
+
+// readWorkload reports whether the workload is to be kept.
+func (m *importer) readWorkload(w *workload) bool {
+	total := len(w.pods)
+	if w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return m.fargate[p.Spec.NodeName] }); len(w.pods) < total {
+		if m.note("Fargate is left out, with the pods that these have on it", w.ref()); len(w.pods) == 0 {
+			return false
+		}
+	}
+	if w.as = cluster.Kind(w.kind); modelled(w.kind) {
+		if w.object = m.Find(w.kind, w.namespace, w.name); w.object != nil {
+			w.workloadSpec = specOf[workloadSpec](m, w.object)
+		} else {
+			m.note("These owners are not in the dump, so they are rebuilt from their pods", w.ref())
+		}
+	}
+	replicas := ptr.Deref(w.Replicas, total) - (total - len(w.pods))
+	switch {
+	case w.kind == "DaemonSet":
+		w.MinReadySeconds = 0
+		return true
+	case w.kind == "Job" || w.kind == "":
+		m.readJob(w)
+		return true
+	case replicas <= 0:
+		m.note("Workloads with no replicas are left out", w.ref())
+		return false
+	case !modelled(w.kind) && m.hasOwnVolumes(w):
+		w.as, w.PodManagementPolicy = cluster.StatefulSet, "Parallel"
+		m.note("Pods of owners that are not modelled, with volumes of their own, are kept as StatefulSets", w.ref())
+	case !modelled(w.kind):
+		w.as = cluster.Deployment
+		m.note("Pods of owners that are not modelled are kept as Deployments, so an evicted one is replaced at once", w.ref())
+	}
+	if w.Replicas = &replicas; w.as == cluster.StatefulSet {
+		m.readOrdinals(w)
+	}
+	return true
+}
+
+const (
+	// forGood is the run time of a bare pod: longer than a run.
+	forGood = 3650 * 24 * time.Hour
+	// leastRunTime keeps a Job that has just begun from ending at once.
+	leastRunTime = time.Minute
+)
+
+// readJob leaves a Job the work that it has yet to do.
+func (m *importer) readJob(w *workload) {
+	w.as, w.Selector, w.Parallelism = cluster.Job, nil, new(len(w.pods))
+	if w.kind == "" {
+		w.BackoffLimit, w.Completions = new(0), new(1)
+		m.note("Pods without an owner are kept as Jobs that never finish and are not retried, so an evicted one is gone", w.ref())
+		return
+	}
+	m.note("A dump does not say when a Job ends, so these are taken to run for as long again as they have (workloads[].runTime)", w.ref())
+	var status batchv1.JobStatus
+	if w.object != nil {
+		m.fail(w.object.Decode(w.object.Status, &status))
+	}
+	if w.Completions != nil {
+		*w.Completions = max(*w.Completions-int(status.Succeeded), len(w.pods))
+	}
+	if w.BackoffLimit != nil {
+		*w.BackoffLimit = max(*w.BackoffLimit-int(status.Failed), 0)
+	}
+	if w.Deadline != nil && status.StartTime != nil {
+		*w.Deadline = max(*w.Deadline-int(m.now.Sub(status.StartTime.Time)/time.Second), 1)
+	}
+}
+
+func (m *importer) runTimeOf(w *workload) time.Duration {
+	if w.kind == "" {
+		return forGood
+	}
+	longest := leastRunTime
+	for _, p := range w.pods {
+		if p.Status.StartTime != nil {
+			longest = max(longest, m.now.Sub(p.Status.StartTime.Time))
+		}
+	}
+	return longest
+}
+
+// readOrdinals counts from 0, whatever spec.ordinals says.
+func (m *importer) readOrdinals(w *workload) {
+	w.ordinals = map[*corev1.Pod]int{}
+	for i, p := range w.pods {
+		if ordinal, err := strconv.Atoi(strings.TrimPrefix(p.Name, w.name+"-")); err == nil && w.kind == "StatefulSet" {
+			if i = ordinal; w.Ordinals != nil {
+				i -= w.Ordinals.Start
+			}
+		}
+		w.ordinals[p] = i
+	}
+	if w.Ordinals = nil; w.object == nil {
+		for _, ordinal := range w.ordinals {
+			*w.Replicas = max(*w.Replicas, ordinal+1)
+		}
+	}
+}
+
+// nameWorkloads gives a suffix to a name that is taken, since results go by namespace and name.
+func (m *importer) nameWorkloads() {
+	taken := map[string]bool{}
+	for _, real := range []bool{true, false} {
+		for _, w := range m.workloads {
+			if modelled(w.kind) != real {
+				continue
+			}
+			scope := w.namespace + "/"
+			if w.as == cluster.DaemonSet || w.as == cluster.Job {
+				scope += string(w.as)
+			}
+			w.asName = w.name
+			for i := 2; taken[scope+w.asName]; i++ {
+				w.asName = w.name + "-" + strconv.Itoa(i)
+			}
+			if taken[scope+w.asName] = true; w.asName != w.name {
+				m.note("Renamed, since the name is taken or the owner's pods are of several sorts", w.ref()+" (as "+w.target()+")")
+			}
+		}
+	}
+}
+
+func (m *importer) writeWorkloads() {
+	for _, w := range m.workloads {
+		m.cutLabels(w)
+		apiVersion := "apps/v1"
+		if w.as == cluster.Job {
+			apiVersion = "batch/v1"
+			m.scenario.Workloads = append(m.scenario.Workloads, runTime{w.target(), durationText(m.runTimeOf(w))})
+		}
+		if s := w.Strategy; s != nil && s.RollingUpdate != nil && s.RollingUpdate.MaxSurge.String()+s.RollingUpdate.MaxUnavailable.String() == "25%25%" {
+			w.Strategy = nil
+		}
+		if w.Retention["whenScaled"] != "Delete" {
+			w.Retention = nil
+		}
+		m.write(apiVersion, string(w.as), w.namespace, w.asName, w.workloadSpec)
+	}
+}

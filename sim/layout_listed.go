@@ -1,0 +1,129 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/karpenter"
+)
+
+// listing is what the scenario's `nodes` say of the nodes and pods made from them.
+type listing struct {
+	nodes     map[*cluster.Node]*spec.Nodes
+	podAges   map[*cluster.Pod]*time.Duration
+	workloads map[string]*cluster.Workload // by Ref
+}
+
+// placeListedNodes adds the scenario's `nodes` and the pods that it puts on them.
+func (w *world) placeListedNodes() (*listing, error) {
+	l := &listing{map[*cluster.Node]*spec.Nodes{}, map[*cluster.Pod]*time.Duration{}, map[string]*cluster.Workload{}}
+	for _, workload := range w.Workloads {
+		l.workloads[workload.Ref()] = workload
+	}
+	for _, group := range w.listedNodes() {
+		adopt, err := w.adopter(group)
+		if err != nil {
+			return nil, err
+		}
+		for range group.Count {
+			n := adopt()
+			l.nodes[n] = &group
+			w.setApart(n, &group)
+			if err := w.placeListedPods(n, l); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return l, nil
+}
+
+// setApart gives a node what is its own.
+func (w *world) setApart(n *cluster.Node, group *spec.Nodes) {
+	w.Refit(n, group.Labels, group.Allocatable)
+	for _, taint := range group.Taints {
+		w.Taint(n, taint)
+	}
+}
+
+// listedNodes is the scenario's `nodes`, and then what each node group lacks of its initial size.
+func (w *world) listedNodes() []spec.Nodes {
+	all, listed := slices.Clone(w.scenario.Nodes), map[string]int{}
+	for _, group := range all {
+		listed[group.NodePool] += group.Count
+	}
+	for _, g := range w.groups {
+		all = append(all, spec.Nodes{NodePool: g.Name, Count: max(g.Initial-listed[g.Name], 0)})
+	}
+	return all
+}
+
+func (w *world) adopter(group spec.Nodes) (func() *cluster.Node, error) {
+	if g := w.groups.Named(group.NodePool); g != nil {
+		return func() *cluster.Node { return g.Adopt(group.Zone, 0, 0) }, nil
+	}
+	pool := w.fleet.Pool(group.NodePool)
+	offering, zones, err := w.offeringFor(pool, group)
+	return func() *cluster.Node {
+		offering.Zone = cmp.Or(group.Zone, zones[len(w.Nodes)%len(zones)])
+		return w.fleet.Adopt(pool, offering, nil, 0, 0)
+	}, err
+}
+
+func (w *world) offeringFor(pool *karpenter.Pool, group spec.Nodes) (ec2.Offering, []string, error) {
+	cloud, needs := w.fleet.Cloud, pool.ClaimRequirements()
+	if group.Drifted {
+		needs = scheduling.NewRequirements()
+	}
+	models := slices.DeleteFunc(slices.Clone(pool.Class.Models), func(m *ec2.Model) bool { return m.Name != group.InstanceType })
+	choice := cloud.ChoiceFor(models, needs, cluster.Resources{})
+	choice.Spot = choice.Spot && group.CapacityType != karpv1.CapacityTypeOnDemand
+	choice.OnDemand = choice.OnDemand && group.CapacityType != karpv1.CapacityTypeSpot
+	offering := cloud.Cheapest(choice)
+	if offering.Model == nil {
+		return offering, nil, fmt.Errorf("%s: nodes: NodePool %s cannot launch a %s in any zone or capacity type that it allows; choose another type, or widen its requirements",
+			group.Where, pool.Name, group.InstanceType)
+	}
+	return offering, choice.Zones, nil
+}
+
+// placeListedPods takes pods that have an age as found. They may have come before a DaemonSet
+// that now has no room, and before the labels and taints that would now keep them off.
+func (w *world) placeListedPods(n *cluster.Node, l *listing) error {
+	group := l.nodes[n]
+	place := func(found bool) error {
+		for _, pods := range group.Pods {
+			if (pods.Age != nil) != found {
+				continue
+			}
+			workload := l.workloads[pods.Workload]
+			if !found && !n.Admits(workload) {
+				return fmt.Errorf("%s: nodes: the labels or taints of these nodes keep %s off; list its pods on nodes that it can run on", group.Where, pods.Workload)
+			}
+			for placed := range pods.Count {
+				if !workload.Requests.Fits(&n.Free) {
+					return fmt.Errorf("%s: nodes: a %s has room for only %d pods of %s beside its other pods, not %d; list fewer, or a larger type",
+						group.Where, n.InstanceType, placed, pods.Workload, pods.Count)
+				}
+				l.podAges[w.placePod(workload, *cmp.Or(pods.Ordinal, new(len(workload.Pods))), n, 0, n.SettledAt)] = pods.Age
+			}
+		}
+		return nil
+	}
+	if err := place(true); err != nil {
+		return err
+	}
+	for _, workload := range w.Workloads {
+		if workload.Daemon() && n.Admits(workload) && workload.Requests.Fits(&n.Free) {
+			w.placePod(workload, 0, n, 0, n.SettledAt)
+		}
+	}
+	return place(false)
+}
