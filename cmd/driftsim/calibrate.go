@@ -24,7 +24,7 @@ const calibrationSeeds, mostCalibrationSeeds = 10, 1000
 
 var calibrateFormats = map[string]func(io.Writer, *result.Calibration) error{
 	"text": report.CalibrationText,
-	"json": report.CalibrationJSON,
+	"json": report.JSON[*result.Calibration],
 }
 
 type calibrateFlags struct {

@@ -57,9 +57,9 @@ type cause struct {
 type line struct {
 	Time, Message, Reason, Command string
 	object
-	InstanceType string   `json:"instance-type"`
-	Pods         *int     `json:"pod-count"`
-	Disrupted    []object `json:"disrupted-nodes"`
+	InstanceType string      `json:"instance-type"`
+	Pods         json.Number `json:"pod-count"`
+	Disrupted    []object    `json:"disrupted-nodes"`
 }
 
 type object struct{ NodeClaim, Node name }
@@ -121,7 +121,7 @@ func (e *Evidence) ReadLog(file string, r io.Reader) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", file, err)
 	case broken > 0:
-		e.notes.add("Lines of %s that are cut short were skipped: %d, the first at line %d.", file, broken, firstBroken)
+		e.notes.add("Lines of %s that are cut short or damaged were skipped: %d, the first at line %d.", file, broken, firstBroken)
 	}
 	if understood == 0 {
 		e.silent = append(e.silent, file)
@@ -152,7 +152,7 @@ func (l *line) entries() (entries []entry) {
 	switch step := steps[l.Message]; {
 	case step == disrupted:
 		for _, o := range l.Disrupted {
-			entries = append(entries, entry{step: step, claim: string(o.NodeClaim), node: string(o.Node), cause: causeOf(reason, l.Pods != nil && *l.Pods == 0)})
+			entries = append(entries, entry{step: step, claim: string(o.NodeClaim), node: string(o.Node), cause: causeOf(reason, l.Pods == "0")})
 		}
 	case step != 0 && l.object != object{}:
 		entries = append(entries, entry{step: step, claim: string(l.NodeClaim), node: string(l.Node), instanceType: l.InstanceType})
