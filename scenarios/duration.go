@@ -6,5 +6,5 @@ import (
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
-// ParseDuration reads a duration as a Scenario writes it: Go's, optionally led by days, as in 1d12h.
+// ParseDuration reads a duration as a Scenario writes it: 90s, 1d12h, 5 min or 2 hours.
 func ParseDuration(text string) (time.Duration, error) { return tree.ParseDuration(text) }

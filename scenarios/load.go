@@ -26,10 +26,15 @@ func Load(inputs ...string) (*Scenario, error) { return LoadWithStdin(os.Stdin, 
 
 // LoadWithStdin is [Load] with "-" read from stdin.
 func LoadWithStdin(stdin io.Reader, inputs ...string) (*Scenario, error) {
+	return LoadWithVars(stdin, nil, inputs...)
+}
+
+func load(stdin io.Reader, vars tree.Vars, inputs []string) (*Scenario, error) {
 	if len(inputs) == 0 {
 		return nil, &Error{Message: "there is no input; name a file, a folder, - or an example"}
 	}
 	l := newLoader(inputs[0])
+	l.vars = vars
 	for i, input := range inputs {
 		if slices.Contains(inputs[:i], input) {
 			continue
@@ -55,6 +60,7 @@ func Parse(name string, text []byte) (*Scenario, error) {
 
 type loader struct {
 	input  resolve.Input
+	vars   tree.Vars
 	faults tree.Faults
 	seen   []fs.FileInfo
 	found  int // documents, and files or folders met again
@@ -76,6 +82,7 @@ func stem(path string) string {
 }
 
 func (l *loader) finish() (*Scenario, error) {
+	l.input.Objects = manifest.MoveKubelets(l.input.Objects, &l.faults)
 	if l.faults.Len() == 0 {
 		l.input = l.input.With(nil, &l.faults) // applies the first variants
 	}
@@ -181,7 +188,7 @@ func (l *loader) parse(name string, text []byte) {
 		return
 	}
 	before := l.faults.Len()
-	documents := tree.Parse(name, text, &l.faults)
+	documents := tree.Parse(name, text, l.vars, &l.faults)
 	if l.faults.Len() > before {
 		return
 	}
@@ -213,6 +220,7 @@ func (l *loader) scenario(v tree.Value) {
 		return
 	}
 	l.input.Scenario, l.input.Name, l.input.Origin = v.Node, stem(v.File), v.Place
+	manifest.RefusePlaceholders(v)
 	for _, entry := range v.Get("manifests").List() {
 		path := entry.Word()
 		if !filepath.IsAbs(path) {

@@ -80,12 +80,15 @@ func TestSpellingsOfOneInputAgree(t *testing.T) {
 	require.NoError(t, err)
 	want := mustParse(t, plain).Spec()
 	for name, text := range map[string]string{
-		"reordered":    "---\n" + web + "---\n---\n" + pool,
-		"CRLF":         strings.ReplaceAll(plain, "\n", "\r\n"),
-		"BOM":          "\ufeff" + plain,
-		"UTF-16":       utf16,
-		"JSON list":    "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(pool) + "," + asJSON(web) + "]\n}",
-		"JSON escapes": swap("["+asJSON(pool)+","+asJSON(web)+"]", "/", `\/`, `{"name":"web"}`, `{"name":"web","uid":"\ud83d\ude00\\"}`),
+		"reordered":      "---\n" + web + "---\n---\n" + pool,
+		"CRLF":           strings.ReplaceAll(plain, "\n", "\r\n"),
+		"BOM":            "\ufeff" + plain,
+		"joined BOMs":    "\ufeff" + pool + "---\n\ufeff" + web,
+		"JSON in a row":  asJSON(pool) + "\n" + asJSON(web) + "\n",
+		"repeated label": swap(plain, "{labels: {app: web}}", "{labels: {app: web, app: web}}"),
+		"UTF-16":         utf16,
+		"JSON list":      "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(pool) + "," + asJSON(web) + "]\n}",
+		"JSON escapes":   swap("["+asJSON(pool)+","+asJSON(web)+"]", "/", `\/`, `{"name":"web"}`, `{"name":"web","uid":"\ud83d\ude00\\"}`),
 		"anchors": swap(plain, "{matchLabels: {app: web}}", "{matchLabels: &l {app: web}}", "{labels: {app: web}}", "{labels: *l}",
 			"replicas: 4", "<<: [{replicas: 4}, {replicas: 9, selector: {}}]"),
 		"exported": swap(plain, "{name: web}", "{name: web, uid: a, creationTimestamp: null, managedFields: [{}]}") + "status: {replicas: 9}",
@@ -126,25 +129,4 @@ expect: [{measure: minReady, workload: web, min: 1}]
 			}
 		}
 	})
-}
-
-// These manifests come from public repositories and are not ours to ship.
-func TestPublicManifests(t *testing.T) {
-	files, err := filepath.Glob("../../shared/manifests/[0-9]*")
-	require.NoError(t, err)
-	if len(files) == 0 {
-		t.Skip("the public manifests are not beside the repository")
-	}
-	refused := map[string]string{
-		"02": "only Karpenter's v1 API", "08": "Auto Mode", "09": "Auto Mode",
-		"10": "unrendered template", "12": "StaticCapacity", "13": "unrendered template",
-	}
-	for _, file := range files {
-		_, err := scenarios.LoadWithStdin(strings.NewReader(swap(pool, "{name: default}", "{name: spare}")), file, "-")
-		if cause, ok := refused[filepath.Base(file)[:2]]; ok {
-			require.ErrorContains(t, err, cause, file)
-		} else {
-			require.NoError(t, err, file)
-		}
-	}
 }

@@ -21,6 +21,7 @@ import (
 type Scenario struct {
 	input resolve.Input
 	spec  *spec.Scenario
+	vars  []string
 }
 
 // With returns a copy of the scenario with each "path=value" setting made, in
@@ -43,7 +44,7 @@ func (s *Scenario) With(settings ...string) (*Scenario, error) {
 			parsed = append(parsed, setting)
 		}
 	}
-	changed := &Scenario{input: s.input.With(parsed, &faults)}
+	changed := &Scenario{input: s.input.With(parsed, &faults), vars: s.vars}
 	if faults.Len() == 0 {
 		changed.spec = changed.input.Resolve(&faults)
 	}

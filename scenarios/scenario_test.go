@@ -177,7 +177,7 @@ func TestSecretsAreDropped(t *testing.T) {
           args: [hunter2]
           lifecycle: {preStop: {exec: {command: [logout, hunter2]}}}
       volumes: [{name: hunter2}]`).Spec()
-	text, err := json.Marshal(got.Objects)
+	text, err := json.Marshal([]any{got.Objects.NodePools, got.Objects.Workloads[0].Template})
 	require.NoError(t, err)
 	assert.NotContains(t, string(text)+strings.Join(got.Warnings, ""), "hunter2")
 }

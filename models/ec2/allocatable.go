@@ -65,6 +65,7 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 		capacity[cluster.Pods] = min(capacity[cluster.Pods], int64(*perCore)*capacity[cluster.CPU]/1000)
 	}
 
+	t.limitAsAutoMode(class, &capacity)
 	if family.reserveByPods {
 		pods = capacity[cluster.Pods]
 	}

@@ -19,20 +19,22 @@ import (
 )
 
 // MaxNodes bounds the starting nodes, and the replicas of a static NodePool.
-const MaxNodes = 5_000
+const MaxNodes = 10_000
 
 func (o *Object) readNodePool(v tree.Value) {
 	template := v.Get("spec", "template", "spec")
 	class := template.Get("nodeClassRef")
-	if group := class.Get("group"); group.Text == autoModeGroup {
-		group.Fail("this NodePool %s", autoMode)
-		return
+	autoMode := isAutoModePool(v)
+	if expiry := template.Get("expireAfter"); autoMode && !expiry.Given() {
+		v.Node = v.With(tree.Word(expiry.Node, autoModeExpiry), "spec", "template", "spec", "expireAfter")
 	}
 	pool := &karpv1.NodePool{}
 	if !o.decode(v, pool) {
 		return
 	}
-	o.NodePool = pool
+	if o.NodePool = pool; autoMode {
+		o.adoptAutoModePool()
+	}
 	if ref := pool.Spec.Template.Spec.NodeClassRef; ref.Group != awsapis.Group || ref.Kind != "EC2NodeClass" {
 		class.Fail("a %s of %s is not modelled, only AWS; write `group: %s` and `kind: EC2NodeClass`", ref.Kind, ref.Group, awsapis.Group)
 	}
@@ -82,10 +84,12 @@ func (o *Object) checkAtRuntime(v tree.Value) {
 // checkNodeLabel refuses to select nodes by a label that modelled nodes lack but real ones have.
 func (o *Object) checkNodeLabel(v tree.Value, key string) {
 	switch {
-	case slices.Contains(ec2.UncataloguedLabels, key):
+	case slices.Contains(ec2.UncataloguedLabels, openLabel(key)):
 		v.Fail("%s is not modelled, because the instance catalogue lacks it; select by instance family, size or type instead", key)
-	case strings.HasPrefix(key, autoModeGroup+"/instance-"):
-		v.Fail("%s %s", key, autoMode)
+	case openLabel(key) != key && o.NodePool != nil:
+		v.Fail("%s is a label of EKS Auto Mode, and this pool's class is not; write %s", key, openLabel(key))
+	case openLabel(key) != key && !slices.Contains(ec2.ModelLabels, openLabel(key)):
+		v.Fail("%s is not an instance label that is modelled; select by instance family, size or type instead", key)
 	case key == karpv1.NodeInitializedLabelKey || key == karpv1.NodeRegisteredLabelKey:
 		o.warn("The labels karpenter.sh/initialized and karpenter.sh/registered are treated as always set, so these pods may start earlier than real ones: %s.")
 	}
@@ -125,7 +129,12 @@ func StandInClass(pool *Object, faults *tree.Faults) *Object {
 		return nil
 	}
 	source := tree.FromJSON(fmt.Appendf(nil, standInClass, name.Text), name.Node)
+	if pool.AutoMode {
+		source = tree.Literal(name.Node, "{apiVersion: eks.amazonaws.com/v1, kind: NodeClass}").With(name.Node, "metadata", "name")
+	}
 	class := Decode(tree.Read(source, "", faults))
-	class.StandIn = true
+	if class != nil {
+		class.StandIn = true
+	}
 	return class
 }

@@ -39,8 +39,8 @@ var (
 func init() {
 	modelled = map[string]kind{
 		"Scenario":            {apiVersion: "driftsim/v1"},
-		"NodePool":            {apiVersion: "karpenter.sh/v1", crd: nodePoolCRD, read: (*Object).readNodePool},
-		"EC2NodeClass":        {apiVersion: "karpenter.k8s.aws/v1", crd: nodeClassCRD, read: (*Object).readNodeClass},
+		"NodePool":            {apiVersion: "karpenter.sh/v1", older: []string{"karpenter.sh/v1beta1"}, crd: nodePoolCRD, read: (*Object).readNodePool},
+		"EC2NodeClass":        {apiVersion: "karpenter.k8s.aws/v1", older: []string{"karpenter.k8s.aws/v1beta1"}, crd: nodeClassCRD, read: (*Object).readNodeClass},
 		"Deployment":          {apiVersion: "apps/v1", namespaced: true, read: (*Object).readDeployment},
 		"StatefulSet":         {apiVersion: "apps/v1", namespaced: true, read: (*Object).readStatefulSet},
 		"Job":                 {apiVersion: "batch/v1", namespaced: true, read: (*Object).readJob},
@@ -66,11 +66,6 @@ var leftOut = []string{
 // otherKinds share an API version with a modelled kind, and play no part.
 var otherKinds = []string{"ControllerRevision", "Eviction"}
 
-const (
-	autoModeGroup = "eks.amazonaws.com"
-	autoMode      = "belongs to EKS Auto Mode, which is not modelled; to approximate it, use an EC2NodeClass and karpenter.k8s.aws/ labels"
-)
-
 // Documents returns the items of a list of manifests, or else the document itself.
 func Documents(v tree.Value) (documents []tree.Value) {
 	if items := v.Get("items"); strings.HasSuffix(v.Get("kind").Text, "List") && items.Kind == tree.List {
@@ -90,6 +85,10 @@ func Classify(v tree.Value) Role {
 	group := groupOf(apiVersion.Text)
 	want, known := modelled[kind.Text]
 	switch {
+	case tree.Unfilled(kind.Text) != "":
+		kind.Fail("is not filled in; name a kind")
+	case strings.HasPrefix(v.Get("metadata", "annotations", "helm.sh/hook").Text, "test"):
+		return Skipped // only `helm test` creates it
 	case kind.Text == "Job" && v.Get("metadata", "generateName").Given() && !v.Get("metadata", "name").Given():
 		return LeftOut // a hook of a deploy, which no Scenario could name
 	case kind.Text == "Job" && madeByWorkload(v):
@@ -100,13 +99,13 @@ func Classify(v tree.Value) Role {
 		}
 		return Modelled
 	case known && group == groupOf(want.apiVersion) && strings.HasPrefix(group, "karpenter."):
-		apiVersion.Fail("%s is not read, only Karpenter's v1 API; migrate the %s to %s", apiVersion.Text, kind.Text, want.apiVersion)
+		apiVersion.Fail("%s is not read, only Karpenter's v1 and v1beta1 APIs; migrate the %s to %s", apiVersion.Text, kind.Text, want.apiVersion)
 	case known && (kind.Text == "Scenario" || sameAPI(group, groupOf(want.apiVersion))):
 		apiVersion.Fail("%q is not the version of a %s that is read; write `apiVersion: %s`", apiVersion.Text, kind.Text, want.apiVersion)
 	case known: // another project's kind of the same name
 		return LeftOut
-	case group == autoModeGroup && kind.Text == "NodeClass":
-		apiVersion.Fail("this NodeClass %s", autoMode)
+	case isAutoModeClass(v):
+		return Modelled
 	case kind.Text == "Provisioner" && group == "karpenter.sh":
 		kind.Fail("a Provisioner is not read, only Karpenter's v1 API; migrate it to a karpenter.sh/v1 NodePool")
 	case slices.Contains(leftOut, kind.Text):
@@ -179,7 +178,13 @@ func madeByWorkload(v tree.Value) bool {
 // Unused is the note for a document that is LeftOut or Skipped.
 func Unused(v tree.Value, role Role) Note {
 	kind := v.Get("kind").Text
-	if role == LeftOut {
+	switch {
+	case kind == "Node" || kind == "NodeClaim":
+		return Note{"A cluster's own nodes are left out, so the run starts from made-up ones; to start from these, pass the dump through `driftsim import`: %s.",
+			kind + "/" + v.Get("metadata", "name").Text}
+	case kind == "Kustomization" && groupOf(v.Get("apiVersion").Text) != "kustomize.toolkit.fluxcd.io":
+		return Note{"A Kustomization is not applied, so its patches and replicas are missing; pipe in the output of `kustomize build` instead: %s.", v.File}
+	case role == LeftOut:
 		subject := strings.TrimSuffix(kind+"/"+v.Get("metadata", "name").Text, "/")
 		if _, namesake := modelled[kind]; namesake {
 			subject += " (" + v.Get("apiVersion").Text + ")"

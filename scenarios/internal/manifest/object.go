@@ -50,6 +50,12 @@ type Object struct {
 	Paused       bool            // of a Deployment
 	VaguePreStop bool            // a preStop hook whose length the manifest does not tell
 
+	Kubelet    *tree.Node  // of a v1beta1 NodePool, until MoveKubelets
+	OpenLabels []tree.Path // labels whose values are placeholders
+	AutoMode   bool        // of a NodePool
+	// Whether pods select nodes by the instance labels of EKS Auto Mode, and of open-source Karpenter.
+	SelectsAutoMode, SelectsKarpenter bool
+
 	path string
 }
 
@@ -94,11 +100,29 @@ func (o *Object) Edited(source tree.Value) *Object {
 // Decode reads a document that Classify found to be Modelled. It returns nil after a fault.
 func Decode(v tree.Value) *Object {
 	before := v.Faults().Len()
-	o := &Object{Kind: v.Get("kind").Text, Source: v.Node, path: v.Path}
+	o := &Object{path: v.Path, Kind: v.Get("kind").Text}
+	written := v.Node
+	if v.Node = o.settlePlaceholders(v); v.Faults().Len() > before {
+		return nil
+	}
+	switch {
+	case isAutoModeClass(v):
+		o.Kind, v.Node = "EC2NodeClass", convertedAutoModeClass(v)
+	case o.Kind == "NodePool":
+		v.Node = o.convertedPool(v)
+	case o.Kind == "EC2NodeClass":
+		v.Node = o.convertedClass(v)
+	}
+	o.Source = v.Node
 	o.readName(v.Get("metadata"))
 	modelled[o.Kind].read(o, v)
 	if v.Faults().Len() > before {
 		return nil
+	}
+	for _, path := range o.OpenLabels { // they stay open through edits
+		if source, err := o.Source.Set(path, tree.Read(written, "", nil).Follow(path).Node); err == nil {
+			o.Source = source
+		}
 	}
 	return o
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // MaxPods bounds the replicas of all workloads together.
-const MaxPods = 150_000
+const MaxPods = 250_000
 
 const maxSeconds = int64(tree.MaxDuration / time.Second)
 
@@ -71,6 +71,7 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 		o.readContainer(v.Get("containers").Index(i), &pod.Containers[i])
 	}
 	o.checkPlacement(v, pod)
+	o.openPodLabels(pod)
 	pod.Volumes = localVolumes(v.Get("volumes"))
 
 	if slices.ContainsFunc(v.Get("volumes").Items, func(volume *tree.Node) bool {
@@ -195,7 +196,7 @@ func checkAmounts(v tree.Value, amounts corev1.ResourceList) {
 func CheckAmount(v tree.Value, name corev1.ResourceName, amount resource.Quantity) {
 	limit := resource.MustParse("100k")
 	if name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage {
-		limit = resource.MustParse("48Ti")
+		limit = resource.MustParse("32Ti")
 	}
 	if amount.Cmp(limit) > 0 {
 		v.Fail("%s is more than any node has; check its unit", v.Text)

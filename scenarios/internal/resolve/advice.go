@@ -3,6 +3,7 @@ package resolve
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 )
 
@@ -24,6 +26,8 @@ func (r *resolver) advise() {
 		switch {
 		case o.NodePool != nil:
 			r.adviseOnPool(o)
+		case o.StandIn && o.NodeClass.Annotations[ec2.AutoModeAnnotation] != "":
+			r.assumptions.about("Auto Mode's default, with an 80Gi disk, stands in for each NodeClass that is not in the input: %s.", strings.TrimPrefix(o.Name, manifest.AutoModePrefix))
 		case o.StandIn:
 			r.assumptions.about("An AL2023 class that selects by tags stands in for each EC2NodeClass that is not in the input: %s.", o.Name)
 		case (o.Kind == "Deployment" || o.Kind == "StatefulSet") && !o.Value(nil).Get("spec", "replicas").Given():

@@ -110,6 +110,9 @@ func (c catalog) find(v tree.Value, target string, kinds ...string) *manifest.Ob
 // named resolves the bare name of a NodePool or EC2NodeClass. It returns nil after a fault.
 func (c catalog) named(v tree.Value, kind string) *manifest.Object {
 	o := c[strings.ToLower(kind)+"/"+v.Word()]
+	if o == nil && kind == "EC2NodeClass" {
+		o = c["ec2nodeclass/"+manifest.AutoModePrefix+v.Text]
+	}
 	if o == nil {
 		v.Fail("no %s is called %q; %s", kind, v.Text, tree.Suggest(v.Text, names(c.sorted(kind))))
 	}

@@ -162,6 +162,8 @@ func (r *resolver) checkChange(v tree.Value, old, changed *manifest.Object) {
 	switch {
 	case changed.Kind == "PriorityClass" || changed.Kind == "Namespace":
 		v.Fail("a %s that changes during the run is not modelled; put it among the manifests", changed.Kind)
+	case changed.Kubelet != nil:
+		v.Fail("the kubelet settings of a v1beta1 NodePool are not converted during the run; apply %s as v1, with them in its EC2NodeClass", changed.Ref())
 	case r.deleted[changed.Ref()] != nil:
 		v.Fail("%s was deleted by an earlier event, and bringing it back is not modelled; apply it under another name", changed.Ref())
 	case old == nil:

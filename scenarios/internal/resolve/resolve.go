@@ -77,11 +77,13 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	if faults.Len() == 0 { // starting nodes are judged by the cloud, which must be sound
 		r.readNodes(r.doc.Get("nodes"))
 	}
+	r.checkOpenLabels()
 	if faults.Len() > 0 {
 		return nil
 	}
 	r.labelNamespaces()
 	r.advise()
+	r.warnOfMixedLabels()
 	for _, note := range slices.SortedFunc(slices.Values(in.Unused), func(a, b manifest.Note) int {
 		return cmp.Or(cmp.Compare(a.Format, b.Format), cmp.Compare(a.Subject, b.Subject))
 	}) {

@@ -40,7 +40,7 @@ func (r *resolver) readSelection(v tree.Value) (s spec.Selection, words string) 
 		if s.Share = count.Share(); s.Share == 0 {
 			count.Fail("selects no node; give more than 0%%")
 		}
-		words = count.Text + " of the nodes"
+		words = count.Word() + " of the nodes"
 	case count.Given():
 		s.Count = int(count.Int(1, manifest.MaxNodes, 1))
 		if words = fmt.Sprintf("%d nodes", s.Count); s.Count == 1 {

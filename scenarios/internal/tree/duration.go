@@ -1,9 +1,10 @@
 package tree
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,29 +16,59 @@ const day = 24 * time.Hour
 const MaxDuration = 3650 * day
 
 var (
-	leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(\d.*)?$`)
-	bareNumber  = regexp.MustCompile(`^\d+(\.\d+)?$`)
+	durationPart = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)[\s\p{Zs}]*(\pL+)(?:[\s\p{Zs}]+(?:and )?)?`)
+	bareNumber   = regexp.MustCompile(`^\d+(\.\d+)?$`)
 )
 
-// ParseDuration reads a Go duration that may start with days, such as 1d12h.
+var units = map[time.Duration][]string{
+	time.Nanosecond: {"ns"}, time.Microsecond: {"us", "µs", "μs"},
+	time.Millisecond: {"ms", "msec", "millisecond", "milliseconds"},
+	time.Second:      {"s", "sec", "secs", "second", "seconds"},
+	time.Minute:      {"m", "min", "mins", "minute", "minutes"},
+	time.Hour:        {"h", "hr", "hrs", "hour", "hours"},
+	day:              {"d", "day", "days"},
+	7 * day:          {"w", "week", "weeks"},
+}
+
+// unitOf returns 0 for what is no unit, and for M, which may mean months.
+func unitOf(word string) time.Duration {
+	for unit, names := range units {
+		if word != "M" && slices.Contains(names, strings.ToLower(word)) {
+			return unit
+		}
+	}
+	return 0
+}
+
+// ParseDuration reads a duration as Go or as people write it: 1h30m, 1d12h, 90 s, 2 hours 15 min.
 func ParseDuration(text string) (time.Duration, error) {
-	days, rest := 0.0, text
-	if parts := leadingDays.FindStringSubmatch(text); parts != nil {
-		days, _ = strconv.ParseFloat(parts[1], 64) // too many digits give +Inf, which is refused below
-		rest = cmp.Or(parts[2], "0")
+	rest, negative := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(text), "+"), "-")
+	if rest == "0" {
+		return 0, nil
 	}
-	d, err := time.ParseDuration(rest)
-	switch {
-	case err != nil && bareNumber.MatchString(text):
-		return 0, fmt.Errorf("%s has no unit; write %[1]ss for seconds or %[1]sm for minutes", text)
-	case err != nil:
-		return 0, fmt.Errorf("%.60q is not a duration; write one such as 90s, 5m, 1h30m or 3d", text)
-	case d < 0:
-		return 0, fmt.Errorf("%s is negative; give 0s or more", text)
-	case days > float64(MaxDuration/day) || d > MaxDuration-time.Duration(days*float64(day)):
-		return 0, fmt.Errorf("%s is longer than ten years; give at most %dd", text, MaxDuration/day)
+	if bareNumber.MatchString(rest) {
+		return 0, fmt.Errorf("%.60s has no unit; write %.60[1]ss for seconds or %.60[1]sm for minutes", text)
 	}
-	return time.Duration(days*float64(day)) + d, nil
+	var total time.Duration
+	for first := true; first || rest != ""; first = false {
+		parts := durationPart.FindStringSubmatch(rest)
+		if parts == nil || unitOf(parts[2]) == 0 {
+			return 0, fmt.Errorf("%.60q is not a duration; write one such as 90s, 5m, 1h30m or 3d", text)
+		}
+		unit := unitOf(parts[2])
+		whole, fraction, _ := strings.Cut(parts[1], ".")
+		count, _ := strconv.ParseInt("0"+whole, 10, 64) // too many digits give the largest number
+		share, _ := strconv.ParseFloat("0."+fraction, 64)
+		count = min(count, int64(MaxDuration/unit)+1)
+		if total += time.Duration(count)*unit + time.Duration(math.Round(share*float64(unit))); total > MaxDuration {
+			return 0, fmt.Errorf("%.60s is longer than ten years; give at most %dd", text, MaxDuration/day)
+		}
+		rest = rest[len(parts[0]):]
+	}
+	if negative && total > 0 {
+		return 0, fmt.Errorf("%.60s is negative; give 0s or more", text)
+	}
+	return total, nil
 }
 
 // ShortDuration writes a duration without its trailing zero units: 5m, 1h30m, 0s.

@@ -2,12 +2,10 @@ package tree
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,43 +13,34 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// These bound what a few lines of aliases can expand to.
+// These bound the memory that a file can take. An aliased text counts once more for each textUnit bytes.
 const (
+	maxValues        = 5_000_000
 	maxAliasedValues = 1_000_000
+	textUnit         = 64
 	maxDepth         = 200
-)
-
-const templateRemedy = "this looks like an unrendered template: render it first (helm template, envsubst, Terraform's templatefile)"
-
-var (
-	templateMark = regexp.MustCompile(`\{\{|[$%]\{`)
-	codeFence    = regexp.MustCompile("(?m)^```")
-	hardSpace    = regexp.MustCompile(`\x{00A0}`)
-	syntaxError  = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+	maxKeyBytes      = 1024
 )
 
 // Parse reads the YAML or JSON documents of a file, leaving out empty ones.
-func Parse(file string, text []byte, faults *Faults) []*Node {
+func Parse(file string, text []byte, vars Vars, faults *Faults) []*Node {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
 	if err != nil {
 		faults.Add(Place{File: file}, "", "cannot be read as text: %v; save it as UTF-8", err)
 		return nil
 	}
-	if json.Valid(text) {
-		text = jsonString.ReplaceAllFunc(text, requote)
+	// Files that were joined with cat keep their byte-order marks.
+	text = vars.fill(bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n")))
+	// The library builds a whole document before any of it can be counted.
+	separators := 0
+	for _, mark := range []string{"\n", ",", "[", "- "} {
+		separators += bytes.Count(text, []byte(mark))
 	}
-	return (&parser{origin: Place{File: file}, faults: faults}).documents(text)
-}
-
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
-// requote rids a JSON string of the escapes that the YAML parser lacks: \/ and surrogate pairs.
-func requote(quoted []byte) []byte {
-	var text string
-	if err := json.Unmarshal(quoted, &text); err != nil {
-		panic(err)
+	if separators > maxValues {
+		faults.Add(Place{File: file}, "", "has more than the limit of %d lines and list entries; split it, or leave out the kinds that play no part", maxValues)
+		return nil
 	}
-	return strconv.AppendQuote(nil, text)
+	return (&parser{origin: Place{File: file}, faults: faults}).documents(jsonAsYAML(text))
 }
 
 // ParseValue reads the value of a setting, all of which is placed at origin.
@@ -96,59 +85,29 @@ func (p *parser) documents(text []byte) (documents []*Node) {
 			p.syntaxFault(text, err)
 			return nil
 		}
-		if n := p.convert(document.Content[0], "", 0, false); n.Kind != Null {
+		if n := p.convert(document.Content[0], make(Path, 0, 32), 0, false); n.Kind != Null {
 			documents = append(documents, n)
 		}
 	}
 	return documents
 }
 
-func (p *parser) syntaxFault(text []byte, err error) {
-	line, cause := 1, err.Error() // the library leaves out the number of the first line
-	if parts := syntaxError.FindStringSubmatch(cause); parts != nil {
-		cause = parts[2]
-		if n, err := strconv.Atoi(parts[1]); err == nil {
-			line = n
-		}
-	}
-	p.faults.Add(p.place(line), "", "not valid YAML: %s; %s", cause, p.syntaxRemedy(text))
-}
-
-// syntaxRemedy looks for the usual causes, since the parser often stumbles lines after them.
-func (p *parser) syntaxRemedy(text []byte) string {
-	if p.setting {
-		return "close its brackets, and put double quotes round text that starts with *, @ or %"
-	}
-	for _, suspect := range []struct {
-		mark   *regexp.Regexp
-		remedy string
-	}{
-		{codeFence, "remove the Markdown fence on line %d"},
-		{hardSpace, "line %d has a no-break space, as text copied from a web page may: replace each with a plain space"},
-		{templateMark, "judging by line %d, " + templateRemedy},
-	} {
-		if at := suspect.mark.FindIndex(text); at != nil {
-			return fmt.Sprintf(suspect.remedy, 1+bytes.Count(text[:at[0]], []byte("\n")))
-		}
-	}
-	return "check the indentation (spaces, not tabs), brackets and quotes here and just below, and quote a value that starts with *, @ or %"
-}
-
-func (p *parser) giveUp(line int, path, message string) {
+func (p *parser) giveUp(line int, path Path, message string) {
 	if !p.gaveUp {
-		p.faults.Add(p.place(line), path, "%s", message)
+		p.faults.Add(p.place(line), path.String(), "%s", message)
 	}
 	p.gaveUp = true
 }
 
-func (p *parser) convert(from *yaml.Node, path string, depth int, aliased bool) *Node {
+func (p *parser) convert(from *yaml.Node, path Path, depth int, aliased bool) *Node {
 	n := &Node{Place: p.place(from.Line), loose: p.setting}
 	if aliased {
-		p.aliased++
+		p.aliased += 1 + len(from.Value)/textUnit
 	}
-	if depth > maxDepth || p.aliased > maxAliasedValues {
-		p.giveUp(from.Line, "", fmt.Sprintf("expands to more than %d values or %d levels; remove aliases that refer to themselves or to other aliases",
-			maxAliasedValues, maxDepth))
+	if p.aliased > maxAliasedValues {
+		p.giveUp(from.Line, nil, fmt.Sprintf("expands to more than the limit of %d values; remove aliases that refer to other aliases", maxAliasedValues))
+	} else if depth > maxDepth {
+		p.giveUp(from.Line, nil, fmt.Sprintf("is nested deeper than the limit of %d levels; flatten it, or remove an alias that refers to itself", maxDepth))
 	}
 	if p.gaveUp {
 		return n
@@ -159,7 +118,7 @@ func (p *parser) convert(from *yaml.Node, path string, depth int, aliased bool) 
 	case yaml.SequenceNode:
 		n.Kind = List
 		for i, item := range from.Content {
-			n.Items = append(n.Items, p.convert(item, joinIndex(path, i), depth+1, aliased))
+			n.Items = append(n.Items, p.convert(item, append(path, Step{Index: i}), depth+1, aliased))
 		}
 	case yaml.MappingNode:
 		p.mapping(n, from, path, depth, aliased)
@@ -170,7 +129,7 @@ func (p *parser) convert(from *yaml.Node, path string, depth int, aliased bool) 
 }
 
 func (n *Node) scalar(from *yaml.Node) {
-	n.Kind, n.Text = String, from.Value
+	n.Kind, n.Text = String, shown(from.Value)
 	var (
 		truth bool
 		whole int64
@@ -188,9 +147,9 @@ func (n *Node) scalar(from *yaml.Node) {
 	}
 }
 
-func (p *parser) mapping(n *Node, from *yaml.Node, path string, depth int, aliased bool) {
+func (p *parser) mapping(n *Node, from *yaml.Node, path Path, depth int, aliased bool) {
 	n.Kind = Map
-	lines := make(map[string]int, len(from.Content)/2)
+	taken := make(map[string]*Node, len(from.Content)/2)
 	var merged []*Node
 	for i := 0; i < len(from.Content); i += 2 {
 		key, value := from.Content[i], from.Content[i+1]
@@ -209,19 +168,25 @@ func (p *parser) mapping(n *Node, from *yaml.Node, path string, depth int, alias
 			}
 			continue
 		}
-		childPath := joinKey(path, key.Value)
-		if first, repeated := lines[key.Value]; repeated {
-			if depth == 0 && (key.Value == "apiVersion" || key.Value == "kind") {
-				p.giveUp(key.Line, childPath, fmt.Sprintf("given twice, first on line %d; put a line of --- between documents", first))
-			} else if !p.gaveUp {
-				p.faults.Add(p.place(key.Line), childPath, "given twice, first on line %d; remove one", first)
-			}
-			continue
+		if len(key.Value) > maxKeyBytes {
+			p.giveUp(key.Line, path, fmt.Sprintf("a key is longer than the limit of %d bytes; shorten it", maxKeyBytes))
+			return
 		}
-		lines[key.Value] = key.Line
+		name := shown(key.Value)
+		childPath := append(path, Step{Key: name}) //nolint:gocritic // a stack, of which only the top is in use
 		child := p.convert(value, childPath, depth+1, aliased)
 		child.Place = p.place(key.Line)
-		n.Keys, n.Items = append(n.Keys, key.Value), append(n.Items, child)
+		first := taken[name]
+		switch {
+		case first == nil:
+			taken[name] = child
+			n.Keys, n.Items = append(n.Keys, name), append(n.Items, child)
+		case depth == 0 && (name == "apiVersion" || name == "kind"):
+			p.giveUp(key.Line, childPath, fmt.Sprintf("given twice, first on line %d; put a line of --- between documents", first.Line))
+		case first.Kind == child.Kind && child.Kind < List && first.Text == child.Text: // as charts often repeat a label
+		case !p.gaveUp:
+			p.faults.Add(child.Place, childPath.String(), "given twice, first on line %d; remove one", first.Line)
+		}
 	}
 	// A mapping's own keys win over merged ones, and earlier sources over later.
 	for _, source := range merged {
@@ -229,8 +194,8 @@ func (p *parser) mapping(n *Node, from *yaml.Node, path string, depth int, alias
 			p.giveUp(source.Line, path, "<< merges something that is not a mapping; give it an alias of a mapping")
 		}
 		for i, key := range source.Keys {
-			if _, taken := lines[key]; !taken {
-				lines[key] = source.Line
+			if taken[key] == nil {
+				taken[key] = source.Items[i]
 				n.Keys, n.Items = append(n.Keys, key), append(n.Items, source.Items[i])
 			}
 		}

@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,9 +35,9 @@ func (v Value) Fail(format string, args ...any) {
 	}
 	v.failed[v.Path] = true
 	message := fmt.Sprintf(format, args...)
-	if v.Kind == String && templateMark.MatchString(v.Text) {
+	if remedy := Unfilled(v.Text); remedy != "" {
 		cause, _, _ := strings.Cut(message, "; ")
-		message = cause + "; " + templateRemedy
+		message = cause + "; " + remedy
 	}
 	v.faults.Add(v.Place, v.Path, "%s", message)
 }
@@ -71,6 +72,11 @@ func (v Value) Index(i int) Value {
 // At follows a path as Kubernetes' validators write them, as far as it leads.
 func (v Value) At(path string) Value {
 	steps, _ := ParsePath(path) // the steps before a fault still give the nearest line
+	return v.Follow(steps)
+}
+
+// Follow returns the value that a path leads to.
+func (v Value) Follow(steps Path) Value {
 	for _, step := range steps {
 		if step.Key == "" {
 			v = v.Index(step.Index)
@@ -135,7 +141,9 @@ func (v Value) List() []Value {
 	return entries
 }
 
-// Word returns any scalar as written, or "" for null.
+var spacedPercent = regexp.MustCompile(`^([\d.]+)[\s\p{Zs}]+%$`)
+
+// Word returns any scalar as written, but 10 % as 10%, or "" for null.
 func (v Value) Word() string {
 	switch {
 	case v.Kind == Null:
@@ -144,6 +152,8 @@ func (v Value) Word() string {
 		v.Fail("is %s; give a single value", v.describe())
 	case v.Text == "":
 		v.Fail("is empty; give a value or remove the field")
+	case strings.HasSuffix(v.Text, "%"):
+		return spacedPercent.ReplaceAllString(v.Text, "$1%")
 	}
 	return v.Text
 }
