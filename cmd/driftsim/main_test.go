@@ -78,7 +78,7 @@ func TestRunWritesResultsAndEvents(t *testing.T) {
 	assert.NotNil(t, run.Summary.MaxStartsPerInterval)
 	assert.Equal(t, []string{"events.csv", "report.html", "results.csv", "results.json"}, names(t, out))
 	assert.Equal(t, got.stdout, read(t, out, "results.json"))
-	assert.Regexp(t, `^t_seconds,kind,name,event,detail\n0\.000,Trigger,`, read(t, out, "events.csv"))
+	assert.Regexp(t, `^t_seconds,kind,name,event,detail\n(0\.000,NodeClaim,.*,present,.*\n){2}0\.000,Trigger,`, read(t, out, "events.csv"))
 	assert.Contains(t, got.stderr, "wrote "+filepath.Join(out, "results.csv"))
 }
 
