@@ -30,7 +30,7 @@ func TestEachRemedyFreesTheRollout(t *testing.T) {
 			"is 40Gi and 48Gi are in use; raise it to 64Gi":       {base.set(pool + "limits={memory: 40Gi}"), pool + "limits.memory=64Gi"},
 			"limits.nodes is 3 and 3 are in use; raise it to 4":   {static.set(pool + "limits={nodes: 3}"), pool + "limits.nodes=4"},
 			"Nothing removes the startup taint cni":               {base.set(startupTaint("default", "never")...), "cloud.startupTaints=null"},
-			"has not registered within 15m":                       {base.set("cloud.latency.register=20m", "timeout=40m"), "cloud.latency.register=1m"},
+			"do not register within 15m":                          {base.set("cloud.latency.register=20m", "timeout=40m"), "cloud.latency.register=1m"},
 			"Give the Scenario a longer timeout":                  {base.set("karpenter.driftInterval=1h", "timeout=30m"), "timeout=3h"},
 			"fit on no other node, nor on any that can be launch": {base.events(patch("0s", "nodepool/default", "{spec: {template: {spec: {taints: [{key: gpu, effect: NoSchedule}]}}}}")), webPod + "spec.tolerations=[{key: gpu, operator: Exists}]"},
 		} {

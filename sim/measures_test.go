@@ -107,7 +107,7 @@ func TestIdleClusterCostsItsListPrice(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, engine string) {
 		run := threeNodes().events().set("duration=7h").run(t, engine)
 		assert.Equal(t, 4.2, run.Summary.CostUSD)
-		assert.Contains(t, asJSON(t, run.Run), `"extraCostUSD":0}`)
+		assert.Contains(t, asJSON(t, run.Run), `"extraCostUSD":0,`)
 	})
 }
 
