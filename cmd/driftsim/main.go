@@ -1,4 +1,5 @@
-// Command driftsim simulates Karpenter rollouts. docs/commands.md is its reference.
+// Command driftsim simulates Kubernetes node rollouts, autoscaling and faults.
+// docs/commands.md is its reference.
 package main
 
 import (
@@ -45,17 +46,16 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}()
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	return a.exit(root.ExecuteContext(ctx))
 }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "driftsim",
-		Short: "Simulate a Karpenter node rollout before it touches a cluster",
-		Long: `driftsim tells how long a Karpenter node rollout will take, what it will do to your
-services and your bill, and why.
+		Short: "Simulate Kubernetes node rollouts, autoscaling and faults before they touch a cluster",
+		Long: `driftsim simulates a Kubernetes cluster on AWS under Karpenter or the Cluster Autoscaler.
+It tells how long a node rollout will take, how many nodes a load needs, and what a zone
+outage or a spot storm does to your services and your bill, and why.
 
 The default engine, fast, is Karpenter's algorithms written for speed. --engine karpenter
 runs the real controllers, and verify compares the two.
@@ -63,19 +63,22 @@ runs the real controllers, and verify compares the two.
 ` + inputHelp + `
 
 Exit status: 0 done (a rollout that never finishes is a result); 1 an expect check
-failed, no setting meets the goal of tune, or verify found a disagreement; 2 bad input or
-usage; 3 a fault in driftsim; 130 interrupted.`,
+failed, no setting meets the goal of tune, verify found a disagreement, or compare a
+regression; 2 bad input or usage; 3 a fault in driftsim; 130 interrupted.`,
 		Example: `  driftsim examples
-  driftsim run java-slow-start
-  driftsim tune java-slow-start --min-available 90%
-  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/
-  driftsim verify my-manifests/ --budget 10%`,
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+  driftsim run java-slow-start                         # a rollout
+  driftsim tune java-slow-start --min-available 90%    # its fastest safe budget
+  driftsim run zone-outage                             # a fault
+  driftsim sweep peak-week --out out/                  # capacity and cost under load
+  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(a.runCommand(), a.sweepCommand(), a.tuneCommand(), a.verifyCommand(), a.compareCommand(), a.mergeCommand(),
 		a.validateCommand(), a.importCommand(), a.calibrateCommand(), a.examplesCommand(), a.schemaCommand(), a.versionCommand())
+	addCompletion(root)
 	return root
 }

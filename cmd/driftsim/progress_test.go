@@ -1,10 +1,13 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestAConfirmationGetsABarOfItsOwn(t *testing.T) {
@@ -14,4 +17,22 @@ func TestAConfirmationGetsABarOfItsOwn(t *testing.T) {
 		bar.update(step[0], step[1])
 	}
 	assert.Regexp(t, `Runs[^\r]*\(1/2\).*Confirming[^\r]*\(0/3\).*Confirming[^\r]*\(1/3\)`, terminal.String())
+}
+
+// With no escape sequence to turn off, NO_COLOR is always met.
+func TestTheBarHasNoColour(t *testing.T) {
+	var terminal strings.Builder
+	bar := &progress{terminal: &terminal}
+	bar.update(1, 2)
+	bar.clear()
+	assert.Contains(t, terminal.String(), "(1/2)")
+	assert.NotContains(t, terminal.String(), "\x1b")
+}
+
+func TestALogGetsNoBar(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	require.NoError(t, err)
+	defer log.Close()
+	(&app{stderr: log}).newProgress().update(1, 2)
+	assert.Empty(t, read(t, log.Name()))
 }
