@@ -56,7 +56,7 @@ func nodeGroups() node {
 func clusterAutoscaler() node {
 	const name = `\s*(least-waste|priority|most-pods|least-nodes|random)\s*`
 	expander := node{
-		Type: []string{"string"}, Pattern: "^" + name + "(," + name + ")*$", Remedy: "Names of expanders, joined by commas.",
+		Type: []string{"string"}, Pattern: "^" + name + "(," + name + ")*$", PatternRemedy: "Names of expanders, joined by commas.",
 		Examples: []string{"least-waste", "priority", "most-pods", "least-nodes", "random"},
 	}
 	return object("Node groups, and the Cluster Autoscaler's flags in camel case.", fields{

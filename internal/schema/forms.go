@@ -19,9 +19,12 @@ type node struct {
 	Examples []string  `json:"examples,omitempty"`
 
 	Pattern string   `json:"pattern,omitempty"`
-	Remedy  string   `json:"patternErrorMessage,omitempty"` // editors show it in place of the pattern
 	Minimum *float64 `json:"minimum,omitempty"`
 	Maximum *float64 `json:"maximum,omitempty"`
+
+	// Editors show these in place of their own messages. Validators pass over them.
+	Remedy        string `json:"errorMessage,omitempty"`
+	PatternRemedy string `json:"patternErrorMessage,omitempty"`
 
 	Items *node `json:"items,omitempty"`
 
@@ -34,6 +37,7 @@ type node struct {
 
 	If    *node  `json:"if,omitempty"`
 	Then  *node  `json:"then,omitempty"`
+	Else  *node  `json:"else,omitempty"`
 	AnyOf []node `json:"anyOf,omitempty"`
 }
 
@@ -121,10 +125,15 @@ func whole(about string, low, high float64) node {
 	return node{Description: about, Type: []string{"integer"}, Minimum: &low, Maximum: &high}
 }
 
-// written is text of one form, or a bare 0.
+// written is a number, or text of one form.
 func written(form, pattern string, examples ...string) node {
-	n := number(form, 0, 0)
-	n.Type, n.Pattern, n.Remedy, n.Examples = []string{"string", "number"}, "^(0|"+pattern+")$", form, examples
+	return node{Description: form, Type: []string{"string", "number"}, Pattern: "^(0|" + pattern + ")$", PatternRemedy: form, Examples: examples}
+}
+
+// withUnit takes no bare number but 0. A maximum of 0 would do that too, with a baffling message.
+func withUnit(form, pattern, example string) node {
+	n := written(form, pattern, example)
+	n.If, n.Else = &node{Minimum: new(0.0), Maximum: new(0.0)}, &node{Type: []string{"string"}, Remedy: form}
 	return n
 }
 
@@ -136,11 +145,11 @@ const (
 )
 
 func duration(about string) node {
-	return written("A duration, such as 90s, 1h30m or 3d.", durationPattern, "5m").described(about)
+	return withUnit("A duration, such as 90s, 1h30m or 3d.", durationPattern, "5m").described(about)
 }
 
 func distribution(about string) node {
-	n := written("A duration such as 90s, or {p50, p95}, {min, max} or {samples}.", durationPattern, "30s").described(about)
+	n := withUnit("A duration such as 90s, or {p50, p95}, {min, max} or {samples}.", durationPattern, "30s").described(about)
 	spread := object("", fields{
 		"p50":     duration("The median of a log-normal distribution."),
 		"p95":     duration("Its 95th percentile."),
@@ -154,7 +163,7 @@ func distribution(about string) node {
 }
 
 func percentage(about string) node {
-	return written("A percentage, such as 60%.", percentPattern, "60%").described(about)
+	return withUnit("A percentage, such as 60%.", percentPattern, "60%").described(about)
 }
 
 func countOrPercentage(about string, low, high float64) node {
@@ -165,7 +174,7 @@ func countOrPercentage(about string, low, high float64) node {
 
 func quantity(about string) node {
 	n := written("A quantity, such as 2, 500m or 16Gi.", `\+?`+decimal+`([eE][-+]?[0-9]+|[KMGTPE]i|[numkMGTPE])?`, "16Gi")
-	n.Maximum = nil
+	n.Minimum = new(0.0)
 	return n.described(about)
 }
 

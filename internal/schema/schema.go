@@ -162,9 +162,7 @@ func measures() []string {
 
 func expect() node {
 	limit := func(about string) node {
-		n := written("A number or, for a measure in seconds, a duration.", `-?`+decimal+`|`+durationPattern)
-		n.Minimum, n.Maximum = nil, nil
-		return n.described(about)
+		return written("A number or, for a measure in seconds, a duration.", `-?`+decimal+`|`+durationPattern).described(about)
 	}
 	return list("Checks on the result. If one fails, the exit status is 1.", object("Give min, max or both.", fields{
 		"measure":  oneOf("What is checked.", slices.Compact(slices.Sorted(slices.Values(measures())))...),
