@@ -71,10 +71,13 @@ func (c *checkpoint) Save(cell int, run *result.Run) {
 
 // close drops the runs once the results that hold them are safe, and otherwise says that they are kept.
 func (c *checkpoint) close(safe bool) {
-	if safe {
-		_ = os.RemoveAll(c.folder) // what stays is harmless
-		_ = os.Remove(c.root)      // fails, as it should, if it holds another sweep's runs
-	} else if _, err := os.Stat(c.folder); err == nil {
-		c.app.tell("the finished runs are kept in " + c.root + "; the same command carries on from them")
+	if _, err := os.Stat(c.folder); err != nil {
+		return
 	}
+	if !safe {
+		c.app.tell("the finished runs are kept in " + c.root + "; the same command carries on from them")
+		return
+	}
+	_ = os.RemoveAll(c.folder) // what stays is harmless
+	_ = os.Remove(c.root)      // fails, as it should, if it holds another sweep's runs
 }

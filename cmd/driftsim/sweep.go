@@ -69,7 +69,7 @@ func axisValues(flag string, lists []string) (values []string, err error) {
 			if value = strings.TrimSpace(value); value == "" {
 				return nil, fmt.Errorf("--%s %q has an empty value", flag, list)
 			}
-			values = append(values, value)
+			values = append(values, strings.ReplaceAll(value, " %", "%"))
 		}
 	}
 	return values, nil

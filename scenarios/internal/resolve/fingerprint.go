@@ -26,7 +26,8 @@ func (in Input) Fingerprint() string {
 		}
 	}
 	for _, o := range in.Objects {
-		parts = append(parts, string(o.Source.JSON()))
+		// An object that was converted as it was read holds more than its Source.
+		parts = append(parts, fmt.Sprintf("%s %q %t", o.Source.JSON(), o.Warnings, o.AutoMode))
 	}
 	for _, note := range in.Unused {
 		parts = append(parts, note.Format+note.Subject)
