@@ -12,8 +12,7 @@ import (
 // Steers reports whether an annotation changes what an autoscaler does with a pod or node.
 func Steers(key string) bool {
 	switch strings.TrimPrefix(key, "cluster-autoscaler.kubernetes.io/") {
-	case karpv1.DoNotDisruptAnnotationKey, "safe-to-evict", "safe-to-evict-local-volumes", "enable-ds-eviction", "pod-scale-up-delay",
-		corev1.PodDeletionCost:
+	case karpv1.DoNotDisruptAnnotationKey, "safe-to-evict", "safe-to-evict-local-volumes", "enable-ds-eviction", "pod-scale-up-delay":
 		return true
 	}
 	return false

@@ -86,7 +86,7 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	}
 	for _, step := range []func(){
 		m.noteKinds, m.readZones, m.readPools, m.readNodes, m.readPDBs, m.readWorkloads, m.placePods,
-		m.writePools, m.writeNodes, m.writePriorities, m.writeWorkloads, m.writePDBs, m.writeHPAs, m.writeNamespaces,
+		m.writeNodes, m.writePriorities, m.writeWorkloads, m.writePDBs, m.writeHPAs, m.writeNamespaces,
 	} {
 		if step(); m.fault != nil {
 			return nil, m.fault
@@ -126,7 +126,7 @@ func specOf[T any](m *importer, o *dump.Object) (spec T) {
 func sortedKeys[V any](set map[string]V) []string { return slices.Sorted(maps.Keys(set)) }
 
 var kindsRead = []string{
-	"NodePool", "EC2NodeClass", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "PodDisruptionBudget",
+	"NodePool", "EC2NodeClass", "NodeClass", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "PodDisruptionBudget",
 	"HorizontalPodAutoscaler", "PriorityClass", "Namespace", "PersistentVolume", "PersistentVolumeClaim",
 }
 

@@ -35,12 +35,7 @@ func (m *importer) chooseTypes() {
 	if !slices.ContainsFunc(m.nodes, func(n *node) bool { return strings.Contains(n.InstanceType, ".") }) { // as all of EC2's names do
 		cloud.Types = m.declareTypes()
 	}
-	for _, name := range sortedKeys(m.pools) {
-		p := m.pools[name]
-		if _, _, err := ec2.Catalogue()[0].Size(p.class); err != nil {
-			m.fail(fmt.Errorf("%s: the EC2NodeClass of %s: spec.kubelet.%w; correct it", p.Where, p.Ref(), err))
-			return
-		}
+	for _, p := range m.pools {
 		p.models = cloud.Models(p.class)
 	}
 	plain := cloud.Models(&awsv1.EC2NodeClass{Spec: awsv1.EC2NodeClassSpec{AMIFamily: &awsv1.AMIFamilyAL2023}})

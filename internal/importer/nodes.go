@@ -111,9 +111,7 @@ func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 	default:
 		m.readClaim(n, claim)
 	}
-	if n.pool != nil && n.real.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" && n.pool.Template.Annotations[karpv1.DoNotDisruptAnnotationKey] != "true" {
-		m.note("A node's own karpenter.sh/do-not-disrupt is not modelled, so the run replaces these nodes, which the real rollout will not", n.ref())
-	}
+	n.DoNotDisrupt = n.pool != nil && n.real.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true"
 	n.Age = m.age(n.createdAt)
 }
 
@@ -123,7 +121,8 @@ func (m *importer) readClaim(n *node, claim *karpv1.NodeClaim) {
 		n.Drifted = n.Drifted || c.Type == karpv1.ConditionTypeDrifted && c.IsTrue()
 	}
 	own, now := claim.Spec, n.pool.Template.Spec
-	if !reflect.DeepEqual(own.ExpireAfter.Duration, now.ExpireAfter.Duration) || !reflect.DeepEqual(own.TerminationGracePeriod, now.TerminationGracePeriod) {
+	if !reflect.DeepEqual(own.ExpireAfter.Duration, now.ExpireAfter.Duration) ||
+		!reflect.DeepEqual(own.TerminationGracePeriod, now.TerminationGracePeriod) {
 		m.note("These nodes take their pool's expireAfter and terminationGracePeriod, though they were launched with others", n.ref())
 	}
 }
@@ -148,7 +147,7 @@ func (m *importer) ownLabels(n *node) map[string]string {
 	for key, value := range n.real.Labels {
 		given, has := modelled[key]
 		switch _, former := karpv1.NormalizedLabels[key]; {
-		case !m.nodeKeys[key] || has && given == value || former:
+		case !m.nodeKeys[key] || has && given == value || former || openLabel(key) != key:
 		case key == corev1.LabelOSStable && n.pool == nil:
 			own[key] = value
 		case key == corev1.LabelHostname || key == karpv1.NodePoolLabelKey || key == awsv1.LabelNodeClass || key == karpv1.CapacityTypeLabelKey:

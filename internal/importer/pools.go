@@ -1,20 +1,24 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	awsapis "github.com/aws/karpenter-provider-aws/pkg/apis"
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/scenarios"
 )
 
 type pool struct {
@@ -36,7 +40,7 @@ func (m *importer) readZones() {
 		add(n.Labels[corev1.LabelTopologyZone], n.Labels[awsv1.LabelTopologyZoneID])
 		m.zoneOfNode[n.Name] = n.Labels[corev1.LabelTopologyZone]
 	}
-	for _, class := range m.OfKind("EC2NodeClass") {
+	for _, class := range slices.Concat(m.OfKind("EC2NodeClass"), m.OfKind("NodeClass")) {
 		for _, subnet := range m.subnetsOf(class) {
 			add(subnet.Zone, subnet.ZoneID)
 		}
@@ -54,29 +58,98 @@ func (m *importer) subnetsOf(class *dump.Object) []awsv1.Subnet {
 }
 
 func (m *importer) readPools() {
+	classes := map[string]manifest{}
 	for _, o := range m.OfKind("NodePool") {
-		p := &pool{Object: o, NodePoolSpec: specOf[karpv1.NodePoolSpec](m, o)}
-		spec := &p.Template.Spec
-		spec.NodeClassRef = cmp.Or(spec.NodeClassRef, &karpv1.NodeClassReference{Name: "default"})
-		spec.Requirements = slices.DeleteFunc(spec.Requirements, func(r karpv1.NodeSelectorRequirementWithMinValues) bool {
+		spec := specOf[karpv1.NodePoolSpec](m, o)
+		manifests := m.cutPool(o, &spec.Template)
+		if spec.Replicas != nil {
+			m.scenario.Karpenter.FeatureGates = map[string]bool{"StaticCapacity": true}
+		}
+		m.pools[o.Name], m.manifests = m.loadPool(o, manifests), append(m.manifests, manifests[0])
+		for _, class := range manifests[1:] {
+			classes[class.Kind+"/"+class.Metadata.Name] = class
+		}
+	}
+	for _, name := range sortedKeys(classes) {
+		m.manifests = append(m.manifests, classes[name])
+	}
+	if len(m.pools) > 0 {
+		m.scenario.Events = []json.RawMessage{[]byte(`{"at": "0s", "drift": {}}`)}
+	} else {
+		m.note("The dump holds no NodePool, so nothing drifts; give the scenario events of your own")
+	}
+}
+
+// cutPool returns the pool's manifest, and its class's if the dump has it. It edits the spec
+// as it was written, since Karpenter's types lack v1beta1's fields and print durations that the CRD refuses.
+func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []manifest {
+	spec, ref := specOf[map[string]any](m, o), cmp.Or(typed.Spec.NodeClassRef, &karpv1.NodeClassReference{})
+	manifests := []manifest{{APIVersion: o.APIVersion, Kind: o.Kind, Metadata: metadata{Name: o.Name}, Spec: spec}}
+	template, _ := spec["template"].(map[string]any)
+	inner, _ := template["spec"].(map[string]any)
+	if inner == nil {
+		return manifests
+	}
+	requirements := slices.DeleteFunc(append([]karpv1.NodeSelectorRequirementWithMinValues{}, typed.Spec.Requirements...),
+		func(r karpv1.NodeSelectorRequirementWithMinValues) bool {
 			return !m.keepsRequirement(o.Ref(), r.Key, r.Values)
 		})
-		p.class = &awsv1.EC2NodeClass{Spec: awsv1.EC2NodeClassSpec{AMIFamily: &awsv1.AMIFamilyAL2023}}
-		if class := m.Find("EC2NodeClass", "", spec.NodeClassRef.Name); class != nil {
-			p.class.Spec = cutClass(specOf[awsv1.EC2NodeClassSpec](m, class))
-			m.keepToSubnets(p, class)
-		} else {
-			m.note("These pools' node classes are not EC2NodeClasses of the dump, so new nodes are AL2023 with its default kubelet and disk", o.Ref())
+	kind := "NodeClass"
+	if ref.Group != autoModeGroup {
+		if kind = "EC2NodeClass"; ref.Group != "" {
+			inner["nodeClassRef"] = karpv1.NodeClassReference{Group: awsapis.Group, Kind: kind, Name: ref.Name}
 		}
-		p.needs = scheduling.NewNodeSelectorRequirementsWithMinValues(spec.Requirements...)
-		p.needs.Add(scheduling.NewLabelRequirements(p.Template.Labels).Values()...)
-		m.pools[o.Name] = p
 	}
+	if class := m.Find(kind, "", ref.Name); class == nil {
+		m.note("The dump has no AWS node class for these pools, so new nodes have the default kubelet settings and disk", o.Ref())
+	} else {
+		manifests, requirements = append(manifests, m.classManifest(class)), append(requirements, m.subnetZones(o, class)...)
+	}
+	inner["requirements"] = requirements
+	template["metadata"] = karpv1.ObjectMeta{Labels: typed.Labels, Annotations: steering(typed.Annotations)}
+	return manifests
+}
+
+func (m *importer) classManifest(class *dump.Object) manifest {
+	cut := manifest{APIVersion: class.APIVersion, Kind: class.Kind, Metadata: metadata{Name: class.Name}}
+	if class.Kind == "EC2NodeClass" {
+		cut.APIVersion, cut.Spec = awsapis.Group+"/v1", cutClass(specOf[awsv1.EC2NodeClassSpec](m, class))
+	} else {
+		cut.Spec = specOf[autoModeClass](m, class)
+	}
+	return cut
+}
+
+type autoModeClass struct {
+	Storage *struct {
+		Size string `json:"size,omitempty"`
+	} `json:"ephemeralStorage"`
+}
+
+// loadPool has the loader default and convert a pool, so that nodes are judged as a run will judge them.
+func (m *importer) loadPool(o *dump.Object, manifests []manifest) *pool {
+	var text bytes.Buffer
+	m.fail(writeDocuments(&text, m.scenario, manifests))
+	loaded, err := scenarios.Parse(o.Name, text.Bytes())
+	if refusal, ok := errors.AsType[*scenarios.Error](err); ok {
+		m.fail(fmt.Errorf("%s: %s or its class: %s: %s", o.Where, o.Ref(), refusal.Field, refusal.Message))
+		return nil
+	}
+	objects := loaded.Spec().Objects
+	p := &pool{Object: o, NodePoolSpec: objects.NodePools[0].Spec, class: objects.NodeClasses[0]}
+	p.needs = scheduling.NewNodeSelectorRequirementsWithMinValues(p.Template.Spec.Requirements...)
+	p.needs.Add(scheduling.NewLabelRequirements(p.Template.Labels).Values()...)
+	return p
+}
+
+// openLabel is open-source Karpenter's name for a label of EKS Auto Mode, and any other as it is.
+func openLabel(key string) string {
+	return strings.Replace(key, autoModeGroup+"/instance-", awsapis.Group+"/instance-", 1)
 }
 
 // keepsRequirement rewrites zone IDs as names, which is what they are in the model.
 func (m *importer) keepsRequirement(of, key string, values []string) bool {
-	if slices.Contains(ec2.UncataloguedLabels, key) {
+	if slices.Contains(ec2.UncataloguedLabels, openLabel(key)) {
 		m.note("Requirements on labels that the instance catalogue lacks are dropped, which allows more types", of+" ("+key+")")
 		return false
 	}
@@ -87,17 +160,18 @@ func (m *importer) keepsRequirement(of, key string, values []string) bool {
 	return true
 }
 
-// keepToSubnets makes a requirement of a class's subnets, since a modelled class has one in every zone.
-func (m *importer) keepToSubnets(p *pool, class *dump.Object) {
+// subnetZones makes a requirement of a class's subnets, since a modelled class has one in every zone.
+func (m *importer) subnetZones(pool, class *dump.Object) []karpv1.NodeSelectorRequirementWithMinValues {
 	zones := map[string]bool{}
 	for _, subnet := range m.subnetsOf(class) {
 		zones[subnet.Zone] = true
 	}
-	if len(zones) > 0 && len(zones) < len(m.scenario.Cloud.Zones) {
-		p.Template.Spec.Requirements = append(p.Template.Spec.Requirements,
-			karpv1.NodeSelectorRequirementWithMinValues{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: sortedKeys(zones)})
-		m.note("These pools get a requirement for the zones in which their class has subnets", p.Ref())
+	delete(zones, "")
+	if len(zones) == 0 || len(zones) == len(m.scenario.Cloud.Zones) {
+		return nil
 	}
+	m.note("These pools get a requirement for the zones in which their class has subnets", pool.Ref())
+	return []karpv1.NodeSelectorRequirementWithMinValues{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: sortedKeys(zones)}}
 }
 
 // cutClass keeps what decides a node's size and how soon a new AMI is noticed. The rest
@@ -133,42 +207,6 @@ func steering(annotations map[string]string) map[string]string {
 	kept := maps.Clone(annotations)
 	maps.DeleteFunc(kept, func(key, _ string) bool { return !dump.Steers(key) })
 	return kept
-}
-
-// writePools edits each spec as it was written: Karpenter's types would print durations that its CRD refuses.
-func (m *importer) writePools() {
-	classes := map[string]*awsv1.EC2NodeClass{}
-	for _, name := range sortedKeys(m.pools) {
-		p := m.pools[name]
-		spec, class := specOf[map[string]any](m, p.Object), p.Template.Spec.NodeClassRef.Name
-		template, _ := spec["template"].(map[string]any)
-		inner, _ := template["spec"].(map[string]any)
-		if inner != nil {
-			template["metadata"] = nil
-			if meta := (karpv1.ObjectMeta{Labels: p.Template.Labels, Annotations: steering(p.Template.Annotations)}); len(meta.Labels)+len(meta.Annotations) > 0 {
-				template["metadata"] = meta
-			}
-			inner["requirements"] = append([]karpv1.NodeSelectorRequirementWithMinValues{}, p.Template.Spec.Requirements...)
-			if group, _, _ := unstructured.NestedString(inner, "nodeClassRef", "group"); group != "" && group != autoModeGroup {
-				inner["nodeClassRef"] = karpv1.NodeClassReference{Group: awsapis.Group, Kind: "EC2NodeClass", Name: class}
-			}
-		}
-		m.write(p.APIVersion, p.Kind, "", name, spec)
-		if p.Replicas != nil {
-			m.scenario.Karpenter.FeatureGates = map[string]bool{"StaticCapacity": true}
-		}
-		if m.Find("EC2NodeClass", "", class) != nil {
-			classes[class] = p.class
-		}
-	}
-	for _, name := range sortedKeys(classes) {
-		m.write(awsapis.Group+"/v1", "EC2NodeClass", "", name, classes[name].Spec)
-	}
-	if len(m.pools) > 0 {
-		m.scenario.Events = []json.RawMessage{[]byte(`{"at": "0s", "drift": {}}`)}
-	} else {
-		m.note("The dump holds no NodePool, so nothing drifts; give the scenario events of your own")
-	}
 }
 
 const autoModeGroup = "eks.amazonaws.com"

@@ -44,6 +44,7 @@ type nodeEntry struct {
 	Count        int                    `json:"count,omitempty"`
 	Age          string                 `json:"age,omitempty"`
 	Drifted      bool                   `json:"drifted,omitempty"`
+	DoNotDisrupt bool                   `json:"doNotDisrupt,omitempty"`
 	Cordoned     bool                   `json:"cordoned,omitempty"`
 	Allocatable  corev1.ResourceList    `json:"allocatable,omitempty"`
 	Labels       map[string]string      `json:"labels,omitempty"`
@@ -99,12 +100,17 @@ func (m *importer) render() ([]byte, error) {
 	for _, note := range m.notes {
 		comment(&out, "# -", note.Sentence(len(note.Subjects)))
 	}
-	err := writeYAML(&out, m.scenario)
-	for i := 0; err == nil && i < len(m.manifests); i++ {
-		out.WriteString("---\n")
-		err = writeYAML(&out, m.manifests[i])
-	}
+	err := writeDocuments(&out, m.scenario, m.manifests)
 	return out.Bytes(), err
+}
+
+func writeDocuments(out *bytes.Buffer, s scenario, manifests []manifest) error {
+	err := writeYAML(out, s)
+	for i := 0; err == nil && i < len(manifests); i++ {
+		out.WriteString("---\n")
+		err = writeYAML(out, manifests[i])
+	}
+	return err
 }
 
 // comment wraps text, and keeps a name in it from ending the comment.

@@ -72,10 +72,11 @@ type Nodes struct {
 	Pods         []Pods         // on each node, in order of Workload
 
 	// The rest is what sets these nodes apart from those that their pool would launch.
-	Allocatable cluster.Resources // 0 where not given
-	Labels      map[string]string
-	Taints      []corev1.Taint // a cordon's included
-	Drifted     bool
+	Allocatable  cluster.Resources // 0 where not given
+	Labels       map[string]string
+	Taints       []corev1.Taint // a cordon's included
+	Drifted      bool
+	DoNotDisrupt bool
 }
 
 // Pods is a number of one workload's pods.

@@ -34,6 +34,8 @@ type Node struct {
 	// DetachedAt is when the volumes of the pods that have left it are all detached.
 	DetachedAt time.Duration
 
+	// DoNotDisrupt is that annotation on a starting node itself, rather than in its pool's template.
+	DoNotDisrupt bool
 	// Outdated is the truth of which Drifted is Karpenter's later knowledge.
 	Outdated       bool
 	Drifted        string // the condition's reason, or ""

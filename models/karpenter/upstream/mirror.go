@@ -151,6 +151,9 @@ func (h *Host) mirrorRunningNode(n *cluster.Node) {
 	node := h.newNode(n)
 	node.Labels[karpv1.NodeRegisteredLabelKey], node.Labels[karpv1.NodeInitializedLabelKey] = "true", "true"
 	node.Annotations, node.Finalizers = maps.Clone(claim.Annotations), claim.Finalizers
+	if n.DoNotDisrupt {
+		node.Annotations[karpv1.DoNotDisruptAnnotationKey] = "true"
+	}
 	h.mirror(h.withKubeletState(node, n))
 }
 

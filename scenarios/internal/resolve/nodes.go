@@ -20,7 +20,7 @@ func (r *resolver) readNodes(v tree.Value) {
 	total, placed, listed := 0, placement{}, map[string]int{}
 	for _, entry := range v.List() {
 		if !entry.Fields("nodePool", "nodeGroup", "instanceType", "capacityType", "zone", "count", "age", "pods",
-			"allocatable", "labels", "taints", "cordoned", "drifted") {
+			"allocatable", "labels", "taints", "cordoned", "drifted", "doNotDisrupt") {
 			continue
 		}
 		group := spec.Nodes{
@@ -65,12 +65,16 @@ func (r *resolver) readOwnState(entry tree.Value, group *spec.Nodes) {
 	}
 	allocatable.Fields(names...)
 	given := map[string]string{corev1.LabelTopologyZone: "zone", corev1.LabelInstanceTypeStable: "instanceType", karpv1.CapacityTypeLabelKey: "capacityType"}
-	group.Labels, group.Taints = readGroupLabels(entry.Get("labels"), given), r.readGroupTaints(entry.Get("taints"))
+	if labels := entry.Get("labels"); labels.Given() {
+		group.Labels = readGroupLabels(labels, given)
+	}
+	group.Taints = r.readGroupTaints(entry.Get("taints"))
 	if entry.Get("cordoned").Bool() {
 		group.Taints = append(group.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 	}
-	if group.Drifted = entry.Get("drifted").Bool(); group.Drifted && entry.Get("nodeGroup").Given() {
-		entry.Get("drifted").Fail("only a NodePool's nodes drift; remove it")
+	group.Drifted, group.DoNotDisrupt = entry.Get("drifted").Bool(), entry.Get("doNotDisrupt").Bool()
+	if at := entry.Get("nodeGroup"); at.Given() && (group.Drifted || group.DoNotDisrupt) {
+		at.Fail("drifted and doNotDisrupt are for the nodes of a NodePool; remove them")
 	}
 }
 

@@ -125,7 +125,7 @@ func (k *kind) mayBlock() bool {
 // objection finds what protects a node: an annotation first, then a PDB. Of
 // several workloads it names the first by name.
 func (p *Planner) objection(n *Node, askPods bool) (cluster.Block, bool) {
-	if len(n.Spec.Annotations) > 0 && n.Spec.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
+	if n.DoNotDisrupt || len(n.Spec.Annotations) > 0 && n.Spec.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
 		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: n.pool.Pool.Ref()}, true
 	}
 	var protected, budgeted *kind
