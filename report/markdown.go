@@ -167,20 +167,23 @@ var (
 	plainWord  = regexp.MustCompile(`^[(+-]*(\$\d|<\d)?[\pL\pN(),.;%/+'"=-]*:?([\pL\pN/.-]+[,.]?)?$`)
 	autolinked = regexp.MustCompile(`(?i)www\.|://|\bgh-\d`)
 	startsList = regexp.MustCompile(`^(\d+[.)]|[-+]+)$`)
+
+	wordOrCommand = regexp.MustCompile("`[^`]*`\\S*|\\S+")
+	escapeAmounts = strings.NewReplacer("<", "&lt;", "$", `\$`)
 )
 
 // inline keeps text as text. A backslash does not stop GitHub from making a mention or a link,
 // but code does; and within it, only entities are safe from both tables and Markdown.
 func inline(text string) string {
-	words := strings.Fields(Printable(text))
+	words := wordOrCommand.FindAllString(Printable(text), -1)
 	for i, word := range words {
 		if plainWord.MatchString(word) && !autolinked.MatchString(word) && (i > 0 || !startsList.MatchString(word)) {
-			words[i] = strings.NewReplacer("<", "&lt;", "$", `\$`).Replace(word)
+			words[i] = escapeAmounts.Replace(word)
 			continue
 		}
 		var code strings.Builder
 		for _, r := range word {
-			if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-/,", r) {
+			if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-/, ", r) {
 				code.WriteRune(r)
 			} else {
 				fmt.Fprintf(&code, "&#%d;", r)

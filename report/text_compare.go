@@ -62,8 +62,10 @@ func (p *page) comparison(c *result.Comparison) {
 		p.gap()
 		p.table(rows)
 		p.gap()
-		p.say("Figures are means over the seeds. The intervals hold together with %s confidence. %d of %s did not change.",
-			exactPercent(c.Confidence), len(c.Changes)-len(moved), count(len(c.Changes), "measure"))
+		p.say("Figures are means over the seeds. The intervals hold together with %s confidence.", exactPercent(c.Confidence))
+		if same := len(c.Changes) - len(moved); same > 0 {
+			p.say("%s did not change.", count(same, "other measure"))
+		}
 	}
 	if len(c.Notes) > 0 {
 		p.heading("Notes")

@@ -54,14 +54,14 @@ func Compare(base, next *result.Saved, opts CompareOptions) (*result.Comparison,
 	if err := pair(); err != nil {
 		return nil, err
 	}
-	for _, name := range opts.Measures {
-		if !c.found[name] {
-			return nil, fmt.Errorf("no run has the measure %s in both %s and %s; a workload is named as in minReady:default/web", name, base.Name, next.Name)
-		}
-	}
 	out := c.out
 	out.Changes = judgeAll(c.samples, opts.Tolerance)
 	out.Passed = !slices.ContainsFunc(out.Changes, out.Fails) && (!opts.Strict || len(out.Missing) == 0)
+	for _, name := range opts.Measures {
+		if out.Passed && !c.found[name] {
+			return nil, fmt.Errorf("no seed has a value of %s in both %s and %s, so it cannot pass; a workload is named as in minReady:default/web", name, base.Name, next.Name)
+		}
+	}
 	return out, nil
 }
 
@@ -152,9 +152,6 @@ func (c *comparer) pairRecommendations() error {
 		return fmt.Errorf("%s recommends no setting, so there is nothing to compare with; use a tuning that meets its goal as the base", c.base.Name)
 	case next == nil:
 		c.samples = []pairedSample{{settings: map[string]string{}, key: result.GoalMissed.Name, worse: 1, ending: true, base: []float64{0}, next: []float64{1}}}
-		for _, name := range c.wanted {
-			c.found[name] = true
-		}
 	default:
 		c.note("The recommended settings are compared: %s in the base, and %s in the new result.", cellName(*base), cellName(*next))
 		c.sample(*base, *next)

@@ -75,7 +75,7 @@ func (c *comparer) sample(base, next result.Cell) {
 		for key, was := range before {
 			is, has := after[key]
 			// A run that got stuck is cheap and harmless only because it did not do the work.
-			if !has || !c.judges(key) || math.IsInf(was, 0) || math.IsInf(is, 0) || ending(p.base) != ending(p.next) {
+			if !has || math.IsInf(was, 0) || math.IsInf(is, 0) || ending(p.base) != ending(p.next) || !c.judges(key) {
 				continue
 			}
 			if byKey[key] == nil {

@@ -87,6 +87,10 @@ func (a *app) replayArgs(fault *sim.Fault) []string {
 
 // withInput completes a command line with this one's settings, further ones, and its inputs.
 func (a *app) withInput(args, settings []string) []string {
+	_, vars := keepVars(a.args, nil)
+	for _, value := range vars {
+		args = append(args, "--var", value)
+	}
 	for _, setting := range slices.Concat(a.settings, settings) {
 		args = append(args, "--set", setting)
 	}

@@ -25,14 +25,19 @@ func needsInput(cmd *cobra.Command, inputs []string) error {
 
 func (a *app) addSetFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&a.settings, "set", nil, "override a field of the Scenario or pick a variant, as `path=value`; repeatable")
+	cmd.Flags().StringArray("var", nil, "give a placeholder such as ${NAME} a value, as `NAME=VALUE`; repeatable")
 }
 
 func (a *app) read(inputs []string) (*scenarios.Scenario, error) {
-	a.inputs = inputs
-	scenario, err := scenarios.LoadWithStdin(a.stdin, inputs...)
+	// A value that plays no part may be a secret, so it leaves the command line before anything quotes that.
+	given := a.args
+	bare, vars := keepVars(given, nil)
+	a.inputs, a.args = inputs, bare
+	scenario, err := scenarios.LoadWithVars(a.stdin, vars, inputs...)
 	if err != nil {
 		return nil, err
 	}
+	a.args, _ = keepVars(given, scenario.Vars())
 	return scenario.With(a.settings...)
 }
 

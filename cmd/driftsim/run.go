@@ -23,9 +23,10 @@ func (a *app) runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run INPUT...",
-		Short: "Simulate one rollout and explain its time",
-		Long:  "Simulate one rollout: how long it takes, why, and what it does to services and cost.\n\n" + inputHelp,
+		Short: "Simulate one scenario and explain the result",
+		Long:  "Simulate a rollout, a fault or a load: how long it takes, why, and what it does to\nservices, nodes and cost.\n\n" + inputHelp,
 		Example: `  driftsim run java-slow-start
+  driftsim run zone-outage
   driftsim run my-manifests/ --budget 10% --interval 15m
   driftsim run scenario.yaml --engine karpenter
   driftsim run scenario.yaml --seeds 20 --format json

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"encoding/xml"
+	"html"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+const markup = "a|b `c` <img src=x> @team #12 [d](e) *f* _g_ ~h~ $i$ :tada: \\ &amp; www.example.invalid ]]> \x00\x1b\uFFFE\n# j"
+
+func comparisonNamed(name string, changes int) *result.Comparison {
+	c := &result.Comparison{Engine: "fast", Scenario: name, Base: name, New: name, Tolerance: 0.05, Confidence: 0.95, Missing: []string{name}}
+	for i := range changes {
+		c.Changes = append(c.Changes, result.Change{
+			Settings: map[string]string{"v": name + strconv.Itoa(i)}, Measure: "minReady:" + name,
+			Finding: byGravity[i%len(byGravity)], Seeds: 5, Base: 10, New: 8, Low: new(-3.0), High: new(-1.0), SeedsNeeded: 9,
+		})
+	}
+	return c
+}
+
+func TestMarkdownKeepsNamesAsText(t *testing.T) {
+	run := finishedRun(600)
+	run.Scenario, run.Warnings, run.Workloads[markup] = markup, []string{markup}, result.Workload{Replicas: 1, Evictions: 1}
+	var comparison strings.Builder
+	require.NoError(t, ComparisonMarkdown(&comparison, comparisonNamed(markup, 2)))
+	sweep := sweepOf(func(int) []result.Run { return runsAround(600) }, axis("v", markup, "- b"))
+	for _, text := range []string{comparison.String(), written(t, RunMarkdown, &run), written(t, SweepMarkdown, sweep)} {
+		assert.Contains(t, html.UnescapeString(regexp.MustCompile(`</?code>`).ReplaceAllString(text, "")), Printable(markup))
+		outside := regexp.MustCompile(`<code>([\pL\pN/, -]|&#\d+;)*</code>`).ReplaceAllString(text, "")
+		assert.NotRegexp(t, "a\\||[`@*_~\\[\\]]|<img|#12|\\$i|:tada:|&amp|www\\.|\n# j", outside)
+	}
+}
+
+func TestMarkdownFitsAComment(t *testing.T) {
+	for _, name := range []string{"web", strings.Repeat("@", 300), strings.Repeat("@", 15_000)} {
+		c := comparisonNamed(name, 10)
+		for range 2000 {
+			c.Notes = append(c.Notes, "Only the new result has this setting.")
+		}
+		var text strings.Builder
+		require.NoError(t, ComparisonMarkdown(&text, c))
+		assert.Less(t, text.Len(), 65_536)
+		assert.Regexp(t, `^### FAIL: 2 regressions\n`, text.String())
+		assert.Contains(t, text.String(), "too long for a comment")
+	}
+}
+
+func suiteOf(t *testing.T, text string) junitSuite {
+	t.Helper()
+	var document struct {
+		Suite junitSuite `xml:"testsuite"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(text), &document))
+	return document.Suite
+}
+
+func TestJUnitCountsWhatFailsAndKeepsNamesAsText(t *testing.T) {
+	c := comparisonNamed(markup, 5)
+	for strict, want := range map[bool][]int{false: {6, 1, 2}, true: {6, 3, 0}} {
+		c.Strict = strict
+		var text strings.Builder
+		require.NoError(t, ComparisonJUnit(&text, c))
+		suite := suiteOf(t, text.String())
+		assert.Equal(t, want, []int{suite.Tests, suite.Failures, suite.Skipped})
+		assert.Contains(t, suite.Cases[0].Failure.Message, Printable(markup))
+	}
+}
+
+func TestJUnitNeverPassesWhatWasNotChecked(t *testing.T) {
+	assert.Equal(t, 1, suiteOf(t, written(t, RunJUnit, new(finishedRun(60)))).Skipped)
+	sweep := sweepOf(func(int) []result.Run { return nil }, axis(budgetAxis, "1"))
+	sweep.Interrupted = true
+	assert.Equal(t, 1, suiteOf(t, written(t, SweepJUnit, sweep)).Errors)
+}
