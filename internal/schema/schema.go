@@ -83,6 +83,7 @@ func startingNodes() node {
 		"taints":       taints("Taints beyond those of a new node."),
 		"cordoned":     flag("They take no new pods."),
 		"drifted":      flag("They have already drifted from their NodePool."),
+		"doNotDisrupt": flag("They have the annotation karpenter.sh/do-not-disrupt."),
 	}))
 }
 
