@@ -65,7 +65,7 @@ func (o *Object) fault(err error) error {
 		kind, _, _ := strings.Cut(mistyped.Value, " ")
 		err = fmt.Errorf("%s cannot be a %s", mistyped.Field, kind)
 	}
-	return fmt.Errorf("%s: %s: %w; give the object as kubectl prints it", o.Where, o.Ref(), err)
+	return fmt.Errorf("%s: %s: %w; give the object as kubectl prints it", o.Where, strings.TrimSuffix(o.Ref(), "/"), err)
 }
 
 // Decode reads the object's Spec or Status, if it has one, into a pointer.

@@ -21,7 +21,7 @@ type item struct {
 }
 
 func split(name string, text io.Reader, emit func(item) error) error {
-	text, _, isJSON := utilyaml.GuessJSONStream(transform.NewReader(text, unicode.BOMOverride(transform.Nop)), 1<<16)
+	text, _, isJSON := utilyaml.GuessJSONStream(transform.NewReader(bufio.NewReaderSize(text, 1<<20), unicode.BOMOverride(transform.Nop)), 1<<16)
 	if isJSON {
 		return splitJSON(name, text, emit)
 	}
