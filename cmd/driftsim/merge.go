@@ -38,6 +38,7 @@ sweep's input. It is read from the paths that the shards were given, or from --i
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.merge(cmd, paths, f) },
 	}
 	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "where an `INPUT` of the sweep is now; repeatable (default: where the shards read it)")
+	cmd.Flags().StringArray("var", nil, "each --var of the sweep, as `NAME=VALUE`, since shards hold none; repeatable")
 	cmd.Flags().StringVar(&f.format, "format", "text", "`format` of standard output: "+formatHelp)
 	cmd.Flags().StringVar(&f.out, "out", "", "write report.html, results.json, results.csv and the charts into `DIR`")
 	addWorkersFlag(cmd, &f.workers)
@@ -67,9 +68,9 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 	sweep, err := sim.Merge(cmd.Context(), shards, options)
 	if errors.Is(err, sim.ErrOtherInput) {
 		if f.inputs != nil {
-			return fmt.Errorf("--input %s: %w; give the same documents, or merge without it", shellWords(f.inputs), err)
+			return fmt.Errorf("--input %s: %w; give the same documents and --var, or merge without it", shellWords(f.inputs), err)
 		}
-		a.tell("warning: " + shellWords(recorded.Inputs) + " has changed since the shards were run, and is not used.")
+		a.tell("warning: " + shellWords(recorded.Inputs) + " is not used: it has changed since the shards were run, or a --var differs.")
 		options.Scenario = nil
 		sweep, err = sim.Merge(cmd.Context(), shards, options)
 	}
@@ -77,7 +78,7 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 		return err
 	}
 	if options.Scenario == nil && (f.out != "" || sweep.Unconfirmed == sim.UnconfirmedWithoutInput) {
-		a.tell("warning: the sweep's input is not at hand, so nothing is confirmed on the real controllers and report.html follows no run. Give it with --input.")
+		a.tell("warning: the sweep's input is not at hand, so nothing is confirmed on the real controllers and report.html follows no run. Give it with --input, and any --var.")
 	}
 	files, err := a.sweepFiles(cmd.Context(), options.Scenario, sweep, f.out)
 	if err != nil {
@@ -108,6 +109,7 @@ func (a *app) sweptInput(given, recorded []string) (*scenarios.Scenario, error) 
 		return a.read(given)
 	}
 	if slices.ContainsFunc(recorded, isStream) {
+		a.args, _ = keepVars(a.args, nil) // the page quotes them, and only reading tells which are no secret
 		return nil, nil
 	}
 	scenario, _ := a.read(recorded) // the paths of another machine

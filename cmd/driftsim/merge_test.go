@@ -174,6 +174,15 @@ func TestALoadSeriesIsPartOfTheInput(t *testing.T) {
 	assert.Contains(t, driftsim(t, exitBadInput, "merge", first, with("1/2", "3")).stderr, "differ in input")
 }
 
+func TestAShardHoldsNoVar(t *testing.T) {
+	text := strings.NewReplacer("replicas: 2", "replicas: ${N}", "image: web", "image: ${IMAGE}").Replace(read(t, twoNodes))
+	input, vars := putFile(t, text, t.TempDir(), "s.yaml"), []string{"--var", "N=2", "--var", "IMAGE=hush"}
+	shard := shardOf(t, "0/1", append(vars, input, "--budget", "1", "--seeds", "1", "--verify=false")...)
+	assert.NotContains(t, read(t, shard, "results.json"), "hush")
+	driftsim(t, exitDone, append([]string{"merge", shard, "--input", input}, vars...)...)
+	driftsim(t, exitBadInput, "merge", shard, "--input", input, "--var", "N=1", "--var", "IMAGE=hush")
+}
+
 func TestBadShardsAndSizes(t *testing.T) {
 	wide := "100"
 	for i := range 100 {
