@@ -126,7 +126,7 @@ func (w *world) remedy(b result.Blocker, run *result.Run) string {
 		return fmt.Sprintf("Nodes that are not Ready use up the budget of NodePool %s, and Karpenter does not remove them. Delete them, turn on NodeRepair, or raise the budget.", name)
 	case cluster.ByDoNotDisrupt:
 		if kind == "nodepool" {
-			return fmt.Sprintf("NodePool %s gives its nodes karpenter.sh/do-not-disrupt. Remove the annotation from its template and from the nodes.", name)
+			return fmt.Sprintf("Nodes of NodePool %s have karpenter.sh/do-not-disrupt. Remove the annotation from them, and from its template if it is there.", name)
 		}
 		if workload := w.Workload(b.Object); workload != nil && karpenter.Protection(workload) == engine.Never {
 			return fmt.Sprintf(`The pods of %s have karpenter.sh/do-not-disrupt: "true". Remove the annotation, or give it a duration such as "30m".`, b.Object)
