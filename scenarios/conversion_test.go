@@ -41,7 +41,7 @@ func TestV1beta1EqualsItsConversion(t *testing.T) {
 		got, want := mustParse(t, c.old...).Spec().Objects, mustParse(t, c.converted...).Spec().Objects
 		assert.Equal(t, want, got, name)
 	}
-	assert.Contains(t, remarks(mustParse(t, oldPool)), "Converted from v1beta1")
+	assert.Regexp(t, "Converted from v1beta1.*: ec2nodeclass/default, nodepool/default", remarks(mustParse(t, oldPool, oldClass)))
 }
 
 func TestPoolsOfOtherKubeletsPartTheirClass(t *testing.T) {

@@ -63,7 +63,8 @@ type loader struct {
 	vars   tree.Vars
 	faults tree.Faults
 	seen   []fs.FileInfo
-	found  int // documents, and files or folders met again
+	dump   string // a file with Nodes or NodeClaims in it
+	found  int    // documents, and files or folders met again
 }
 
 func newLoader(first string) *loader {
@@ -93,10 +94,14 @@ func (l *loader) finish() (*Scenario, error) {
 	if l.faults.Len() == 0 {
 		l.input.CheckAxes(&l.faults)
 	}
-	if l.faults.Len() > 0 {
-		return nil, joined(l.faults)
+	if l.faults.Len() == 0 {
+		return s, nil
 	}
-	return s, nil
+	if l.dump != "" {
+		hint := &Error{File: l.dump, Message: "holds a cluster's own nodes; `driftsim import` turns such a dump into a scenario"}
+		return nil, errors.Join(joined(l.faults), hint)
+	}
+	return nil, joined(l.faults)
 }
 
 // expectSome refuses a named input that holds nothing, such as the output of a
@@ -184,7 +189,7 @@ func (l *loader) read(name string, from io.Reader) {
 
 func (l *loader) parse(name string, text []byte) {
 	if len(text) > maxFileBytes {
-		l.faults.Add(tree.Place{File: name}, "", "is larger than the limit of %d MiB; split it, or leave out the kinds that play no part", maxFileBytes>>20)
+		l.faults.Add(tree.Place{File: name}, "", "is larger than the limit of %d MiB; split it, leave out the kinds that play no part, or give a dump to `driftsim import`", maxFileBytes>>20)
 		return
 	}
 	before := l.faults.Len()
@@ -209,6 +214,9 @@ func (l *loader) document(v tree.Value) {
 	case manifest.Experiment:
 		l.scenario(v)
 	case manifest.LeftOut, manifest.Skipped:
+		if kind := v.Get("kind").Text; kind == "Node" || kind == "NodeClaim" {
+			l.dump = v.File
+		}
 		l.input.Unused = append(l.input.Unused, manifest.Unused(v, role))
 	case manifest.Refused:
 	}

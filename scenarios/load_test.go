@@ -50,6 +50,15 @@ func TestEmptyInputIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, "charts: holds no manifests")
 }
 
+func TestDumpsAndOverlaysGetDirections(t *testing.T) {
+	const node = "{apiVersion: v1, kind: Node, metadata: {name: a}}"
+	assert.Contains(t, remarks(mustParse(t, pool, node)), "driftsim import")
+	_, err := parse(web, node)
+	require.ErrorContains(t, err, "driftsim import")
+	assert.Contains(t, remarks(mustParse(t, pool, "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}")), "kustomize build")
+	assert.NotContains(t, remarks(mustParse(t, pool, "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {helm.sh/hook: test}}}")), "Left out")
+}
+
 func TestExamples(t *testing.T) {
 	examples := scenarios.Examples()
 	require.NotEmpty(t, examples)
@@ -86,6 +95,8 @@ func TestSpellingsOfOneInputAgree(t *testing.T) {
 		"joined BOMs":    "\ufeff" + pool + "---\n\ufeff" + web,
 		"JSON in a row":  asJSON(pool) + "\n" + asJSON(web) + "\n",
 		"repeated label": swap(plain, "{labels: {app: web}}", "{labels: {app: web, app: web}}"),
+		"slip in List":   `{"kind": "list", "items": [` + asJSON(pool) + "," + asJSON(web) + "]}",
+		"typed list":     pool + "---\n" + `{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [` + asJSON(swap(web, "apiVersion: apps/v1\nkind: Deployment\n", "")) + "]}",
 		"UTF-16":         utf16,
 		"JSON list":      "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(pool) + "," + asJSON(web) + "]\n}",
 		"JSON escapes":   swap("["+asJSON(pool)+","+asJSON(web)+"]", "/", `\/`, `{"name":"web"}`, `{"name":"web","uid":"\ud83d\ude00\\"}`),
@@ -110,13 +121,14 @@ events:
   - {at: 4s, apply: {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {minAvailable: 1}}}
 sweep: {budget: [1], vary: {karpenter.pacing: [window]}}
 expect: [{measure: minReady, workload: web, min: 1}]
-`, pool, class, web, pdb}, "---\n")
+`, pool, class, web, pdb, autoClass, swap(autoPool, "{name: default}", "{name: auto}"), swap(oldClass, "default", "old"),
+		swap(oldPool, "default", "old") + "      kubelet: {maxPods: 9}\n  disruption: {expireAfter: 1h}\n"}, "---\n")
 	mustParse(t, sound)
 	var spans [][]int
 	for _, pattern := range []string{`[\w./@-]+`, `\{[^{}]*\}`, `\[[^\[\]]*\]`, `(?m)^\w+:\n( .*\n)+`, `(?m)^ +\w+:\n(    .*\n)+`} {
 		spans = append(spans, regexp.MustCompile(pattern).FindAllStringIndex(sound, -1)...)
 	}
-	wrong := []string{"", "null", `""`, "{}", "[]", "[null]", "{a: b}", "-1", "0", "1e30", ".nan", "true", "x"}
+	wrong := []string{"", "null", `""`, "{}", "[]", "[null]", "{a: b}", "-1", "0", "1e30", ".nan", "true", "x", "${X}"}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
 			span := rapid.SampledFrom(spans).Draw(t, "span")

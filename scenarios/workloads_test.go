@@ -68,3 +68,10 @@ func TestOnlyAChangedTemplateIsANewRevision(t *testing.T) {
 	}
 	assert.Equal(t, []int{0, 1, 0}, revisions)
 }
+
+func TestExpectationsTakeACronJob(t *testing.T) {
+	const report = `{apiVersion: batch/v1, kind: CronJob, metadata: {name: report}, spec: {schedule: "0 * * * *",
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a}]}}}}}}`
+	s := mustParse(t, header+"duration: 2h\nworkloads: [{target: cj/report, runTime: 5m}]\nexpect: [{measure: evictions, workload: cronjob/report, max: 0}]", pool, report)
+	assert.Equal(t, "cronjob/default/report", s.Spec().Expect[0].Workload)
+}

@@ -106,9 +106,8 @@ func convertedAutoModeClass(v tree.Value) *tree.Node {
 	spec := v.Get("spec")
 	spec.Mapping()
 	n := tree.Literal(v.Node, fmt.Sprintf(autoModeClass, ec2.AutoModeAnnotation))
-	if name := v.Get("metadata", "name"); name.Given() {
-		n = n.With(tree.Word(name.Node, AutoModePrefix+name.Text), "metadata", "name")
-	}
+	name := v.Get("metadata", "name")
+	n = n.With(tree.Word(name.Node, AutoModePrefix+name.Text), "metadata", "name")
 	size := tree.Word(v.Node, "80Gi")
 	if given := spec.Get("ephemeralStorage", "size"); given.Given() {
 		Quantity(given)

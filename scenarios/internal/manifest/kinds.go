@@ -68,12 +68,18 @@ var otherKinds = []string{"ControllerRevision", "Eviction"}
 
 // Documents returns the items of a list of manifests, or else the document itself.
 func Documents(v tree.Value) (documents []tree.Value) {
-	if items := v.Get("items"); strings.HasSuffix(v.Get("kind").Text, "List") && items.Kind == tree.List {
+	itemKind, isList := strings.CutSuffix(v.Get("kind").Text, "List")
+	apiVersion := v.Get("apiVersion")
+	// A slip in the list's own kind must not drop all that it holds.
+	if items := v.Get("items"); items.Kind == tree.List && (isList || items.Index(0).Get("apiVersion").Given()) {
 		v = items
 	} else if v.Kind != tree.List {
 		return []tree.Value{v}
 	}
 	for _, item := range v.List() {
+		if isList && itemKind != "" && item.Child("kind") == nil { // the API server leaves out what the list's kind says
+			item.Node = item.With(tree.Word(item.Node, itemKind), "kind").With(apiVersion.Node, "apiVersion")
+		}
 		documents = append(documents, Documents(item)...)
 	}
 	return documents

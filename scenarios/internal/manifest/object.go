@@ -102,19 +102,20 @@ func Decode(v tree.Value) *Object {
 	before := v.Faults().Len()
 	o := &Object{path: v.Path, Kind: v.Get("kind").Text}
 	written := v.Node
-	if v.Node = o.settlePlaceholders(v); v.Faults().Len() > before {
+	o.readName(v.Get("metadata"))
+	named := v.Faults().Len()
+	if v.Node = o.settlePlaceholders(v); v.Faults().Len() > named || tree.Unfilled(o.Namespace+o.Name) != "" {
 		return nil
 	}
 	switch {
 	case isAutoModeClass(v):
-		o.Kind, v.Node = "EC2NodeClass", convertedAutoModeClass(v)
+		o.Kind, o.Name, v.Node = "EC2NodeClass", AutoModePrefix+o.Name, convertedAutoModeClass(v)
 	case o.Kind == "NodePool":
 		v.Node = o.convertedPool(v)
 	case o.Kind == "EC2NodeClass":
 		v.Node = o.convertedClass(v)
 	}
 	o.Source = v.Node
-	o.readName(v.Get("metadata"))
 	modelled[o.Kind].read(o, v)
 	if v.Faults().Len() > before {
 		return nil

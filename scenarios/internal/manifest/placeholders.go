@@ -96,9 +96,9 @@ func Bearing(n *tree.Node) []byte { return bearing(n, nil) }
 
 func bearing(n *tree.Node, path tree.Path) (text []byte) {
 	if last := keyAt(path, 0); n.Kind < tree.List {
-		// An alias's version and a hook's sleep are read, though they may stay open.
-		read := last == "alias" || keyAt(path, 3) == "preStop" && plainSleep.MatchString(n.Text)
-		if !read && (playsNoPart(path) || keyAt(path, 1) == "labels") {
+		// An alias's version and a hook's sleep are read, and a new image starts an update, though all may stay open.
+		read := last == "alias" || last == "image" || keyAt(path, 3) == "preStop" && plainSleep.MatchString(n.Text)
+		if !read && playsNoPart(path) {
 			return nil
 		}
 		return []byte(path.String() + "=" + n.Text + "\n")

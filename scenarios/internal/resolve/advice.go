@@ -45,9 +45,12 @@ func (r *resolver) adviseOnStart() {
 		r.assumptions.say("The starting nodes are each group's initial ones, and what the Cluster Autoscaler would add for the remaining pods (nodes).")
 		return
 	}
-	if r.out.PodAgesByNode {
+	switch {
+	case r.out.PodAgesListed():
+		r.assumptions.say("Pods are as old as nodes[].pods says; those of one second are ordered by the seed.")
+	case r.out.PodAgesByNode:
 		r.assumptions.say("Pods are as old as their nodes, as after a node rollout (podAges: byNode); this or `mixed` can halve the rollout time.")
-	} else {
+	default:
 		r.assumptions.say("Pod ages are unrelated to nodes, as after a deploy (podAges: mixed); this or `byNode` can halve the rollout time.")
 	}
 	if len(r.out.Nodes) == 0 {

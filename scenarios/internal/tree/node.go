@@ -136,7 +136,9 @@ func fromGeneric(value any, origin *Node) *Node {
 }
 
 // Flow writes the tree as one line of YAML.
-func (n *Node) Flow() string { return strings.TrimSpace(string(must(yaml.Marshal(n.yaml())))) }
+func (n *Node) Flow() string {
+	return strings.TrimSuffix(string(must(yaml.Marshal(n.yaml()))), "\n")
+}
 
 func (n *Node) yaml() *yaml.Node {
 	switch n.Kind {

@@ -22,6 +22,8 @@ const (
 	maxKeyBytes      = 1024
 )
 
+var tooDeep = fmt.Sprintf("is nested deeper than the limit of %d levels; flatten it, or remove an alias that refers to itself", maxDepth)
+
 // Parse reads the YAML or JSON documents of a file, leaving out empty ones.
 func Parse(file string, text []byte, vars Vars, faults *Faults) []*Node {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
@@ -107,7 +109,7 @@ func (p *parser) convert(from *yaml.Node, path Path, depth int, aliased bool) *N
 	if p.aliased > maxAliasedValues {
 		p.giveUp(from.Line, nil, fmt.Sprintf("expands to more than the limit of %d values; remove aliases that refer to other aliases", maxAliasedValues))
 	} else if depth > maxDepth {
-		p.giveUp(from.Line, nil, fmt.Sprintf("is nested deeper than the limit of %d levels; flatten it, or remove an alias that refers to itself", maxDepth))
+		p.giveUp(from.Line, nil, tooDeep)
 	}
 	if p.gaveUp {
 		return n

@@ -89,7 +89,7 @@ func (n *Node) set(path Path, depth int, value *Node) (*Node, error) {
 	case n.Kind == List && kind == Map:
 		return nil, fmt.Errorf("%s is a list; give an index, as in %s[0].%s", here, here, step.Key)
 	case n.Kind != kind:
-		return nil, fmt.Errorf("%s is %s; set the whole of it", here, n.describe())
+		return nil, fmt.Errorf("%s is %s; set the whole of it", here, n.shape())
 	}
 	if index > len(out.Items) {
 		return nil, fmt.Errorf("%s has no entry %d; indexes start at 0, and [%d] appends", here, index, len(out.Items))

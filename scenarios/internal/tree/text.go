@@ -48,6 +48,7 @@ func requote(quoted []byte) []byte {
 var (
 	codeFence   = regexp.MustCompile("(?m)^```")
 	hardSpace   = regexp.MustCompile(`\x{00A0}`)
+	slashes     = regexp.MustCompile(`(?m)^\s*//`)
 	conflict    = regexp.MustCompile(`(?m)^<<<<<<< `)
 	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	// An unquoted password that starts with * is taken for an alias, which the library would quote.
@@ -65,6 +66,10 @@ func (p *parser) syntaxFault(text []byte, err error) {
 	if parts := aliasName.FindStringSubmatch(cause); parts != nil {
 		line, cause = lineAt(text, max(0, bytes.Index(text, []byte("*"+parts[1])))), "an alias has no anchor before it"
 	}
+	if strings.HasPrefix(cause, "exceeded max depth") {
+		p.giveUp(line, nil, tooDeep)
+		return
+	}
 	p.faults.Add(p.place(line), "", "not valid YAML: %s; %s", cause, p.syntaxRemedy(text))
 }
 
@@ -81,6 +86,7 @@ func (p *parser) syntaxRemedy(text []byte) string {
 	}{
 		{conflict, "resolve the merge conflict on line %d"},
 		{codeFence, "remove the Markdown fence on line %d"},
+		{slashes, "remove the comment on line %d, or start it with #"},
 		{hardSpace, "line %d has a no-break space, as text copied from a web page may: replace each with a plain space"},
 		{templateMark, "judging by line %d, " + templateRemedy},
 	} {

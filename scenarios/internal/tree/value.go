@@ -28,6 +28,9 @@ func Read(n *Node, path string, faults *Faults) Value {
 // Faults is where the value's faults go.
 func (v Value) Faults() *Faults { return v.faults }
 
+// confidential matches the fields that are read, yet may hold a password or a token.
+var confidential = regexp.MustCompile(`\.(exec|httpHeaders|httpGet\.path|userData)\b`)
+
 // Fail records a fault in the value. The message is "cause; remedy".
 func (v Value) Fail(format string, args ...any) {
 	if v.failed[v.Path] {
@@ -35,7 +38,9 @@ func (v Value) Fail(format string, args ...any) {
 	}
 	v.failed[v.Path] = true
 	message := fmt.Sprintf(format, args...)
-	if remedy := Unfilled(v.Text); remedy != "" {
+	if v.Given() && confidential.MatchString(v.Path) {
+		message = "is misspelt or of the wrong type, and is not shown since it may be secret; check its key and indentation, and quote numbers"
+	} else if remedy := Unfilled(v.Text); remedy != "" {
 		cause, _, _ := strings.Cut(message, "; ")
 		message = cause + "; " + remedy
 	}
@@ -99,7 +104,7 @@ func (v Value) Need(key, example string) Value {
 // Mapping reports whether the value is a mapping or null.
 func (v Value) Mapping() bool {
 	if v.Kind != Map && v.Given() {
-		v.Fail("is %s where a mapping belongs; write `key: value` pairs, with a space after each colon", v.describe())
+		v.Fail("is %s where a mapping belongs; write `key: value` pairs, with a space after each colon", v.shape())
 		return false
 	}
 	return true
@@ -130,7 +135,7 @@ func (v Value) unknownKey(key string, known []string) {
 func (v Value) List() []Value {
 	if v.Kind != List {
 		if v.Given() {
-			v.Fail("is %s where a list belongs; put it in [brackets], or start each entry with a dash", v.describe())
+			v.Fail("is %s where a list belongs; put it in [brackets], or start each entry with a dash", v.shape())
 		}
 		return nil
 	}
@@ -220,6 +225,14 @@ func (v Value) Share() float64 {
 		return 0
 	}
 	return percent / 100
+}
+
+// shape does not quote a value that is out of place, which may be an argument or a secret that slipped a level.
+func (n *Node) shape() string {
+	if n.Kind == List || n.Kind == Map {
+		return n.describe()
+	}
+	return "a single value"
 }
 
 func (n *Node) describe() string {
