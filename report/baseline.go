@@ -23,6 +23,7 @@ func SweepBaseline(w io.Writer, sweep *result.Sweep) error {
 		Outcome   result.Outcome             `json:"outcome"`
 		Summary   result.Summary             `json:"summary"`
 		Workloads map[string]result.Workload `json:"workloads"`
+		result.Autoscaling
 	}
 	type cell struct {
 		Settings map[string]string `json:"settings"`
@@ -32,7 +33,7 @@ func SweepBaseline(w io.Writer, sweep *result.Sweep) error {
 	for i, c := range sweep.Cells {
 		cells[i].Settings = c.Settings
 		for _, r := range c.Runs {
-			cells[i].Runs = append(cells[i].Runs, run{r.Seed, r.Outcome, r.Summary, r.Workloads})
+			cells[i].Runs = append(cells[i].Runs, run{r.Seed, r.Outcome, r.Summary, r.Workloads, r.Autoscaling})
 		}
 	}
 	text, err := json.Marshal(struct {

@@ -126,7 +126,7 @@ func changeSentence(c result.Change) string {
 }
 
 func changedMeasure(c result.Change) result.Measure {
-	for _, m := range []result.Measure{result.Unfinished, result.Unsettled, result.GoalMissed} {
+	for _, m := range []result.Measure{result.Unfinished, result.Unsettled, result.Unmet, result.GoalMissed} {
 		if m.Name == c.Measure {
 			return m
 		}

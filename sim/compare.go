@@ -14,7 +14,7 @@ import (
 // gated are the measures that a comparison judges unless told otherwise. Each further one
 // widens every interval, so those that mostly follow from these are left out.
 var gated = []string{
-	"rolloutSeconds", "costUSD", "peakNodes", "pendingP95Seconds",
+	"rolloutSeconds", "costUSD", "peakNodes", "pendingP95Seconds", "requestReadySeconds",
 	"minWarmShare", "outageSeconds", "overloadSeconds", "failedRuns",
 }
 

@@ -40,13 +40,16 @@ func (c *comparer) pairRuns(base, next []result.Run) (pairs []runPair) {
 	return pairs
 }
 
-// ending holds the measures result.Unfinished and result.Unsettled.
-func ending(run *result.Run) (is [2]float64) {
+// ending holds the measures result.Unfinished, result.Unsettled and result.Unmet.
+func ending(run *result.Run) (is [3]float64) {
 	if run.Summary.Triggered && run.Summary.RolloutSeconds == nil {
 		is[0] = 1
 	}
 	if run.Outcome == result.Stuck || run.Outcome == result.Timeout {
 		is[1] = 1
+	}
+	if slices.ContainsFunc(run.ProvisioningRequests, func(r result.ProvisioningRequest) bool { return r.ReadyAfterSeconds == nil }) {
+		is[2] = 1
 	}
 	return is
 }
@@ -55,16 +58,19 @@ func ending(run *result.Run) (is [2]float64) {
 func (c *comparer) sample(base, next result.Cell) {
 	pairs := c.pairRuns(base.Runs, next.Runs)
 	var endings []pairedSample
-	for i, m := range []result.Measure{result.Unfinished, result.Unsettled} {
+	for i, m := range []result.Measure{result.Unfinished, result.Unsettled, result.Unmet} {
 		s := pairedSample{settings: next.Settings, key: m.Name, worse: m.Worse, step: 1, ending: true}
 		for _, p := range pairs {
 			s.base, s.next = append(s.base, ending(p.base)[i]), append(s.next, ending(p.next)[i])
 		}
 		endings = append(endings, s)
 	}
+	if !slices.ContainsFunc(pairs, func(p runPair) bool { return len(p.next.ProvisioningRequests) > 0 }) {
+		endings = endings[:2]
+	}
 	// A rollout that never finishes leaves its run unsettled too, which is not a second finding.
 	if slices.Equal(endings[0].base, endings[1].base) && slices.Equal(endings[0].next, endings[1].next) {
-		endings = endings[:1]
+		endings = slices.Delete(endings, 1, 2)
 	}
 	c.samples = append(c.samples, endings...)
 
@@ -113,6 +119,12 @@ func (c *comparer) noteOneSided(p runPair) {
 			c.note("Only the new result has the workload %s.", name)
 		}
 	}
+	if len(p.base.ProvisioningRequests) > 0 && len(p.next.ProvisioningRequests) == 0 {
+		c.miss("Only the base has ProvisioningRequests.")
+	}
+	if p.base.Summary.SettledSeconds != nil && p.next.Summary.SettledSeconds == nil && p.next.Summary.RolloutSeconds != nil {
+		c.miss("Only the base has a time at which every pod is Ready again.")
+	}
 	if was, is := p.base.Summary.Triggered, p.next.Summary.Triggered; was && !is {
 		c.miss("Only the base has a rollout: in the new result nothing drifts.")
 	} else if is && !was {
@@ -150,7 +162,7 @@ func stepOf(key string, run *result.Run) float64 {
 	switch m, _ := result.MeasureNamed(key); {
 	case name == "minWarmShare" || name == "evictionsPerReplica":
 		return 1 / float64(max(1, run.Workloads[workload].Replicas))
-	case m.Unit == result.Count && name != "nodeHours":
+	case m.Unit == result.Count && !strings.HasSuffix(name, "Hours"):
 		return 1
 	}
 	return 0

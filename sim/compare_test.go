@@ -123,6 +123,14 @@ func TestCompareRunsThatDoNotFinish(t *testing.T) {
 	}
 }
 
+func TestCompareARequestThatNoLongerGetsItsNodes(t *testing.T) {
+	base, next := rollouts(100), rollouts(100)
+	base[0].ProvisioningRequests = []result.ProvisioningRequest{{ReadyAfterSeconds: new(60.0)}}
+	next[0].ProvisioningRequests = []result.ProvisioningRequest{{}}
+	_, moved := compared(t, savedRuns(base), savedRuns(next), fivePercent)
+	assert.Equal(t, result.Regression, moved["unmetRequests"].Finding)
+}
+
 func TestCompareNamesWhatIsOnOneSideOnly(t *testing.T) {
 	base, next := savedRuns(rollouts(1, 2, 3), rollouts(1, 2, 3)), savedRuns(rollouts(1, 2))
 	next.Cells[0].Runs[0].Workloads = map[string]result.Workload{"api": {}}

@@ -37,6 +37,7 @@ const (
 var (
 	Unfinished = Measure{"unfinished", "Rollouts that do not finish", Share, 1}
 	Unsettled  = Measure{"unsettled", "Runs that end stuck or at the timeout", Share, 1}
+	Unmet      = Measure{"unmetRequests", "Runs in which a request never gets its nodes", Share, 1}
 	GoalMissed = Measure{"goalMissed", "Tunings that miss their goal", Share, 1}
 )
 
