@@ -55,7 +55,7 @@ drift rollout in the log.
 	flags.StringArrayVar(&f.dumps, "dump", nil, "what kubectl get printed as YAML or JSON, a `FILE` or -; repeatable")
 	flags.StringVar(&f.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: fast, or karpenter for the real controllers")
 	flags.StringVar(&f.format, "format", "text", "`format` of standard output: text (a Scenario) or json")
-	f.seeding.addFlags(cmd, "predict on `N` seeds (default 10)")
+	f.addFlags(cmd, "predict on `N` seeds (default 10)")
 	a.addSetFlag(cmd)
 	return cmd
 }

@@ -76,7 +76,9 @@ var ofSummary = []reading[Summary]{
 
 var ofRequests = []reading[[]ProvisioningRequest]{
 	{Measure{"requestReadySeconds", "Longest wait of a request for its nodes", Seconds, 1},
-		overRequests(func(longest float64, r *ProvisioningRequest) float64 { return max(longest, orNever(r.ReadyAfterSeconds)) })},
+		overRequests(func(longest float64, r *ProvisioningRequest) float64 {
+			return max(longest, orNever(r.ReadyAfterSeconds))
+		})},
 	{Measure{"unusedBookedNodeHours", "Node-hours booked but unused", Count, 1},
 		overRequests(func(sum float64, r *ProvisioningRequest) float64 { return sum + r.UnusedNodeHours })},
 }
