@@ -9,8 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/klog/v2"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/spec"
@@ -32,23 +30,12 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 	if run.Outcome == result.Settled {
 		return
 	}
-	w.explainNodes(run)
-	compare := compareWithPools
-	if !w.scenario.HasKarpenter() {
-		compare = "Compare the pods' selectors, tolerations and requests with the node groups' labels, taints, instance types and max."
-	}
-	// A run can end while a pod merely waits for its node to boot.
-	stranded := func(p *cluster.Pod) bool {
-		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > karpenter.RegistrationTimeout)
-	}
-	for _, workload := range w.Workloads {
-		if !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
-			run.Remedies = append(run.Remedies, workload.Ref()+" has pods that no node takes. "+compare)
-		}
-		if key := taintLoop(workload); key != "" {
-			run.Remedies = append(run.Remedies, fmt.Sprintf("The pods of %s tolerate the NoExecute taint %s only for a time, so they are deleted and land on its nodes again. "+
-				"Remove the taint or cordon the nodes.", workload.Ref(), key))
-		}
+	w.explainLaunches(run, meter)
+	w.explainBrokenNodes(run)
+	w.explainDrains(run)
+	w.explainPods(run)
+	if run.Outcome == result.Stuck {
+		w.warnOfLastingHarm()
 	}
 	if len(run.Remedies) == 0 && len(run.Blockers) > 0 && run.Outcome != result.Stuck {
 		run.Remedies = []string{"No lasting block was found. Give the Scenario a longer timeout or duration to see whether the rollout finishes."}
@@ -61,23 +48,6 @@ func (w *world) warnOfListPrices(run *result.Run) {
 	if listed := slices.DeleteFunc(slices.Sorted(maps.Keys(run.Usage.ByInstanceType)), own); len(w.scenario.Priced) > 0 && len(listed) > 0 {
 		w.warnings = append(w.warnings, "These instance types were used, and have no price in cloud.prices, so they keep their default: "+strings.Join(listed, ", ")+".")
 	}
-}
-
-// taintLoop finds a NoExecute taint that no controller will lift, and that lets a workload's pods on only to delete them.
-func taintLoop(workload *cluster.Workload) (key string) {
-	forSomeTime := func(t corev1.Toleration) bool { return t.TolerationSeconds != nil }
-	forEver := slices.DeleteFunc(slices.Clone(workload.Admitted.Spec.Tolerations), forSomeTime)
-	for _, p := range workload.Pods {
-		if p.Node == nil || !p.Node.Ready() {
-			continue
-		}
-		for _, taint := range p.Node.Taints.List {
-			if taint.Effect == corev1.TaintEffectNoExecute && workload.Tolerates(taint) && !corehelpers.TolerationsTolerateTaint(klog.Logger{}, forEver, &taint, true) {
-				return taint.Key
-			}
-		}
-	}
-	return ""
 }
 
 // budgetsOverTime follows each pool's budgets through the scripted edits.
@@ -123,7 +93,7 @@ func (w *world) remedy(b result.Blocker, run *result.Run) string {
 	case cluster.ByThrottling:
 		return fmt.Sprintf("EC2 throttles the launches of NodePool %s. Ask AWS for a higher CreateFleet rate, or lower the budget.", name)
 	case cluster.ByUnhealthy:
-		return fmt.Sprintf("Nodes that are not Ready use up the budget of NodePool %s, and Karpenter does not remove them. Delete them, turn on NodeRepair, or raise the budget.", name)
+		return fmt.Sprintf("Nodes that are not Ready use up the budget of NodePool %s, and Karpenter does not remove them. Delete them or raise the budget.", name)
 	case cluster.ByDoNotDisrupt:
 		if kind == "nodepool" {
 			return fmt.Sprintf("Nodes of NodePool %s have karpenter.sh/do-not-disrupt. Remove the annotation from them, and from its template if it is there.", name)

@@ -9,7 +9,6 @@ import (
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/drain"
-	"github.com/driftsim/driftsim/sim/result"
 )
 
 // actOnNodes picks among the nodes that the action would change, so that a repeated event moves on to others.
@@ -34,7 +33,8 @@ func (w *world) actOnNodes(e *spec.Event) {
 	case a.Drain:
 		w.drain(e)
 	default:
-		for _, n := range w.selectNodes(e, a.Nodes, func(n *cluster.Node) bool { return n.Fault != a.Fault }) {
+		worsens := func(n *cluster.Node) bool { return n.Fault != a.Fault && n.Fault != cluster.Unreachable }
+		for _, n := range w.selectNodes(e, a.Nodes, worsens) {
 			if mend := w.Fail(n, a.Fault); a.For > 0 {
 				w.Loop.After(a.For, mend)
 			}
@@ -59,54 +59,4 @@ func (w *world) drain(e *spec.Event) {
 		w.Announce(cluster.Script{Action: "drain-failed", Target: n.Name, Detail: n.Name + " not drained: " + failure})
 		w.warnings = append(w.warnings, fmt.Sprintf("The drain event at %v gave up on %v: %s.", e.At, n, failure))
 	})
-}
-
-// explainNodes adds to an unsettled run the missing and broken nodes and refused drains that were left at its end.
-func (w *world) explainNodes(run *result.Run) {
-	block := func(cause cluster.Cause, object string) result.Blocker {
-		b := result.Blocker{Cause: string(cause), Object: object}
-		if !slices.Contains(run.Blockers, b) {
-			run.Blockers = append(run.Blockers, b)
-		}
-		return b
-	}
-	for _, g := range w.groups {
-		if g.Failure != "" {
-			block(cluster.ByCapacity, g.Ref())
-			run.Remedies = append(run.Remedies, fmt.Sprintf("Node group %s lacks %d of its %d nodes: EC2 answers %s. Give it more zones or another instance type, or raise the quota.",
-				g.Name, g.Missing(), g.Target(), g.Failure))
-		}
-	}
-	var broken, terminating int
-	for _, n := range w.Joined {
-		if n.Fault == "" {
-			continue
-		}
-		block(cluster.ByUnhealthy, n.PoolRef())
-		if n.Grouped {
-			run.Remedies = appendNew(run.Remedies, []string{fmt.Sprintf("Node group %s ends with broken nodes, still billed. "+
-				"It replaces only an instance that is gone, so terminate them.", n.Pool)})
-			continue
-		}
-		broken++
-		for _, p := range n.Pods {
-			if p.Terminating {
-				terminating++
-			}
-		}
-	}
-	if broken > 0 {
-		run.Remedies = append(run.Remedies, fmt.Sprintf("Broken nodes at the end: %d, still billed. Pods left Terminating on them: %d. "+
-			"They stay until the node recovers or is deleted. Turn on NodeRepair for Karpenter to delete such nodes whatever their budget.", broken, terminating))
-	}
-	if w.drains == nil {
-		return
-	}
-	for _, n := range w.drains.Nodes() {
-		if n.DrainBlock.Cause == "" {
-			block(cluster.ByDrain, "node/"+n.Name)
-		} else if remedy := w.remedy(block(n.DrainBlock.Cause, n.DrainBlock.Object), run); remedy != "" {
-			run.Remedies = appendNew(run.Remedies, []string{remedy})
-		}
-	}
 }

@@ -47,6 +47,29 @@ func TestAPoolsOwnNoExecuteTaintDeletesPodsAgainAndAgain(t *testing.T) {
 		webPod+"spec.tolerations=[{key: batch, operator: Exists, effect: NoExecute, tolerationSeconds: 60}]").run(t, "fast")
 	assert.InDeltaSlice(t, []float64{60, 120}, run.taintDeletions().times(), slack)
 	assert.Len(t, run.taintDeletions(), 2)
+	assert.Contains(t, strings.Join(run.Warnings, "\n"), "starts on nodes with the NoExecute taint batch")
+}
+
+func TestAChangeOfModeIsTheSameFailure(t *testing.T) {
+	const hang, silence = "failNodes: {nodes: {count: 1}, mode: notReady, for: 3m}}", "failNodes: {nodes: {count: 1}, for: 1m}}"
+	worse := threeNodes().events("{at: 0s, "+hang, "{at: 30s, "+silence, "{at: 5m, "+hang).run(t, "fast")
+	assert.Equal(t, []string{"notReady", "unreachable", "notReady", "notReady"}, worse.log.of("node-fault").values("reason"))
+	assert.Equal(t, 2, worse.Summary.NodeFailures)
+
+	// A hang would not change the silent node, so it goes to another.
+	milder := threeNodes().events("{at: 0s, "+silence, "{at: 30s, "+hang).run(t, "fast")
+	assert.Equal(t, []float64{0, 30}, milder.log.of("node-fault").times())
+	assert.Equal(t, 2, milder.Summary.NodeFailures)
+}
+
+func TestANodeThatFailsWhileBootingIsLoggedReadyOnce(t *testing.T) {
+	for takes, readyAt := range map[string]float64{"30s": 140, "5m": 1 + 2 + 15 + 300} {
+		run := threeNodes().set("cloud.latency.ready="+takes).
+			events("{at: 0s, scale: {target: deployment/web, replicas: 7}}", "{at: 20s, failNodes: {for: 2m}}").run(t, "fast")
+		ready := run.log.about(run.log.of("node-created").first(t).Name).of("node-ready")
+		require.Len(t, ready, 1, takes)
+		assert.InDelta(t, readyAt, ready[0].Seconds, slack, takes)
+	}
 }
 
 func TestNodeFailuresOfEachLength(t *testing.T) {

@@ -68,7 +68,7 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 	run := &result.Run{
 		APIVersion: result.APIVersion, Engine: t.engine.name, Scenario: s.Name, Seed: t.seed,
 		Budgets: budgetsOf(s), WhatIf: s.Karpenter.WhatIfs(),
-		Assumptions: append([]string{}, s.Assumptions...), Warnings: slices.Concat(s.Warnings, t.startWarnings(w)),
+		Assumptions: append([]string{}, s.Assumptions...), Warnings: slices.Concat(s.Warnings, t.startWarnings(w), w.taintLoopWarnings()),
 	}
 	meter := measure.Attach(w.Cluster, s.Karpenter)
 	if t.onEvent != nil {

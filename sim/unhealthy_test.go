@@ -175,6 +175,17 @@ func TestAStaticPoolReplacesAFailedClaimOnceItIsGone(t *testing.T) {
 	})
 }
 
+func TestAStaticClaimMayTakeATypeThatWasHiddenWhenItWasMade(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		// The first launch hides c4 and takes the only token. The next token comes once c4 shows again.
+		run := threeNodes().allowing("c4, c8").
+			set("karpenter.featureGates={StaticCapacity: true}", pool+"replicas=3", "cloud.createFleetLimit={burst: 1, perSecond: 0.005}").
+			events("{at: 0s, shortage: {instanceType: c4, for: 10s}}",
+				"{at: 1s, scale: {target: nodepool/default, replicas: 4}}", "{at: 20s, scale: {target: nodepool/default, replicas: 5}}").run(t, engine)
+		assert.Equal(t, []string{"c8", "c4"}, run.log.of("launched").values("type"))
+	})
+}
+
 // #2984 of kubernetes-sigs/karpenter, and #7595 of aws/karpenter-provider-aws.
 func TestTheEnginesEndAlikeWhenLimitsOrAStartupTaintHoldARollout(t *testing.T) {
 	t.Parallel()

@@ -46,6 +46,7 @@ const (
 	PodRunning
 	PodReady
 	PodWarm
+	PodCold
 	PodNotReady
 	PodRestarting
 	PodEvicted

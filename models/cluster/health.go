@@ -86,7 +86,7 @@ func (c *Cluster) MarkCold(p *Pod) {
 		p.Warm = false
 		p.Workload.Warm--
 	}
-	c.podChanged(PodWarm, p)
+	c.podChanged(PodCold, p)
 }
 
 // Serves reports whether any pod is Ready on a node that is not down.

@@ -18,6 +18,8 @@ const (
 const (
 	// RepairAfter is how long the AWS provider's repair policies tolerate a Ready condition of False or Unknown.
 	RepairAfter = 30 * time.Minute
+	// RepairablePercent is the share of a pool's nodes, rounded up, that may be unhealthy if any is to be repaired.
+	RepairablePercent = 20
 	// RepairPoll is how often a repair is tried again while too much of the pool is unhealthy.
 	RepairPoll = 5 * time.Minute
 	// CollectionPoll is how often Karpenter looks for claims whose instances have vanished.

@@ -9,9 +9,6 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// repairablePercent is the share of a pool's nodes, rounded up, that may be unhealthy if any is to be repaired.
-const repairablePercent = 20
-
 // startRemovals deletes the claims that no budget protects: on request, when
 // their instances have vanished, and for repair.
 func (e *Engine) startRemovals() {
@@ -72,7 +69,7 @@ func (e *Engine) startRepairs() {
 // repair ends a node without regard for its pods, unless too many of its pool are as unhealthy.
 func (e *Engine) repair(n *cluster.Node) bool {
 	pool := slices.DeleteFunc(slices.Clone(e.c.Joined), func(other *cluster.Node) bool { return other.Pool != n.Pool })
-	allowed := (len(pool)*repairablePercent + 99) / 100
+	allowed := (len(pool)*karpenter.RepairablePercent + 99) / 100
 	if unhealthy := slices.DeleteFunc(pool, (*cluster.Node).Ready); len(unhealthy) > allowed {
 		return false
 	}

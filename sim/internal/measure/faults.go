@@ -11,11 +11,12 @@ import (
 type faults struct {
 	result.Faults
 	unproven map[*cluster.Node]time.Duration // when each instance that is not yet initialized was launched
+	broken   map[*cluster.Node]bool
 	marks    *disturbances
 }
 
 func attachFaults(c *cluster.Cluster, marks *disturbances) *faults {
-	f := &faults{marks: marks, unproven: map[*cluster.Node]time.Duration{}}
+	f := &faults{marks: marks, unproven: map[*cluster.Node]time.Duration{}, broken: map[*cluster.Node]bool{}}
 	c.On(f.observe, cluster.PodDeleted, cluster.FaultChanged, cluster.Interrupted, cluster.LaunchFailed,
 		cluster.Launched, cluster.Initialized, cluster.InstanceGone)
 	return f
@@ -28,9 +29,10 @@ func (f *faults) observe(e cluster.Event) {
 			countDeletion(e.Pod, &f.TaintDeletions, &f.Preemptions)
 		}
 	case cluster.FaultChanged:
-		if f.marks.failed(n) {
+		if f.marks.failed(n) && !f.broken[n] { // a change of mode is the same failure
 			f.NodeFailures++
 		}
+		f.broken[n] = n.Fault != ""
 	case cluster.Interrupted:
 		f.Interruptions++
 	case cluster.LaunchFailed:

@@ -4,17 +4,19 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// throttled is EC2's error code for an empty token bucket. Every other code is a lack of capacity or quota.
-const throttled = "RequestLimitExceeded"
+// troubleLasts is the time in which a pool that still wants a node fails again: the longest attempt, and a margin to begin it.
+const troubleLasts = karpenter.RegistrationTimeout + 5*time.Minute
 
 // launches is how a pool's launches are faring. Events do not say which node
 // replaces which, so each of the pool's claims counts.
 type launches struct {
 	// trouble is why the last one failed, until one succeeds.
-	trouble cluster.Cause
+	trouble  cluster.Cause
+	failedAt time.Duration
 	// awaited is all the time that the pool has waited for replacements. written is
 	// how much of it had passed when some was last written off to registration.
 	awaited, written time.Duration
@@ -29,7 +31,7 @@ func (w *waits) followLaunch(e cluster.Event) {
 	w.book(r, e.At)
 	switch since, unjoined := r.unjoined[n]; {
 	case e.Type == cluster.LaunchFailed:
-		if r.trouble = cluster.ByCapacity; e.Reason == throttled {
+		if r.trouble, r.failedAt = cluster.ByCapacity, e.At; e.Reason == ec2.Throttled {
 			r.trouble = cluster.ByThrottling
 		}
 	case e.Type == cluster.Launched:
@@ -46,10 +48,18 @@ func (w *waits) followLaunch(e cluster.Event) {
 		// Only its deletion tells that a boot was never going to end.
 		delete(r.unjoined, n)
 		lost := r.awaited - max(since, r.written)
-		r.trouble, r.written = cluster.ByRegistration, r.awaited
+		r.trouble, r.failedAt, r.written = cluster.ByRegistration, e.At, r.awaited
 		w.transfer(lost, cluster.Block{Cause: cluster.ByReplacement, Object: r.ref}, cluster.Block{Cause: cluster.ByRegistration, Object: r.ref})
 	case n.Disruption != "": // the rollout has moved on without a launch
 		r.trouble = ""
 	}
 	w.reckon(e.At)
+}
+
+// LaunchTrouble is why a NodePool's launches are failing now, or "".
+func (m *Meter) LaunchTrouble(pool string) cluster.Cause {
+	if r := m.waits.pool(pool); m.c.Now()-r.failedAt <= troubleLasts {
+		return r.trouble
+	}
+	return ""
 }

@@ -1,9 +1,11 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -28,7 +30,7 @@ var plainWords = map[cluster.EventType][2]string{
 var podWords = map[cluster.EventType]string{
 	cluster.PodCreated: "pod-created", cluster.PodUnschedulable: "pod-unschedulable", cluster.PodBound: "pod-bound",
 	cluster.PodRunning: "pod-running", cluster.PodReady: "pod-ready", cluster.PodWarm: "pod-warm", cluster.PodNotReady: "pod-not-ready",
-	cluster.PodRestarting: "pod-restarting", cluster.PodNominated: "pod-nominated",
+	cluster.PodCold: "pod-cold", cluster.PodRestarting: "pod-restarting", cluster.PodNominated: "pod-nominated",
 	cluster.PodEvicted: "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
 }
 
@@ -54,6 +56,8 @@ func Log(c *cluster.Cluster, write func(result.Event)) {
 			line = blockLine("NodePool", e.Hold.Pool, e.Hold.Blocks...)
 		case e.Pod != nil:
 			line = podLine(e)
+		case e.Type == cluster.NodeReady && !e.Node.Ready(): // its condition has yet to follow
+			return
 		case e.Node != nil:
 			line = ofGroup(e.Node, nodeLine(e))
 		case e.Type == cluster.PDBDeleted:
@@ -114,10 +118,6 @@ func podLine(e cluster.Event) result.Event {
 		if e.Type == cluster.PodDeleted && p.DeletedBy == cluster.TaintManager {
 			line.Event = podWords[cluster.PodEvicted]
 		}
-	case cluster.PodWarm:
-		if !p.Warm {
-			line.Event = "pod-cold"
-		}
 	case cluster.PodNominated:
 		if line.Event = orCleared(line.Event, p.Nominated != nil); p.Nominated != nil {
 			detail += " node=" + p.Nominated.Name
@@ -166,8 +166,8 @@ func nodeLine(e cluster.Event) result.Event {
 		line.Kind = "Node"
 		withReason("node-fault", string(n.Fault))
 	case cluster.ConditionChanged:
-		if line.Kind, line.Event = "Node", "node-ready"; n.Unhealthy != "" {
-			line.Event, line.Detail = "node-not-ready", "status="+string(n.Unhealthy)
+		if line.Kind, line.Event = "Node", "node-ready"; !n.Ready() {
+			line.Event, line.Detail = "node-not-ready", "status="+string(cmp.Or(n.Unhealthy, corev1.ConditionFalse))
 		}
 	case cluster.LaunchFailed:
 		withReason("launch-failed", e.Reason)

@@ -134,9 +134,14 @@ func (p *Planner) sortByPrice(t *terms, types []int) {
 	slices.SortFunc(types, func(a, b int) int { return cmp.Or(cmp.Compare(prices[a], prices[b]), a-b) })
 }
 
-// StaticOrder is a claim of a static pool, which no pod has a say in.
+// StaticOrder is a claim of a static pool, which no pod has a say in. It lists no
+// instance types, so one that is hidden now is open to it once it shows again.
 func (p *Planner) StaticOrder(t *Template) *Order {
-	return &Order{Template: t, terms: t.root, types: slices.Collect(t.root.types().within(nil))}
+	o := &Order{Template: t, terms: t.root, types: make([]int, len(t.models))}
+	for i := range o.types {
+		o.types[i] = i
+	}
+	return o
 }
 
 // Requirements are the claim's, but for its instance types.
