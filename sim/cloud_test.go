@@ -46,6 +46,12 @@ func TestAShortageSendsLaunchesElsewhere(t *testing.T) {
 	})
 }
 
+func TestAStormWithNoSpotNodeWarns(t *testing.T) {
+	const storm = "{at: 0s, spotStorm: {share: 1%, for: 1m}}"
+	assert.Contains(t, strings.Join(threeNodes().events(storm).run(t, "fast").Warnings, ""), "found no spot node")
+	assert.Empty(t, onSpot().events(storm).run(t, "fast").Warnings)
+}
+
 // #3080: one pool's replacements keep failing for capacity.
 func TestAPoolWithoutCapacityAndItsNeighbour(t *testing.T) {
 	const lasts = 600

@@ -103,12 +103,13 @@ func (w *world) explainPods(run *result.Run) {
 	if slices.ContainsFunc(run.Blockers, func(b result.Blocker) bool { return slices.Contains(noNewNodes, cluster.Cause(b.Cause)) }) {
 		advice = " has pods that wait for a node. Get new nodes into service first, and run again."
 	}
+	explained := w.autoscaling.scaler != nil && len(w.autoscalerRemedies()) > 0 // the Cluster Autoscaler gives its own reasons
 	// A run can end while a pod merely waits for its node to boot.
 	stranded := func(p *cluster.Pod) bool {
 		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > karpenter.RegistrationTimeout)
 	}
 	for _, workload := range w.Workloads {
-		if !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
+		if !explained && !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
 			run.Remedies = appendNew(run.Remedies, []string{workload.Ref() + advice})
 		}
 		if key := taintLoop(workload); key != "" {

@@ -1,14 +1,19 @@
 package sim
 
 import (
+	"fmt"
+
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
 )
 
 func (w *world) breakCloud(e *spec.Event) {
 	switch fault, cloud := e.InEC2, w.fleet.Cloud; {
 	case fault.Begin != nil:
-		cloud.Begin(fault.Begin)
+		if cloud.Begin(fault.Begin); fault.Begin.Kind == ec2.Storm && !cloud.Threatens(fault.Begin) {
+			w.warnings = append(w.warnings, fmt.Sprintf("The %s event at %v found no spot node, so it can take only those launched while it lasts.", e.Action, e.At))
+		}
 	case fault.End != nil:
 		cloud.End(fault.End)
 	case fault.Interrupt != nil:

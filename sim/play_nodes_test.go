@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -108,6 +109,14 @@ func TestAnOutageBeginsWhenTheNodeDiesAndNotWhenThatIsNoticed(t *testing.T) {
 	run := threeNodes().events("{at: 0s, failNodes: {for: 1h}}").run(t, "fast")
 	assert.InDelta(t, 3600, run.web().OutageSeconds, 0)
 	assert.Zero(t, run.Summary.TaintDeletions, "every zone is down")
+}
+
+func TestPodsThatAreReadyInNameOnlyDoNotSettleARollout(t *testing.T) {
+	at := int(threeNodes().run(t, "fast").rollout(t)) - 2
+	run := threeNodes().events(driftNow, fmt.Sprintf("{at: %ds, failNodes: {nodes: {count: 1, hosting: deployment/web}, for: 35s}}", at)).run(t, "fast")
+	require.Len(t, run.log.of("pod-cold"), 2)
+	assert.Empty(t, run.log.of("node-not-ready"))
+	assert.InDelta(t, at+35, *run.Summary.SettledSeconds, 0)
 }
 
 func TestOutOfServiceClearsADeadNode(t *testing.T) {

@@ -54,6 +54,11 @@ func (cloud *Cloud) expose(in *instance, storm *Trouble) {
 	}
 }
 
+// Threatens reports whether a storm befalls any spot instance that runs now.
+func (cloud *Cloud) Threatens(storm *Trouble) bool {
+	return slices.ContainsFunc(cloud.within(storm), func(in *instance) bool { return in.CapacityType == karpv1.CapacityTypeSpot })
+}
+
 // Interrupt gives notice that a spot instance will be taken, unless it is going already.
 func (cloud *Cloud) Interrupt(n *cluster.Node) {
 	in := cloud.instances[n]

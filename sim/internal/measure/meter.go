@@ -112,6 +112,8 @@ func (m *Meter) observeNode(e cluster.Event) {
 		if n.Disruption == "" && n.Reached(cluster.Initialized) && n.ExpiresAt <= e.At {
 			m.expired++
 		}
+	case cluster.FaultChanged:
+		m.checkReady(e.At)
 	case cluster.ClaimGone:
 		if n.Outdated {
 			m.countOutdated(e.At, -1)
@@ -154,7 +156,15 @@ func (m *Meter) checkReady(at time.Duration) {
 			return
 		}
 	}
-	m.readyAt = at
+	if !slices.ContainsFunc(m.c.Joined, hidesDeadPods) {
+		m.readyAt = at
+	}
+}
+
+// hidesDeadPods is true of a node that has gone silent unnoticed, so that its pods are Ready in name only.
+func hidesDeadPods(n *cluster.Node) bool {
+	return n.Fault == cluster.Unreachable &&
+		slices.ContainsFunc(n.Pods, func(p *cluster.Pod) bool { return p.Ready && p.Workload.Kind != cluster.Job })
 }
 
 // starting leaves out a DaemonSet pod that has no room on its node, as settling does.
@@ -169,7 +179,7 @@ func (m *Meter) observeWorkload(e cluster.Event) {
 	switch e.Type {
 	case cluster.PodEvicted:
 		m.summary.Evictions++
-	case cluster.PodReady, cluster.WorkloadScaled:
+	case cluster.PodReady, cluster.PodNotReady, cluster.PodDeleted, cluster.WorkloadScaled:
 		m.checkReady(e.At)
 	}
 }
