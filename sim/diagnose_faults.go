@@ -104,17 +104,30 @@ func (w *world) explainPods(run *result.Run) {
 		advice = " has pods that wait for a node. Get new nodes into service first, and run again."
 	}
 	explained := w.autoscaling.scaler != nil && len(w.autoscalerRemedies()) > 0 // the Cluster Autoscaler gives its own reasons
-	// A run can end while a pod merely waits for its node to boot.
-	stranded := func(p *cluster.Pod) bool {
-		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > karpenter.RegistrationTimeout)
-	}
 	for _, workload := range w.Workloads {
-		if !explained && !workload.Daemon() && slices.ContainsFunc(workload.Pods, stranded) {
+		if !explained && !workload.Daemon() && w.stranded(workload, run) {
 			run.Remedies = appendNew(run.Remedies, []string{workload.Ref() + advice})
 		}
 		if key := taintLoop(workload); key != "" {
 			run.Remedies = appendNew(run.Remedies, []string{fmt.Sprintf("The pods of %s tolerate the NoExecute taint %s only for a time, "+
 				"so they are deleted and land on its nodes again. Remove the taint or the tolerationSeconds.", workload.Ref(), key)})
+		}
+	}
+}
+
+// stranded reports whether a workload has a pod that has waited longer than any node takes to come.
+func (w *world) stranded(workload *cluster.Workload, run *result.Run) bool {
+	return slices.ContainsFunc(workload.Pods, func(p *cluster.Pod) bool {
+		return p.Unschedulable && (run.Outcome == result.Stuck || w.Now()-p.CreatedAt > karpenter.RegistrationTimeout)
+	})
+}
+
+// blameHomeless spares the pods that may merely be waiting for a node that is on its way.
+func (w *world) blameHomeless(run *result.Run) {
+	booting := slices.ContainsFunc(w.Nodes, func(n *cluster.Node) bool { return !n.Reached(cluster.Initialized) })
+	for _, workload := range w.homeless() {
+		if !booting || slices.ContainsFunc(workload.Revisions, func(r *cluster.Workload) bool { return w.stranded(r, run) }) {
+			block(run, result.Blocker{Cause: string(cluster.ByUnschedulable), Object: workload.Ref()}, "")
 		}
 	}
 }

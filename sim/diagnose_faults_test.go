@@ -41,6 +41,12 @@ func TestAShortageLongPastIsNotBlamed(t *testing.T) {
 	assert.Contains(t, run.advice(), "selectors")
 }
 
+func TestAPodWhoseNodeIsBootingIsNoBlocker(t *testing.T) {
+	run := threeNodes().set("duration=10s").events("{at: 0s, scale: {target: deployment/web, replicas: 8}}").run(t, "fast")
+	assert.Len(t, run.log.of("launched"), 1)
+	assert.Empty(t, run.Blockers)
+}
+
 func TestAnOutageWithoutEndSaysSo(t *testing.T) {
 	run := threeNodes().set("karpenter.featureGates={NodeRepair: true}").events("{at: 0s, failNodes: {}}").run(t, "fast")
 	assert.Equal(t, result.Stuck, run.Outcome)

@@ -90,9 +90,7 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 	}
 	run.Warnings = append(append([]string{}, run.Warnings...), endWarnings(w, run, meter)...)
 	if run.Outcome != result.Settled {
-		for _, workload := range w.homeless() {
-			run.Blockers = append(run.Blockers, result.Blocker{Cause: string(cluster.ByUnschedulable), Object: workload.Ref()})
-		}
+		w.blameHomeless(run)
 	}
 	return run, nil
 }
