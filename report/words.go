@@ -166,7 +166,7 @@ var causePhrases = map[string]string{
 	"capacity":      "a lack of EC2 capacity or quota for OBJECT",
 	"throttling":    "EC2 throttling the launches of OBJECT",
 	"registration":  "new nodes that never registered in OBJECT",
-	"unhealthy":     "unhealthy nodes using up the budget of OBJECT",
+	"unhealthy":     "unhealthy nodes in OBJECT",
 	"interruption":  "interrupted or deleted nodes using up the budget of OBJECT",
 	"limits":        "the limits of OBJECT",
 	"unschedulable": "pods with nowhere to go (OBJECT)",

@@ -34,7 +34,7 @@ func Preview(ctx context.Context, scenario *scenarios.Scenario) (_ *result.Previ
 
 	preview := &result.Preview{
 		Scenario: s.Name, Contents: scenario.Describe(),
-		Assumptions: scenario.Assumptions(), Warnings: slices.Concat(s.Warnings, t.startWarnings(w)),
+		Assumptions: scenario.Assumptions(), Warnings: slices.Concat(s.Warnings, t.startWarnings(w), w.taintLoopWarnings()),
 	}
 	for _, pool := range w.fleet.Pools {
 		preview.Weeks = append(preview.Weeks, weekOf(s, pool))

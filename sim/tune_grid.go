@@ -117,6 +117,10 @@ func (t *tuner) warnOfTheUntuned(s *spec.Scenario) {
 	if len(s.Sweep.Vary) > 0 {
 		t.warn("Tuning leaves out sweep.vary. To tune for one of its values, give it with --set.")
 	}
+	if i := slices.IndexFunc(s.Events, func(e spec.Event) bool { return e.OnNodes != nil || e.InEC2 != nil || e.Delete != nil }); i >= 0 {
+		t.warn("The goal also counts the pods that the %s event at %v costs, and no budget or interval holds those back. Tune without it to see the rollout alone.",
+			s.Events[i].Action, s.Events[i].At)
+	}
 	for _, e := range s.Events {
 		for i := 0; e.Apply != nil && i < len(e.Apply.NodePools); i++ {
 			edited := e.Apply.NodePools[i]

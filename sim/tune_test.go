@@ -259,3 +259,9 @@ func TestTuneWarnsOfAPDBThatNoProbeBacks(t *testing.T) {
 	assert.Contains(t, warnings(guarded), "readiness probe. Before you deploy it, add one to deployment/default/web.")
 	assert.NotContains(t, warnings(guarded.set(webPod+"spec.containers[0].readinessProbe={tcpSocket: {port: 80}}")), "probe")
 }
+
+func TestTuneWarnsThatAFaultCountsAgainstTheGoal(t *testing.T) {
+	t.Parallel()
+	tuned := threeNodes().events("{at: 0s, drift: {}}", "{at: 1m, zoneOutage: {zone: a, for: 2m}}").tune(t, tuning(0.8, "1", "0s"))
+	assertWarns(t, tuned.Warnings, "the zoneOutage event at 1m0s")
+}
