@@ -39,7 +39,11 @@ func (p *page) requests(run *result.Run) {
 			conditions = append(conditions, []string{r.Name, span(c.AtSeconds), c.Type + "=" + c.Status, c.Reason})
 		}
 		if i := slices.IndexFunc(r.Conditions, func(c result.Condition) bool { return c.Message != "" }); i >= 0 {
-			refusals = append(refusals, fmt.Sprintf("%s was refused: %s.", r.Name, r.Conditions[i].Message))
+			refused := "was refused"
+			if r.ProvisionedAfterSeconds != nil && r.Conditions[i].Status == "False" {
+				refused = "had to wait"
+			}
+			refusals = append(refusals, fmt.Sprintf("%s %s: %s.", r.Name, refused, r.Conditions[i].Message))
 		}
 	}
 	p.heading("ProvisioningRequests")

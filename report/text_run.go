@@ -76,7 +76,9 @@ func settling(run *result.Run) string {
 	case run.Outcome == result.Stuck:
 		return joined(", ", "The cluster never settles", heldBy(*run)) + "."
 	case run.Outcome == result.Timeout:
-		return fmt.Sprintf("The cluster had not settled at the timeout, %s.", span(s.SimulatedSeconds))
+		return joined(", ", "The cluster had not settled at the timeout, "+span(s.SimulatedSeconds), heldBy(*run)) + "."
+	case !s.Triggered && run.Outcome == result.Settled:
+		return "The run stopped once it had settled, so spare nodes had no time to go. To size a cluster, give the Scenario a duration."
 	case !s.Triggered:
 		return ""
 	case s.SettledSeconds == nil:

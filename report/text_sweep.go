@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -136,7 +137,16 @@ func (p *page) unfinished(cells []cell) {
 }
 
 func (p *page) cellTable(axes []result.Axis, cells []cell) {
-	rows := [][]string{append(axisHeaders(axes), "ROLLOUT", "P5 TO P95", "FINISHED", "LEAST WARM", "PEAK NODES", "EXTRA COST", "")}
+	// Runs of one length compare by their whole bill. Others would be dearer merely for being longer.
+	bill, billName := totalCost, "cost"
+	for _, c := range cells {
+		if slices.ContainsFunc(c.Runs, func(run result.Run) bool {
+			return run.Outcome != result.Duration || len(cells[0].Runs) == 0 || run.Summary.SimulatedSeconds != cells[0].Runs[0].Summary.SimulatedSeconds
+		}) {
+			bill, billName = "extraCostUSD", "extra cost"
+		}
+	}
+	rows := [][]string{append(axisHeaders(axes), "ROLLOUT", "P5 TO P95", "FINISHED", "LEAST WARM", "PEAK NODES", strings.ToUpper(billName), "")}
 	var hardestHit []string
 	for _, c := range cells {
 		done, warm, peak, cost := "-", "-", "-", "-"
@@ -154,7 +164,7 @@ func (p *page) cellTable(axes []result.Axis, cells []cell) {
 			peak = number(*most)
 		}
 		// The bill of half a rollout is no guide to that of a whole one.
-		if usd := c.Stats["extraCostUSD"].P50; usd != nil && (c.rollout.P50 != nil || c.seeds[notTriggered] == len(c.Runs)) {
+		if usd := c.Stats[bill].P50; usd != nil && (c.rollout.P50 != nil || c.seeds[notTriggered] == len(c.Runs)) {
 			cost = dollars(*usd)
 		}
 		rows = append(rows, append(c.values(axes), c.median(), cmp.Or(c.spread(), "-"), done, warm, peak, cost, c.notes()))
@@ -166,7 +176,7 @@ func (p *page) cellTable(axes []result.Axis, cells []cell) {
 	if len(hardestHit) > 0 {
 		which = " (" + list(hardestHit) + ")"
 	}
-	p.prose("  ", "Rollout time and extra cost are medians over the seeds; least warm and peak nodes are the worst seed's. "+
+	p.prose("  ", "Rollout time and "+billName+" are medians over the seeds; least warm and peak nodes are the worst seed's. "+
 		"Least warm is the lowest share of replicas that were Ready and warmed up, in the hardest-hit workload"+which+".")
 }
 

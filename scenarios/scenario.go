@@ -99,6 +99,12 @@ func (s *Scenario) Describe() string {
 	if pdbs := len(s.spec.Objects.PDBs); pdbs > 0 {
 		parts = append(parts, count(pdbs, "PDB"))
 	}
+	if hpas := len(s.spec.Objects.HPAs); hpas > 0 {
+		parts = append(parts, count(hpas, "HPA"))
+	}
+	if requests := len(s.spec.Objects.Requests); requests > 0 {
+		parts = append(parts, count(requests, "ProvisioningRequest"))
+	}
 	return strings.Join(append(parts, count(len(s.spec.Events), "event")), ", ")
 }
 

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -97,7 +96,6 @@ func (w *world) reportAutoscaling(run *result.Run) {
 	}
 	run.ClusterAutoscaler = "modelled after version " + clusterautoscaler.Version + ", not linked"
 	if run.Outcome != result.Settled {
-		run.Remedies = slices.DeleteFunc(run.Remedies, func(remedy string) bool { return strings.HasSuffix(remedy, compareWithPools) })
 		run.Remedies = append(run.Remedies, w.autoscalerRemedies()...)
 	}
 }

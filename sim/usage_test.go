@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -89,4 +91,21 @@ func TestOwnPricesDecideTheLaunchAndTheBill(t *testing.T) {
 
 		assertWarns(t, s.set("cloud.prices={r5.4xlarge: 1.2}").run(t, engine).Warnings, "no price in cloud.prices, so they keep their default: m5.4xlarge")
 	})
+}
+
+func TestANodeThatEC2NeverDeliveredIsNotCounted(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		p := threeNodes().set("duration=2m").events("{at: 0s, shortage: {}}", "{at: 0s, scale: {target: deployment/web, replicas: 10}}").run(t, engine)
+		assert.NotEmpty(t, p.log.of("nodeclaim-created"))
+		assert.Equal(t, []int{3, 3, 12}, []int{p.Summary.PeakNodes, p.Summary.FinalNodes, p.Summary.PeakVCPUs})
+	})
+}
+
+func TestAJobThatWaitsForItsRequestIsSuspended(t *testing.T) {
+	scenario, err := scenarios.Load("gang-jobs")
+	require.NoError(t, err)
+	scenario, err = scenario.With("duration=10m")
+	require.NoError(t, err)
+	jobs := play(t, scenario, sim.Options{}).Workloads
+	assert.Equal(t, []string{"Running", "Suspended"}, []string{jobs["job/default/pretrain"].Job.State, jobs["job/default/finetune"].Job.State})
 }

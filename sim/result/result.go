@@ -71,7 +71,7 @@ type Summary struct {
 	NodesReplaced int `json:"nodesReplaced"` // outdated nodes that went
 	NodesOutdated int `json:"nodesOutdated"` // outdated nodes left at the end
 	NodesLaunched int `json:"nodesLaunched"`
-	PeakNodes     int `json:"peakNodes"` // launching and terminating ones included
+	PeakNodes     int `json:"peakNodes"` // launching and terminating ones included, but none that EC2 never delivered
 	FinalNodes    int `json:"finalNodes"`
 	// MaxConcurrentDisruptions counts nodes from being tainted until drained.
 	MaxConcurrentDisruptions int `json:"maxConcurrentDisruptions"`

@@ -28,7 +28,7 @@ type Workload struct {
 
 // Job is how a Job stood at the end of the run.
 type Job struct {
-	// State is Running, Complete, Deleted, or why it failed: BackoffLimitExceeded, DeadlineExceeded or PodFailurePolicy.
+	// State is Running, Suspended, Complete, Deleted, or why it failed: BackoffLimitExceeded, DeadlineExceeded or PodFailurePolicy.
 	// It is Recurring if Runs is set.
 	State        string   `json:"state"`
 	EndedSeconds *float64 `json:"endedSeconds"` // null while it runs

@@ -63,6 +63,8 @@ func (j *jobs) result(w *cluster.Workload, now time.Duration) result.Workload {
 	job := &result.Job{State: cmp.Or(string(status.End), "Running"), Succeeded: status.Succeeded, Failed: status.Failed, LostWorkSeconds: seconds(j.lost[w])}
 	if status.End != "" {
 		job.EndedSeconds = new(seconds(max(status.EndedAt, 0)))
+	} else if w.Batch.Parallelism == 0 {
+		job.State = "Suspended"
 	}
 	if w.Recurs() {
 		job.State, job.Runs = "Recurring", sumRuns(&w.Runs, now)

@@ -20,7 +20,6 @@ type Meter struct {
 	c       *cluster.Cluster
 	summary result.Summary
 	expired int
-	claimed int
 
 	triggeredAt time.Duration // Never until then, like the next two
 	rolledOutAt time.Duration
@@ -31,6 +30,7 @@ type Meter struct {
 
 	usage       *usage
 	pending     *pending
+	headcount   *headcount
 	services    *services
 	waits       *waits
 	pace        *pace
@@ -64,7 +64,7 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 		concurrency: attachConcurrency(c, settings), pools: attachPools(c), usage: attachUsage(c), pending: attachPending(c),
 	}
 	m.faults = attachFaults(c, m.waits.faults)
-	m.summary.StartingNodes, m.summary.PeakNodes = len(c.Nodes), len(c.Nodes)
+	m.headcount = attachHeadcount(c)
 	m.startingRate = m.usage.all.bill.level
 	c.On(m.observe)
 	return m
@@ -74,7 +74,7 @@ func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
 func (m *Meter) Outdated() int { return m.summary.NodesOutdated }
 
 // Claimed is the number of nodes asked for so far.
-func (m *Meter) Claimed() int { return m.claimed }
+func (m *Meter) Claimed() int { return m.headcount.claimed }
 
 // Expired is the number of working nodes deleted without having been chosen for disruption.
 func (m *Meter) Expired() int { return m.expired }
@@ -96,9 +96,6 @@ func (m *Meter) observe(e cluster.Event) {
 func (m *Meter) observeNode(e cluster.Event) {
 	n, s := e.Node, &m.summary
 	switch e.Type {
-	case cluster.ClaimCreated:
-		m.claimed++
-		s.PeakNodes = max(s.PeakNodes, len(m.c.Nodes))
 	case cluster.Launched:
 		s.NodesLaunched++
 	case cluster.OutdatedChanged:
@@ -194,7 +191,8 @@ func (m *Meter) Fill(run *result.Run) {
 		return new(seconds(t - m.triggeredAt))
 	}
 	s.RolloutSeconds, s.SettledSeconds = sinceTrigger(m.rolledOutAt), sinceTrigger(m.readyAt)
-	s.Triggered, s.SimulatedSeconds, s.FinalNodes = m.triggeredAt != engine.Never, seconds(now), len(m.c.Nodes)
+	s.Triggered, s.SimulatedSeconds = m.triggeredAt != engine.Never, seconds(now)
+	m.headcount.fill(&s)
 	s.ExtraCostUSD = rounded(m.usage.all.bill.until(now)/3600-float64(m.startingRate*now.Hours()), 6)
 	m.pending.fill(&s, now)
 	s.MaxStartsPerInterval, s.Faults = m.pace.maxStartsPerInterval(), m.faults.result()

@@ -9,19 +9,20 @@ import (
 
 // Recorder keeps the course of a run, for a report.
 type Recorder struct {
-	c        *cluster.Cluster
-	timeline result.Timeline
-	living   map[*cluster.Node]int // index in timeline.Nodes
-	outdated map[*cluster.Node]bool
-	usage    *usage
-	pending  *pending
-	faults   *disturbances
+	c         *cluster.Cluster
+	timeline  result.Timeline
+	living    map[*cluster.Node]int // index in timeline.Nodes
+	outdated  map[*cluster.Node]bool
+	headcount *headcount
+	usage     *usage
+	pending   *pending
+	faults    *disturbances
 }
 
 // Record starts to follow the cluster, taking its present state for that of 0s.
 func (m *Meter) Record() *Recorder {
 	c := m.c
-	r := &Recorder{c: c, faults: m.waits.faults, usage: m.usage, pending: m.pending, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
+	r := &Recorder{c: c, faults: m.waits.faults, headcount: m.headcount, usage: m.usage, pending: m.pending, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
 	r.timeline.Workloads = map[string]result.PodCounts{}
 	for _, n := range c.Nodes {
 		r.add(n, true)
@@ -111,7 +112,6 @@ func (r *Recorder) follow(at time.Duration, n *cluster.Node) {
 }
 
 func (r *Recorder) countNodes(at time.Duration) {
-	step(&r.timeline.NodeCount, at, float64(len(r.c.Nodes)))
 	step(&r.timeline.Outdated, at, float64(len(r.outdated)))
 	step(&r.timeline.USDPerHour, at, rounded(r.usage.all.bill.level, 6))
 	r.countCores(at)
@@ -145,5 +145,6 @@ func (r *Recorder) Timeline() *result.Timeline {
 	for _, n := range r.c.Nodes {
 		r.follow(r.c.Now(), n)
 	}
+	r.timeline.NodeCount = r.headcount.steps()
 	return &r.timeline
 }
