@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -57,4 +58,18 @@ func (p *page) requests(run *result.Run) {
 	for _, refusal := range refusals {
 		p.prose("  - ", refusal)
 	}
+}
+
+// longestRequest names the request that waited longest for its nodes, or is empty.
+func longestRequest(requests []result.ProvisioningRequest) string {
+	if len(requests) == 0 {
+		return ""
+	}
+	if i := slices.IndexFunc(requests, func(r result.ProvisioningRequest) bool { return r.ReadyAfterSeconds == nil }); i >= 0 {
+		return fmt.Sprintf("ProvisioningRequest %s did not get all of its capacity.", requests[i].Name)
+	}
+	last := slices.MaxFunc(requests, func(a, b result.ProvisioningRequest) int {
+		return cmp.Compare(*a.ReadyAfterSeconds, *b.ReadyAfterSeconds)
+	})
+	return fmt.Sprintf("Every ProvisioningRequest had its capacity Ready within %s, the wait of %s.", span(*last.ReadyAfterSeconds), last.Name)
 }

@@ -23,6 +23,7 @@ func (p *page) runAnswer(run *result.Run) {
 	if run.Outcome == result.Duration && run.Summary.Triggered {
 		p.prose("", needs(run.Summary))
 	}
+	p.prose("", longestRequest(run.ProvisioningRequests))
 	p.outages(*run)
 	p.prose("", crashLoops(*run))
 	p.failedChecks(run.Checks)

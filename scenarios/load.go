@@ -35,6 +35,7 @@ func load(stdin io.Reader, vars tree.Vars, inputs []string) (*Scenario, error) {
 	}
 	l := newLoader(inputs[0])
 	l.vars = vars
+	var shadow error
 	for i, input := range inputs {
 		if slices.Contains(inputs[:i], input) {
 			continue
@@ -45,9 +46,16 @@ func load(stdin io.Reader, vars tree.Vars, inputs []string) (*Scenario, error) {
 			l.example(input)
 		} else {
 			l.expectSome(input, func() { l.path(input) })
+			if slices.ContainsFunc(Examples(), func(e Example) bool { return e.Name == input }) {
+				shadow = &Error{File: input, Message: "is a path here, which wins over the example of that name; rename it to run the example"}
+			}
 		}
 	}
-	return l.finish()
+	s, err := l.finish()
+	if err != nil && shadow != nil {
+		return nil, errors.Join(err, shadow)
+	}
+	return s, err
 }
 
 // Parse reads one file's text. The name is for errors, and is the path that the

@@ -142,3 +142,9 @@ expect: [{measure: minReady, workload: web, min: 1}]
 		}
 	})
 }
+
+func TestAnOutputFolderThatHidesAnExampleIsNamed(t *testing.T) {
+	inFolder(t, map[string]string{"bad-ami/results.json": `{"apiVersion": "driftsim/v1", "engine": "fast"}`})
+	_, err := scenarios.Load("bad-ami")
+	assert.ErrorContains(t, err, "wins over the example")
+}

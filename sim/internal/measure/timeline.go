@@ -64,8 +64,10 @@ func (r *Recorder) phaseOf(n *cluster.Node) result.Phase {
 	switch {
 	case n.Reached(cluster.Drained), n.Reached(cluster.InstanceTerminating):
 		return result.Terminating
-	case n.Fault != "":
+	case r.faults.failed(n):
 		return result.Failed
+	case n.Down(): // its notice has run out
+		return result.Terminating
 	case r.faults.marked(n, cluster.Interrupted):
 		return result.Interrupted
 	case n.Reached(cluster.ClaimDeleting), n.Grouped && n.Disruption != "":
