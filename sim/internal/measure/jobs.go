@@ -2,10 +2,7 @@ package measure
 
 import (
 	"cmp"
-	"slices"
 	"time"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/sim/result"
@@ -86,9 +83,6 @@ func sumRuns(runs *cluster.JobRuns, now time.Duration) *result.JobRuns {
 		Created: len(waits), Complete: runs.Ended[cluster.JobComplete], Deleted: runs.Ended[cluster.JobDeleted], Running: len(runs.Open), Skipped: runs.Skipped,
 	}
 	sum.Failed = sum.Created - sum.Complete - sum.Deleted - sum.Running
-	if slices.Sort(waits); len(waits) > 0 {
-		quantile := func(q float64) float64 { return stat.Quantile(q, stat.Empirical, waits, nil) }
-		sum.WaitP50Seconds, sum.WaitP95Seconds, sum.WaitMaxSeconds = quantile(0.5), quantile(0.95), quantile(1)
-	}
+	sum.WaitP50Seconds, sum.WaitP95Seconds, sum.WaitMaxSeconds = spreadOf(waits)
 	return sum
 }

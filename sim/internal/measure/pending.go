@@ -48,8 +48,14 @@ func (p *pending) fill(s *result.Summary, now time.Duration) {
 	for _, since := range p.since {
 		waits = append(waits, seconds(now-since))
 	}
-	if slices.Sort(waits); len(waits) > 0 {
-		quantile := func(q float64) float64 { return stat.Quantile(q, stat.Empirical, waits, nil) }
-		s.PendingP50Seconds, s.PendingP95Seconds, s.PendingMaxSeconds = quantile(0.5), quantile(0.95), slices.Max(waits)
+	s.PendingP50Seconds, s.PendingP95Seconds, s.PendingMaxSeconds = spreadOf(waits)
+}
+
+// spreadOf sorts waits and gives their nearest-rank quantiles, which are 0 if there are none.
+func spreadOf(waits []float64) (p50, p95, longest float64) {
+	if len(waits) == 0 {
+		return 0, 0, 0
 	}
+	slices.Sort(waits)
+	return stat.Quantile(0.5, stat.Empirical, waits, nil), stat.Quantile(0.95, stat.Empirical, waits, nil), waits[len(waits)-1]
 }
