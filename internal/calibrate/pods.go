@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -72,7 +73,7 @@ func fitWorkloads(c *dump.Cluster, nodes map[string]*corev1.Node, targets map[st
 		if !builtIn {
 			kind = "Deployment" // as import writes it
 		}
-		target := dump.Ref(kind, pod.Namespace, name)
+		target := kinds.Ref(kind, pod.Namespace, name)
 		if !targets[target] && (targets != nil || !builtIn) {
 			foreign[target] = true
 		} else if s, ok := startOf(pod, nodes[pod.Spec.NodeName]); ok {

@@ -7,7 +7,21 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/internal/kinds"
 )
+
+// The annotations that mark the default StorageClass.
+const (
+	defaultClassAnnotation     = "storageclass.kubernetes.io/is-default-class"
+	betaDefaultClassAnnotation = "storageclass.beta.kubernetes.io/is-default-class"
+)
+
+// keepsAnnotation reports whether something reads an annotation. Any other may hold a secret.
+func keepsAnnotation(key string) bool {
+	return strings.Contains(key, "karpenter.") || Steers(key) || kinds.ReadByAdmission(key) ||
+		key == defaultClassAnnotation || key == betaDefaultClassAnnotation
+}
 
 // Steers reports whether an annotation changes what an autoscaler does with a pod or node.
 func Steers(key string) bool {
@@ -23,7 +37,7 @@ func Steers(key string) bool {
 func CutPod(pod *corev1.PodSpec) corev1.PodSpec {
 	cut := corev1.PodSpec{
 		InitContainers: cutContainers(pod.InitContainers), Containers: cutContainers(pod.Containers),
-		Overhead: pod.Overhead, Resources: pod.Resources, HostNetwork: pod.HostNetwork,
+		Overhead: pod.Overhead, Resources: pod.Resources, HostNetwork: pod.HostNetwork, RuntimeClassName: pod.RuntimeClassName,
 		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations, TopologySpreadConstraints: pod.TopologySpreadConstraints,
 		PriorityClassName: pod.PriorityClassName, Priority: pod.Priority, PreemptionPolicy: pod.PreemptionPolicy,
 		TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds, ReadinessGates: pod.ReadinessGates,

@@ -82,7 +82,7 @@ func (o *Object) Decode(part json.RawMessage, into any) error {
 // settle decodes the kinds that are many, and lets go of what nothing reads.
 func (o *Object) settle() (err error) {
 	o.ManagedFields, o.Finalizers = nil, nil
-	maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return !strings.Contains(key, "karpenter.") && !Steers(key) })
+	maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return !keepsAnnotation(key) })
 	o.saw(o.CreationTimestamp)
 	switch group, _, _ := strings.Cut(o.APIVersion, "/"); group + " " + o.Kind {
 	case "v1 Node":

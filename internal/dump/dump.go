@@ -14,13 +14,16 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/internal/kinds"
 )
 
 // The limits of one input.
@@ -54,6 +57,15 @@ type Object struct {
 	Value            json.RawMessage `json:"value"`
 	GlobalDefault    bool            `json:"globalDefault"`
 	PreemptionPolicy string          `json:"preemptionPolicy"`
+	// These four are a StorageClass's.
+	Provisioner       string                        `json:"provisioner"`
+	AllowedTopologies []corev1.TopologySelectorTerm `json:"allowedTopologies"`
+	VolumeBindingMode storagev1.VolumeBindingMode   `json:"volumeBindingMode"`
+	Parameters        StorageParameters             `json:"parameters"`
+	// These three are a RuntimeClass's.
+	Handler    string             `json:"handler"`
+	Overhead   *nodev1.Overhead   `json:"overhead"`
+	Scheduling *nodev1.Scheduling `json:"scheduling"`
 	// Where is "file:line".
 	Where string `json:"-"`
 
@@ -63,20 +75,19 @@ type Object struct {
 	latest time.Time
 }
 
-// Ref is "kind/name" or "kind/namespace/name", with the kind in lower case.
-func (o *Object) Ref() string { return Ref(o.Kind, o.Namespace, o.Name) }
-
-// Ref names an object as scenarios do.
-func Ref(kind, namespace, name string) string {
-	if namespace != "" {
-		name = namespace + "/" + name
-	}
-	return strings.ToLower(kind) + "/" + name
+// StorageParameters are those parameters of a StorageClass that say where its volumes can be.
+// The others may name keys and secrets, and are dropped.
+type StorageParameters struct {
+	Zone  string `json:"zone,omitempty"`  // of the in-tree EBS provisioner
+	Zones string `json:"zones,omitempty"` // likewise, with commas between
 }
+
+// Ref is "kind/name" or "kind/namespace/name", with the kind in lower case.
+func (o *Object) Ref() string { return kinds.Ref(o.Kind, o.Namespace, o.Name) }
 
 // Find returns one of Others, or nil.
 func (c *Cluster) Find(kind, namespace, name string) *Object {
-	return c.rest[Ref(kind, namespace, name)]
+	return c.rest[kinds.Ref(kind, namespace, name)]
 }
 
 // OfKind returns some of Others.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
@@ -48,7 +49,7 @@ type volumeClaim struct {
 // owner is a controller as the cluster knows it.
 type owner struct{ namespace, kind, name string }
 
-func (o owner) ref() string { return dump.Ref(cmp.Or(o.kind, "Pod"), o.namespace, o.name) }
+func (o owner) ref() string { return kinds.Ref(cmp.Or(o.kind, "Pod"), o.namespace, o.name) }
 
 type workload struct {
 	owner
@@ -61,7 +62,7 @@ type workload struct {
 	requests cluster.Resources
 }
 
-func (w *workload) target() string { return dump.Ref(string(w.as), w.namespace, w.asName) }
+func (w *workload) target() string { return kinds.Ref(string(w.as), w.namespace, w.asName) }
 
 func live(p *corev1.Pod) bool {
 	return p.DeletionTimestamp == nil && p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed
@@ -89,7 +90,7 @@ func (m *importer) podsByOwner() map[owner][]*corev1.Pod {
 		case !live(p):
 			m.note("Finished and terminating pods of these are left out", o.ref())
 		case o.kind == "Node":
-			m.note("Static pods only take room from their nodes", dump.Ref("Pod", p.Namespace, strings.TrimSuffix(p.Name, "-"+o.name)))
+			m.note("Static pods only take room from their nodes", kinds.Ref("Pod", p.Namespace, strings.TrimSuffix(p.Name, "-"+o.name)))
 			if n := m.nodeNamed[p.Spec.NodeName]; n != nil {
 				n.reserved.Add(new(requestsOf(&p.Spec)))
 			}
