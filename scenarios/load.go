@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsim/driftsim/internal/importer"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/resolve"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
@@ -18,23 +20,16 @@ const maxFileBytes = 64 << 20
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
-// Load reads any mix of files, folders, "-" for standard input, and names of
-// [Examples]. A path that exists wins over an example. Folders are searched
-// through for .yaml, .yml and .json files that are not hidden, and a file that
-// is reached twice counts once.
-func Load(inputs ...string) (*Scenario, error) { return LoadWithStdin(os.Stdin, inputs...) }
-
-// LoadWithStdin is [Load] with "-" read from stdin.
-func LoadWithStdin(stdin io.Reader, inputs ...string) (*Scenario, error) {
-	return LoadWithVars(stdin, nil, inputs...)
-}
-
-func load(stdin io.Reader, vars tree.Vars, inputs []string) (*Scenario, error) {
-	if len(inputs) == 0 {
-		return nil, &Error{Message: "there is no input; name a file, a folder, - or an example"}
+func load(options Loader, stdin io.Reader, vars tree.Vars, inputs []string) (*Scenario, error) {
+	l := newLoader(cmp.Or(append([]string{options.ClusterName}, inputs...)...))
+	l.vars, l.input.Namespace = vars, options.Namespace
+	if options.Cluster != nil {
+		imported, err := importer.Import(options.Cluster, importer.Options{Name: options.ClusterName})
+		if err != nil {
+			return nil, &Error{File: options.ClusterName, Message: err.Error()}
+		}
+		l.parse(options.ClusterName, imported.Text)
 	}
-	l := newLoader(inputs[0])
-	l.vars = vars
 	var shadow error
 	for i, input := range inputs {
 		if slices.Contains(inputs[:i], input) {

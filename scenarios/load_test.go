@@ -37,7 +37,7 @@ func TestLoadMixesInputs(t *testing.T) {
 		"k8s/out/results.json": `{"apiVersion": "driftsim/v1", "engine": "karpenter"}`,
 	})
 	require.NoError(t, os.Symlink("..", "k8s/apps/loop"))
-	s, err := scenarios.LoadWithStdin(strings.NewReader(pdb), "-", "plan/rollout.yaml", "k8s", "./k8s/pool.yml")
+	s, err := scenarios.Loader{Stdin: strings.NewReader(pdb)}.Load("-", "plan/rollout.yaml", "k8s", "./k8s/pool.yml")
 	require.NoError(t, err)
 	assert.Equal(t, "rollout", s.Name())
 	assert.Equal(t, "1 NodePool, 1 Deployment with 4 pods, 1 PDB, 1 event", s.Describe())
@@ -45,7 +45,7 @@ func TestLoadMixesInputs(t *testing.T) {
 
 func TestEmptyInputIsRefused(t *testing.T) {
 	inFolder(t, map[string]string{"pool.yaml": pool, "charts/web.tpl": web})
-	_, err := scenarios.LoadWithStdin(strings.NewReader(""), "pool.yaml", "-", "charts")
+	_, err := scenarios.Loader{Stdin: strings.NewReader("")}.Load("pool.yaml", "-", "charts")
 	require.ErrorContains(t, err, "stdin: holds no manifests")
 	require.ErrorContains(t, err, "charts: holds no manifests")
 }

@@ -46,7 +46,7 @@ func TestPublicManifests(t *testing.T) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			want, listed := outcomes[filepath.Base(file)[:2]]
 			require.True(t, listed, "give the file an outcome")
-			s, err := scenarios.LoadWithStdin(strings.NewReader(swap(pool, "{name: default}", "{name: spare}")), file, "-")
+			s, err := scenarios.Loader{Stdin: strings.NewReader(swap(pool, "{name: default}", "{name: spare}"))}.Load(file, "-")
 			if want.refusal != "" {
 				require.ErrorContains(t, err, want.refusal)
 				return

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -11,12 +10,7 @@ import (
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
-// LoadWithVars is [LoadWithStdin] with values for placeholders, each as "NAME=VALUE".
-// They replace ${NAME}, $NAME and <<NAME>> in the text of every file. The environment is never read.
-func LoadWithVars(stdin io.Reader, vars []string, inputs ...string) (*Scenario, error) {
-	if len(vars) == 0 {
-		return load(stdin, nil, inputs)
-	}
+func parseVars(vars []string) (tree.Vars, error) {
 	values := tree.Vars{}
 	for i, text := range vars {
 		name, value, found := strings.Cut(text, "=")
@@ -28,8 +22,12 @@ func LoadWithVars(stdin io.Reader, vars []string, inputs ...string) (*Scenario, 
 		}
 		values[name] = value
 	}
-	var piped bytes.Buffer
-	s, err := load(io.TeeReader(stdin, &piped), values, inputs)
+	return values, nil
+}
+
+// loadWithVars loads with all the values, and then without each, to find those that play a part.
+func loadWithVars(values tree.Vars, load func(map[string]string) (*Scenario, error)) (*Scenario, error) {
+	s, err := load(values)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +35,7 @@ func LoadWithVars(stdin io.Reader, vars []string, inputs ...string) (*Scenario, 
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		others := maps.Clone(values)
 		delete(others, name)
-		without, err := load(bytes.NewReader(piped.Bytes()), others, inputs)
+		without, err := load(others)
 		if err != nil || !sameInput(s, without) {
 			s.vars = append(s.vars, name+"="+values[name])
 		}
@@ -48,6 +46,6 @@ func LoadWithVars(stdin io.Reader, vars []string, inputs ...string) (*Scenario, 
 // sameInput tells whether a value made a difference to a placeholder that has a default.
 func sameInput(a, b *Scenario) bool { return bytes.Equal(a.input.Bearing(), b.input.Bearing()) }
 
-// Vars returns those of the "NAME=VALUE" given to [LoadWithVars] that play a part, which
+// Vars returns those of the "NAME=VALUE" given to the [Loader] that play a part, which
 // are enough to repeat a run. The others may be secrets, and belong in no output.
 func (s *Scenario) Vars() []string { return slices.Clone(s.vars) }

@@ -11,7 +11,7 @@ import (
 )
 
 func withVars(text string, vars ...string) (*scenarios.Scenario, error) {
-	return scenarios.LoadWithVars(strings.NewReader(text), vars, "-")
+	return scenarios.Loader{Stdin: strings.NewReader(text), Vars: vars}.Load("-")
 }
 
 func TestPlaceholdersThatPlayNoPart(t *testing.T) {

@@ -33,7 +33,7 @@ func (a *app) read(inputs []string) (*scenarios.Scenario, error) {
 	given := a.args
 	bare, vars := keepVars(given, nil)
 	a.inputs, a.args = inputs, bare
-	scenario, err := scenarios.LoadWithVars(a.stdin, vars, inputs...)
+	scenario, err := scenarios.Loader{Stdin: a.stdin, Vars: vars}.Load(inputs...)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +17,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/models/ec2"
-	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/scenarios/nodepool"
 )
 
 type pool struct {
@@ -130,12 +129,11 @@ type autoModeClass struct {
 func (m *importer) loadPool(o *dump.Object, manifests []manifest) *pool {
 	var text bytes.Buffer
 	m.fail(writeDocuments(&text, m.scenario, manifests))
-	loaded, err := scenarios.Parse(o.Name, text.Bytes())
-	if refusal, ok := errors.AsType[*scenarios.Error](err); ok {
-		m.fail(fmt.Errorf("%s: %s or its class: %s: %s", o.Where, o.Ref(), refusal.Field, refusal.Message))
+	objects, err := nodepool.Read(text.Bytes())
+	if err != nil {
+		m.fail(fmt.Errorf("%s: %s or its class: %w", o.Where, o.Ref(), err))
 		return nil
 	}
-	objects := loaded.Spec().Objects
 	p := &pool{Object: o, NodePoolSpec: objects.NodePools[0].Spec, class: objects.NodeClasses[0]}
 	p.needs = scheduling.NewNodeSelectorRequirementsWithMinValues(p.Template.Spec.Requirements...)
 	p.needs.Add(scheduling.NewLabelRequirements(p.Template.Labels).Values()...)

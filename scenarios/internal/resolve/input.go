@@ -19,6 +19,8 @@ type Input struct {
 	Scenario *tree.Node // nil if there is no Scenario document
 	Objects  []*manifest.Object
 	Unused   []manifest.Note
+	// Namespace is that of manifests that name none, or "" for the default one.
+	Namespace string
 
 	// An input with variants remembers what it was made from, so that another can be picked.
 	written  *Input

@@ -16,9 +16,6 @@ import (
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
-// The default start is a Monday, so that weekday schedules are easy to reason about.
-var defaultStart = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
-
 const defaultTimeout = 30 * 24 * time.Hour
 
 type resolver struct {
@@ -112,21 +109,6 @@ func (r *resolver) readHeader(name string) {
 	if out.Timeout = end.Duration(defaultTimeout); out.Timeout == 0 {
 		end.Fail("leaves no time to run; give more than 0s")
 	}
-}
-
-func readStart(v tree.Value) time.Time {
-	if !v.Given() {
-		return defaultStart
-	}
-	layout := time.RFC3339
-	if len(v.Word()) == len(time.DateOnly) {
-		layout = time.DateOnly
-	}
-	start, err := time.Parse(layout, v.Text)
-	if err != nil || start.Nanosecond() != 0 || start.Year() < 2000 || start.Year() > 2200 {
-		v.Fail("%q is not a time in whole seconds with its zone, from the year 2000 to 2200; write one such as 2026-01-05T09:00:00Z", v.Text)
-	}
-	return start.UTC()
 }
 
 // admit hands out objects, given in order, that now exist in the cluster.

@@ -73,7 +73,7 @@ func Parse(text []byte, column string, zone *time.Location) (s Series, fault *Fa
 		if len(r.fields) <= timeAt || len(r.fields) > width && strings.Join(r.fields[width:], "") != "" {
 			return s, faultf(r.line, "has %d fields where the first row has %d; write numbers with a decimal point and no separator of thousands", len(r.fields), width)
 		}
-		at, err := parseTime(r.fields[timeAt], zone)
+		at, err := ParseTime(r.fields[timeAt], zone)
 		if err != nil {
 			return s, faultf(r.line, "%v", err)
 		}

@@ -2,6 +2,7 @@ package series
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -19,8 +20,11 @@ var (
 
 const timeRemedy = "write Unix seconds or milliseconds in full, or a time such as 2026-01-05T09:00:00Z"
 
-// parseTime takes zone for a time that has none of its own.
-func parseTime(text string, zone *time.Location) (time.Time, error) {
+// ErrNoZone is wrapped by the error for a time that has no zone.
+var ErrNoZone = errors.New("has no time zone")
+
+// ParseTime reads a time that can mean only one moment. It takes zone, which may be nil, for a time without one.
+func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	if parts := unixTime.FindStringSubmatch(text); parts != nil {
 		whole, _ := strconv.ParseInt(parts[1], 10, 64)
 		if len(parts[1]) == 13 {
@@ -46,7 +50,7 @@ func parseTime(text string, zone *time.Location) (time.Time, error) {
 	case parts[6] != "":
 		return t, nil
 	case zone == nil:
-		return t, fmt.Errorf("%.40q has no time zone; add `timeZone: UTC`, or the zone of the export, beside `csv` in the Scenario", text)
+		return t, fmt.Errorf("%.40q %w; add `timeZone: UTC`, or the zone of the export, beside `csv` in the Scenario", text, ErrNoZone)
 	}
 	local := time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 	reads := func(shift time.Duration) bool {
