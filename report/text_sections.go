@@ -91,7 +91,11 @@ func (p *page) outages(runs ...result.Run) {
 	if len(down) == 0 {
 		return
 	}
-	sentence := fmt.Sprintf("Outage: %s had no Ready pod for %s", down[0].name, span(down[0].OutageSeconds))
+	lacked := "Ready pod"
+	if down[0].MinReady > 0 { // they were still starting, or their nodes were dead
+		lacked = "pod that could answer"
+	}
+	sentence := fmt.Sprintf("Outage: %s had no %s for %s", down[0].name, lacked, span(down[0].OutageSeconds))
 	if len(runs) > 1 {
 		sentence += " in the worst run"
 	}

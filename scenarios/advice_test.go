@@ -38,7 +38,7 @@ func TestWarnings(t *testing.T) {
 		"successor is node.kubernetes.io/unreachable":        {pool + "      taints: [{key: node.alpha.kubernetes.io/unreachable, effect: NoExecute}]", web},
 		"Capacity reservations":                              {pool, web, class + "  capacityReservationSelectorTerms: [{id: cr-1}]"},
 		"killed after 30s, p95 of startup 3m": {
-			drift + `workloads: [{target: "*", startup: {p50: 30s, p95: 3m}}]`, pool, inContainer("livenessProbe: {initialDelaySeconds: 10}"),
+			drift + `workloads: [{target: "*", startup: {p50: 30s, p95: 3m}}]`, pool, inContainer("livenessProbe: {initialDelaySeconds: 10}") + probe,
 		},
 		`("0 25 * * *")`:           {budgets(`{nodes: "0", schedule: "0 25 * * *", duration: 1h}`), web},
 		"budget of zero":           {drift + "karpenter: {budget: 3}", budgets(`{nodes: "0"}`), web},

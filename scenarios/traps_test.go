@@ -26,6 +26,7 @@ func protectedFor(workload, duration string) string {
 const (
 	slowStart   = drift + `workloads: [{target: "*", imagePull: 30s, startup: 150s}]`
 	officeHours = `{nodes: "1"}, {nodes: "0", schedule: "0 9 * * mon-fri", duration: 8h}`
+	probe       = "          readinessProbe: {tcpSocket: {port: 80}}\n"
 	preStop     = "          lifecycle: {preStop: {sleep: {seconds: 20}}}\n"
 )
 
@@ -54,8 +55,9 @@ func TestEachTrapIsNamed(t *testing.T) {
 		"one replica, preStop":     {[]string{pool, replicas("1") + preStop}, []string{"A single replica is down", "left the endpoints"}},
 		"one replica, strict PDB":  {[]string{pool, replicas("1"), swap(pdb, "maxUnavailable", "minAvailable")}, []string{"allow no eviction"}},
 		"a share that rounds up":   {[]string{pool, web, swap(pdb, "maxUnavailable: 1", "minAvailable: 80%")}, []string{"allow no eviction"}},
-		"slow pods, one at a time": {[]string{slowStart, pool, replicas("60"), pdb}, []string{"(60 pods, 1 at a time: about 3h)"}},
-		"short do-not-disrupt":     {[]string{slowStart, pool, protectedFor(web, "2m")}, []string{"(2m, but 3m to start)"}},
+		"slow pods, one at a time": {[]string{slowStart, pool, replicas("60") + probe, pdb}, []string{"(60 pods, 1 at a time: about 3h)"}},
+		"no probe":                 {[]string{slowStart, pool, replicas("60"), pdb}, []string{"Add a readinessProbe to: deployment/default/web (container app)"}},
+		"short do-not-disrupt":     {[]string{slowStart, pool, protectedFor(web+probe, "2m")}, []string{"(2m, but 3m to start)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			warnings := mustParse(t, trap.documents...).Warnings()
@@ -85,8 +87,8 @@ func TestSoundInputHasNoTrap(t *testing.T) {
 		"consolidateAfter and a PDB":  {consolidatingAfter("5m"), web, pdb},
 		"preStop with replicas":       {pool, web + preStop},
 		"no replicas":                 {pool, replicas("0"), swap(pdb, "maxUnavailable", "minAvailable")},
-		"slow pods, several at once":  {slowStart, pool, replicas("60"), swap(pdb, "maxUnavailable: 1", "maxUnavailable: 10%")},
-		"do-not-disrupt beyond start": {slowStart, pool, protectedFor(web, "6m")},
+		"slow pods, several at once":  {slowStart, pool, replicas("60") + probe, swap(pdb, "maxUnavailable: 1", "maxUnavailable: 10%")},
+		"do-not-disrupt beyond start": {slowStart, pool, protectedFor(web+probe, "6m")},
 	} {
 		assert.Empty(t, mustParse(t, documents...).Warnings(), name)
 	}

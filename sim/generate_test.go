@@ -231,6 +231,7 @@ func (g *generator) workload(name string) string {
 			"metadata: "+mapping("labels: {app: "+name+"}", g.maybe(12, "annotations: {karpenter.sh/do-not-disrupt: "+g.pick(`"true"`, "3m", "90s")+"}")),
 			"spec: "+mapping(
 				"containers: "+list(mapping("name: main", "image: app", g.maybe(6, "ports: [{containerPort: 80, hostPort: 9100}]"),
+					probeOf(name),
 					"resources: {requests: {cpu: "+g.pick("100m", "250m", "500m", "900m", "1500m", "1800m")+", memory: "+g.pick("256Mi", "1Gi", "3Gi", "5Gi")+"}}")),
 				g.maybe(8, "priorityClassName: "+g.pick("filler", "system-cluster-critical")),
 				g.maybe(50, "tolerations: [{key: dedicated, operator: Exists}]"), g.maybe(15, "nodeSelector: {team: "+g.pick(g.pools...)+"}"),
@@ -246,4 +247,12 @@ func (g *generator) daemonSet(name string) string {
 				"resources: {requests: {cpu: "+g.pick("50m", "200m")+", memory: 128Mi}}")),
 			g.pick("", "tolerations: [{operator: Exists}]", "tolerations: [{key: dedicated, operator: Exists}]"),
 			g.maybe(30, "priorityClassName: system-node-critical"), "affinity: "+mapping(g.nodeAffinity(25))))))
+}
+
+// probeOf leaves api without a probe, so that some pods are Ready before they have started.
+func probeOf(app string) string {
+	if app == "api" {
+		return ""
+	}
+	return "readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}"
 }

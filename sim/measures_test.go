@@ -126,7 +126,7 @@ func TestSingleReplicaIsDownWhileItRestarts(t *testing.T) {
 }
 
 const agent = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}},
-	template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: main, image: agent}]}}}}`
+	template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: main, image: agent, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}]}}}}`
 
 func TestDaemonSetPodsAreNotCountedAsEvictions(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, engine string) {

@@ -20,7 +20,8 @@ func priorityClass(name, fields string) string {
 // daemons is a DaemonSet with the given fields in its pods' spec.
 func daemons(name, cpu, fields string) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}},
-		template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: main, resources: {requests: {cpu: %[2]q}}}], %[3]s}}}}`, name, cpu, fields)
+		template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: main, resources: {requests: {cpu: %[2]q}},
+		readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}], %[3]s}}}}`, name, cpu, fields)
 }
 
 // withPlaceholders is two nodes full of web, and a third that two placeholder pods keep.

@@ -27,6 +27,23 @@ func TestALivenessProbeThatKillsASlowStartIsNamed(t *testing.T) {
 	})
 }
 
+const unprobed = webPod + "spec.containers[0].readinessProbe=null"
+
+func TestNoPDBWaitsForAPodWithoutAProbe(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, engine string) {
+		slow := threeNodes().add(pdb("web", "web", "maxUnavailable: 1")).set("workloads[0].startup=10m", "workloads[0].warmup=5m")
+		run := slow.set(unprobed).run(t, engine)
+		web := run.Workloads["default/web"]
+		assert.Equal(t, []int{5, 0}, []int{web.MinReady, web.MinWarm})
+		assert.Less(t, *run.Summary.RolloutSeconds, 600.0)
+		evictions := run.log.of("pod-evicted")
+		assert.InDelta(t, run.log.of("pod-started")[0].Seconds-evictions[len(evictions)-1].Seconds, web.OutageSeconds, 0.01)
+		assertWarns(t, run.Warnings, "Add a readinessProbe to: deployment/default/web (container main).")
+
+		assert.Zero(t, slow.run(t, engine).Workloads["default/web"].OutageSeconds)
+	})
+}
+
 func TestNoPDBProtectsWarmUp(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, engine string) {
 		web := threeNodes().add(pdb("web", "web", "maxUnavailable: 1")).set("workloads[0].warmup=1h").run(t, engine).Workloads["default/web"]

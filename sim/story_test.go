@@ -150,7 +150,8 @@ spec:
   template:
     metadata: {labels: {app: %[1]s}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: %[3]q}}}]`, name, replicas, cpu)
+      containers:
+      - {name: main, image: app, resources: {requests: {cpu: %[3]q}}, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}}`, name, replicas, cpu)
 }
 
 // pdb covers the pods of one Deployment with a rule such as "maxUnavailable: 1".

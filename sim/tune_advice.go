@@ -22,17 +22,23 @@ type subject struct {
 	placed, mostOnANode int
 }
 
-// warnOfUnprobedPDBs covers the one assumption that would make a recommendation unsafe to deploy.
+// warnOfUnprobedPDBs says why a PDB does less for the goal than its owner expects.
 func (t *tuner) warnOfUnprobedPDBs() {
 	var refs []string
 	for _, s := range t.subjects {
-		if len(s.PDBs) > 0 && s.Timing.Startup.Quantile(0.95) > 0 && !kubelet.Probed(&s.Template.Spec) {
+		if len(s.PDBs) > 0 && s.readyEarly() {
 			refs = append(refs, s.Ref())
 		}
 	}
 	if len(refs) > 0 {
-		t.warn("The result counts on PDBs that wait for pods to start, which takes a readiness probe. Before you deploy it, add one to %s.", strings.Join(refs, ", "))
+		t.warn("A PDB does not wait for pods that have no readiness probe, so budgets alone pace them here. "+
+			"Add a readinessProbe to %s, and tune again.", strings.Join(refs, ", "))
 	}
+}
+
+// readyEarly reports whether the pods are Ready before they have started.
+func (w subject) readyEarly() bool {
+	return w.Timing.Startup.Quantile(0.95) > 0 && !kubelet.ReadyOnceStarted(&w.Template.Spec)
 }
 
 func (t *tuner) survey(start layout) (subjects []subject) {
@@ -119,6 +125,9 @@ func (w subject) help(share float64, closest *candidate, runs []result.Run) stri
 			replicas, needed, 100*(replicas-1)/replicas)
 	}
 	var steps []string
+	if w.readyEarly() {
+		steps = append(steps, "give it a readinessProbe, without which no PDB waits for its pods to start")
+	}
 	if last := servicesOf(closest.scenario)[key]; last.Revision > 0 {
 		if down, _ := intstr.GetScaledValueFromIntOrPercent(&last.Strategy.MaxUnavailable, replicas, false); last.Strategy.Recreate || down > 0 {
 			steps = append(steps, "give its own update a rolling strategy with maxUnavailable: 0, since no PDB or budget limits that")

@@ -256,8 +256,8 @@ func TestTuneWarnsOfAPDBThatNoProbeBacks(t *testing.T) {
 	t.Parallel()
 	guarded := threeNodes().add(pdb("web", "web", "maxUnavailable: 1"))
 	warnings := func(s story) string { return strings.Join(s.tune(t, tuning(0.8, "1", "0s")).Warnings, " ") }
-	assert.Contains(t, warnings(guarded), "readiness probe. Before you deploy it, add one to deployment/default/web.")
-	assert.NotContains(t, warnings(guarded.set(webPod+"spec.containers[0].readinessProbe={tcpSocket: {port: 80}}")), "probe")
+	assert.Contains(t, warnings(guarded.set(unprobed)), "Add a readinessProbe to deployment/default/web, and tune again.")
+	assert.NotContains(t, warnings(guarded), "probe")
 }
 
 func TestTuneWarnsThatAFaultCountsAgainstTheGoal(t *testing.T) {

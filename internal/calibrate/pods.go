@@ -170,19 +170,14 @@ func startup(starts []start) []result.Fit {
 // simulator adds again. It also says whether the first probes passed.
 func beforeProbes(pod *corev1.PodSpec, took sample) (startup sample, atOnce bool) {
 	period := func(p *corev1.Probe) float64 { return float64(cmp.Or(p.PeriodSeconds, 10)) }
-	var tick, repeats, unaligned float64 // of the container that waits longest
-	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		var t, r, u float64
-		if p := c.ReadinessProbe; p != nil {
-			t, r = period(p), float64(max(p.SuccessThreshold, 1)-1)*period(p)
-		}
-		// A readiness probe runs as soon as the startup probe has passed, whose ticks are not aligned to the start.
-		if p := c.StartupProbe; p != nil {
-			t, u = period(p), period(p)
-		}
-		if t/2+r > tick/2+repeats {
-			tick, repeats, unaligned = t, r, u
-		}
+	var tick, repeats, unaligned float64
+	app := kubelet.Application(pod)
+	if p := app.ReadinessProbe; p != nil {
+		tick, repeats = period(p), float64(max(p.SuccessThreshold, 1)-1)*period(p)
+	}
+	// A readiness probe runs as soon as the startup probe has passed, whose ticks are not aligned to the start.
+	if p := app.StartupProbe; p != nil {
+		tick, unaligned = period(p), period(p)
 	}
 	startup = took.less(tick/2 + repeats).blurred(unaligned)
 	// This pod was not killed, so it answered before a probe could have done that.

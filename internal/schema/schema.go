@@ -120,7 +120,7 @@ func workloads() node {
 		"imagePull":      distribution("From the pod's binding until its containers start, init containers included."),
 		"startup":        distribution("From the containers' start until they answer probes."),
 		"readinessGates": distribution("From passing the probes until Ready."),
-		"warmup":         distribution("From Ready until warm."),
+		"warmup":         distribution("From started and Ready until warm."),
 		"preStop":        duration("How long the preStop hook takes. Default: the sleep in the manifest."),
 		"shutdown":       distribution("From SIGTERM until exit."),
 		"runTime":        distribution("From the start of a Job's containers until they succeed."),

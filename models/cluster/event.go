@@ -45,6 +45,7 @@ const (
 	PodBound
 	PodRunning
 	PodReady
+	PodStarted
 	PodWarm
 	PodCold
 	PodNotReady

@@ -100,7 +100,7 @@ func (m *Manifest) seed(of engine.Seed) engine.Seed {
 type Timing struct {
 	ImagePull engine.Dist   // bound -> containers start; init containers belong here
 	Startup   engine.Dist   // containers start -> they answer probes
-	Warmup    engine.Dist   // Ready -> warm
+	Warmup    engine.Dist   // started and Ready -> warm
 	Gates     engine.Dist   // containers ready -> readiness gates met
 	PreStop   time.Duration // how long the preStop hook runs if let be
 	Shutdown  engine.Dist   // SIGTERM -> exit

@@ -29,6 +29,7 @@ type Pod struct {
 	Unschedulable bool // the scheduler has tried and failed
 	Running       bool // its containers have started; until then its phase is Pending
 	Ready         bool // and not terminating, which takes it out of its Services
+	Starting      bool // it has turned Ready, but its application does not answer yet
 	Warm          bool
 	Terminating   bool
 	Gone          bool
@@ -128,9 +129,21 @@ func (c *Cluster) MarkReady(p *Pod, at time.Duration) {
 	c.podChanged(PodReady, p)
 }
 
+// MarkReadyEarly is MarkReady for a pod whose application is still starting, which no probe has noticed.
+func (c *Cluster) MarkReadyEarly(p *Pod) {
+	p.Starting = true
+	c.MarkReady(p, c.Now())
+}
+
+// MarkStarted records that the application of a pod that was Ready early now answers.
+func (c *Cluster) MarkStarted(p *Pod) {
+	p.Starting = false
+	c.podChanged(PodStarted, p)
+}
+
 // MarkWarm records that a Ready pod serves at full speed.
 func (c *Cluster) MarkWarm(p *Pod) {
-	c.must(p.Ready && !p.Warm, p, "turns warm out of order")
+	c.must(p.Ready && !p.Starting && !p.Warm, p, "turns warm out of order")
 	p.Warm = true
 	p.Workload.Warm++
 	c.podChanged(PodWarm, p)

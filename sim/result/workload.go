@@ -12,7 +12,7 @@ type Workload struct {
 	MinAvailable *float64 `json:"minAvailable,omitempty"`
 	// BelowTargetSeconds is the time with a warm share under MinAvailable, or else under 1.
 	BelowTargetSeconds  float64 `json:"belowTargetSeconds"`
-	OutageSeconds       float64 `json:"outageSeconds"` // with no Ready pod on a live node, while one is wanted
+	OutageSeconds       float64 `json:"outageSeconds"` // with no started, Ready pod on a live node, while one is wanted
 	Evictions           int     `json:"evictions"`
 	EvictionsPerReplica float64 `json:"evictionsPerReplica"` // of the most replicas that it had
 	// TaintDeletions and Preemptions count its pods that were deleted in those ways, past any PDB.

@@ -52,7 +52,7 @@ spec:
     metadata: {labels: {app: web}}
     spec:
       nodeSelector: {karpenter.sh/nodepool: default}
-      containers: [{name: main, image: web, resources: {requests: {cpu: "2"}}}]
+      containers: [{name: main, image: web, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: "2"}}}]
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -71,4 +71,4 @@ spec:
     metadata: {labels: {app: api}}
     spec:
       nodeSelector: {karpenter.sh/nodepool: batch}
-      containers: [{name: main, image: api, resources: {requests: {cpu: "1"}}}]
+      containers: [{name: main, image: api, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: "1"}}}]

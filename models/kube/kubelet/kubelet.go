@@ -34,7 +34,9 @@ type kubelets struct {
 	c *cluster.Cluster
 	// instant makes pods Ready and warm as soon as they are bound.
 	instant bool
-	killers cluster.Memo[*Killer] // by workload ID
+	// killers and readiness are by workload ID.
+	killers   cluster.Memo[*Killer]
+	readiness cluster.Memo[*readiness]
 	// exited are the pods whose killed container waits for its restart.
 	exited map[*cluster.Pod]bool
 	// held are the pods of stalled nodes.
@@ -107,11 +109,44 @@ func (s *start) startContainers() {
 		return
 	}
 	startup, ticks := s.draw(w.Timing.Startup), phase(s.draws.Float64())
+	ready := s.readinessOf(w).after(startup, ticks)
 	if killer := s.killer(w); killer != nil && startup > killer.killsAt(ticks) {
-		s.after(killer.killsAt(ticks), (*start).kill)
+		s.awaitKill(killer.killsAt(ticks), ready)
 		return
 	}
-	s.after(readyAfter(w.Containers(), startup, ticks)+s.draw(w.Timing.Gates), (*start).turnReady)
+	ready += s.draw(w.Timing.Gates)
+	if ready >= startup {
+		s.after(ready, (*start).turnReady)
+		return
+	}
+	s.turnReadyEarly(ready, startup, (*start).answer)
+}
+
+// awaitKill follows a start that a probe will end. If no probe holds it back, the pod is Ready meanwhile.
+func (s *start) awaitKill(kill, ready time.Duration) {
+	if ready < kill {
+		ready += s.draw(s.p.Workload.Timing.Gates)
+	}
+	if ready >= kill {
+		s.after(kill, (*start).kill)
+		return
+	}
+	s.turnReadyEarly(ready, kill, (*start).kill)
+}
+
+// turnReadyEarly has the pod turn Ready while its application is still starting, which it is until end.
+func (s *start) turnReadyEarly(ready, end time.Duration, next func(*start)) {
+	s.after(ready, func(s *start) {
+		s.c.MarkReadyEarly(s.p)
+		s.after(end-ready, next)
+	})
+}
+
+func (k *kubelets) readinessOf(w *cluster.Workload) *readiness {
+	if r, known := k.readiness.Get(w.ID); known {
+		return r
+	}
+	return k.readiness.Put(w.ID, readinessOf(&w.Admitted.Spec))
 }
 
 func (k *kubelets) killer(w *cluster.Workload) *Killer {
@@ -148,7 +183,16 @@ func (s *start) exit() {
 }
 
 func (s *start) turnReady() {
-	if s.c.MarkReady(s.p, s.c.Now()); s.warmup == 0 {
+	s.c.MarkReady(s.p, s.c.Now())
+	s.answer()
+}
+
+// answer begins the warm-up of a Ready pod whose application has started.
+func (s *start) answer() {
+	if s.p.Starting {
+		s.c.MarkStarted(s.p)
+	}
+	if s.warmup == 0 {
 		s.turnWarm()
 	} else {
 		s.after(s.warmup, (*start).turnWarm)

@@ -24,13 +24,33 @@ func bind(spec string, timing cluster.Timing) (modeltest.World, *cluster.Pod) {
 	return w, w.Bound(w.AddWorkload(m), w.AddNode(modeltest.Node{}))
 }
 
+const probed = "containers: [{readinessProbe: {periodSeconds: 1}}]"
+
 var slow = cluster.Timing{ImagePull: engine.Fixed(20 * s), Startup: engine.Fixed(33 * s), Warmup: engine.Fixed(60 * s)}
 
 func TestPullThenStartThenWarm(t *testing.T) {
-	w, _ := bind("", slow)
+	w, _ := bind(probed, slow)
 	running, ready, warm := w.Times(cluster.PodRunning), w.Times(cluster.PodReady), w.Times(cluster.PodWarm)
 	w.Run(time.Hour)
 	assert.Equal(t, modeltest.Seconds(20, 53, 113), slices.Concat(*running, *ready, *warm))
+}
+
+func TestAPodWithoutAProbeIsReadyBeforeItServes(t *testing.T) {
+	w, p := bind("", slow)
+	ready, started, warm := w.Times(cluster.PodReady), w.Times(cluster.PodStarted), w.Times(cluster.PodWarm)
+	w.Run(30 * s)
+	assert.False(t, p.Workload.Serves())
+	w.Run(time.Hour)
+	assert.Equal(t, modeltest.Seconds(20, 53, 113), slices.Concat(*ready, *started, *warm))
+}
+
+func TestALivenessProbeAloneLeavesAPodReadyBetweenKills(t *testing.T) {
+	w, _ := bind("containers: [{livenessProbe: {}}]", cluster.Timing{Startup: engine.Fixed(90 * s)})
+	ready, killed, warm := w.Times(cluster.PodReady), w.Times(cluster.PodRestarting), w.Times(cluster.PodWarm)
+	w.Run(time.Hour)
+	assert.Len(t, *killed, 7)
+	assert.Len(t, *ready, 7)
+	assert.Empty(t, *warm)
 }
 
 func TestInstantPodsSkipEveryWait(t *testing.T) {
@@ -44,14 +64,19 @@ func TestInstantPodsSkipEveryWait(t *testing.T) {
 
 func TestReadinessWaitsForAProbe(t *testing.T) {
 	for spec, want := range map[string]float64{
-		"containers: [{livenessProbe: {initialDelaySeconds: 90}}]":                                         33,
+		"containers: [{livenessProbe: {initialDelaySeconds: 90}}]":                                         0,
 		"containers: [{readinessProbe: {}}]":                                                               40,
 		"containers: [{readinessProbe: {periodSeconds: 5}}]":                                               35,
 		"containers: [{readinessProbe: {initialDelaySeconds: 15}}]":                                        40,
 		"containers: [{readinessProbe: {initialDelaySeconds: 55}}]":                                        60,
 		"containers: [{readinessProbe: {successThreshold: 3}}]":                                            60,
 		"containers: [{readinessProbe: {periodSeconds: 30}}, {readinessProbe: {}}]":                        60,
-		"containers: [{}], initContainers: [{restartPolicy: Always, readinessProbe: {periodSeconds: 25}}]": 50,
+		"containers: [{}], initContainers: [{restartPolicy: Always, readinessProbe: {periodSeconds: 25}}]": 0,
+		"containers: [{}, {readinessProbe: {initialDelaySeconds: 5}}]":                                     10,
+		"containers: [{readinessProbe: {}}, {readinessProbe: {periodSeconds: 30}}]":                        40,
+		"containers: [{name: istio-proxy, readinessProbe: {}, resources: {requests: {memory: 1Gi}}}, {}]":  0,
+		"containers: [{}], readinessGates: [{conditionType: target-health.elbv2.k8s.aws/web}]":             33,
+		"containers: [{}], readinessGates: [{conditionType: example.com/other}]":                           0,
 	} {
 		w, _ := bind(spec, cluster.Timing{Startup: engine.Fixed(33 * s)})
 		ready := w.Times(cluster.PodReady)
@@ -122,7 +147,7 @@ func TestAPodEvictedWhileStartingNeverTurnsReady(t *testing.T) {
 	timing.Shutdown = engine.Fixed(25 * s)
 	// During the pull there is no container to stop.
 	for evictAt, want := range map[time.Duration]float64{10 * s: 10, 40 * s: 65} {
-		w, p := bind("", timing)
+		w, p := bind(probed, timing)
 		ready, gone := w.Times(cluster.PodReady), w.Times(cluster.PodGone)
 		w.Run(evictAt)
 		w.Evict(p)
@@ -143,7 +168,7 @@ func TestNothingServesOnATerminatingInstance(t *testing.T) {
 	assert.Equal(t, []int{2, 0, 0}, []int{p.Workload.Active, p.Workload.Ready, p.Workload.Warm})
 }
 
-const impatient = "containers: [{livenessProbe: {initialDelaySeconds: 30}}]"
+const impatient = "containers: [{readinessProbe: {periodSeconds: 1}, livenessProbe: {initialDelaySeconds: 30}}]"
 
 func TestALivenessProbeKillsASlowStartAndBacksOff(t *testing.T) {
 	w, p := bind(impatient, cluster.Timing{Startup: engine.Fixed(90 * s), Shutdown: engine.Fixed(4 * s)})

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,18 +26,30 @@ type Killer struct {
 	probe *corev1.Probe
 }
 
-// KillerOf returns the probe, or nil if the application may take as long as it
-// likes. A start-up time is the pod's, so the slow application is taken to be
-// the container that asks for the most memory. The probe is refused at once
-// rather than left to hang, so timeoutSeconds adds nothing.
+// meshProxies are the containers that Istio and Linkerd add to a pod.
+var meshProxies = []string{"istio-proxy", "linkerd-proxy"}
+
+// Application returns the container that a pod's start-up time is taken to be about: the first
+// of those that ask for the most memory, a mesh's proxy aside. The others answer as soon as they run.
+func Application(pod *corev1.PodSpec) *corev1.Container {
+	app, most := &corev1.Container{}, int64(-2)
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		memory := cmp.Or(c.Resources.Requests.Memory().Value(), c.Resources.Limits.Memory().Value())
+		if slices.Contains(meshProxies, c.Name) {
+			memory = -1
+		}
+		if memory > most {
+			app, most = c, memory
+		}
+	}
+	return app
+}
+
+// KillerOf returns the probe, or nil if the application may take as long as it likes.
+// The probe is refused at once rather than left to hang, so timeoutSeconds adds nothing.
 func KillerOf(pod *corev1.PodSpec) *Killer {
-	memory := func(c corev1.Container) int64 {
-		return cmp.Or(c.Resources.Requests.Memory().Value(), c.Resources.Limits.Memory().Value())
-	}
-	if len(pod.Containers) == 0 {
-		return nil
-	}
-	app := slices.MaxFunc(pod.Containers, func(a, b corev1.Container) int { return cmp.Compare(memory(a), memory(b)) })
+	app := Application(pod)
 	// Liveness waits for the startup probe, and by then the application answers.
 	k := &Killer{Container: app.Name, Name: "startup", probe: app.StartupProbe}
 	if k.probe == nil {
@@ -63,45 +76,71 @@ func (k *Killer) killsAt(f phase) time.Duration {
 	return engine.NextTick(k.From, f.of(k.probe), period(k.probe))
 }
 
-// readyAfter is the time from the containers' start until they are ready,
-// when the application answers after startup. A pod without probes is taken
-// to be ready at that moment; a real one would be at once, and failing.
-func readyAfter(containers []*corev1.Container, startup time.Duration, f phase) (ready time.Duration) {
-	if !slices.ContainsFunc(containers, holdsReadiness) {
-		return startup
+// readiness is what decides when the pods of one template turn Ready.
+type readiness struct {
+	app    *corev1.Container
+	others []*corev1.Container
+	// healthChecked says that a readiness gate waits for a load balancer to get an answer from the application.
+	healthChecked bool
+}
+
+func readinessOf(pod *corev1.PodSpec) *readiness {
+	r := &readiness{app: Application(pod), healthChecked: slices.ContainsFunc(pod.ReadinessGates, checksHealth)}
+	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range containers {
+			if &containers[i] != r.app {
+				r.others = append(r.others, &containers[i])
+			}
+		}
 	}
-	for _, c := range containers {
-		passed := time.Duration(0)
-		if probe := c.StartupProbe; probe != nil {
-			passed = engine.NextTick(max(startup, delay(probe)), f.of(probe), period(probe))
-		}
-		if probe := c.ReadinessProbe; probe != nil {
-			// The kubelet probes readiness as soon as it sees the container
-			// started, and its ticker restarts from there.
-			passed = engine.NextTick(max(passed, startup, delay(probe)), passed, period(probe))
-			passed += time.Duration(max(probe.SuccessThreshold, 1)-1) * period(probe)
-		}
-		ready = max(ready, passed)
+	return r
+}
+
+// checksHealth reports whether a gate is the AWS Load Balancer Controller's.
+func checksHealth(gate corev1.PodReadinessGate) bool {
+	return strings.HasPrefix(string(gate.ConditionType), "target-health.")
+}
+
+// after is the time from the containers' start until nothing but the delay of its
+// gates keeps the pod from being Ready, when the application answers after startup.
+func (r *readiness) after(startup time.Duration, f phase) time.Duration {
+	ready := probesPass(r.app, startup, f)
+	for _, c := range r.others {
+		ready = max(ready, probesPass(c, 0, f))
+	}
+	if r.healthChecked {
+		return max(ready, startup)
 	}
 	return ready
 }
 
-func holdsReadiness(c *corev1.Container) bool {
-	return c.StartupProbe != nil || c.ReadinessProbe != nil
+// probesPass is when a container that answers after startup is ready. With no probe, it is as soon as it runs.
+func probesPass(c *corev1.Container, startup time.Duration, f phase) (passed time.Duration) {
+	if probe := c.StartupProbe; probe != nil {
+		passed = engine.NextTick(max(startup, delay(probe)), f.of(probe), period(probe))
+	}
+	if probe := c.ReadinessProbe; probe != nil {
+		// The kubelet probes readiness as soon as it sees the container
+		// started, and its ticker restarts from there.
+		passed = engine.NextTick(max(passed, startup, delay(probe)), passed, period(probe))
+		passed += time.Duration(max(probe.SuccessThreshold, 1)-1) * period(probe)
+	}
+	return passed
 }
 
-// Probed reports whether any probe keeps a starting pod from being Ready.
-func Probed(pod *corev1.PodSpec) bool { return slices.ContainsFunc(containersOf(pod), holdsReadiness) }
+// Probed reports whether the application has a readiness or startup probe.
+func Probed(pod *corev1.PodSpec) bool {
+	app := Application(pod)
+	return app.StartupProbe != nil || app.ReadinessProbe != nil
+}
+
+// ReadyOnceStarted reports whether a probe or a load balancer keeps a pod from being Ready until its application answers.
+func ReadyOnceStarted(pod *corev1.PodSpec) bool {
+	return Probed(pod) || slices.ContainsFunc(pod.ReadinessGates, checksHealth)
+}
 
 // Floor is the soonest that a pod's probes let it be Ready, from its containers' start.
-func Floor(pod *corev1.PodSpec) time.Duration { return readyAfter(containersOf(pod), 0, 0) }
-
-func containersOf(pod *corev1.PodSpec) (containers []*corev1.Container) {
-	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		containers = append(containers, &c)
-	}
-	return containers
-}
+func Floor(pod *corev1.PodSpec) time.Duration { return readinessOf(pod).after(0, 0) }
 
 func delay(p *corev1.Probe) time.Duration { return time.Duration(p.InitialDelaySeconds) * time.Second }
 

@@ -15,7 +15,7 @@ import (
 func TestAFaultPutsOffWhatIsLeftOfAStart(t *testing.T) {
 	for _, fault := range []cluster.Fault{cluster.NotReady, cluster.Unreachable} {
 		for at, want := range map[time.Duration][]float64{10 * s: {120, 153}, 30 * s: {20, 153}} {
-			w, p := bind("", slow)
+			w, p := bind(probed, slow)
 			running, ready := w.Times(cluster.PodRunning), w.Times(cluster.PodReady)
 			w.Run(at)
 			w.Loop.After(100*s, w.Fail(p.Node, fault))

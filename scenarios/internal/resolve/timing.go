@@ -115,8 +115,10 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if o.Kind == "DaemonSet" || o.Workload.Kind == cluster.Job {
 		return
 	}
-	if t.Startup.Quantile(0.95) > 0 && !kubelet.Probed(pod) {
-		r.assumptions.about("Pods without a readiness probe are taken to be Ready after their startup. Real ones are Ready at once, so no PDB waits for them: %s.", o.Workload.Key())
+	if t.Startup.Quantile(0.95) > 0 && !kubelet.ReadyOnceStarted(pod) {
+		r.warnings.about("With no readiness probe, pods are Ready before they have started, so they get traffic that they cannot answer "+
+			"and no PDB waits for them. Add a readinessProbe to: %s.",
+			fmt.Sprintf("%s (container %s)", o.Ref(), kubelet.Application(pod).Name))
 	}
 	if !slices.Contains(t.given, "startup") {
 		r.assumptions.about("No workloads[].startup is given, so pods are Ready as soon as their probes allow and rollout times are a floor: %s.",

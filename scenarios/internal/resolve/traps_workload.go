@@ -9,6 +9,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
@@ -22,18 +23,26 @@ func (r *resolver) latest(o *manifest.Object) *cluster.Manifest {
 	return versions[len(versions)-1]
 }
 
-// untilReady is the least that a typical pod takes from being bound. Probes can only add to it.
-func untilReady(w *cluster.Manifest) time.Duration {
+// untilStarted is the least that a typical pod takes from being bound until it serves. Probes can only add to it.
+func untilStarted(w *cluster.Manifest) time.Duration {
 	return (w.Timing.ImagePull.Quantile(0.5) + w.Timing.Startup.Quantile(0.5)).Round(time.Second)
+}
+
+// untilReady is the part of that for which a PDB waits.
+func untilReady(w *cluster.Manifest) time.Duration {
+	if kubelet.ReadyOnceStarted(&w.Template.Spec) {
+		return untilStarted(w)
+	}
+	return w.Timing.ImagePull.Quantile(0.5).Round(time.Second)
 }
 
 // warnOfWorkloadTraps is told whether a PDB keeps the workload's pods from ever being evicted.
 func (r *resolver) warnOfWorkloadTraps(o *manifest.Object, pinned bool) {
 	w := r.latest(o)
 	protection := w.Template.Annotations[karpv1.DoNotDisruptAnnotationKey]
-	if lasts, _ := time.ParseDuration(protection); lasts > 0 && lasts <= untilReady(w) {
+	if lasts, _ := time.ParseDuration(protection); lasts > 0 && lasts <= untilStarted(w) {
 		r.warnings.about("A do-not-disrupt duration counts from the pod's start, not from Ready, so it runs out before these pods serve; add their start-up time to it: %s.",
-			fmt.Sprintf("%s (%s, but %s to start)", o.Ref(), tree.ShortDuration(lasts), tree.ShortDuration(untilReady(w))))
+			fmt.Sprintf("%s (%s, but %s to start)", o.Ref(), tree.ShortDuration(lasts), tree.ShortDuration(untilStarted(w))))
 	}
 	if seconds := o.Value(nil).Get("spec", "minReadySeconds"); seconds.Given() && seconds.Text != "0" {
 		r.warnings.about("minReadySeconds does not pace drift, because PDBs count a pod as soon as it is Ready; delay the readiness probe instead: %s.", o.Ref())

@@ -58,14 +58,14 @@ kind: DaemonSet
 metadata: {name: cni}
 spec:
   selector: {matchLabels: &cni {app: cni}}
-  template: {metadata: {labels: *cni}, spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m, memory: 128Mi}}}], tolerations: [{operator: Exists}]}}
+  template: {metadata: {labels: *cni}, spec: {containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 100m, memory: 128Mi}}}], tolerations: [{operator: Exists}]}}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: logs}
 spec:
   selector: {matchLabels: &logs {app: logs}}
-  template: {metadata: {labels: *logs}, spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m, memory: 128Mi}}}], tolerations: [{operator: Exists}]}}
+  template: {metadata: {labels: *logs}, spec: {containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 100m, memory: 128Mi}}}], tolerations: [{operator: Exists}]}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -75,7 +75,7 @@ spec:
   template:
     metadata: {labels: {app: svc-00}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
       topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: svc-00}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-00}, spec: {scaleTargetRef: {kind: Deployment, name: svc-00}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
@@ -90,7 +90,7 @@ spec:
   template:
     metadata: {labels: {app: svc-01}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-01}, spec: {scaleTargetRef: {kind: Deployment, name: svc-01}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -104,7 +104,7 @@ spec:
   template:
     metadata: {labels: {app: svc-02}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-02}, spec: {scaleTargetRef: {kind: Deployment, name: svc-02}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -116,7 +116,7 @@ spec:
   template:
     metadata: {labels: {app: svc-03}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1, memory: 4Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1, memory: 4Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-03}, spec: {scaleTargetRef: {kind: Deployment, name: svc-03}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -130,7 +130,7 @@ spec:
   template:
     metadata: {labels: {app: svc-04}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
       affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: svc-04}}}]}}
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-04}, spec: {scaleTargetRef: {kind: Deployment, name: svc-04}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
@@ -145,7 +145,7 @@ spec:
   template:
     metadata: {labels: {app: svc-05}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
       topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: svc-05}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-05}, spec: {scaleTargetRef: {kind: Deployment, name: svc-05}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
@@ -160,7 +160,7 @@ spec:
   template:
     metadata: {labels: {app: svc-06}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-06}, spec: {scaleTargetRef: {kind: Deployment, name: svc-06}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -172,7 +172,7 @@ spec:
   template:
     metadata: {labels: {app: svc-07}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1, memory: 4Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1, memory: 4Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-07}, spec: {scaleTargetRef: {kind: Deployment, name: svc-07}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -186,7 +186,7 @@ spec:
   template:
     metadata: {labels: {app: svc-08}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-08}, spec: {scaleTargetRef: {kind: Deployment, name: svc-08}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -200,7 +200,7 @@ spec:
   template:
     metadata: {labels: {app: svc-09}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-09}, spec: {scaleTargetRef: {kind: Deployment, name: svc-09}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -214,7 +214,7 @@ spec:
   template:
     metadata: {labels: {app: svc-10}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
       topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: svc-10}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-10}, spec: {scaleTargetRef: {kind: Deployment, name: svc-10}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
@@ -227,7 +227,7 @@ spec:
   template:
     metadata: {labels: {app: svc-11}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1, memory: 4Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1, memory: 4Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-11}, spec: {scaleTargetRef: {kind: Deployment, name: svc-11}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -241,7 +241,7 @@ spec:
   template:
     metadata: {labels: {app: svc-12}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
       affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: svc-12}}}]}}
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-12}, spec: {scaleTargetRef: {kind: Deployment, name: svc-12}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
@@ -256,7 +256,7 @@ spec:
   template:
     metadata: {labels: {app: svc-13}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-13}, spec: {scaleTargetRef: {kind: Deployment, name: svc-13}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -270,7 +270,7 @@ spec:
   template:
     metadata: {labels: {app: svc-14}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-14}, spec: {scaleTargetRef: {kind: Deployment, name: svc-14}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -282,7 +282,7 @@ spec:
   template:
     metadata: {labels: {app: svc-15}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1, memory: 4Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1, memory: 4Gi}}}]
       topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: svc-15}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-15}, spec: {scaleTargetRef: {kind: Deployment, name: svc-15}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
@@ -297,7 +297,7 @@ spec:
   template:
     metadata: {labels: {app: svc-16}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1500m, memory: 3Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-16}, spec: {scaleTargetRef: {kind: Deployment, name: svc-16}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -311,7 +311,7 @@ spec:
   template:
     metadata: {labels: {app: svc-17}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 500m, memory: 1Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-17}, spec: {scaleTargetRef: {kind: Deployment, name: svc-17}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -325,7 +325,7 @@ spec:
   template:
     metadata: {labels: {app: svc-18}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 250m, memory: 512Mi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-18}, spec: {scaleTargetRef: {kind: Deployment, name: svc-18}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
@@ -337,7 +337,7 @@ spec:
   template:
     metadata: {labels: {app: svc-19}}
     spec:
-      containers: [{name: main, image: app, resources: {requests: {cpu: 1, memory: 4Gi}}}]
+      containers: [{name: main, image: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}, resources: {requests: {cpu: 1, memory: 4Gi}}}]
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: svc-19}, spec: {scaleTargetRef: {kind: Deployment, name: svc-19}, maxReplicas: 300, targetCPUUtilizationPercentage: 70}}
 ---
