@@ -100,6 +100,8 @@ func (a agreement) chance() string {
 // confirmation says how far the real controllers bear a sweep out. It is empty for a sweep that they ran.
 func confirmation(sweep *result.Sweep) string {
 	switch {
+	case sweep.Unconfirmed != "":
+		return sweep.Unconfirmed
 	case sweep.Verification == nil && sweep.Engine == fastEngine:
 		return "No setting was confirmed on the real controllers; `driftsim sweep --verify` asks for it."
 	case sweep.Verification == nil:
@@ -124,3 +126,6 @@ func confirmation(sweep *result.Sweep) string {
 func disputed(sweep *result.Sweep) bool {
 	return sweep.Verification != nil && !sweep.Verification.Agree
 }
+
+// inDoubt reports whether a confirmation was tried and did not bear the sweep out.
+func inDoubt(sweep *result.Sweep) bool { return disputed(sweep) || sweep.ConfirmationError != "" }

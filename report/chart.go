@@ -128,10 +128,10 @@ func newPlot(sweep *result.Sweep, of result.Chart) plot {
 	if caution := m.caution(cells); caution != "" {
 		p.cautions = append(p.cautions, caution)
 	}
-	if disputed(sweep) {
+	if inDoubt(sweep) {
 		p.cautions = append(p.cautions, confirmation(sweep))
 	} else if sweep.Tuning == nil || sweep.Verification != nil {
-		p.note = cmp.Or(sweep.Unconfirmed, confirmation(sweep))
+		p.note = confirmation(sweep)
 	}
 	if sweep.Interrupted {
 		p.cautions = append(p.cautions, interruption(sweep))

@@ -103,6 +103,9 @@ func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
 	if sweep.Interrupted {
 		s.add("every run was made", caseBroken, interruption(sweep))
 	}
+	if inDoubt(sweep) { // which fails no build, as it changes no exit status
+		s.add("the real controllers confirm the result", caseSkipped, joined(" ", confirmation(sweep), sweep.ConfirmationError))
+	}
 	if sweep.Tuning == nil {
 		for _, c := range cellsOf(sweep) {
 			s.addChecks(c.Settings, c.Checks)

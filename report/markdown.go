@@ -48,6 +48,9 @@ func SweepMarkdown(w io.Writer, sweep *result.Sweep) error {
 	case sweep.Tuning != nil && len(failed) == 0:
 		title = "PASS: a setting meets the goal for " + sweep.Scenario
 	}
+	if inDoubt(sweep) {
+		title += ", NOT CONFIRMED on the real controllers"
+	}
 	return p.writeFolded(w, title, failed, sweep.Warnings, sweep.Assumptions)
 }
 

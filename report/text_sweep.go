@@ -31,8 +31,8 @@ func (p *page) sweep(sweep *result.Sweep) {
 }
 
 func (p *page) grid(sweep *result.Sweep, cells []cell) {
-	// A disagreement comes before the figures that it puts in doubt.
-	if disputed(sweep) {
+	// A disagreement or a failed confirmation comes before the figures that it puts in doubt.
+	if inDoubt(sweep) {
 		p.prose("", confirmation(sweep))
 		p.gap()
 	}
@@ -49,8 +49,8 @@ func (p *page) grid(sweep *result.Sweep, cells []cell) {
 	if settings := whatIfsOf(cells); len(settings) > 0 {
 		p.say("Marked settings are a %s.", whatIfLabel(settings))
 	}
-	if !disputed(sweep) {
-		p.prose("", cmp.Or(sweep.Unconfirmed, confirmation(sweep)))
+	if !inDoubt(sweep) {
+		p.prose("", confirmation(sweep))
 	}
 	p.say("Scenario %s, engine %s, %s for each setting.", sweep.Scenario, sweep.Engine, seedCount(sweep))
 	if planning(sweep) {

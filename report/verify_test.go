@@ -156,3 +156,18 @@ func TestAnUnfinishedConfirmationIsRingedInItsBand(t *testing.T) {
 	assert.InDelta(t, c.find(t, "never finishes").y, c.rings()[0].y, 1)
 	assert.InDelta(t, c.find(t, "1").x, c.rings()[0].x, 1)
 }
+
+func TestAFailedConfirmationShowsInEveryFormat(t *testing.T) {
+	sweep := confirmedSweep(nil)
+	sweep.Unconfirmed, sweep.ConfirmationError = "NOT CONFIRMED: it failed.", "out of order"
+	assert.Regexp(t, "^NOT CONFIRMED: it failed.", written(t, SweepText, sweep))
+	assert.Regexp(t, "^.*NOT CONFIRMED", written(t, SweepMarkdown, sweep))
+	assert.Contains(t, written(t, SweepJUnit, sweep), `<skipped message="NOT CONFIRMED: it failed. out of order"`)
+	assert.Contains(t, written(t, JSON, sweep), `"confirmationError": "out of order"`)
+	var page strings.Builder
+	assert.NoError(t, SweepHTML(&page, sweep, nil, Origin{}))
+	assert.Contains(t, page.String(), "NOT CONFIRMED")
+	charts, err := Charts(sweep)
+	assert.NoError(t, err)
+	assert.Contains(t, string(charts[0].SVG), "NOT CONFIRMED")
+}

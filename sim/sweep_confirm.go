@@ -68,10 +68,24 @@ func (b *batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpente
 		out.Unconfirmed = UnconfirmedWithoutInput
 		return
 	}
-	var err error
-	if out.Verification, err = b.verify(ctx, b.cells[best], seeds); err != nil && ctx.Err() == nil {
-		out.Unconfirmed = "NOT CONFIRMED: the run on the real controllers ended in an error; see the warning."
+	verification, err := b.verifyOrRecover(ctx, b.cells[best], seeds)
+	switch {
+	case err == nil:
+		out.Verification = verification
+	case ctx.Err() != nil:
+		out.Unconfirmed = "The confirmation on the real controllers was interrupted. Every run of the sweep was made."
+	default:
 		with := cmp.Or(b.describe(b.cells[best:best+1]), "the only setting")
-		out.Warnings = append(out.Warnings, fmt.Sprintf("The confirmation on the real controllers failed with %s: %v. `driftsim verify` with that setting repeats it.", with, err))
+		out.ConfirmationError = err.Error()
+		out.Unconfirmed = fmt.Sprintf("NOT CONFIRMED: the run on the real controllers failed with %s, "+
+			"so these results rest on the fast engine alone.", with)
+		out.Warnings = append(out.Warnings, fmt.Sprintf("The confirmation on the real controllers failed with %s: %v. "+
+			"`driftsim verify` with that setting repeats it.", with, err))
 	}
+}
+
+// verifyOrRecover is verify, with an error for a panic in comparing the runs. Each run catches its own.
+func (b *batch) verifyOrRecover(ctx context.Context, c cell, seeds int) (_ *result.Verification, err error) {
+	defer b.trial(c, realKarpenter, 0).catch(&err)
+	return b.verify(ctx, c, seeds)
 }

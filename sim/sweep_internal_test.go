@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // The real engine is swapped for one that fails, so this test must not be parallel.
@@ -22,5 +23,33 @@ func TestASweepOutlivesItsConfirmation(t *testing.T) {
 	assert.Len(t, sweep.Cells[1].Runs, 1)
 	assert.Nil(t, sweep.Verification)
 	assert.Contains(t, sweep.Unconfirmed, "NOT CONFIRMED")
+	assert.Contains(t, sweep.ConfirmationError, "broken")
 	assert.Regexp(t, "failed with budget .*broken", sweep.Warnings[len(sweep.Warnings)-1])
+
+	options := SweepOptions{Budgets: []string{"1", "2"}, Intervals: []string{"0s"}, Seeds: 1, Shard: &Shard{Count: 1}}
+	shard, err := Sweep(t.Context(), scenario, options)
+	require.NoError(t, err)
+	merged, err := Merge(t.Context(), []*result.Saved{{Sweep: shard}}, MergeOptions{Scenario: scenario})
+	require.NoError(t, err)
+	assert.Equal(t, sweep.Cells, merged.Cells)
+	assert.Equal(t, sweep.ConfirmationError, merged.ConfirmationError)
+}
+
+func TestAnInterruptedConfirmationLeavesTheSweepWhole(t *testing.T) {
+	scenario, err := scenarios.Load("five-minute-gap")
+	require.NoError(t, err)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	options := SweepOptions{Budgets: []string{"1", "2"}, Intervals: []string{"0s"}, Seeds: 1}
+	options.OnProgress = func(_, total int) {
+		if total > len(options.Budgets) { // the confirmation has been planned
+			interrupt()
+		}
+	}
+	sweep, err := Sweep(ctx, scenario, options)
+	require.NoError(t, err)
+	assert.False(t, sweep.Interrupted)
+	assert.Len(t, sweep.Cells[1].Runs, 1)
+	assert.Contains(t, sweep.Unconfirmed, "was interrupted")
+	assert.Empty(t, sweep.ConfirmationError)
 }

@@ -19,6 +19,8 @@ type Sweep struct {
 	Charts []Chart `json:"charts,omitempty"`
 	// Unconfirmed says why a sweep on the fast engine has no Verification, unless none was wanted.
 	Unconfirmed string `json:"unconfirmed,omitempty"`
+	// ConfirmationError is set if the confirmation was tried and failed. The cells are whole all the same.
+	ConfirmationError string `json:"confirmationError,omitempty"`
 	// Verification, if made, is of one cell on its first seeds.
 	Verification *Verification `json:"verification,omitempty"`
 	// Recommendation is a tuning's answer. It is absent from a plain sweep, and if nothing meets the goal.
