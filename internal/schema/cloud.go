@@ -2,7 +2,7 @@ package schema
 
 import "github.com/driftsim/driftsim/models/ec2"
 
-func zone(about string) node         { return text("One of cloud.zones. "+about, "us-east-1a") }
+func zone(about string) node         { return text("One of cloud.zones, by name or ID. "+about, "us-east-1a") }
 func instanceType(about string) node { return text(about, "m5.xlarge") }
 func capacityType(about string) node { return oneOf(about, "on-demand", "spot") }
 func price(about string) node        { return number(about+" In US dollars an hour.", 0, 1e6) }
@@ -14,7 +14,7 @@ func cloud() node {
 		"terminate": distribution("From the request to terminate until the instance is gone."),
 	}
 	return object("EC2 and the nodes' boot.", fields{
-		"zones": list("The availability zones. Default: those that the manifests name, or three of us-east-1.", text("", "us-east-1a")),
+		"zones": list("The availability zones. Default: those that the manifests name, or three of us-east-1.", namedZone()),
 		"latency": object("How long each step of a node's life takes.", steps.and(fields{
 			"launch": distribution("From the NodeClaim's creation until the instance is launched."),
 			"detach": distribution("From a pod's end until its volumes are detached."),
@@ -72,4 +72,11 @@ func quotas() node {
 		"on-demand": object("Quotas for on-demand instances.", groups),
 		"spot":      object("Quotas for spot instances.", groups),
 	})
+}
+
+func namedZone() node {
+	pair := object("", fields{"name": text("Its name.", "us-east-1a"), "id": text("Its ID in your account.", "use1-az4")}, "name", "id")
+	n := text("A zone's name, its ID, or {name, id}.", "us-east-1a")
+	n.Type, n.Properties, n.Others, n.Required = append(n.Type, "object"), pair.Properties, pair.Others, pair.Required
+	return n
 }

@@ -60,10 +60,11 @@ type Choice struct {
 // ChoiceFor lists what the requirements allow and the requests fit on.
 func (cfg *Config) ChoiceFor(models []*Model, requirements scheduling.Requirements, requests cluster.Resources) Choice {
 	capacityTypes := requirements.Get(karpv1.CapacityTypeLabelKey)
+	names, ids := requirements.Get(corev1.LabelTopologyZone), requirements.Get(awsv1.LabelTopologyZoneID)
 	return Choice{
 		Models: slices.DeleteFunc(Meeting(models, requirements), func(m *Model) bool { return !requests.Fits(&m.Allocatable) }),
 		Zones: slices.DeleteFunc(slices.Clone(cfg.Zones), func(zone string) bool {
-			return !requirements.Get(corev1.LabelTopologyZone).Has(zone) || !requirements.Get(awsv1.LabelTopologyZoneID).Has(zone)
+			return !names.Has(zone) || !ids.Has(cfg.ZoneID(zone))
 		}),
 		OnDemand: capacityTypes.Has(karpv1.CapacityTypeOnDemand), Spot: capacityTypes.Has(karpv1.CapacityTypeSpot),
 		MinValues: requirements.HasMinValues(),

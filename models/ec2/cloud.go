@@ -142,7 +142,7 @@ func (cloud *Cloud) Machine(o Offering, boot Boot) *cluster.Machine {
 	if !boot.Grouped {
 		labels = o.NodeLabels()
 		maps.Copy(labels, boot.Labels)
-		addFormerLabels(labels)
+		AddAliases(labels)
 		// Karpenter sets these two during the boot. A node's labels are fixed at launch here.
 		labels[karpv1.NodeRegisteredLabelKey], labels[karpv1.NodeInitializedLabelKey] = "true", "true"
 	}

@@ -12,6 +12,7 @@ import (
 // Config describes the cloud of a scenario.
 type Config struct {
 	Zones        []string
+	ZoneIDs      map[string]string // by name; see ZoneID
 	Types        []*Type
 	SpotDiscount float64 // share taken off the on-demand price, from 0 to below 1
 	Latency      Latency
@@ -29,7 +30,7 @@ type Config struct {
 
 // Instant is the same cloud with nothing that takes time or goes wrong, to build a starting cluster in.
 func (cfg *Config) Instant() Config {
-	return Config{Zones: cfg.Zones, Types: cfg.Types, SpotDiscount: cfg.SpotDiscount}
+	return Config{Zones: cfg.Zones, ZoneIDs: cfg.ZoneIDs, Types: cfg.Types, SpotDiscount: cfg.SpotDiscount}
 }
 
 // Latency holds the steps of an instance's life.

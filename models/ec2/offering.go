@@ -19,6 +19,7 @@ type Model struct {
 	*Type
 	Capacity, Allocatable cluster.Resources
 	classLabels           map[string]string
+	zoneIDs               map[string]string
 	amiFamily             string
 	exotic                bool // metal and accelerated types are launched only when nothing else would do
 }
@@ -39,7 +40,7 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 	classLabels := map[string]string{
 		corev1.LabelOSStable:       string(corev1.Linux),
 		corev1.LabelTopologyRegion: strings.TrimRight(cfg.Zones[0][:len(cfg.Zones[0])-1], "-"),
-		awsv1.LabelInstanceTenancy: "default",
+		awsv1.LabelInstanceTenancy: DefaultTenancy,
 	}
 	family := class.AMIFamily()
 	build := amiFamilies[family].windowsBuild
@@ -54,7 +55,7 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 		}
 		if slices.Min(allocatable[:]) >= 0 && (build == "" || t.Labels[corev1.LabelArchStable] == "amd64") {
 			exotic := strings.Contains(t.Labels[awsv1.LabelInstanceSize], "metal") || slices.Max(capacity[cluster.NvidiaGPU:]) > 0
-			models = append(models, &Model{t, capacity, allocatable, classLabels, family, exotic})
+			models = append(models, &Model{t, capacity, allocatable, classLabels, cfg.ZoneIDs, family, exotic})
 		}
 	}
 	return models
@@ -69,8 +70,22 @@ func (m *Model) Label(key string) (string, bool) {
 	return value, ok
 }
 
+// Values lists what an instance of the model can have for one of ModelLabels. Only the tenancy has a choice.
+func (m *Model) Values(key string) []string {
+	if key == awsv1.LabelInstanceTenancy {
+		return tenancies
+	}
+	if value, ok := m.Label(key); ok {
+		return []string{value}
+	}
+	return nil
+}
+
 // Meets reports whether the model satisfies a requirement on one of ModelLabels.
 func (m *Model) Meets(r *scheduling.Requirement) bool {
+	if r.Key == awsv1.LabelInstanceTenancy {
+		return slices.ContainsFunc(tenancies, r.Has)
+	}
 	if value, ok := m.Label(r.Key); ok {
 		return r.Has(value)
 	}
@@ -95,12 +110,11 @@ type Offering struct {
 	CapacityType string
 }
 
-// NodeLabels are the well-known labels of an instance of the offering. A zone's
-// ID is its name, since the real mapping differs from one account to the next.
+// NodeLabels are the well-known labels of an instance of the offering.
 func (o Offering) NodeLabels() map[string]string {
 	labels := maps.Clone(o.Labels)
 	maps.Copy(labels, o.classLabels)
-	labels[corev1.LabelTopologyZone], labels[awsv1.LabelTopologyZoneID] = o.Zone, o.Zone
+	labels[corev1.LabelTopologyZone], labels[awsv1.LabelTopologyZoneID] = o.Zone, cmp.Or(o.zoneIDs[o.Zone], o.Zone)
 	labels[karpv1.CapacityTypeLabelKey] = o.CapacityType
 	return labels
 }
@@ -108,14 +122,17 @@ func (o Offering) NodeLabels() map[string]string {
 // KubeletLabels are those of NodeLabels that a node has without Karpenter.
 func (o Offering) KubeletLabels() map[string]string {
 	labels := o.NodeLabels()
-	addFormerLabels(labels)
+	AddAliases(labels)
 	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.HasPrefix(key, "karpenter.") })
 	return labels
 }
 
-func addFormerLabels(labels map[string]string) {
-	for deprecated, current := range karpv1.NormalizedLabels {
-		labels[deprecated] = labels[current]
+// AddAliases repeats labels under their other keys: the deprecated ones, and that of the EBS CSI driver.
+func AddAliases(labels map[string]string) {
+	for alias, current := range karpv1.NormalizedLabels {
+		if value, ok := labels[current]; ok {
+			labels[alias] = value
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -225,6 +226,9 @@ func (p *Pool) ClaimRequirements() scheduling.Requirements {
 // this takes one by the node's seeded UID.
 func ClaimLabels(n *cluster.Node, requirements scheduling.Requirements) map[string]string {
 	labels := map[string]string{karpv1.NodePoolLabelKey: n.Pool}
+	if tenancy := ec2.TenancyFor(requirements); tenancy != ec2.DefaultTenancy {
+		labels[awsv1.LabelInstanceTenancy] = tenancy
+	}
 	for key, r := range requirements {
 		if karpv1.WellKnownLabels.Has(key) || karpv1.RestrictedLabels.Has(key) {
 			continue

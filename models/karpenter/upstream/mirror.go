@@ -18,6 +18,7 @@ import (
 	provisioning "sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
@@ -160,6 +161,7 @@ func (h *Host) mirrorRunningNode(n *cluster.Node) {
 func (h *Host) newNode(n *cluster.Node) *corev1.Node {
 	launched := h.provider.describe(n)
 	launched.Labels[corev1.LabelHostname] = n.Name
+	ec2.AddAliases(launched.Labels)
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID("node/" + n.Name), Labels: launched.Labels, CreationTimestamp: h.stamp(h.loop.Now())},
 		Spec:       corev1.NodeSpec{ProviderID: launched.Status.ProviderID},

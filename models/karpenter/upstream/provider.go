@@ -153,11 +153,12 @@ func (p *provider) instanceType(m *ec2.Model) *cloudprovider.InstanceType {
 	it := &cloudprovider.InstanceType{
 		Name: m.Name, Capacity: m.Capacity.List(), Overhead: &cloudprovider.InstanceTypeOverhead{KubeReserved: reserved.List()},
 		Requirements: scheduling.NewRequirements(
-			in(corev1.LabelTopologyZone, cloud.Zones...), in(awsv1.LabelTopologyZoneID, cloud.Zones...), in(karpv1.CapacityTypeLabelKey, capacityTypes...)),
+			in(corev1.LabelTopologyZone, cloud.Zones...), in(awsv1.LabelTopologyZoneID, cloud.AllZoneIDs()...),
+			in(karpv1.CapacityTypeLabelKey, capacityTypes...)),
 	}
 	for _, key := range ec2.ModelLabels {
-		if value, ok := m.Label(key); ok {
-			it.Requirements.Add(in(key, value))
+		if values := m.Values(key); values != nil {
+			it.Requirements.Add(in(key, values...))
 		} else {
 			it.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
 		}
@@ -165,9 +166,11 @@ func (p *provider) instanceType(m *ec2.Model) *cloudprovider.InstanceType {
 	for _, zone := range cloud.Zones {
 		for _, capacityType := range capacityTypes {
 			it.Offerings = append(it.Offerings, &cloudprovider.Offering{
-				Available:    !p.h.fleet.Hidden().Has(ec2.Market{Type: m.Type, Zone: zone, CapacityType: capacityType}),
-				Price:        cloud.PriceOf(m.Type, capacityType),
-				Requirements: scheduling.NewRequirements(in(corev1.LabelTopologyZone, zone), in(awsv1.LabelTopologyZoneID, zone), in(karpv1.CapacityTypeLabelKey, capacityType)),
+				Available: !p.h.fleet.Hidden().Has(ec2.Market{Type: m.Type, Zone: zone, CapacityType: capacityType}),
+				Price:     cloud.PriceOf(m.Type, capacityType),
+				Requirements: scheduling.NewRequirements(
+					in(corev1.LabelTopologyZone, zone), in(awsv1.LabelTopologyZoneID, cloud.ZoneID(zone)),
+					in(karpv1.CapacityTypeLabelKey, capacityType)),
 			})
 		}
 	}

@@ -101,6 +101,10 @@ func (o *Object) readNodeClass(v tree.Value) {
 		return
 	}
 	o.NodeClass = class
+	// Of the status, the subnets are kept, since they show the account's zones and their IDs.
+	if subnets := v.Get("status", "subnets"); subnets.Kind == tree.List {
+		o.Source = o.Source.With(subnets.Node, "status", "subnets")
+	}
 	for i, term := range class.Spec.AMISelectorTerms {
 		// The CRD lets a second @ through, and the provider then ends the process.
 		if strings.Count(term.Alias, "@") > 1 {

@@ -1,13 +1,10 @@
 package resolve
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftsim/driftsim/engine"
@@ -22,6 +19,8 @@ func (r *resolver) readCloud(v tree.Value) {
 	r.out.Cloud = ec2.Defaults()
 	r.readLatency(v.Get("latency"))
 	r.readZones(v.Get("zones"))
+	r.nameEventZones()
+	r.warnOfCloudLabels()
 	r.readStartupTaints(v.Get("startupTaints"))
 	if types := v.Get("instanceTypes"); types.Given() {
 		r.out.Cloud.Types = readInstanceTypes(types)
@@ -128,67 +127,6 @@ func readLabelValue(v tree.Value, taken []string) string {
 		v.Fail("%s is given twice; remove one", name)
 	}
 	return name
-}
-
-var awsZone = regexp.MustCompile(`^[a-z]{2}(-[a-z]+)+-\d[a-z]$`)
-
-func (r *resolver) readZones(v tree.Value) {
-	var zones []string
-	for _, zone := range filled(v) {
-		zones = append(zones, readLabelValue(zone, zones))
-	}
-	if v.Given() {
-		r.out.Cloud.Zones = zones
-		return
-	}
-	// On the default zones, manifests written for another region would launch nothing.
-	zones = r.zonesNamed()
-	if !slices.ContainsFunc(zones, func(zone string) bool { return !slices.Contains(r.out.Cloud.Zones, zone) }) {
-		r.assumptions.say("Default zones (cloud.zones): %s.", strings.Join(r.out.Cloud.Zones, ", "))
-		return
-	}
-	for _, letter := range "abc" {
-		if sibling := zones[0][:len(zones[0])-1] + string(letter); len(zones) < 3 && awsZone.MatchString(zones[0]) && !slices.Contains(zones, sibling) {
-			zones = append(zones, sibling)
-		}
-	}
-	slices.Sort(zones)
-	r.out.Cloud.Zones = zones
-	r.assumptions.say("Zones follow those that the manifests name (cloud.zones): %s.", strings.Join(zones, ", "))
-}
-
-// A modelled zone's ID is its name.
-var zoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, awsv1.LabelTopologyZoneID}
-
-// zonesNamed returns the zones that pools and Deployments insist on, in order.
-func (r *resolver) zonesNamed() (zones []string) {
-	add := func(key string, operator corev1.NodeSelectorOperator, values ...string) {
-		if slices.Contains(zoneLabels, key) && operator == corev1.NodeSelectorOpIn {
-			zones = append(zones, values...)
-		}
-	}
-	for _, o := range r.versions {
-		if o.NodePool != nil {
-			add(corev1.LabelTopologyZone, corev1.NodeSelectorOpIn, o.NodePool.Spec.Template.Labels[corev1.LabelTopologyZone])
-			for _, q := range o.NodePool.Spec.Template.Spec.Requirements {
-				add(q.Key, q.Operator, q.Values...)
-			}
-		}
-		if o.Workload == nil || o.Kind == "DaemonSet" {
-			continue
-		}
-		pod := &o.Workload.Template.Spec
-		add(corev1.LabelTopologyZone, corev1.NodeSelectorOpIn, pod.NodeSelector[corev1.LabelTopologyZone])
-		if a := pod.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-			for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-				for _, q := range term.MatchExpressions {
-					add(q.Key, q.Operator, q.Values...)
-				}
-			}
-		}
-	}
-	slices.Sort(zones)
-	return slices.DeleteFunc(slices.Compact(zones), func(zone string) bool { return zone == "" })
 }
 
 func readInstanceTypes(v tree.Value) (types []*ec2.Type) {

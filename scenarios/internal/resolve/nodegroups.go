@@ -72,7 +72,7 @@ func (r *resolver) readGroupZones(v tree.Value) (zones []string) {
 		return r.out.Cloud.Zones
 	}
 	for _, entry := range filled(v) {
-		zone := entry.OneOf(r.out.Cloud.Zones...)
+		zone := r.zoneAmong(entry, r.out.Cloud.Zones)
 		if zone == "" || slices.Contains(zones, zone) {
 			entry.Fail("is empty or given twice; remove it")
 		}

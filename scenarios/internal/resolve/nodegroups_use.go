@@ -28,7 +28,7 @@ func (r *resolver) readListedGroup(entry tree.Value, nodes *spec.Nodes, listed m
 	}
 	entry.Get("instanceType").OneOf(g.Model.Name)
 	entry.Get("capacityType").OneOf(g.CapacityType)
-	entry.Get("zone").OneOf(g.Zones...)
+	r.zoneAmong(entry.Get("zone"), g.Zones)
 	if listed[g.Name] += nodes.Count; listed[g.Name] > g.Max {
 		entry.Get("count").Fail("brings node group %s to %d nodes, above its max of %d; lower this, or raise that", g.Name, listed[g.Name], g.Max)
 	}

@@ -26,7 +26,7 @@ func (r *resolver) readNodes(v tree.Value) {
 		group := spec.Nodes{
 			Where:        entry.String(),
 			CapacityType: entry.Get("capacityType").OneOf(karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot),
-			Zone:         entry.Get("zone").OneOf(r.out.Cloud.Zones...),
+			Zone:         r.readNodeZone(entry),
 			Count:        int(entry.Get("count").Int(0, manifest.MaxNodes, 1)),
 		}
 		if total += group.Count; total > manifest.MaxNodes {
@@ -67,6 +67,7 @@ func (r *resolver) readOwnState(entry tree.Value, group *spec.Nodes) {
 	given := map[string]string{corev1.LabelTopologyZone: "zone", corev1.LabelInstanceTypeStable: "instanceType", karpv1.CapacityTypeLabelKey: "capacityType"}
 	if labels := entry.Get("labels"); labels.Given() {
 		group.Labels = readGroupLabels(labels, given)
+		ec2.AddAliases(group.Labels)
 	}
 	group.Taints = r.readGroupTaints(entry.Get("taints"))
 	if entry.Get("cordoned").Bool() {
@@ -128,7 +129,7 @@ func (r *resolver) checkLaunch(entry tree.Value, pool *manifest.Object, group sp
 	choice := cloud.ChoiceFor(models, needs, cluster.Resources{})
 	if len(choice.Zones) == 0 || group.Zone != "" && !slices.Contains(choice.Zones, group.Zone) {
 		label := corev1.LabelTopologyZone
-		if !needs.Has(label) {
+		if !needs.Has(label) || group.Zone != "" && needs.Get(label).Has(group.Zone) {
 			label = awsv1.LabelTopologyZoneID
 		}
 		refuse("zone", cmp.Or(group.Zone, "each of cloud.zones"), label)

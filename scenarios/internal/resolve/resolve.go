@@ -35,6 +35,8 @@ type resolver struct {
 
 	// needCloud are checks of events against the cloud, whose default zones depend on the events.
 	needCloud []func()
+	// assumedZones words the pairs of a zone's name and ID that the input does not show.
+	assumedZones []string
 
 	demand   demandState
 	requests requestState

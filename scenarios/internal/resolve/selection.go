@@ -57,7 +57,7 @@ func (r *resolver) readSelection(v tree.Value) (s spec.Selection, words string) 
 
 // readZone returns a zone that an event names, or "".
 func (r *resolver) readZone(v tree.Value) string {
-	r.needCloud = append(r.needCloud, func() { v.OneOf(r.out.Cloud.Zones...) })
+	r.needCloud = append(r.needCloud, func() { r.zoneAmong(v, r.out.Cloud.Zones) })
 	return v.Word()
 }
 

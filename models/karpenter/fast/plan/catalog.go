@@ -196,17 +196,17 @@ func (p *Planner) runsOn(d *daemon, t *Template, m *ec2.Model) bool {
 
 // valuesOf lists the values that an instance of the model can have for a label.
 func (p *Planner) valuesOf(m *ec2.Model, key string) []string {
-	switch value, ok := m.Label(key); {
-	case ok:
-		return []string{value}
-	case key == corev1.LabelTopologyZone || key == awsv1.LabelTopologyZoneID:
+	switch {
+	case key == corev1.LabelTopologyZone:
 		return p.fleet.Cloud.Zones
+	case key == awsv1.LabelTopologyZoneID:
+		return p.fleet.Cloud.AllZoneIDs()
 	case key == karpv1.CapacityTypeLabelKey && m.Spot:
 		return []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot}
 	case key == karpv1.CapacityTypeLabelKey:
 		return []string{karpv1.CapacityTypeOnDemand}
 	}
-	return nil
+	return m.Values(key)
 }
 
 // daemonRequests sums the DaemonSets that belong on a node.

@@ -64,7 +64,7 @@ func (p *Planner) count(c *census) {
 			continue
 		}
 		// A pod that must be apart blocks every domain that its claim may end up in.
-		if domains := placed.terms.span(c.axis).values; len(domains) == 1 || c.rule >= apart {
+		if domains := placed.terms.required(c.axis).values; len(domains) == 1 || c.rule >= apart {
 			for _, domain := range domains {
 				c.counts = tallied(c.counts, domain, 1)
 			}
@@ -166,7 +166,7 @@ func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) 
 			}
 			continue
 		}
-		domains := p.domainsFor(attempt{pod, v, at}, c, before.span(c.axis))
+		domains := p.domainsFor(attempt{pod, v, at}, c, before.required(c.axis))
 		if len(domains) == 0 {
 			return nil
 		}

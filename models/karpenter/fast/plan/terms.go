@@ -216,11 +216,17 @@ type axis struct {
 	id     int
 	key    string
 	values []string
+	// unknown is set if the key is an alias, such as the EBS zone label. It allows every value.
+	unknown *span
 }
 
 func (p *Planner) axis(key string) *axis {
 	if p.axes[key] == nil {
-		p.axes[key] = &axis{id: len(p.axes), key: key}
+		a := &axis{id: len(p.axes), key: key}
+		if ec2.NormalLabel(key) != key {
+			a.unknown = newSpan(a, nil)
+		}
+		p.axes[key] = a
 	}
 	return p.axes[key]
 }
@@ -270,4 +276,13 @@ func (t *terms) span(a *axis) *span {
 		return t.spans.Put(a.id, &span{axis: a, values: []int{a.domain(value)}})
 	}
 	return t.spans.Put(a.id, newSpan(a, t.requirements[a.key]))
+}
+
+// required is the span that Karpenter finds in a node's or a claim's requirements. It translates
+// the aliases among their keys but not a topology key, and so finds nothing under an alias.
+func (t *terms) required(a *axis) *span {
+	if a.unknown != nil {
+		return a.unknown
+	}
+	return t.span(a)
 }
