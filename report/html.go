@@ -31,6 +31,7 @@ var (
 type Origin struct {
 	Command  string // the line that reproduces it
 	Stdin    bool   // the command read its standard input
+	Live     bool   // the command read a live cluster
 	Versions string // of driftsim and Karpenter
 }
 

@@ -36,17 +36,16 @@ type calibrateFlags struct {
 func (a *app) calibrateCommand() *cobra.Command {
 	var f calibrateFlags
 	cmd := &cobra.Command{
-		Use:   "calibrate [INPUT...] [--log FILE] [--dump FILE]",
+		Use:   "calibrate [INPUT...] [--log FILE] [--dump FILE | --context NAME]",
 		Short: "Fit latencies and start-up times to your cluster's log and objects",
-		Long: `Fit node latencies, image pulls and start-up times to Karpenter's JSON log and to a dump
-of the cluster, and print them as a Scenario with the number of samples behind each.
-Given an INPUT too, simulate it with those values and set the prediction beside the
-drift rollout in the log.
-
-` + inputHelp,
+		Long: `Fit node latencies, image pulls and start-up times to Karpenter's JSON log and to the cluster's
+objects, live or in a dump, and print them as a Scenario with the number of samples behind
+each. Given an INPUT too, simulate it with those values and set the prediction beside the
+drift rollout in the log. The INPUT is as for run, but is not laid over the live cluster:
+it should start from the nodes that the rollout found.`,
 		Example: `  kubectl logs -n kube-system -l app.kubernetes.io/name=karpenter --tail=-1 > karpenter.log
+  driftsim calibrate --log karpenter.log --context prod > fitted.yaml
   kubectl get nodeclaims,nodes,ec2nodeclasses,pods,replicasets -A -o yaml > dump.yaml
-  driftsim calibrate --log karpenter.log --dump dump.yaml > fitted.yaml
   driftsim calibrate my-manifests/ --log karpenter.log --dump dump.yaml`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.calibrate(cmd, inputs, f) },
 	}
@@ -56,15 +55,17 @@ drift rollout in the log.
 	flags.StringVar(&f.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: fast, or karpenter for the real controllers")
 	flags.StringVar(&f.format, "format", "text", "`format` of standard output: text (a Scenario) or json")
 	f.addFlags(cmd, "predict on `N` seeds (default 10)")
-	a.addSetFlag(cmd)
+	a.addInputFlags(cmd)
 	return cmd
 }
 
-func (f *calibrateFlags) check(cmd *cobra.Command, inputs []string) error {
+func (f *calibrateFlags) check(cmd *cobra.Command, inputs []string, live bool) error {
 	stdins := slices.DeleteFunc(slices.Concat(inputs, f.logs, f.dumps), func(file string) bool { return file != "-" })
 	switch {
-	case len(f.logs)+len(f.dumps) == 0:
-		return errors.New("nothing to fit to: give Karpenter's log with --log, what kubectl get printed with --dump, or both")
+	case len(f.logs)+len(f.dumps) == 0 && !live:
+		return errors.New("nothing to fit to: give Karpenter's log with --log, the cluster with --context or --dump, or both")
+	case len(f.dumps) > 0 && live:
+		return errors.New("--dump and a live cluster would mix two moments; give one of them")
 	case len(stdins) > 1:
 		return errors.New("standard input can be read only once; give - for one file")
 	case calibrateFormats[f.format] == nil:
@@ -80,13 +81,14 @@ func (f *calibrateFlags) check(cmd *cobra.Command, inputs []string) error {
 }
 
 func (a *app) calibrate(cmd *cobra.Command, inputs []string, f calibrateFlags) (err error) {
-	if err := f.check(cmd, inputs); err != nil {
+	if err := f.check(cmd, inputs, a.cluster.given()); err != nil {
 		return usageError(cmd, err)
 	}
 	var scenario *scenarios.Scenario
 	if len(inputs) > 0 {
-		// Its warnings wait until the fit has answered some of them.
-		if scenario, err = a.read(inputs); err != nil {
+		// Its warnings wait until the fit has answered some of them. A live cluster is only evidence:
+		// the prediction starts from the nodes that the rollout found, and those are gone.
+		if scenario, err = a.readOver(nil, inputs); err != nil {
 			return err
 		}
 	}
@@ -117,7 +119,10 @@ func (a *app) readEvidence(ctx context.Context, f calibrateFlags) (evidence *cal
 			return nil, err
 		}
 	}
-	if len(f.dumps) > 0 {
+	switch {
+	case a.cluster.given():
+		evidence.Dump, err = a.readCluster(ctx, calibrate.Reads)
+	case len(f.dumps) > 0:
 		evidence.Dump, err = dump.Load(ctx, a.stdin, f.dumps...)
 	}
 	return evidence, err

@@ -35,6 +35,9 @@ func (c *checkpoint) Open(fingerprint string) {
 	}
 	if others, _ := os.ReadDir(c.root); saved > 0 {
 		c.app.tell(fmt.Sprintf("resuming from %s; runs already finished: %d", c.folder, saved))
+	} else if len(others) > 0 && c.app.live {
+		c.app.tell("starting afresh: the cluster or the settings have changed since the runs in " + c.root + ". " +
+			"For a sweep that can carry on, " + c.app.cluster.freezeHint())
 	} else if len(others) > 0 {
 		c.app.tell("starting afresh: the runs in " + c.root + " are of another input, settings, shard or version")
 	}
@@ -72,6 +75,11 @@ func (c *checkpoint) Save(cell int, run *result.Run) {
 // close drops the runs once the results that hold them are safe, and otherwise says that they are kept.
 func (c *checkpoint) close(safe bool) {
 	if _, err := os.Stat(c.folder); err != nil {
+		return
+	}
+	if !safe && c.app.live {
+		c.app.tell("the finished runs are kept in " + c.root + ", but serve only while the cluster does not change. " +
+			"For a sweep that can carry on, " + c.app.cluster.freezeHint())
 		return
 	}
 	if !safe {

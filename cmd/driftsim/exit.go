@@ -69,6 +69,9 @@ func (a *app) fault(cause, stack string, replay []string) int {
 	if slices.Contains(replay, "-") {
 		a.tell("Give it the same standard input.")
 	}
+	if a.live {
+		a.tell("The cluster may have changed by then. To keep an input that shows the fault, " + a.cluster.freezeHint() + ".")
+	}
 	if os.Getenv("DRIFTSIM_DEBUG") != "" {
 		_, _ = fmt.Fprintln(a.stderr, stack)
 	}
@@ -87,6 +90,12 @@ func (a *app) replayArgs(fault *sim.Fault) []string {
 
 // withInput completes a command line with this one's settings, further ones, and its inputs.
 func (a *app) withInput(args, settings []string) []string {
+	if a.live {
+		args = append(args, a.cluster.args()...)
+	}
+	if a.namespace != "" {
+		args = append(args, "--namespace", a.namespace)
+	}
 	_, vars := keepVars(a.args, nil)
 	for _, value := range vars {
 		args = append(args, "--var", value)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,32 +9,57 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 )
 
 const inputHelp = `An INPUT is a YAML file, a folder, - for standard input, or the name of an example.
-Files hold Kubernetes manifests and at most one Scenario. Without a Scenario, every
-NodePool drifts at 0s.`
+Files hold Kubernetes manifests, Scenarios or a kubectl dump. Without a Scenario, every
+NodePool drifts at 0s. With --kubeconfig or --context, the live cluster is the input,
+and any INPUT is laid over it; with neither, no cluster is contacted.`
 
-func needsInput(cmd *cobra.Command, inputs []string) error {
-	if len(inputs) == 0 {
-		return usageError(cmd, errors.New("no input: give a file, a folder, - or a name from `driftsim examples`"))
+func (a *app) needsInput(cmd *cobra.Command, inputs []string) error {
+	if len(inputs) == 0 && !a.cluster.given() {
+		return usageError(cmd, errors.New("no input: give a file, a folder, - or a name from `driftsim examples`, or a cluster with --context"))
 	}
 	return nil
 }
 
-func (a *app) addSetFlag(cmd *cobra.Command) {
+func (a *app) addInputFlags(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&a.settings, "set", nil, "override a field of the Scenario or pick a variant, as `path=value`; repeatable")
 	cmd.Flags().StringArray("var", nil, "give a placeholder such as ${NAME} a value, as `NAME=VALUE`; repeatable")
+	cmd.Flags().VarP(word{&a.namespace}, "namespace", "n", "the `NAME` of the namespace of manifests that name none (default: default)")
+	a.cluster.addFlags(cmd)
 }
 
-func (a *app) read(inputs []string) (*scenarios.Scenario, error) {
+// read loads the inputs, laid over the live cluster if the flags name one.
+func (a *app) read(ctx context.Context, inputs []string) (*scenarios.Scenario, error) {
+	if !a.cluster.given() {
+		return a.readOver(nil, inputs)
+	}
+	if a.namespace != "" && len(inputs) == 0 {
+		a.tell("warning: -n only names the namespace of manifests that name none. The whole cluster is read, since all its pods share the nodes.")
+	}
+	cluster, err := a.readCluster(ctx, everyKind)
+	if err != nil {
+		return nil, err
+	}
+	return a.readOver(cluster, inputs)
+}
+
+// readOver loads the inputs over a cluster, which may be nil.
+func (a *app) readOver(cluster *dump.Cluster, inputs []string) (*scenarios.Scenario, error) {
 	// A value that plays no part may be a secret, so it leaves the command line before anything quotes that.
 	given := a.args
 	bare, vars := keepVars(given, nil)
 	a.inputs, a.args = inputs, bare
-	scenario, err := scenarios.Loader{Stdin: a.stdin, Vars: vars}.Load(inputs...)
+	loader := scenarios.Loader{Stdin: a.stdin, Vars: vars, Namespace: a.namespace}
+	if cluster != nil {
+		loader.Cluster, loader.ClusterName = cluster, a.cluster.context
+		a.live = true
+	}
+	scenario, err := loader.Load(inputs...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +68,8 @@ func (a *app) read(inputs []string) (*scenarios.Scenario, error) {
 }
 
 // load is read, with the scenario's warnings told at once.
-func (a *app) load(inputs []string) (*scenarios.Scenario, error) {
-	scenario, err := a.read(inputs)
+func (a *app) load(ctx context.Context, inputs []string) (*scenarios.Scenario, error) {
+	scenario, err := a.read(ctx, inputs)
 	if err == nil {
 		a.warn(scenario.Warnings())
 	}

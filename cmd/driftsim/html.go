@@ -21,7 +21,7 @@ func (a *app) origin() report.Origin {
 		name += " " + build.Main.Version
 	}
 	return report.Origin{
-		Command: "driftsim " + shellWords(a.args), Stdin: slices.Contains(a.inputs, "-"),
+		Command: "driftsim " + shellWords(a.args), Stdin: slices.Contains(a.inputs, "-"), Live: a.live,
 		Versions: name + ", for Karpenter " + sim.KarpenterVersion,
 	}
 }

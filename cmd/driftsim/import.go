@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -15,15 +16,18 @@ import (
 func (a *app) importCommand() *cobra.Command {
 	var name, now string
 	cmd := &cobra.Command{
-		Use:   "import DUMP...",
-		Short: "Turn a dump of a cluster into a scenario",
+		Use:   "import [DUMP...]",
+		Short: "Turn a live cluster, or a dump of one, into a scenario",
 		Long: "Print a scenario that starts from the cluster's real nodes, placement and ages, and drifts\nevery NodePool. " +
 			"What is left out or approximated is noted at its top. Secrets and\nenvironment values are not copied.\n\n" +
-			"A DUMP is a file, or - for standard input, with the YAML or JSON of\n  " + importer.Command,
-		Example: "  driftsim import dump.yaml > cluster.yaml\n  driftsim run cluster.yaml",
+			"Name the cluster with --kubeconfig or --context, or give a DUMP: a file, or - for standard\ninput, with the YAML or JSON of\n  " + importer.Command,
+		Example: "  driftsim import --context prod > cluster.yaml\n  driftsim import dump.yaml > cluster.yaml\n  driftsim run cluster.yaml",
 		Args: func(cmd *cobra.Command, inputs []string) error {
-			if len(inputs) == 0 {
-				return usageError(cmd, fmt.Errorf("name a file, or - for standard input, with the output of\n  %s", importer.Command))
+			switch {
+			case len(inputs) == 0 && !a.cluster.given():
+				return usageError(cmd, fmt.Errorf("give --context, or name a file, or - for standard input, with the output of\n  %s", importer.Command))
+			case len(inputs) > 0 && a.cluster.given():
+				return usageError(cmd, errors.New("a dump and a live cluster would mix two moments; give one of them"))
 			}
 			return nil
 		},
@@ -39,12 +43,20 @@ func (a *app) importCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the scenario's `name` (default: that of the file that you save it in)")
 	cmd.Flags().StringVar(&now, "now", "", "the `time` that ages count to and the run starts at (default: the last in the dump)")
+	a.cluster.addFlags(cmd)
 	return cmd
+}
+
+func (a *app) readObjects(ctx context.Context, dumps []string) (*dump.Cluster, error) {
+	if a.cluster.given() {
+		return a.readCluster(ctx, everyKind)
+	}
+	return dump.Load(ctx, a.stdin, dumps...)
 }
 
 func (a *app) importDump(ctx context.Context, inputs []string, options importer.Options) error {
 	const namedInNote = 3 // the scenario's comments name all
-	cluster, err := dump.Load(ctx, a.stdin, inputs...)
+	cluster, err := a.readObjects(ctx, inputs)
 	if err != nil {
 		return err
 	}

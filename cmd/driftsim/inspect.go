@@ -18,19 +18,19 @@ import (
 
 func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "validate INPUT...",
+		Use:     "validate [INPUT...]",
 		Short:   "Check the input without simulating the rollout",
 		Long:    "Read the input, build the starting cluster and the sweep's settings, warn of\nconfiguration traps, and show each pool's drift budget over a week and the assumptions\nthat a run would make.\n\n" + inputHelp,
 		Example: "  driftsim validate scenario.yaml\n  kustomize build overlays/prod | driftsim validate -",
-		Args:    needsInput,
+		Args:    a.needsInput,
 		RunE:    func(cmd *cobra.Command, inputs []string) error { return a.validate(cmd.Context(), inputs) },
 	}
-	a.addSetFlag(cmd)
+	a.addInputFlags(cmd)
 	return cmd
 }
 
 func (a *app) validate(ctx context.Context, inputs []string) error {
-	scenario, err := a.load(inputs)
+	scenario, err := a.load(ctx, inputs)
 	if err != nil {
 		return err
 	}

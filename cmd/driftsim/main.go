@@ -10,7 +10,9 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 )
 
 func main() {
@@ -18,6 +20,8 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
+	// client-go would log, in its own format, failures that driftsim reports.
+	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first Ctrl-C winds down; with the handler gone, a second one kills.
 	context.AfterFunc(ctx, stop)
@@ -29,11 +33,14 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	args     []string // the whole command line
-	inputs   []string
-	settings []string // each path=value in force, those from shorthand flags included
-	compared []string // the engines that this command runs only within a verification
-	warned   map[string]bool
+	args      []string // the whole command line
+	inputs    []string
+	namespace string
+	cluster   clusterFlags
+	live      bool     // the scenario was read from the cluster
+	settings  []string // each path=value in force, those from shorthand flags included
+	compared  []string // the engines that this command runs only within a verification
+	warned    map[string]bool
 }
 
 // run is the whole program. It returns the exit status.
@@ -70,7 +77,8 @@ regression; 2 bad input or usage; 3 a fault in driftsim; 130 interrupted.`,
   driftsim tune java-slow-start --min-available 90%    # its fastest safe budget
   driftsim run zone-outage                             # a fault
   driftsim sweep peak-week --out out/                  # capacity and cost under load
-  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/`,
+  driftsim sweep my-manifests/ --budget 1,10%,25% --interval 0s,5m --out out/
+  driftsim sweep --context prod --out out/             # a live cluster`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -39,6 +40,8 @@ sweep's input. It is read from the paths that the shards were given, or from --i
 	}
 	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "where an `INPUT` of the sweep is now; repeatable (default: where the shards read it)")
 	cmd.Flags().StringArray("var", nil, "each --var of the sweep, as `NAME=VALUE`, since shards hold none; repeatable")
+	cmd.Flags().VarP(word{&a.namespace}, "namespace", "n", "the `NAME` of the namespace of manifests that name none (default: the shards')")
+	a.cluster.addFlags(cmd)
 	cmd.Flags().StringVar(&f.format, "format", "text", "`format` of standard output: "+formatHelp)
 	cmd.Flags().StringVar(&f.out, "out", "", "write report.html, results.json, results.csv and the charts into `DIR`")
 	addWorkersFlag(cmd, &f.workers)
@@ -61,12 +64,16 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 	}
 	recorded, bar := shards[0].Shard, a.newProgress()
 	a.settings, a.compared = recorded.Settings, sim.Engines()[1:]
+	a.namespace = cmp.Or(a.namespace, recorded.Namespace)
 	options := sim.MergeOptions{Workers: f.workers, OnProgress: bar.update}
-	if options.Scenario, err = a.sweptInput(f.inputs, recorded.Inputs); err != nil {
+	if options.Scenario, err = a.sweptInput(cmd.Context(), f.inputs, recorded.Inputs); err != nil {
 		return err
 	}
 	sweep, err := sim.Merge(cmd.Context(), shards, options)
 	if errors.Is(err, sim.ErrOtherInput) {
+		if a.live {
+			return fmt.Errorf("context %s: %w; a live cluster changes, so give --input the file from `driftsim import` that they read", a.cluster.context, err)
+		}
 		if f.inputs != nil {
 			return fmt.Errorf("--input %s: %w; give the same documents and --var, or merge without it", shellWords(f.inputs), err)
 		}
@@ -104,15 +111,15 @@ func (a *app) readShards(paths []string) (shards []*result.Saved, err error) {
 }
 
 // sweptInput reads the input where the user says, or else where the shards did. It is nil if it is not there.
-func (a *app) sweptInput(given, recorded []string) (*scenarios.Scenario, error) {
-	if given != nil {
-		return a.read(given)
+func (a *app) sweptInput(ctx context.Context, given, recorded []string) (*scenarios.Scenario, error) {
+	if given != nil || a.cluster.given() {
+		return a.read(ctx, given)
 	}
 	if slices.ContainsFunc(recorded, isStream) {
 		a.args, _ = keepVars(a.args, nil) // the page quotes them, and only reading tells which are no secret
 		return nil, nil
 	}
-	scenario, _ := a.read(recorded) // the paths of another machine
+	scenario, _ := a.read(ctx, recorded) // the paths of another machine
 	return scenario, nil
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 
@@ -13,6 +14,7 @@ type progress struct {
 	terminal      io.Writer
 	bar           *progressbar.ProgressBar
 	before, total int // runs that earlier bars counted, and those with this bar's
+	width         int // of the line that reading has drawn
 }
 
 func (a *app) newProgress() *progress {
@@ -47,7 +49,20 @@ func (p *progress) update(done, total int) {
 	_ = p.bar.Set(done - p.before) // a bar that cannot be drawn is no reason to lose a sweep
 }
 
+// reading draws a count and no bar, since a list does not always say how long it is.
+func (p *progress) reading(resource string, objects int) {
+	if p.terminal == nil {
+		return
+	}
+	line := fmt.Sprintf("Reading the cluster: %d objects, now %s", objects, resource)
+	p.width = max(p.width, len(line))
+	_, _ = fmt.Fprintf(p.terminal, "\r%-*s", p.width, line)
+}
+
 func (p *progress) clear() {
+	if p.width > 0 {
+		_, _ = fmt.Fprintf(p.terminal, "\r%*s\r", p.width, "")
+	}
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}

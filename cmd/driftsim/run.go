@@ -22,20 +22,21 @@ type runFlags struct {
 func (a *app) runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
-		Use:   "run INPUT...",
+		Use:   "run [INPUT...]",
 		Short: "Simulate one scenario and explain the result",
 		Long:  "Simulate a rollout, a fault or a load: how long it takes, why, and what it does to\nservices, nodes and cost.\n\n" + inputHelp,
 		Example: `  driftsim run java-slow-start
   driftsim run zone-outage
   driftsim run my-manifests/ --budget 10% --interval 15m
+  driftsim run --context prod startup-times.yaml
   driftsim run scenario.yaml --engine karpenter
   driftsim run scenario.yaml --seeds 20 --format json
   driftsim run scenario.yaml --set cloud.latency.register=90s --events events.csv`,
-		Args: needsInput,
+		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.run(cmd, inputs, f) },
 	}
 	f.simulation.addFlags(cmd, "repeat on `N` seeds and report the spread", "write report.html, results.json and results.csv into `DIR`")
-	a.addSetFlag(cmd)
+	a.addInputFlags(cmd)
 	f.pacing.addFlags(cmd)
 	cmd.Flags().StringVar(&f.events, "events", "", "write the event log to `FILE` as CSV (one seed only)")
 	return cmd
@@ -53,7 +54,7 @@ func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
 		return usageError(cmd, err)
 	}
 	a.settings = append(a.settings, f.settings()...)
-	scenario, err := a.load(inputs)
+	scenario, err := a.load(cmd.Context(), inputs)
 	if err != nil {
 		return err
 	}

@@ -36,8 +36,12 @@ func (f *sweepFlags) parseShard() (*sim.Shard, error) {
 	return shard, nil
 }
 
-// checkShardFolder keeps a loop over the shards from leaving only the last of them.
-func (a *app) checkShardFolder(folder string, shard *sim.Shard) error {
+// checkShard refuses a shard that could not be merged: one of a live cluster,
+// or one in a loop that would leave only the last of them.
+func (a *app) checkShard(folder string, shard *sim.Shard) error {
+	if a.cluster.given() {
+		return errors.New("shards must share one input, and a live cluster changes between reads; " + a.cluster.freezeHint())
+	}
 	path := filepath.Join(folder, shardFile)
 	if info, err := os.Stat(path); folder == "" || err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -50,7 +54,7 @@ func (a *app) checkShardFolder(folder string, shard *sim.Shard) error {
 
 // finishShard writes no table, chart or page, which could be taken for the whole sweep's.
 func (a *app) finishShard(shard *result.Sweep, s simulation) error {
-	shard.Shard.Inputs, shard.Shard.Settings = a.inputs, a.settings
+	shard.Shard.Inputs, shard.Shard.Settings, shard.Shard.Namespace = a.inputs, a.settings, a.namespace
 	a.warn(shard.Warnings)
 	var files []output
 	if s.out != "" {

@@ -30,7 +30,7 @@ type sweepFlags struct {
 func (a *app) sweepCommand() *cobra.Command {
 	var f sweepFlags
 	cmd := &cobra.Command{
-		Use:   "sweep INPUT...",
+		Use:   "sweep [INPUT...]",
 		Short: "Compare budgets, intervals or any other settings, and chart the results",
 		Long: `Simulate every combination of settings on the same seeds. The axes come from the flags
 and the Scenario's sweep; with none, a rollout gets a default grid of budgets and
@@ -46,12 +46,12 @@ runs are small and short. A disagreement is a warning, not a failure.
   driftsim sweep five-minute-gap --vary 'cloud.latency.register=[30s, 2m]' --chart costUSD
   driftsim sweep scenario.yaml --seeds 20 --format csv > runs.csv
   driftsim sweep scenario.yaml --shard 0/4 --out shards/0`,
-		Args: needsInput,
+		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.sweep(cmd, inputs, f) },
 	}
 	f.addFlags(cmd, "run each setting on `N` seeds (default: the scenario's sweep.seeds, else 5)",
 		"write report.html, results.json, results.csv and the charts into `DIR`")
-	a.addSetFlag(cmd)
+	a.addInputFlags(cmd)
 	cmd.Flags().StringArrayVar(&f.budgets, "budget", nil, "drift budgets, a `list` such as 1,10%,25%")
 	cmd.Flags().StringArrayVar(&f.intervals, "interval", nil, "drift intervals, a `list` such as 0s,5m,15m")
 	cmd.Flags().StringArrayVar(&f.vary, "vary", nil, "add an axis, as `path=[values]` with any path of --set; repeatable")
@@ -115,11 +115,11 @@ func (f *sweepFlags) settings() (settings []string, err error) {
 }
 
 // prepareSweep does all that can fail before the long wait of a sweep or a tuning.
-func (a *app) prepareSweep(inputs []string, f sweepFlags) (*scenarios.Scenario, error) {
+func (a *app) prepareSweep(ctx context.Context, inputs []string, f sweepFlags) (*scenarios.Scenario, error) {
 	if f.engine == sim.Engines()[0] {
 		a.compared = sim.Engines()[1:]
 	}
-	scenario, err := a.read(inputs)
+	scenario, err := a.read(ctx, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 	a.settings = append(a.settings, settings...)
 	bar := a.newProgress()
 	if options.Shard != nil {
-		if err := a.checkShardFolder(f.out, options.Shard); err != nil {
+		if err := a.checkShard(f.out, options.Shard); err != nil {
 			return err
 		}
 		// A pod's log mixes the two streams, and must be the JSON alone. The warnings are in it.
@@ -154,7 +154,7 @@ func (a *app) sweep(cmd *cobra.Command, inputs []string, f sweepFlags) error {
 			a.stderr = io.Discard
 		}
 	}
-	scenario, err := a.prepareSweep(inputs, f)
+	scenario, err := a.prepareSweep(cmd.Context(), inputs, f)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ type tuneFlags struct {
 func (a *app) tuneCommand() *cobra.Command {
 	var f tuneFlags
 	cmd := &cobra.Command{
-		Use:   "tune INPUT...",
+		Use:   "tune [INPUT...]",
 		Short: "Find the fastest rollout that keeps your pods serving, and print its budgets",
 		Long: `Search drift budgets and intervals for the lowest p95 rollout time that keeps each
 workload's warm share at or above the goal on at least 95% of seeds. The winner is checked
@@ -41,12 +41,12 @@ nothing meets the goal, the exit status is 1 and the output says what would help
 		Example: `  driftsim tune java-slow-start --min-available 90%
   driftsim tune my-manifests/ --min-available 80% --min-available checkout=90% --deadline 4h
   driftsim tune my-manifests/ --min-available 90% --pdb 1,10% --do-not-disrupt 5m --out out/`,
-		Args: needsInput,
+		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.tune(cmd, inputs, f) },
 	}
 	f.addFlags(cmd, "judge a setting on `N` seeds, and the winner on N more (default and least: 20)",
 		"write report.html, results.json, results.csv and the charts into `DIR`")
-	a.addSetFlag(cmd)
+	a.addInputFlags(cmd)
 	addWorkersFlag(cmd, &f.workers)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.goals, "min-available", nil, "the `share` of each workload that must stay warm, as 90%, or of one, as checkout=95%; repeatable")
@@ -115,7 +115,7 @@ func (a *app) tune(cmd *cobra.Command, inputs []string, f tuneFlags) error {
 	if err != nil {
 		return usageError(cmd, err)
 	}
-	scenario, err := a.prepareSweep(inputs, f.sweepFlags)
+	scenario, err := a.prepareSweep(cmd.Context(), inputs, f.sweepFlags)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ type verifyFlags struct {
 func (a *app) verifyCommand() *cobra.Command {
 	var f verifyFlags
 	cmd := &cobra.Command{
-		Use:   "verify INPUT...",
+		Use:   "verify [INPUT...]",
 		Short: "Hold the fast engine to Karpenter's real controllers on your scenario",
 		Long: `Simulate the rollout on both engines, and put each decision of the real controllers to
 the fast engine as well. They agree if no decision differs and the median rollout times
@@ -44,12 +44,12 @@ at 100 nodes.
 		Example: `  driftsim verify java-slow-start
   driftsim verify my-manifests/ --budget 10% --interval 15m
   driftsim verify scenario.yaml --seeds 9 --format json`,
-		Args: needsInput,
+		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.verify(cmd, inputs, f) },
 	}
 	f.seeding.addFlags(cmd, "compare on `N` seeds (default 3)")
 	f.pacing.addFlags(cmd)
-	a.addSetFlag(cmd)
+	a.addInputFlags(cmd)
 	addWorkersFlag(cmd, &f.workers)
 	cmd.Flags().StringVar(&f.format, "format", "text", "`format` of standard output: text or json")
 	return cmd
@@ -67,7 +67,7 @@ func (a *app) verify(cmd *cobra.Command, inputs []string, f verifyFlags) error {
 		return usageError(cmd, err)
 	}
 	a.compared, a.settings = sim.Engines(), append(a.settings, f.settings()...)
-	scenario, err := a.load(inputs)
+	scenario, err := a.load(cmd.Context(), inputs)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/result"
@@ -28,6 +29,11 @@ type Evidence struct {
 	entries []entry
 	silent  []string // logs that say nothing of nodes, as a standby replica's does
 	notes   notes
+}
+
+// Reads reports whether a fit looks at objects of a kind.
+func Reads(kind kinds.Kind) bool {
+	return slices.Contains([]string{"NodeClaim", "EC2NodeClass", "NodePool", "Node", "Pod", "ReplicaSet"}, kind.Name)
 }
 
 type notes []string
@@ -57,6 +63,9 @@ func (e *Evidence) Fit(scenario *scenarios.Scenario) (*Fitted, error) {
 	r, logged := findRollout(ls, &said)
 	c.Rollout = logged
 	if e.Dump != nil {
+		for _, warning := range e.Dump.Warnings {
+			said.add("%s.", warning)
+		}
 		nodes := map[string]*corev1.Node{}
 		for _, node := range e.Dump.Nodes {
 			nodes[node.Name] = node

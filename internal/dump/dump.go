@@ -1,6 +1,6 @@
-// Package dump reads what `kubectl get ... -o yaml` or `-o json` prints. It takes
-// a list one item at a time, so memory follows the number of objects and not the
-// size of the text.
+// Package dump reads a cluster's objects, from its API server or from what `kubectl get ... -o yaml`
+// or `-o json` prints. It takes a list a little at a time, so memory follows the number of objects
+// and not the size of the text.
 package dump
 
 import (
@@ -43,6 +43,8 @@ type Cluster struct {
 	Others []*Object
 	// Latest is the last time at which anything is known to have happened.
 	Latest time.Time
+	// Warnings say what a live read had to do without, each as a sentence without its full stop.
+	Warnings []string
 
 	rest map[string]*Object
 }
@@ -66,7 +68,7 @@ type Object struct {
 	Handler    string             `json:"handler"`
 	Overhead   *nodev1.Overhead   `json:"overhead"`
 	Scheduling *nodev1.Scheduling `json:"scheduling"`
-	// Where is "file:line".
+	// Where is "file:line", or "context NAME" for a live cluster.
 	Where string `json:"-"`
 
 	node   *corev1.Node

@@ -131,6 +131,9 @@ var kindsRead = []string{
 }
 
 func (m *importer) noteKinds() {
+	for _, warning := range m.Warnings {
+		m.note(warning)
+	}
 	if len(m.Pods) == 0 {
 		m.note("The dump holds no pods, so placement and pod ages are not the real ones")
 	}

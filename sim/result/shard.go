@@ -13,9 +13,10 @@ type Shard struct {
 	FirstSeed int64  `json:"firstSeed"`
 	Verify    *bool  `json:"verify,omitempty"`
 
-	// Inputs and Settings are those of the command line, for a merge to read again.
-	Inputs   []string `json:"inputs,omitempty"`
-	Settings []string `json:"settings,omitempty"`
+	// Inputs, Settings and Namespace are those of the command line, for a merge to read again.
+	Inputs    []string `json:"inputs,omitempty"`
+	Settings  []string `json:"settings,omitempty"`
+	Namespace string   `json:"namespace,omitempty"`
 	// Cells is in step with the Sweep's.
 	Cells []CellPlan `json:"cells"`
 }

@@ -1,0 +1,148 @@
+package dump
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/driftsim/driftsim/internal/kinds"
+)
+
+const (
+	pageSize = 500 // as kubectl's
+	// listTries is how often a list is begun, if the server keeps dropping it before its last page.
+	listTries = 3
+)
+
+// Read lists the kinds that pass a test, in all namespaces, and returns what a dump of them would.
+// Only kinds that the table marks as Dumped are ever asked for. A kind that is not installed is absent.
+// One that is forbidden is an error if the answer depends on it, and otherwise among the Cluster's Warnings.
+func (s *Server) Read(ctx context.Context, wanted func(kinds.Kind) bool) (*Cluster, error) {
+	var all []*Object
+	var forbidden []kinds.Kind
+	for _, kind := range kinds.All {
+		if !kind.Dumped || !wanted(kind) {
+			continue
+		}
+		objects, err := s.listKind(ctx, kind, len(all))
+		switch {
+		case apierrors.IsForbidden(err):
+			forbidden = append(forbidden, kind)
+		case err != nil:
+			return nil, fmt.Errorf("context %s: cannot list %s at %s: %w", s.Context, kind.Resource, s.host, s.explain(err))
+		}
+		all = append(all, objects...)
+	}
+	cluster := gather(all)
+	if err := cluster.doWithout(forbidden); err != nil {
+		return nil, fmt.Errorf("context %s: %w", s.Context, err)
+	}
+	return cluster, nil
+}
+
+// listKind reads a kind in the first of its versions that is served. So many objects were read before it.
+func (s *Server) listKind(ctx context.Context, kind kinds.Kind, before int) ([]*Object, error) {
+	for _, version := range kind.Versions {
+		api := schema.GroupVersion{Group: kind.Group, Version: version}
+		objects, err := s.listPages(ctx, kind, api, before)
+		for try := 1; try < listTries && apierrors.IsResourceExpired(err); try++ {
+			objects, err = s.listPages(ctx, kind, api, before)
+		}
+		// The server checks permissions first, so it also forbids what it does not have.
+		absent := apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && s.lacks(ctx, kind, api)
+		if !absent {
+			return objects, err
+		}
+	}
+	if scheme.Scheme.IsGroupRegistered(kind.Group) {
+		return nil, fmt.Errorf("it does not serve them in %s, as Kubernetes does; check the server's address in the kubeconfig", kind.APIVersion())
+	}
+	return nil, nil
+}
+
+// lacks reports whether discovery, which is open to all who are signed in, shows that a kind is not served.
+func (s *Server) lacks(ctx context.Context, kind kinds.Kind, api schema.GroupVersion) bool {
+	body, err := s.get(ctx, s.client.Get().AbsPath(pathOf(api)))
+	if err != nil {
+		return apierrors.IsNotFound(err)
+	}
+	var served metav1.APIResourceList
+	if json.Unmarshal(body, &served) != nil || served.GroupVersion != api.String() {
+		return false
+	}
+	return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == kind.Resource })
+}
+
+func pathOf(api schema.GroupVersion) string {
+	if api.Group == "" {
+		return path.Join("/api", api.Version)
+	}
+	return path.Join("/apis", api.Group, api.Version)
+}
+
+// page is one answer to a list.
+type page struct {
+	Kind     string          `json:"kind"`
+	Metadata metav1.ListMeta `json:"metadata"`
+	Items    []*Object       `json:"items"`
+}
+
+// listPages cuts each page down to what is read while the next is fetched. client-go's pager is not used, since
+// it meets an expired page by asking for the whole list at once, which is hard on a large cluster.
+func (s *Server) listPages(ctx context.Context, kind kinds.Kind, api schema.GroupVersion, before int) ([]*Object, error) {
+	var objects []*Object
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	next := ""
+	for range (MaxObjects - before) / pageSize {
+		got, err := s.getPage(ctx, kind, api, next)
+		if err != nil {
+			return nil, err
+		}
+		workers.Go(func() error {
+			for _, o := range got.Items {
+				// The items of a built-in list do not say what they are.
+				o.APIVersion, o.Kind, o.Where = api.String(), kind.Name, "context "+s.Context
+				if err := o.settle(); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		objects = append(objects, got.Items...)
+		if s.OnProgress != nil {
+			s.OnProgress(kind.Resource, before+len(objects))
+		}
+		next = got.Metadata.Continue
+		if next == "" {
+			return objects, workers.Wait()
+		}
+	}
+	return nil, fmt.Errorf("the cluster is past the limit of %d objects", MaxObjects)
+}
+
+func (s *Server) getPage(ctx context.Context, kind kinds.Kind, api schema.GroupVersion, next string) (*page, error) {
+	request := s.client.Get().AbsPath(pathOf(api), kind.Resource).Param("limit", strconv.Itoa(pageSize))
+	if next != "" {
+		request.Param("continue", next)
+	}
+	body, err := s.get(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var got page
+	if json.Unmarshal(body, &got) != nil || got.Kind != kind.Name+"List" || slices.Contains(got.Items, nil) {
+		return nil, errNotAPI
+	}
+	return &got, nil
+}
