@@ -24,6 +24,7 @@ func (p *page) runAnswer(run *result.Run) {
 		p.prose("", needs(run.Summary))
 	}
 	p.prose("", longestRequest(run.ProvisioningRequests))
+	p.prose("", unhealthyPods(*run))
 	p.outages(*run)
 	p.prose("", crashLoops(*run))
 	p.failedChecks(run.Checks)
@@ -84,6 +85,8 @@ func settling(run *result.Run) string {
 		return ""
 	case s.SettledSeconds == nil:
 		return "Some pods were not Ready when the run ended."
+	case span(*s.SettledSeconds) != span(*s.RolloutSeconds) && len(run.Unhealthy) > 0:
+		return fmt.Sprintf("Every healthy pod was Ready at %s.", span(*s.SettledSeconds))
 	case span(*s.SettledSeconds) != span(*s.RolloutSeconds):
 		return fmt.Sprintf("Every pod was Ready at %s.", span(*s.SettledSeconds))
 	}

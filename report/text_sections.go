@@ -105,6 +105,27 @@ func (p *page) outages(runs ...result.Run) {
 	p.say("%s.", sentence)
 }
 
+// unhealthyPods names the workloads that are unhealthy from the start, or is empty. Those that a remedy names come first.
+func unhealthyPods(run result.Run) string {
+	const shown = 3
+	var blocking, others []string
+	for _, u := range run.Unhealthy {
+		if slices.ContainsFunc(run.Remedies, func(remedy string) bool { return strings.Contains(remedy, u.String()) }) {
+			blocking = append(blocking, u.String())
+		} else {
+			others = append(others, u.String())
+		}
+	}
+	all := slices.Concat(blocking, others)
+	if len(all) == 0 {
+		return ""
+	}
+	if len(all) > shown {
+		all = append(all[:shown], count(len(all)-shown, "other workload")+" too")
+	}
+	return "Unhealthy throughout: " + strings.Join(all, "; ") + ". Such pods count against their PDBs."
+}
+
 // crashLoops names the workloads whose containers a probe killed, or is empty.
 func crashLoops(runs ...result.Run) string {
 	var names []string

@@ -34,6 +34,9 @@ func (p *page) seeds(sweep *result.Sweep, c cell) {
 	if left := unsettled(c.Runs); left != "" {
 		p.say("The rollout finished with the %s.", left)
 	}
+	if len(c.Runs) > 0 {
+		p.prose("", unhealthyPods(c.Runs[0]))
+	}
 	p.outages(c.Runs...)
 	p.prose("", crashLoops(c.Runs...))
 	p.failedChecks(c.Checks)

@@ -33,6 +33,7 @@ func (w *world) diagnose(run *result.Run, meter *measure.Meter) {
 	w.explainLaunches(run, meter)
 	w.explainBrokenNodes(run)
 	w.explainDrains(run)
+	w.explainWaitingOrdinals(run)
 	w.explainPods(run)
 	if run.Outcome == result.Stuck {
 		w.warnOfLastingHarm()
@@ -135,6 +136,11 @@ func pdbRemedy(pdb *cluster.PDB, run *result.Run) string {
 		if len(workload.PDBs) > 1 {
 			return fmt.Sprintf("The pods of %s are under %d PDBs, and Kubernetes evicts no such pod. Keep one.", workload.Ref(), len(workload.PDBs))
 		}
+	}
+	if remedy := unhealthyRemedy(pdb); remedy != "" {
+		return remedy
+	}
+	for _, workload := range pdb.Workloads {
 		if workload.Daemon() {
 			return fmt.Sprintf("PDB %s also selects %s. Narrow its selector.", name, workload.Ref())
 		}

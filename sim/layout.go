@@ -38,6 +38,7 @@ type startingPod struct {
 	workload int // its ID
 	slot     int // in a StatefulSet
 	age      *time.Duration
+	unready  bool
 }
 
 // settle finds the starting cluster in a world of its own, where nothing takes time.
@@ -47,6 +48,9 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 	defer w.Loop.Close()
 	listed, err := w.placeListedNodes()
 	if err != nil {
+		return nil, err
+	}
+	if err := w.keepUnbound(); err != nil {
 		return nil, err
 	}
 	w.startKubernetes()
@@ -62,7 +66,7 @@ func (t *trial) settle(ctx context.Context) (start layout, err error) {
 		}
 		node := startingNode{pool: n.Pool, grouped: n.Grouped, instanceType: n.InstanceType, zone: n.Zone, capacityType: n.CapacityType, labels: n.Shape.Labels, listed: cmp.Or(listed.nodes[n], &spec.Nodes{})}
 		for _, p := range n.Pods {
-			pod := startingPod{workload: p.Workload.ID, age: listed.podAges[p]}
+			pod := startingPod{workload: p.Workload.ID, age: listed.pods[p].Age, unready: listed.pods[p].Unready}
 			if p.Slot != nil {
 				pod.slot = p.Slot.Index
 			}
@@ -110,7 +114,7 @@ func (w *world) settlingRound(ctx context.Context) error {
 }
 
 // placePod adds a pod that has been running on the node since some time, or a Job's that starts at 0s.
-func (w *world) placePod(workload *cluster.Workload, slot int, n *cluster.Node, createdAt, since time.Duration) (p *cluster.Pod) {
+func (w *world) placePod(workload *cluster.Workload, slot int, n *cluster.Node, createdAt, since time.Duration, health podHealth) (p *cluster.Pod) {
 	switch workload.Kind {
 	case cluster.Deployment:
 		p = w.CreatePod(workload, nil, createdAt)
@@ -121,15 +125,20 @@ func (w *world) placePod(workload *cluster.Workload, slot int, n *cluster.Node, 
 	case cluster.Job:
 		p, since = w.CreatePod(workload, nil, createdAt), 0
 	}
+	p.SetUnhealthy(health.reason)
 	w.Bind(p, n, since)
-	w.StartContainers(p)
-	w.MarkReady(p, since)
-	w.MarkWarm(p)
+	if !health.starting && health.reason.Runs() {
+		w.StartContainers(p)
+	}
+	if health == (podHealth{}) {
+		w.MarkReady(p, since)
+		w.MarkWarm(p)
+	}
 	return p
 }
 
-// populate builds a starting cluster in a world whose controllers have not started.
-func (w *world) populate(start layout) {
+// populate builds a starting cluster in a world whose controllers have not started. It returns the layout's nodes.
+func (w *world) populate(start layout) []*cluster.Node {
 	nodes := make([]*cluster.Node, len(start))
 	models := map[[2]string]*ec2.Model{}
 	for i, node := range start {
@@ -153,21 +162,27 @@ func (w *world) populate(start layout) {
 		}
 		nodes[i] = w.fleet.Adopt(pool, ec2.Offering{Model: models[key], Zone: node.zone, CapacityType: node.capacityType}, node.labels, createdAt, settledAt)
 	}
-	podsCreatedAt := w.podCreationTimes(nodes)
+	podsCreatedAt, reasons := w.podCreationTimes(nodes), w.reasonsOf(start)
 	for i, n := range nodes {
 		w.setApart(n, start[i].listed)
 		if start[i].listed.Drifted {
 			n.Image.AMI = earlierAMI
 			w.Loop.At(0, func() { w.SetOutdated(n, true) }) // when the measures are listening
 		}
-		for _, pod := range start[i].pods {
+		for j := range start[i].pods {
+			pod := &start[i].pods[j]
 			createdAt, since := podsCreatedAt[n.ID], n.SettledAt
 			if pod.age != nil {
 				createdAt, since = -*pod.age, min(-*pod.age, -leadIn)
 			}
-			w.placePod(w.Workloads[pod.workload], pod.slot, n, createdAt, since)
+			health := podHealth{reason: reasons[pod], starting: pod.unready && reasons[pod] == ""}
+			w.placePod(w.Workloads[pod.workload], pod.slot, n, createdAt, since, health)
 		}
 	}
+	for _, workload := range w.Workloads {
+		w.KeepUnhealthy(workload, workload.Unhealthy)
+	}
+	return nodes
 }
 
 // podCreationTimes gives, by node ID, when each node's pods were created.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -13,18 +12,19 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/kube/nodelifecycle"
 )
 
 // listing is what the scenario's `nodes` say of the nodes and pods made from them.
 type listing struct {
 	nodes     map[*cluster.Node]*spec.Nodes
-	podAges   map[*cluster.Pod]*time.Duration
+	pods      map[*cluster.Pod]spec.Pods
 	workloads map[string]*cluster.Workload // by Ref
 }
 
 // placeListedNodes adds the scenario's `nodes` and the pods that it puts on them.
 func (w *world) placeListedNodes() (*listing, error) {
-	l := &listing{map[*cluster.Node]*spec.Nodes{}, map[*cluster.Pod]*time.Duration{}, map[string]*cluster.Workload{}}
+	l := &listing{map[*cluster.Node]*spec.Nodes{}, map[*cluster.Pod]spec.Pods{}, map[string]*cluster.Workload{}}
 	for _, workload := range w.Workloads {
 		l.workloads[workload.Ref()] = workload
 	}
@@ -39,6 +39,9 @@ func (w *world) placeListedNodes() (*listing, error) {
 			w.setApart(n, &group)
 			if err := w.placeListedPods(n, l); err != nil {
 				return nil, err
+			}
+			if group.Fault != "" {
+				w.Taint(n, nodelifecycle.NoScheduleFor(group.Fault))
 			}
 		}
 	}
@@ -113,7 +116,8 @@ func (w *world) placeListedPods(n *cluster.Node, l *listing) error {
 					return fmt.Errorf("%s: nodes: a %s has room for only %d pods of %s beside its other pods, not %d; list fewer, or a larger type",
 						group.Where, n.InstanceType, placed, pods.Workload, pods.Count)
 				}
-				l.podAges[w.placePod(workload, *cmp.Or(pods.Ordinal, new(len(workload.Pods))), n, 0, n.SettledAt)] = pods.Age
+				slot := *cmp.Or(pods.Ordinal, new(len(workload.Pods)))
+				l.pods[w.placePod(workload, slot, n, 0, n.SettledAt, podHealth{})] = pods
 			}
 		}
 		return nil
@@ -123,7 +127,7 @@ func (w *world) placeListedPods(n *cluster.Node, l *listing) error {
 	}
 	for _, workload := range w.Workloads {
 		if workload.Daemon() && n.Admits(workload) && workload.Requests.Fits(&n.Free) {
-			w.placePod(workload, 0, n, 0, n.SettledAt)
+			w.placePod(workload, 0, n, 0, n.SettledAt, podHealth{})
 		}
 	}
 	return place(false)

@@ -56,8 +56,9 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 	defer t.catch(&err)
 	s, w := t.scenario, t.newWorld(false)
 	defer w.Loop.Close()
-	w.populate(start)
+	nodes := w.populate(start)
 	w.startKubernetes()
+	w.failListedNodes(start, nodes)
 	scaler := t.startEngine(ctx, w)
 	defer scaler.Close()
 	if err := ctx.Err(); err != nil {
@@ -67,7 +68,7 @@ func (t *trial) runFrom(ctx context.Context, start layout) (_ *result.Run, err e
 
 	run := &result.Run{
 		APIVersion: result.APIVersion, Engine: t.engine.name, Scenario: s.Name, Seed: t.seed,
-		Budgets: budgetsOf(s), WhatIf: s.Karpenter.WhatIfs(),
+		Budgets: budgetsOf(s), Unhealthy: unhealthyOf(s), WhatIf: s.Karpenter.WhatIfs(),
 		Assumptions: append([]string{}, s.Assumptions...), Warnings: slices.Concat(s.Warnings, t.startWarnings(w), w.taintLoopWarnings()),
 	}
 	meter := measure.Attach(w.Cluster, s.Karpenter)

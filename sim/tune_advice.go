@@ -108,6 +108,8 @@ func (w subject) help(share float64, closest *candidate, runs []result.Run) stri
 	replicas := cmp.Or(worst.Replicas, w.Replicas)
 	spare := int(float64(replicas)*(1-share) + shareSlack)
 	switch {
+	case len(w.Unhealthy) > 0:
+		return fmt.Sprintf("Before the rollout begins, %s; mend that first, or lower its goal.", countUnhealthy(w.Manifest))
 	case w.placed < w.Replicas:
 		return fmt.Sprintf("Before the rollout begins it already has pods that no node takes (%d of %d); make room for them.", w.Replicas-w.placed, w.Replicas)
 	case worst.Restarts > 0:

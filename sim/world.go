@@ -117,7 +117,7 @@ func (w *world) play(e *spec.Event) {
 	}
 }
 
-// atRest reports whether nothing is outdated or in flight, and every pod is Ready and warm.
+// atRest reports whether nothing is outdated or in flight, and every pod is Ready and warm that can be.
 // A Job need not have finished, but must have a node for each pod that it wants.
 // A cordoned or tainted node can be at rest, and a broken one cannot.
 func (w *world) atRest() bool {
@@ -141,7 +141,7 @@ func (w *world) atRest() bool {
 			return false
 		}
 		for _, p := range n.Pods {
-			if !p.Warm && p.Workload.Kind != cluster.Job {
+			if !p.Warm && p.Unhealthy == "" && p.Workload.Kind != cluster.Job {
 				return false
 			}
 		}
@@ -165,12 +165,16 @@ func steady(w *cluster.Workload) bool {
 	case w.Daemon():
 		return true
 	case w.Kind == cluster.Job:
-		return len(w.Pods) == w.Size && !slices.ContainsFunc(w.Pods, func(p *cluster.Pod) bool { return p.Node == nil || p.Terminating })
+		return len(w.Pods) == w.Size && !slices.ContainsFunc(w.Pods, onTheMove)
 	case w != w.Latest:
 		return len(w.Pods) == 0
 	}
-	return w.Warm == w.Wanted && len(w.Pods) == w.Wanted
+	unhealthy := w.UnhealthyPods()
+	return w.Warm == w.Attainable() && len(w.Pods) == w.Warm+len(unhealthy) && !slices.ContainsFunc(unhealthy, onTheMove)
 }
+
+// onTheMove reports whether a pod is leaving, or has yet to get the node that it could have.
+func onTheMove(p *cluster.Pod) bool { return p.Terminating || p.Node == nil && p.Unhealthy.Binds() }
 
 // homeless lists the workloads that have a pod which no node takes.
 func (w *world) homeless() (found []*cluster.Workload) {

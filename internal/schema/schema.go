@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
 )
 
 const (
@@ -82,16 +83,18 @@ func startingNodes() node {
 		"labels":       labels("Labels beyond those of a new node."),
 		"taints":       taints("Taints beyond those of a new node."),
 		"cordoned":     flag("They take no new pods."),
+		"failed":       oneOf("They are broken, and stay so.", "notReady", "unreachable"),
 		"drifted":      flag("They have already drifted from their NodePool."),
 		"doNotDisrupt": flag("They have the annotation karpenter.sh/do-not-disrupt."),
 	}))
 }
 
 func listedPods() node {
-	age := duration("The age of one pod, or {age, count, ordinal}.")
+	age := duration("The age of one pod, or {age, count, ordinal, ready}.")
 	some := object("", fields{
 		"age":     duration("How long ago they were created."),
 		"count":   whole("How many. Default: 1.", 0, maxPods),
+		"ready":   flag("false for pods that are unhealthy, as the workload's entry says, or else starting."),
 		"ordinal": whole("The number of a StatefulSet's pod.", 0, maxPods),
 	})
 	age.Type, age.Properties, age.Others = append(age.Type, "object"), some.Properties, some.Others
@@ -125,7 +128,16 @@ func workloads() node {
 		"shutdown":       distribution("From SIGTERM until exit."),
 		"runTime":        distribution("From the start of a Job's containers until they succeed."),
 		"minAvailable":   percentage("The share of the replicas that should stay warm."),
+		"unhealthy":      unhealthy(),
 	}, "target"))
+}
+
+func unhealthy() node {
+	counts := fields{}
+	for _, reason := range cluster.Reasons {
+		counts[string(reason)] = whole("How many pods.", 0, maxPods)
+	}
+	return object("The pods that are never Ready, by reason. The replacement of one is as broken.", counts)
 }
 
 func demand() node {

@@ -77,6 +77,7 @@ type Nodes struct {
 	Taints       []corev1.Taint // a cordon's included
 	Drifted      bool
 	DoNotDisrupt bool
+	Fault        cluster.Fault // "" for sound nodes
 }
 
 // Pods is a number of one workload's pods.
@@ -85,6 +86,8 @@ type Pods struct {
 	Count    int
 	Age      *time.Duration // nil if not given
 	Ordinal  *int           // of a StatefulSet's pod, from 0; nil for the next that is free
+	// Unready pods are the first to be among the workload's unhealthy ones. The rest of them are starting.
+	Unready bool
 }
 
 // PodAgesListed reports whether `nodes` gives the age of any pod.

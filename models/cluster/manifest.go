@@ -41,6 +41,8 @@ type Manifest struct {
 	Timing   Timing
 	// MinAvailable is the share of its replicas that should stay warm, or nil if none is given.
 	MinAvailable *float64
+	// Unhealthy has a reason for each of its pods that is never Ready, in the order of Reasons.
+	Unhealthy []Reason
 	// Loads are the demand on the workload as a whole, by metric.
 	Loads map[string]*Load
 	// KeepsReplicas marks an update that leaves the replicas as they are, which an HPA may have changed.

@@ -20,6 +20,8 @@ type Owner struct {
 	Slots    []*Slot   // of a StatefulSet, by ordinal
 	Progress JobStatus // of a workload that recurs, only the sums of its pods
 	Runs     JobRuns
+
+	unhealthy []Reason // see KeepUnhealthy
 }
 
 // JobStatus is how far a Job has come.

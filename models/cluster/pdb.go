@@ -83,12 +83,12 @@ func (b *PDB) compute() (s PDBStatus) {
 	pods, replicas, scalable := 0, 0, true
 	for i, w := range b.Workloads {
 		// The controller finds owners through their pods, and counts a Deployment once.
-		if len(w.Pods) == 0 {
+		if w.objects() == 0 {
 			continue
 		}
 		s.Healthy += w.Healthy
-		pods += len(w.Pods)
-		if len(w.Revisions) == 1 || !slices.ContainsFunc(b.Workloads[:i], func(r *Workload) bool { return r.Owner == w.Owner && len(r.Pods) > 0 }) {
+		pods += w.objects()
+		if len(w.Revisions) == 1 || !slices.ContainsFunc(b.Workloads[:i], func(r *Workload) bool { return r.Owner == w.Owner && r.objects() > 0 }) {
 			replicas += w.Wanted
 		}
 		scalable = scalable && !w.Daemon() && w.Kind != Job && !w.Deleted

@@ -36,6 +36,7 @@ type Pod struct {
 	Succeeded     bool // a Job's pod, which terminates because its work is done
 	WasReady      bool // when it began to terminate
 	DeletedBy     Deleter
+	Unhealthy     Reason // why it will never be Ready
 
 	// Timer is the kubelet's, for the pod's next step.
 	Timer *engine.Timer
@@ -65,6 +66,7 @@ func (c *Cluster) addPod(p *Pod, at time.Duration) *Pod {
 	w := p.Workload
 	stream := w.Seed.Stream(w.podsMade)
 	p.Ordinal, p.UID, p.CreatedAt, p.index = w.podsMade, UID(stream.Uint64()), Second(at), len(w.Pods)
+	p.Unhealthy = w.reasonFor(p)
 	w.podsMade++
 	w.Pods = append(w.Pods, p)
 	w.Active++
@@ -122,7 +124,7 @@ func (c *Cluster) KillContainers(p *Pod) {
 
 // MarkReady sets the Ready condition, as of the given time.
 func (c *Cluster) MarkReady(p *Pod, at time.Duration) {
-	c.must(p.Running && !p.Ready && !p.Terminating, p, "turns Ready out of order")
+	c.must(p.Running && !p.Ready && !p.Terminating && p.Unhealthy == "", p, "turns Ready out of order")
 	p.Ready, p.ReadyAt = true, Second(at)
 	p.Workload.Ready++
 	p.Workload.Healthy++

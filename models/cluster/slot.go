@@ -17,6 +17,8 @@ type Slot struct {
 	Zone string
 	// DetachedAt is when its volumes are free of its last pod's node.
 	DetachedAt time.Duration
+	// Unhealthy is the reason that each of its pods has.
+	Unhealthy Reason
 }
 
 // CreateStatefulPod adds an unbound pod for a StatefulSet's vacant ordinal, counted from 0.

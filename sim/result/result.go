@@ -41,6 +41,8 @@ type Run struct {
 	Waits []Wait `json:"waits"`
 	// Blockers are what held each unfinished pool when the run ended.
 	Blockers []Blocker `json:"blockers,omitempty"`
+	// Unhealthy are the pods that the scenario says are never Ready.
+	Unhealthy []Unhealthy `json:"unhealthy,omitempty"`
 	// Remedies say what would free an unfinished run.
 	Remedies []string `json:"remedies,omitempty"`
 	// Concurrency has each NodePool in which nodes drifted, by name.

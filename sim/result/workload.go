@@ -1,5 +1,10 @@
 package result
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Workload holds the measures of one workload. A terminating pod is not Ready.
 type Workload struct {
 	Replicas int `json:"replicas"` // at the end
@@ -24,6 +29,22 @@ type Workload struct {
 	Load *Load `json:"load,omitempty"`
 	// Job is set for a Job or CronJob, whose key is kind/namespace/name. It serves nothing, so of the rest only the counts of lost pods apply.
 	Job *Job `json:"job,omitempty"`
+}
+
+// Unhealthy counts the pods of one workload that are never Ready.
+type Unhealthy struct {
+	Workload string   `json:"workload"` // kind/namespace/name
+	Pods     int      `json:"pods"`
+	Reasons  []string `json:"reasons"` // such as CrashLoopBackOff
+}
+
+// String reads "deployment/shop/api has 1 pod that is not Ready (CrashLoopBackOff)".
+func (u Unhealthy) String() string {
+	pods := "pods that are"
+	if u.Pods == 1 {
+		pods = "pod that is"
+	}
+	return fmt.Sprintf("%s has %d %s not Ready (%s)", u.Workload, u.Pods, pods, strings.Join(u.Reasons, ", "))
 }
 
 // Job is how a Job stood at the end of the run.

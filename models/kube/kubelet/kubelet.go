@@ -3,7 +3,8 @@
 //
 // Every pod pays its whole image pull, although a real node caches images and
 // concurrent pulls share its bandwidth. Containers fail only when a probe kills
-// them before they have started.
+// them before they have started. A pod that the scenario makes unhealthy gets as
+// far as its reason allows, and its restarts are not followed.
 //
 // It is not part of driftsim's public API.
 package kubelet
@@ -43,7 +44,7 @@ type kubelets struct {
 	held map[*cluster.Pod]*hold
 }
 
-// Start runs the pods that are bound from now on, and stops any pod.
+// Start runs the pods that are still starting and those that are bound from now on, and stops any pod.
 func Start(c *cluster.Cluster, instant bool) {
 	k := &kubelets{c: c, instant: instant, exited: map[*cluster.Pod]bool{}, held: map[*cluster.Pod]*hold{}}
 	c.On(func(e cluster.Event) { k.run(e.Pod) }, cluster.PodBound)
@@ -58,6 +59,13 @@ func Start(c *cluster.Cluster, instant bool) {
 			c.Loop.After(0, func() { k.follow(e.Node) })
 		}
 	}, cluster.FaultChanged, cluster.InstanceTerminating, cluster.InstanceGone, cluster.Drained)
+	for _, n := range c.Joined {
+		for _, p := range n.Pods {
+			if !p.Ready && p.Unhealthy == "" {
+				k.run(p)
+			}
+		}
+	}
 }
 
 // stream gives a pod the same draws in every cell of a sweep.
@@ -101,8 +109,12 @@ func (s *start) after(d time.Duration, next func(*start)) {
 
 func (s *start) startContainers() {
 	w := s.p.Workload
-	if delete(s.exited, s.p); !s.p.Running {
+	delete(s.exited, s.p)
+	if !s.p.Running && s.p.Unhealthy.Runs() {
 		s.c.StartContainers(s.p)
+	}
+	if s.p.Unhealthy != "" {
+		return
 	}
 	if s.instant {
 		s.after(0, (*start).turnReady)
@@ -208,7 +220,7 @@ func (k *kubelets) stop(p *cluster.Pod) {
 	var takes time.Duration
 	if draws := stream(p, 1); p.Succeeded {
 		takes = exitNoticed
-	} else if p.Running && !k.exited[p] {
+	} else if p.Running && !k.exited[p] && p.Unhealthy != cluster.CrashLoopBackOff {
 		takes = stopTime(&p.Workload.Timing, p.Grace, &draws)
 	}
 	delete(k.exited, p)

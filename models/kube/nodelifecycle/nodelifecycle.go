@@ -92,6 +92,28 @@ func Start(c *cluster.Cluster) {
 	}, cluster.NodeGone)
 }
 
+// NoScheduleFor is the taint that keeps new pods off a node with a fault.
+func NoScheduleFor(fault cluster.Fault) corev1.Taint {
+	if fault == cluster.Unreachable {
+		return UnreachableNoSchedule
+	}
+	return NotReadyNoSchedule
+}
+
+// FailNoticed breaks a node for good, as of the moment at which the controller notices.
+func FailNoticed(c *cluster.Cluster, n *cluster.Node, fault cluster.Fault) {
+	c.Fail(n, fault)
+	c.Taint(n, NoScheduleFor(fault))
+	if fault == cluster.NotReady {
+		c.SetUnhealthy(n, corev1.ConditionFalse)
+		return
+	}
+	c.SetUnhealthy(n, corev1.ConditionUnknown)
+	for _, p := range n.Pods {
+		c.MarkNotReady(p)
+	}
+}
+
 // wake runs the next pass. Passes with nothing new to see are slept through.
 func (l *controller) wake() {
 	if len(l.watched) > 0 {

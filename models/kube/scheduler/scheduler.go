@@ -71,6 +71,9 @@ func Start(c *cluster.Cluster, instant bool) *Scheduler {
 	}
 	s.timer = c.Loop.NewTimer(s.drain)
 	c.On(func(e cluster.Event) {
+		if !e.Pod.Unhealthy.Binds() {
+			return
+		}
 		behind := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].Workload.Priority < e.Workload.Priority })
 		s.queue = slices.Insert(s.queue, behind, e.Pod)
 		s.wake()

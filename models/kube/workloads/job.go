@@ -34,6 +34,9 @@ type job struct {
 
 // work runs a pod to its end. Those of the starting cluster begin at 0s.
 func (j *job) work(p *cluster.Pod) {
+	if !p.Running || p.Unhealthy == cluster.CrashLoopBackOff {
+		return
+	}
 	draws := engine.Seed(p.UID).For("run-time").Stream(0)
 	p.Work = j.c.Loop.At(max(j.c.Now(), 0)+j.w.Timing.RunTime.Draw(&draws), func() {
 		if !p.Node.Reached(cluster.InstanceTerminating) {

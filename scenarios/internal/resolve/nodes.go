@@ -20,7 +20,7 @@ func (r *resolver) readNodes(v tree.Value) {
 	total, placed, listed := 0, placement{}, map[string]int{}
 	for _, entry := range v.List() {
 		if !entry.Fields("nodePool", "nodeGroup", "instanceType", "capacityType", "zone", "count", "age", "pods",
-			"allocatable", "labels", "taints", "cordoned", "drifted", "doNotDisrupt") {
+			"allocatable", "labels", "taints", "cordoned", "drifted", "doNotDisrupt", "failed") {
 			continue
 		}
 		group := spec.Nodes{
@@ -73,6 +73,7 @@ func (r *resolver) readOwnState(entry tree.Value, group *spec.Nodes) {
 	if entry.Get("cordoned").Bool() {
 		group.Taints = append(group.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 	}
+	group.Fault = cluster.Fault(entry.Get("failed").OneOf(string(cluster.NotReady), string(cluster.Unreachable)))
 	group.Drifted, group.DoNotDisrupt = entry.Get("drifted").Bool(), entry.Get("doNotDisrupt").Bool()
 	if at := entry.Get("nodeGroup"); at.Given() && (group.Drifted || group.DoNotDisrupt) {
 		at.Fail("drifted and doNotDisrupt are for the nodes of a NodePool; remove them")

@@ -48,14 +48,15 @@ func (r *resolver) readPods(v tree.Value, nodes int, placed placement) (pods []s
 	return pods
 }
 
-// readPodList reads a count, or a list of ages and of {age, count, ordinal}.
+// readPodList reads a count, or a list of ages and of {age, count, ordinal, ready}.
 func readPodList(v tree.Value) (pods []spec.Pods) {
 	if v.Kind != tree.List {
 		pods = append(pods, spec.Pods{Count: int(v.Int(0, manifest.MaxPods, 0))})
 	}
 	for i := range v.Items {
 		p, age := spec.Pods{Count: 1}, v.Index(i)
-		if entry := age; entry.Kind == tree.Map && entry.Fields("age", "count", "ordinal") {
+		if entry := age; entry.Kind == tree.Map && entry.Fields("age", "count", "ordinal", "ready") {
+			p.Unready = entry.Get("ready").Given() && !entry.Get("ready").Bool()
 			p.Count, age = int(entry.Get("count").Int(0, manifest.MaxPods, 1)), entry.Get("age")
 			if ordinal := entry.Get("ordinal"); ordinal.Given() {
 				p.Ordinal = new(int(ordinal.Int(0, manifest.MaxPods, 0)))

@@ -15,6 +15,7 @@ import (
 type timing struct {
 	cluster.Timing
 	minAvailable *float64
+	unhealthy    []cluster.Reason
 	given        []string
 }
 
@@ -42,6 +43,8 @@ func (t *timing) read(entry tree.Value) {
 			t.Gates = readDist(v)
 		case "minAvailable":
 			t.minAvailable = new(v.Share())
+		case "unhealthy":
+			t.unhealthy = readUnhealthy(v)
 		case "preStop":
 			t.PreStop = v.Duration(0)
 		}
@@ -56,7 +59,7 @@ func (r *resolver) readTimings(v tree.Value) {
 		timings[o] = &timing{Timing: o.Workload.Timing}
 	}
 	for _, entry := range v.List() {
-		if !entry.Fields("target", "imagePull", "startup", "readinessGates", "warmup", "preStop", "shutdown", "runTime", "minAvailable") {
+		if !entry.Fields("target", "imagePull", "startup", "readinessGates", "warmup", "preStop", "shutdown", "runTime", "minAvailable", "unhealthy") {
 			continue
 		}
 		new(timing).read(entry) // its faults count even if it matches nothing
@@ -69,7 +72,10 @@ func (r *resolver) readTimings(v tree.Value) {
 			if runTime := entry.Get("runTime"); runTime.Given() && o.Workload.Kind != cluster.Job {
 				runTime.Fail("is for Jobs, and %s is not one; remove it", o.Ref())
 			}
+			r.checkUnhealthy(entry.Get("unhealthy"), o)
 			matched = []*manifest.Object{o}
+		} else if len(readUnhealthy(entry.Get("unhealthy"))) > 0 {
+			entry.Get("unhealthy").Fail(`counts the pods of one workload; name it as the target, in place of "*"`)
 		}
 		for _, o := range matched {
 			timings[o].read(entry)
@@ -83,7 +89,7 @@ func (r *resolver) readTimings(v tree.Value) {
 		}
 		for _, version := range r.workloads[o.Ref()] {
 			own := version.Timing.PreStop
-			version.Timing, version.MinAvailable = t.Timing, t.minAvailable
+			version.Timing, version.MinAvailable, version.Unhealthy = t.Timing, t.minAvailable, t.unhealthy
 			if !slices.Contains(t.given, "preStop") {
 				version.Timing.PreStop = own
 			}
@@ -95,6 +101,9 @@ func (r *resolver) readTimings(v tree.Value) {
 func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if o.VaguePreStop && !slices.Contains(t.given, "preStop") {
 		r.warnings.about("A preStop hook that is not a plain sleep counts as 0s; give its length as workloads[].preStop: %s.", o.Ref())
+	}
+	if len(t.unhealthy) > 0 {
+		r.assumptions.about("Unhealthy pods do not recover, and the replacement of one is as broken (workloads[].unhealthy): %s.", o.Ref())
 	}
 	pod := &o.Workload.Template.Spec
 	if killer, p95 := kubelet.KillerOf(pod), t.Startup.Quantile(0.95); killer != nil && p95 > killer.From {

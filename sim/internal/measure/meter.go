@@ -149,7 +149,7 @@ func (m *Meter) checkReady(at time.Duration) {
 		return
 	}
 	for _, w := range m.c.Workloads {
-		if w.Ready < w.Wanted || w.Daemon() && slices.ContainsFunc(w.Pods, starting) {
+		if w.Ready < w.Attainable() || w.Daemon() && slices.ContainsFunc(w.Pods, starting) {
 			return
 		}
 	}
@@ -165,7 +165,9 @@ func hidesDeadPods(n *cluster.Node) bool {
 }
 
 // starting leaves out a DaemonSet pod that has no room on its node, as settling does.
-func starting(p *cluster.Pod) bool { return p.Node != nil && !p.Ready && !p.Terminating }
+func starting(p *cluster.Pod) bool {
+	return p.Node != nil && !p.Ready && !p.Terminating && p.Unhealthy == ""
+}
 
 func (m *Meter) observeWorkload(e cluster.Event) {
 	w := e.Workload

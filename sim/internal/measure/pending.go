@@ -36,7 +36,7 @@ func attachPending(c *cluster.Cluster) *pending {
 }
 
 func (p *pending) begin(at time.Duration, pod *cluster.Pod) {
-	if pod.Node == nil && !pod.Workload.Daemon() {
+	if pod.Node == nil && !pod.Workload.Daemon() && pod.Unhealthy != cluster.Missing {
 		p.since[pod] = at
 		p.total.add(at, 1)
 	}
