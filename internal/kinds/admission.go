@@ -11,7 +11,6 @@ const (
 	IstioNamespaceInjection = "istio-injection"
 	IstioRevision           = "istio.io/rev"
 	IstioInject             = "sidecar.istio.io/inject"
-	IstioNativeSidecar      = "sidecar.istio.io/nativeSidecar"
 	IstioCPU                = "sidecar.istio.io/proxyCPU"
 	IstioCPULimit           = "sidecar.istio.io/proxyCPULimit"
 	IstioMemory             = "sidecar.istio.io/proxyMemory"
@@ -28,7 +27,7 @@ const (
 )
 
 var admissionKeys = []string{
-	IstioNamespaceInjection, IstioRevision, IstioInject, IstioNativeSidecar,
+	IstioNamespaceInjection, IstioRevision, IstioInject,
 	IstioCPU, IstioCPULimit, IstioMemory, IstioMemoryLimit,
 	LinkerdInject, LinkerdWebhooks, LinkerdCPU, LinkerdCPULimit, LinkerdMemory, LinkerdMemoryLimit,
 	LoadBalancerReadinessGate,

@@ -82,7 +82,6 @@ var All = []Kind{
 	{Group: "scheduling.k8s.io", Name: "PriorityClass", Resource: "priorityclasses", Versions: v1, ShortNames: []string{"pc"}, Dumped: true},
 	{Name: "LimitRange", Resource: "limitranges", Versions: v1, ShortNames: []string{"limits"}, Namespaced: true, Dumped: true},
 	{Group: "node.k8s.io", Name: "RuntimeClass", Resource: "runtimeclasses", Versions: v1, Dumped: true},
-	{Name: "Service", Resource: "services", Versions: v1, ShortNames: []string{"svc"}, Namespaced: true},
 
 	{Group: "storage.k8s.io", Name: "StorageClass", Resource: "storageclasses", Versions: v1, ShortNames: []string{"sc"}, Dumped: true},
 	{Name: "PersistentVolume", Resource: "persistentvolumes", Versions: v1, ShortNames: []string{"pv"}, Dumped: true},

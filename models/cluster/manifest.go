@@ -1,8 +1,8 @@
 package cluster
 
 import (
+	"cmp"
 	"strconv"
-	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/internal/kinds"
 )
 
 // Kind is the kind of controller that owns a workload's pods.
@@ -25,7 +26,9 @@ const (
 
 // Manifest is a workload as the user wrote it. Runs share it and never change it.
 type Manifest struct {
-	Kind      Kind
+	Kind Kind
+	// WrittenKind is that of the manifest where it is not Kind: a CronJob runs as Jobs, and a Rollout as a Deployment.
+	WrittenKind string
 	Namespace string
 	Name      string
 	Replicas  int // of a Job, the pods that it starts with; of a DaemonSet, 0
@@ -83,12 +86,13 @@ type JobSpec struct {
 func (m *Manifest) Key() string { return m.Namespace + "/" + m.Name }
 
 // Ref is "kind/namespace/name", as scenarios name a workload.
-func (m *Manifest) Ref() string {
-	if m.Batch.Cron != nil {
-		return "cronjob/" + m.Key()
-	}
-	return strings.ToLower(string(m.Kind)) + "/" + m.Key()
-}
+func (m *Manifest) Ref() string { return kinds.Ref(m.KindName(), m.Namespace, m.Name) }
+
+// KindName is the kind as the manifest has it.
+func (m *Manifest) KindName() string { return cmp.Or(m.WrittenKind, string(m.Kind)) }
+
+// Serves reports whether the workload keeps a number of replicas running, so that its availability is measured.
+func (m *Manifest) Serves() bool { return m.Kind == Deployment || m.Kind == StatefulSet }
 
 // seed tells one revision from another.
 func (m *Manifest) seed(of engine.Seed) engine.Seed {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
@@ -93,7 +94,7 @@ func (o *Object) adoptAutoModePool() {
 }
 
 func isAutoModeClass(v tree.Value) bool {
-	return v.Get("kind").Text == "NodeClass" && groupOf(v.Get("apiVersion").Text) == autoModeGroup
+	return v.Get("kind").Text == "NodeClass" && kinds.GroupOf(v.Get("apiVersion").Text) == autoModeGroup
 }
 
 const autoModeClass = `{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {annotations: {%s: "true"}}, spec: {

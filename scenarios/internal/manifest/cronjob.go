@@ -25,6 +25,7 @@ func (o *Object) readCronJob(v tree.Value) {
 		o.Warnings = append(o.Warnings, Note{note.Format, strings.Replace(note.Subject, job.Ref(), o.Ref(), 1)})
 	}
 	o.Workload, o.VaguePreStop = job.Workload, job.VaguePreStop
+	o.Workload.WrittenKind = o.Kind
 	o.Workload.Replicas, o.Workload.Batch.Cron = 0, &cluster.CronSpec{
 		Schedule: readSchedule(spec.Need("schedule", `"0 3 * * *"`)), Zone: TimeZone(spec.Get("timeZone")),
 		Concurrency: batchv1.ConcurrencyPolicy(spec.Get("concurrencyPolicy").OneOf("Allow", "Forbid", "Replace")),
@@ -61,11 +62,7 @@ func TimeZone(v tree.Value) *time.Location {
 
 // PlacesByJob reports whether a Job's or CronJob's pods are placed by labels that differ from one Job to the next.
 func (o *Object) PlacesByJob() bool {
-	spec := o.Value(nil).Get("spec")
-	if o.Kind == "CronJob" {
-		spec = spec.Get("jobTemplate", "spec")
-	}
-	pod := spec.Get("template", "spec")
+	pod := o.Template(nil).Get("spec")
 	rules := append(pod.Get("affinity").JSON(), pod.Get("topologySpreadConstraints").JSON()...)
 	return bytes.Contains(rules, []byte("job-name")) || bytes.Contains(rules, []byte("controller-uid"))
 }

@@ -16,13 +16,8 @@ import (
 // Demand is the part of an Object that only the kinds which change demand have.
 type Demand struct {
 	HPA *hpa.Spec
-}
-
-func demandKinds() map[string]kind {
-	return map[string]kind{
-		"HorizontalPodAutoscaler": {apiVersion: "autoscaling/v2", older: []string{"autoscaling/v1"}, namespaced: true, read: (*Object).readHPA},
-		"CronJob":                 {apiVersion: "batch/v1", namespaced: true, read: (*Object).readCronJob},
-	}
+	// Loads are those that the manifest itself gives for the HPA's metrics, by name.
+	Loads map[string]*cluster.Load
 }
 
 // The defaults of the API and of kube-controller-manager.

@@ -12,6 +12,7 @@ import (
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -23,6 +24,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
@@ -32,9 +34,10 @@ type Object struct {
 	Kind, Namespace, Name string
 	// Source is the manifest as a cluster would hold it, which for Karpenter's
 	// kinds includes their defaults. Settings and patches start from it.
-	Source   *tree.Node
-	Warnings []Note
-	StandIn  bool // made up because the input refers to it but lacks it
+	Source                *tree.Node
+	Warnings, Assumptions []Note
+	StandIn               bool    // made up because the input refers to it but lacks it
+	MadeBy                *Object // the object for which an operator made this one, or nil
 
 	// One of these is set, by Kind.
 	NodePool        *karpv1.NodePool
@@ -43,6 +46,8 @@ type Object struct {
 	PDB             *policyv1.PodDisruptionBudget
 	PriorityClass   *schedulingv1.PriorityClass
 	NamespaceLabels map[string]string
+	LimitRange      *corev1.LimitRange
+	RuntimeClass    *nodev1.RuntimeClass
 	Demand
 	Request
 
@@ -65,10 +70,7 @@ type Note struct{ Format, Subject string }
 
 // Ref is kind/name or kind/namespace/name, with the kind in lower case.
 func (o *Object) Ref() string {
-	if o.Namespace == "" {
-		return o.ShortRef()
-	}
-	return strings.ToLower(o.Kind) + "/" + o.Namespace + "/" + o.Name
+	return kinds.Ref(o.Kind, o.Namespace, o.Name)
 }
 
 // ShortRef is kind/name.
@@ -92,7 +94,7 @@ func (o *Object) Edited(source tree.Value) *Object {
 	}
 	edited := Decode(source)
 	if edited != nil {
-		edited.StandIn = o.StandIn
+		edited.StandIn, edited.MadeBy = o.StandIn, o.MadeBy
 	}
 	return edited
 }
@@ -101,10 +103,16 @@ func (o *Object) Edited(source tree.Value) *Object {
 func Decode(v tree.Value) *Object {
 	before := v.Faults().Len()
 	o := &Object{path: v.Path, Kind: v.Get("kind").Text}
+	for _, key := range readers[o.Kind].unread {
+		v.Node = v.Without("spec", key)
+	}
 	written := v.Node
 	o.readName(v.Get("metadata"))
 	named := v.Faults().Len()
-	if v.Node = o.settlePlaceholders(v); v.Faults().Len() > named || tree.Unfilled(o.Namespace+o.Name) != "" {
+	if !o.ForOperator() { // the placeholders that matter are met in what the operator makes
+		v.Node = o.settlePlaceholders(v)
+	}
+	if v.Faults().Len() > named || tree.Unfilled(o.Namespace+o.Name) != "" {
 		return nil
 	}
 	switch {
@@ -116,7 +124,7 @@ func Decode(v tree.Value) *Object {
 		v.Node = o.convertedClass(v)
 	}
 	o.Source = v.Node
-	modelled[o.Kind].read(o, v)
+	readers[o.Kind].read(o, v)
 	if v.Faults().Len() > before {
 		return nil
 	}
@@ -135,7 +143,7 @@ func (o *Object) readName(metadata tree.Value) {
 	name := metadata.Need("name", "default")
 	o.Name = name.Word()
 	validName(name, o.Name)
-	if !modelled[o.Kind].namespaced {
+	if !o.OfKind().Namespaced {
 		return
 	}
 	o.Namespace = metav1.NamespaceDefault
@@ -182,7 +190,7 @@ var bookkeeping = []string{
 // decode fills target from the manifest and reports whether it could.
 func (o *Object) decode(v tree.Value, target metav1.Object) bool {
 	before := v.Faults().Len()
-	definition := modelled[o.Kind].crd
+	definition := readers[o.Kind].crd
 	shape := tree.Shape{Ignore: ignored, Leaf: checkLeaf}
 	if definition == nil {
 		// A newer Kubernetes may have fields that this one lacks.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
@@ -58,7 +59,7 @@ func under(path tree.Path, keys []string) bool {
 func playsNoPart(path tree.Path) bool {
 	switch last, parent := keyAt(path, 0), keyAt(path, 1); {
 	case parent == "annotations":
-		return !slices.ContainsFunc(annotationDomains, func(domain string) bool { return strings.HasPrefix(last, domain) })
+		return !kinds.ReadByAdmission(last) && !slices.ContainsFunc(annotationDomains, func(domain string) bool { return strings.HasPrefix(last, domain) })
 	case last == "name" && slices.Contains([]string{"containers", "initContainers", "ports"}, keyAt(path, 2)):
 		return true
 	}
@@ -72,6 +73,8 @@ func (o *Object) settlePlaceholders(v tree.Value) *tree.Node {
 			return text
 		}
 		switch last := keyAt(path, 0); {
+		case keyAt(path, 1) == "labels" && kinds.ReadByAdmission(last) && last != kinds.IstioRevision:
+			v.Follow(path).Fail(unfilled)
 		case keyAt(path, 1) == "labels" && (len(path) > 3 || o.Kind == "Namespace"):
 			o.OpenLabels = append(o.OpenLabels, slices.Clone(path))
 			return tree.Word(text, "unfilled")

@@ -39,8 +39,8 @@ func checkPodCount(v tree.Value, count *intstr.IntOrString) {
 	}
 }
 
-// SystemPriorities are the values of the PriorityClasses that every cluster has.
-var SystemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
+// systemPriorities are the values of the PriorityClasses that every cluster has.
+var systemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 
 const highestUserPriority = 1_000_000_000
 
@@ -50,7 +50,7 @@ func (o *Object) readPriorityClass(v tree.Value) {
 		return
 	}
 	checkPreemptionPolicy(v.Get("preemptionPolicy"))
-	switch value, builtIn := SystemPriorities[o.Name]; {
+	switch value, builtIn := systemPriorities[o.Name]; {
 	case builtIn && (class.Value != value || class.GlobalDefault):
 		v.Get("value").Fail("%s is built in, with the value %d and no globalDefault; remove the manifest", o.Name, value)
 	case builtIn:

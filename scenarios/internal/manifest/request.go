@@ -17,15 +17,6 @@ type Request struct {
 	PodTemplate         *cluster.Manifest // with no priority yet
 }
 
-func requestKinds() map[string]kind {
-	return map[string]kind{
-		"PodTemplate": {apiVersion: "v1", namespaced: true, read: (*Object).readPodTemplate},
-		"ProvisioningRequest": {
-			apiVersion: "autoscaling.x-k8s.io/v1", older: []string{"autoscaling.x-k8s.io/v1beta1"}, namespaced: true, read: (*Object).readProvisioningRequest,
-		},
-	}
-}
-
 func (o *Object) readPodTemplate(v tree.Value) {
 	var template corev1.PodTemplate
 	if o.decode(v, &template) {

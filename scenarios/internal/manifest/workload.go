@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,11 +26,11 @@ func (o *Object) readWorkload(spec tree.Value, owns *metav1.LabelSelector, templ
 	o.Workload = &cluster.Manifest{Kind: cluster.Kind(o.Kind), Namespace: o.Namespace, Name: o.Name, Template: template}
 	if len(template.Spec.Containers) == 0 {
 		spec.Get("template", "spec", "containers").Fail(
-			"missing; add a container or, if this is a Kustomize patch, give the output of `kustomize build` instead")
+			"missing; add a container or, if this is a Kustomize patch, give the folder of its kustomization instead")
 		return
 	}
 	checkLabels(spec.Get("template", "metadata", "labels"), template.Labels)
-	if o.Kind == "Deployment" || o.Kind == "StatefulSet" || o.Kind == "DaemonSet" { // the API server makes up a Job's selector
+	if o.OfKind().Scalable() || o.Kind == "DaemonSet" { // the API server makes up a Job's selector
 		checkOwnSelector(spec, owns, template.Labels)
 	}
 	o.warnOfOldPod(&template)
@@ -81,9 +82,6 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 	}
 	if pod.SchedulerName != "" && pod.SchedulerName != corev1.DefaultSchedulerName {
 		o.warn("Custom schedulers are not modelled, so the default one places these pods: %s.")
-	}
-	if ptr.Deref(pod.RuntimeClassName, "") != "" {
-		o.warn("Runtime classes are not modelled, neither their overhead nor their node selectors: %s.")
 	}
 }
 
@@ -224,4 +222,9 @@ func (o *Object) Scaled(source *tree.Node, replicas int) *Object {
 	workload.Replicas = replicas
 	scaled.Source, scaled.Workload = source, &workload
 	return &scaled
+}
+
+// WithReplicas is the object's source with that many replicas, as if written at a place.
+func (o *Object) WithReplicas(count int, at *tree.Node) *tree.Node {
+	return o.Source.With(tree.Literal(at, strconv.Itoa(count)), "spec", "replicas")
 }

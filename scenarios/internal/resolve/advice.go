@@ -20,9 +20,7 @@ func (r *resolver) advise() {
 	r.adviseOnStart()
 	r.adviseOnGroups()
 	for _, o := range r.versions {
-		for _, note := range o.Warnings {
-			r.warnings.about(note.Format, note.Subject)
-		}
+		r.note(manifest.Notes{Warnings: o.Warnings, Assumptions: o.Assumptions})
 		switch {
 		case o.NodePool != nil:
 			r.adviseOnPool(o)
@@ -30,7 +28,7 @@ func (r *resolver) advise() {
 			r.assumptions.about("Auto Mode's default, with an 80Gi disk, stands in for each NodeClass that is not in the input: %s.", strings.TrimPrefix(o.Name, manifest.AutoModePrefix))
 		case o.StandIn:
 			r.assumptions.about("An AL2023 class that selects by tags stands in for each EC2NodeClass that is not in the input: %s.", o.Name)
-		case (o.Kind == "Deployment" || o.Kind == "StatefulSet") && !o.Value(nil).Get("spec", "replicas").Given():
+		case o.OfKind().Scalable() && !o.Value(nil).Get("spec", "replicas").Given():
 			r.assumptions.about("Workloads without spec.replicas run one pod: %s.", o.Workload.Key())
 		}
 	}
@@ -38,6 +36,15 @@ func (r *resolver) advise() {
 		r.warnings.say("There are no workloads, so no pod needs a node; add the manifests of your Deployments.")
 	}
 	r.adviseOnPDBs()
+}
+
+func (r *resolver) note(found manifest.Notes) {
+	for _, note := range found.Warnings {
+		r.warnings.about(note.Format, note.Subject)
+	}
+	for _, note := range found.Assumptions {
+		r.assumptions.about(note.Format, note.Subject)
+	}
 }
 
 func (r *resolver) adviseOnStart() {
@@ -127,7 +134,7 @@ func (r *resolver) adviseOnPDBs() {
 			r.warnings.about("These PDBs select no workload, so they protect nothing; check their namespace and selector: %s.", pdb.Namespace+"/"+pdb.Name)
 		}
 	}
-	for _, o := range r.current.sorted("Deployment", "StatefulSet") {
+	for _, o := range r.current.sorted(manifest.ScalableKinds...) {
 		if r.out.HasKarpenter() {
 			r.warnOfWorkloadTraps(o, pinned[o])
 		}

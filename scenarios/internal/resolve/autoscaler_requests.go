@@ -15,9 +15,7 @@ type requestState struct {
 
 func (r *resolver) admitRequest(o *manifest.Object, out *spec.Objects) {
 	if o.PodTemplate != nil {
-		template := *o.PodTemplate
-		r.admitPriority(o, &template.Template.Spec)
-		out.PodTemplates = append(out.PodTemplates, &template)
+		out.PodTemplates = append(out.PodTemplates, r.admitPods(o, o.PodTemplate))
 	}
 	request := o.ProvisioningRequest
 	if request == nil {

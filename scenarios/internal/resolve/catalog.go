@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
@@ -11,7 +12,7 @@ import (
 // catalog holds the objects of a cluster at one moment, by Ref.
 type catalog map[string]*manifest.Object
 
-// newCatalog refuses duplicates, and adds a stand-in for each absent node class.
+// newCatalog refuses duplicates, and adds what operators make and a stand-in for each absent node class.
 func newCatalog(objects []*manifest.Object, faults *tree.Faults) catalog {
 	c := make(catalog, len(objects))
 	for _, o := range objects {
@@ -23,6 +24,11 @@ func newCatalog(objects []*manifest.Object, faults *tree.Faults) catalog {
 	}
 	for _, o := range objects {
 		c.ensureClass(o, faults)
+	}
+	for _, o := range manifest.MadeByOperators(objects, faults) {
+		if c[o.Ref()] == nil { // an export of a cluster, or a setting, gives the object itself
+			c[o.Ref()] = o
+		}
 	}
 	return c
 }
@@ -54,21 +60,19 @@ func (c catalog) sorted(kinds ...string) (objects []*manifest.Object) {
 	return objects
 }
 
-// shortKinds are kubectl's abbreviations.
-var shortKinds = map[string]string{
-	"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "pdb": "poddisruptionbudget", "ec2nc": "ec2nodeclass",
-	"hpa": "horizontalpodautoscaler", "cj": "cronjob", "provreq": "provisioningrequest",
+// spelledOut gives a target with its kind as a Ref has it, in place of an abbreviation or a plural.
+func spelledOut(target string) string {
+	word, rest, found := strings.Cut(target, "/")
+	if kind, known := kinds.Typed(word); found && known {
+		return kinds.Ref(kind.Name, "", rest)
+	}
+	return target
 }
 
 // find resolves kind/name or kind/namespace/name among the given kinds, or all.
 // It returns nil after recording a fault at v.
 func (c catalog) find(v tree.Value, target string, kinds ...string) *manifest.Object {
-	if kind, rest, ok := strings.Cut(target, "/"); ok {
-		if kind = strings.ToLower(kind); shortKinds[kind] != "" {
-			kind = shortKinds[kind]
-		}
-		target = kind + "/" + rest
-	}
+	target = spelledOut(target)
 	name := target[strings.LastIndex(target, "/")+1:]
 	var matches, namesakes []string
 	for ref, o := range c {

@@ -13,13 +13,6 @@ import (
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
-var replicasPath = tree.Path{{Key: "spec"}, {Key: "replicas"}}
-
-// withReplicas is an object's source with that many replicas, as if written at a place.
-func withReplicas(o *manifest.Object, count int, at tree.Value) *tree.Node {
-	return set(o.Source, replicasPath, tree.Read(tree.FromJSON(fmt.Append(nil, count), at.Node), "", at.Faults()))
-}
-
 // keepingReplicas marks an edit as one that does not touch the replicas.
 func keepingReplicas(e spec.Event) spec.Event {
 	if e.Apply != nil {
@@ -36,11 +29,11 @@ func (r *resolver) scale(v tree.Value) spec.Event {
 	}
 	target, replicas := v.Need("target", "deployment/web"), v.Need("replicas", "10")
 	count := replicas.Int(0, manifest.MaxPods, 0)
-	old := r.findLive(target, "Deployment", "StatefulSet", "NodePool")
+	old := r.findLive(target, slices.Concat(manifest.ScalableKinds, []string{"NodePool"})...)
 	if old == nil {
 		return spec.Event{}
 	}
-	source := withReplicas(old, int(count), replicas)
+	source := old.WithReplicas(int(count), replicas.Node)
 	var scaled *manifest.Object
 	if old.Workload != nil {
 		scaled = old.Scaled(source, int(count))
@@ -157,11 +150,18 @@ func (r *resolver) replace(v tree.Value, verb string, objects ...*manifest.Objec
 	return event
 }
 
+// changeable are the kinds that an event may create or change.
+var changeable = slices.Concat(deletable, []string{"EC2NodeClass", "HorizontalPodAutoscaler"})
+
 func (r *resolver) checkChange(v tree.Value, old, changed *manifest.Object) {
 	spec := func(o *manifest.Object, key string) tree.Value { return o.Value(nil).Get("spec", key) }
 	switch {
-	case changed.Kind == "PriorityClass" || changed.Kind == "Namespace":
+	case changed.ForOperator():
+		v.Fail("a %s that changes during the run is not modelled; change the workload, PDB or HPA that its operator makes", changed.Kind)
+	case !slices.Contains(changeable, changed.Kind):
 		v.Fail("a %s that changes during the run is not modelled; put it among the manifests", changed.Kind)
+	case changed.Kind == "Rollout" && changed.Workload == nil:
+		v.Fail("a workloadRef is not followed during the run; give %s its own template", changed.Ref())
 	case changed.Kubelet != nil:
 		v.Fail("the kubelet settings of a v1beta1 NodePool are not converted during the run; apply %s as v1, with them in its EC2NodeClass", changed.Ref())
 	case r.deleted[changed.Ref()] != nil:

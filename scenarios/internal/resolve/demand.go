@@ -44,6 +44,7 @@ func (r *resolver) readDemand(v tree.Value) {
 	if r.faults.Len() > before {
 		return
 	}
+	r.addScheduledLoads()
 	for _, ref := range slices.Sorted(maps.Keys(r.demand.loads)) {
 		r.handOutLoads(r.current[ref], r.demand.loads[ref])
 	}
@@ -60,7 +61,7 @@ func (r *resolver) readDemand(v tree.Value) {
 
 func (r *resolver) readDemandEntry(entry tree.Value) {
 	target, metric, each := entry.Need("target", "deployment/web"), entry.Get("metric"), entry.Get("cpuEach")
-	o, load := r.current.find(target, target.Word(), "Deployment", "StatefulSet", "Job", "CronJob"), r.readLoad(entry)
+	o, load := r.current.find(target, target.Word(), slices.Concat(manifest.ScalableKinds, []string{"Job", "CronJob"})...), r.readLoad(entry)
 	if o == nil || load == nil {
 		return
 	}
@@ -89,6 +90,18 @@ func (r *resolver) readDemandEntry(entry tree.Value) {
 		r.addLoad(entry, o, name, load, manifest.MaxLoad)
 		if read := r.metricsOf(o); !slices.Contains(read, name) {
 			metric.Fail("no HPA of %s reads %q; %s", o.Ref(), name, tree.Suggest(name, read))
+		}
+	}
+}
+
+// addScheduledLoads adds the loads that manifests give, as KEDA's cron triggers do, unless the Scenario gives its own.
+func (r *resolver) addScheduledLoads() {
+	for _, o := range r.initial.sorted("HorizontalPodAutoscaler") {
+		target := r.current[o.HPA.Target]
+		for name, load := range o.Loads {
+			if target != nil && r.demand.loads[target.Ref()][name] == nil {
+				r.addLoad(o.Value(r.faults), target, name, new(*load), manifest.MaxLoad)
+			}
 		}
 	}
 }
@@ -158,8 +171,8 @@ func (r *resolver) checkHPAs() {
 			continue
 		}
 		switch target := r.current[o.HPA.Target]; {
-		case target == nil || target.Kind != "Deployment" && target.Kind != "StatefulSet":
-			r.warnings.about("HPAs whose target is not a Deployment or StatefulSet of the input are left out: %s.", o.Ref()+" ("+o.HPA.Target+")")
+		case target == nil || !target.OfKind().Scalable():
+			r.warnings.about("HPAs whose target is not a Deployment, StatefulSet or Rollout of the input are left out: %s.", o.Ref()+" ("+o.HPA.Target+")")
 		case scalers[o.HPA.Target] > 1:
 			r.warnings.about("HPAs that share a target are left out, since Kubernetes lets neither act on its metrics: %s.", o.Ref())
 		default:
@@ -208,10 +221,10 @@ func (r *resolver) sizeAtStart(o *manifest.Object, s *hpa.Spec) {
 	for i := 0; i == 0 || i < len(versions) && versions[i].KeepsReplicas; i++ {
 		versions[i].Replicas = size
 	}
-	r.initial[o.Ref()] = o.Scaled(withReplicas(o, size, o.Value(r.faults)), size)
+	r.initial[o.Ref()] = o.Scaled(o.WithReplicas(size, o.Source), size)
 	for i, version := range r.versions {
 		if version.Ref() == o.Ref() && !version.Value(nil).Get("spec", "replicas").Given() {
-			r.versions[i] = version.Scaled(withReplicas(version, size, o.Value(r.faults)), size)
+			r.versions[i] = version.Scaled(version.WithReplicas(size, o.Source), size)
 		}
 	}
 	r.assumptions.about("Workloads with an HPA start with the replicas that it would choose at 0s: %s.", fmt.Sprintf("%s (%d)", o.Workload.Key(), size))

@@ -21,7 +21,7 @@ func (r *resolver) readPods(v tree.Value, nodes int, placed placement) (pods []s
 	v.Mapping()
 	for _, target := range v.Keys {
 		at, o := v.Get(target), r.initial[target]
-		if kinds := []string{"Deployment", "StatefulSet", "Job"}; o == nil || !slices.Contains(kinds, o.Kind) { // a search is slow in a whole cluster
+		if kinds := slices.Concat(manifest.ScalableKinds, []string{"Job"}); o == nil || !slices.Contains(kinds, o.Kind) { // a search is slow in a whole cluster
 			o = r.initial.find(at, target, kinds...)
 		}
 		listed := readPodList(at)

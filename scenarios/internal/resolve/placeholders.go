@@ -13,8 +13,10 @@ func (in Input) Bearing() []byte {
 		in = *in.written
 	}
 	text := manifest.Bearing(in.scenario())
-	for _, o := range in.Objects {
-		text = append(text, manifest.Bearing(o.Source)...)
+	for _, o := range slices.Concat(in.Objects, manifest.MadeByOperators(in.Objects, &tree.Faults{})) {
+		if !o.ForOperator() {
+			text = append(text, manifest.Bearing(o.Source)...)
+		}
 	}
 	return text
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -28,10 +27,10 @@ type resolver struct {
 	deleted  catalog            // the workloads and NodePools that they have deleted
 	versions []*manifest.Object // every object at 0s, then each that an event applies
 	// workloads are the copies handed out, by Ref, which get their timing last.
-	workloads    map[string][]*cluster.Manifest
-	templates    map[string][]*manifest.Object // by Ref, the first version to have each pod template
-	defaultClass *schedulingv1.PriorityClass
-	pods         int // replicas of all current workloads
+	workloads map[string][]*cluster.Manifest
+	templates map[string][]*manifest.Object // by Ref, the first version to have each pod template
+	admission manifest.Set                  // what the admission of pods reads, which no event changes
+	pods      int // replicas of all current workloads
 
 	// needCloud are checks of events against the cloud, whose default zones depend on the events.
 	needCloud []func()
@@ -57,8 +56,16 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	if faults.Len() > 0 {
 		return nil
 	}
-	r.current = maps.Clone(r.initial)
-	r.deleted, r.defaultClass = catalog{}, defaultClass(r.initial)
+	unused := slices.Concat(in.Unused, manifest.Link(r.initial, faults))
+	slices.SortFunc(unused, func(a, b manifest.Note) int {
+		return cmp.Or(cmp.Compare(a.Format, b.Format), cmp.Compare(a.Subject, b.Subject))
+	})
+	for _, note := range unused {
+		if note.Format == manifest.MissingPods {
+			r.warnings.about(note.Format, note.Subject)
+		}
+	}
+	r.current, r.deleted, r.admission = maps.Clone(r.initial), catalog{}, manifest.NewSet(r.initial.sorted())
 	r.readKarpenter(r.doc.Get("karpenter"))
 	r.out.Objects = r.admit(r.initial.sorted())
 	r.readEvents(r.doc.Get("events"))
@@ -83,11 +90,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	r.labelNamespaces()
 	r.advise()
 	r.warnOfMixedLabels()
-	for _, note := range slices.SortedFunc(slices.Values(in.Unused), func(a, b manifest.Note) int {
-		return cmp.Or(cmp.Compare(a.Format, b.Format), cmp.Compare(a.Subject, b.Subject))
-	}) {
-		r.warnings.about(note.Format, note.Subject)
-	}
+	r.note(manifest.Notes{Warnings: unused})
 	r.out.Warnings, r.out.Assumptions = r.warnings.sentences(), r.assumptions.sentences()
 	return r.out
 }
@@ -139,7 +142,7 @@ func (r *resolver) admit(objects []*manifest.Object) (out spec.Objects) {
 }
 
 func (r *resolver) admitWorkload(o *manifest.Object) *cluster.Manifest {
-	workload := *o.Workload
+	workload := r.admitPods(o, o.Workload)
 	earlier := r.workloads[o.Ref()]
 	if len(earlier) > 0 {
 		r.pods -= earlier[len(earlier)-1].Replicas
@@ -154,9 +157,16 @@ func (r *resolver) admitWorkload(o *manifest.Object) *cluster.Manifest {
 	if workload.Stateful.Volumes {
 		r.assumptions.about("volumeClaimTemplates are zonal volumes, as on EBS, made in the zone where their pod first runs: %s.", workload.Key())
 	}
-	r.admitPriority(o, &workload.Template.Spec)
-	r.workloads[o.Ref()] = append(earlier, &workload)
-	return &workload
+	r.workloads[o.Ref()] = append(earlier, workload)
+	return workload
+}
+
+// admitPods returns a copy of an object's workload or PodTemplate, with what admission adds to its pods.
+func (r *resolver) admitPods(o *manifest.Object, written *cluster.Manifest) *cluster.Manifest {
+	var notes manifest.Notes
+	admitted := manifest.Admit(r.admission, o.Template(r.faults), written, &notes)
+	r.note(notes)
+	return admitted
 }
 
 func (r *resolver) labelNamespaces() {

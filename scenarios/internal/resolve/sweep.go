@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
@@ -173,15 +174,14 @@ func (r *resolver) readExpectations(v tree.Value) {
 
 // workloadKey takes namespace/name, as results write it, or a name or target.
 func (r *resolver) workloadKey(v tree.Value, target string) string {
-	kinds := []string{"Deployment", "StatefulSet"}
-	kind, _, _ := strings.Cut(strings.ToLower(target), "/")
-	switch {
-	case slices.ContainsFunc(r.current.sorted("StatefulSet"), func(o *manifest.Object) bool { return o.Name == target || o.Workload.Key() == target }):
-		target = "statefulset/" + target
-	case r.current["deployment/"+target] != nil || !strings.Contains(target, "/") || kind != "deployment" && kind != "statefulset":
+	services := r.current.sorted(manifest.ScalableKinds...)
+	_, hasKind := kinds.Typed(strings.Split(target, "/")[0])
+	if i := slices.IndexFunc(services, func(o *manifest.Object) bool { return o.Name == target || o.Workload.Key() == target }); i >= 0 {
+		target = services[i].Kind + "/" + target
+	} else if !hasKind || !strings.Contains(target, "/") {
 		target = "deployment/" + target
 	}
-	if o := r.current.find(v, target, kinds...); o != nil {
+	if o := r.current.find(v, target, manifest.ScalableKinds...); o != nil {
 		return o.Workload.Key()
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
@@ -14,11 +15,8 @@ const maxRevisions = 100
 
 // sameTemplate compares the sources, since a change to a field that plays no part here still replaces the pods.
 func sameTemplate(a, b *manifest.Object) bool {
-	key := "template"
-	if a.Kind == "CronJob" {
-		key = "jobTemplate"
-	}
-	this, that := a.Value(nil).Get("spec", key), b.Value(nil).Get("spec", key)
+	holder := a.OfKind().Template[:2] // of a CronJob, the whole jobTemplate
+	this, that := a.Value(nil).Get(holder...), b.Value(nil).Get(holder...)
 	return this.Node == that.Node || jsonpatch.Equal(this.JSON(), that.JSON())
 }
 
@@ -36,9 +34,13 @@ func (r *resolver) revisionOf(o *manifest.Object) int {
 
 // checkNamesakes refuses two workloads that results would give one name.
 func (r *resolver) checkNamesakes(o *manifest.Object) {
-	other := map[string]string{"StatefulSet": "deployment/", "Deployment": "statefulset/"}[o.Kind] + o.Workload.Key()
-	if r.current[other] != nil || r.deleted[other] != nil {
-		o.Value(r.faults).Get("metadata", "name").Fail("a Deployment and a StatefulSet are both called %s, which results cannot tell apart; rename one", o.Workload.Key())
+	for _, kind := range manifest.ScalableKinds {
+		other := kinds.Ref(kind, o.Namespace, o.Name)
+		if kind != o.Kind && o.Workload.Serves() && (r.current[other] != nil || r.deleted[other] != nil) {
+			both := slices.Sorted(slices.Values([]string{kind, o.Kind}))
+			o.Value(r.faults).Get("metadata", "name").Fail("a %s and a %s are both called %s, which results cannot tell apart; rename one",
+				both[0], both[1], o.Workload.Key())
+		}
 	}
 }
 
