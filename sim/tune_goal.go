@@ -84,7 +84,7 @@ func findService(services map[string]*cluster.Manifest, name string) (key string
 	keys := slices.Sorted(maps.Keys(services))
 	matches := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
 		m := services[key]
-		return !slices.Contains([]string{m.Name, m.Ref(), strings.ToLower(string(m.Kind)) + "/" + m.Name}, name)
+		return !slices.Contains([]string{m.Name, m.Ref(), strings.ToLower(m.KindName()) + "/" + m.Name}, name)
 	})
 	switch len(matches) {
 	case 0:

@@ -29,9 +29,9 @@ type Manifest struct {
 	Kind Kind
 	// WrittenKind is that of the manifest where it is not Kind: a CronJob runs as Jobs, and a Rollout as a Deployment.
 	WrittenKind string
-	Namespace string
-	Name      string
-	Replicas  int // of a Job, the pods that it starts with; of a DaemonSet, 0
+	Namespace   string
+	Name        string
+	Replicas    int // of a Job, the pods that it starts with; of a DaemonSet, 0
 	// Revision numbers a Deployment's distinct templates, from 0.
 	Revision int
 	MinReady time.Duration // how long a pod must be Ready for its controller to move on

@@ -74,7 +74,11 @@ func (in Input) apply(settings []Setting, faults *tree.Faults) Input {
 		path, err := tree.ParsePath(text)
 		switch {
 		case s.dropsManifest():
-			dropped[objects.find(at, s.Path)] = true
+			o := objects.find(at, s.Path)
+			if o != nil && o.MadeBy != nil {
+				at.Fail("%s is made for %s, and its operator would make it again; edit or drop that instead", o.Ref(), o.MadeBy.Ref())
+			}
+			dropped[o] = true
 		case err != nil:
 			at.Fail("%q is %v", text, err)
 		case addressed:

@@ -30,7 +30,7 @@ type resolver struct {
 	workloads map[string][]*cluster.Manifest
 	templates map[string][]*manifest.Object // by Ref, the first version to have each pod template
 	admission manifest.Set                  // what the admission of pods reads, which no event changes
-	pods      int // replicas of all current workloads
+	pods      int                           // replicas of all current workloads
 
 	// needCloud are checks of events against the cloud, whose default zones depend on the events.
 	needCloud []func()

@@ -105,7 +105,7 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	if len(t.unhealthy) > 0 {
 		r.assumptions.about("Unhealthy pods do not recover, and the replacement of one is as broken (workloads[].unhealthy): %s.", o.Ref())
 	}
-	pod := &o.Workload.Template.Spec
+	pod := &r.latest(o).Template.Spec
 	if killer, p95 := kubelet.KillerOf(pod), t.Startup.Quantile(0.95); killer != nil && p95 > killer.From {
 		r.warnings.about("A startup or liveness probe can kill the container before it has started: %s.",
 			fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), tree.ShortDuration(killer.From), tree.ShortDuration(p95.Round(time.Second))))

@@ -71,6 +71,11 @@ func (r *resolver) warnOfPDBTraps(pdb *manifest.Object, selected []*manifest.Obj
 		return false
 	}
 	atOnce := evictable(&pdb.PDB.Spec, replicas)
+	if atOnce <= 0 && cluster.GuardsPostgresPrimary(pdb.PDB) {
+		r.warnings.about("CloudNativePG lets no primary be evicted, so Karpenter passes over its node until you switch over. "+
+			"The switchover that the operator itself makes on a draining node is not modelled: %s.", pdb.Namespace+"/"+pdb.Name)
+		return true
+	}
 	if atOnce <= 0 {
 		r.warnings.about("These PDBs allow no eviction even with every pod Ready, so they hold their pods' nodes for ever, or until a terminationGracePeriod ends; "+
 			"add a replica or allow one to be unavailable: %s.", pdb.Namespace+"/"+pdb.Name)
