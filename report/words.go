@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -136,20 +137,19 @@ func whatIfLabel(settings []string) string {
 	return "what-if, not deployable: " + strings.Join(settings, ", ")
 }
 
-var kindNames = map[string]string{
-	"pdb": "PDB", "poddisruptionbudget": "PDB", "nodepool": "NodePool", "nodeclaim": "NodeClaim",
-	"nodeclass": "EC2NodeClass", "ec2nodeclass": "EC2NodeClass", "deployment": "Deployment", "daemonset": "DaemonSet",
-	"statefulset": "StatefulSet", "job": "Job",
-}
-
 // objectName turns "pdb/default/web" into "PDB default/web".
 func objectName(object string) string {
 	kind, name, found := strings.Cut(object, "/")
 	if !found {
 		return object
 	}
-	if proper, known := kindNames[kind]; known {
-		kind = proper
+	switch proper, known := kinds.Typed(kind); {
+	case proper.Name == "PodDisruptionBudget":
+		kind = "PDB"
+	case proper.Name == "NodeClass":
+		kind = "EC2NodeClass"
+	case known && proper.Group != "":
+		kind = proper.Name
 	}
 	return kind + " " + name
 }

@@ -21,7 +21,8 @@ func TestWarnings(t *testing.T) {
 		return swap(web, "{labels:", `{annotations: {scheduler.alpha.kubernetes.io/`+key+`: ""}, labels:`)
 	}
 	for want, documents := range map[string][]string{
-		"change the result: Pod/a, Rollout/db.":                     {pool, web, other("Rollout", "db"), other("Pod", "a")},
+		"change the result: ResourceQuota/db.":                      {pool, web, other("ResourceQuota", "db")},
+		"with --context: Pod/a.":                                    {pool, web, other("Pod", "a")},
 		"no part: Secret, Service, documents that are no manifests": {pool, web, other("Service", "a"), other("Service", "b"), other("Secret", "c"), "a: b"},
 		"deployment/default/web spec.template.spec.replicas":        {pool, inPod("replicas: 3")},
 		"Persistent volumes":                                        {pool, inPod("volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]")},

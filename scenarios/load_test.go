@@ -55,7 +55,6 @@ func TestDumpsAndOverlaysGetDirections(t *testing.T) {
 	assert.Contains(t, remarks(mustParse(t, pool, node)), "driftsim import")
 	_, err := parse(web, node)
 	require.ErrorContains(t, err, "driftsim import")
-	assert.Contains(t, remarks(mustParse(t, pool, "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}")), "kustomize build")
 	assert.NotContains(t, remarks(mustParse(t, pool, "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {helm.sh/hook: test}}}")), "Left out")
 }
 

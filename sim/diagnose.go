@@ -152,6 +152,9 @@ func pdbRemedy(pdb *cluster.PDB, run *result.Run) string {
 		}
 	}
 	switch {
+	case cluster.GuardsPostgresPrimary(pdb.Manifest):
+		return fmt.Sprintf("PDB %s keeps a CloudNativePG primary in place, at any number of instances. Promote a replica on a new node "+
+			"(kubectl cnpg promote), or set enablePDB: false in the Cluster and accept a failover.", name)
 	case pdb.Forbids:
 		return fmt.Sprintf("PDB %s allows no eviction at any number of replicas. Set maxUnavailable: 1.", name)
 	case pdb.Desired >= replicas && pdb.Manifest.Spec.MinAvailable != nil:

@@ -56,7 +56,7 @@ func (t *tuner) survey(start layout) (subjects []subject) {
 		}
 	}
 	for id, workload := range w.Workloads {
-		if all[id].Workload = workload; isService(workload.Manifest) && t.goal.MinAvailable[workload.Key()] > 0 {
+		if all[id].Workload = workload; workload.Serves() && t.goal.MinAvailable[workload.Key()] > 0 {
 			subjects = append(subjects, all[id])
 		}
 	}

@@ -56,10 +56,6 @@ func newGoal(s *spec.Scenario, opts TuneOptions) (goal, error) {
 	return g, nil
 }
 
-func isService(m *cluster.Manifest) bool {
-	return m.Kind == cluster.Deployment || m.Kind == cluster.StatefulSet
-}
-
 // servicesOf has the workloads that can have a goal, those that events add included, by key.
 func servicesOf(s *spec.Scenario) map[string]*cluster.Manifest {
 	all := slices.Clone(s.Objects.Workloads)
@@ -70,7 +66,7 @@ func servicesOf(s *spec.Scenario) map[string]*cluster.Manifest {
 	}
 	services := map[string]*cluster.Manifest{}
 	for _, m := range all {
-		if isService(m) {
+		if m.Serves() {
 			services[m.Key()] = m
 		}
 	}

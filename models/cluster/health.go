@@ -89,8 +89,8 @@ func (c *Cluster) MarkCold(p *Pod) {
 	c.podChanged(PodCold, p)
 }
 
-// Serves reports whether any pod is Ready, and has started, on a node that is not down.
-func (o *Owner) Serves() bool {
+// IsUp reports whether any pod is Ready, and has started, on a node that is not down.
+func (o *Owner) IsUp() bool {
 	return o.Warm > 0 || o.Ready > 0 && slices.ContainsFunc(o.Revisions, func(w *Workload) bool {
 		return slices.ContainsFunc(w.Pods, func(p *Pod) bool { return p.Ready && !p.Starting && !p.Node.Down() })
 	})

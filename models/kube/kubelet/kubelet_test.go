@@ -39,7 +39,7 @@ func TestAPodWithoutAProbeIsReadyBeforeItServes(t *testing.T) {
 	w, p := bind("", slow)
 	ready, started, warm := w.Times(cluster.PodReady), w.Times(cluster.PodStarted), w.Times(cluster.PodWarm)
 	w.Run(30 * s)
-	assert.False(t, p.Workload.Serves())
+	assert.False(t, p.Workload.IsUp())
 	w.Run(time.Hour)
 	assert.Equal(t, modeltest.Seconds(20, 53, 113), slices.Concat(*ready, *started, *warm))
 }

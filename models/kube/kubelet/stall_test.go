@@ -51,7 +51,7 @@ func TestWhatAPodOnABrokenNodeCountsAs(t *testing.T) {
 		c.breaks(w, p.Node)
 		w.Run(time.Hour)
 		assert.True(t, p.Ready, "%s: no one has told the API", name)
-		assert.Equal(t, []bool{c.serves, c.serves}, []bool{p.Warm, p.Workload.Serves()}, name)
+		assert.Equal(t, []bool{c.serves, c.serves}, []bool{p.Warm, p.Workload.IsUp()}, name)
 	}
 }
 

@@ -81,7 +81,7 @@ func (d *disturbances) observeWorkload(e cluster.Event) {
 	case short && w.Ready >= w.Wanted:
 		delete(d.short, w.Owner)
 		d.count(e.At, action, -1)
-	case !short && e.Type == cluster.PodDeleted && e.Pod.DeletedBy == cluster.Operator && serves(w) && w.Ready < w.Wanted:
+	case !short && e.Type == cluster.PodDeleted && e.Pod.DeletedBy == cluster.Operator && w.Serves() && w.Ready < w.Wanted:
 		d.short[w.Owner] = "delete"
 		d.count(e.At, "delete", 1)
 	}

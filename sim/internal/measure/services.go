@@ -23,10 +23,6 @@ type service struct {
 	cover                 *cover // nil without a CPU load
 }
 
-func serves(w *cluster.Workload) bool {
-	return w.Kind == cluster.Deployment || w.Kind == cluster.StatefulSet
-}
-
 func attachServices(c *cluster.Cluster) *services {
 	s := &services{c: c, jobs: attachJobs(c)}
 	for _, w := range c.Workloads {
@@ -35,7 +31,7 @@ func attachServices(c *cluster.Cluster) *services {
 	}
 	c.On(func(e cluster.Event) {
 		w := e.Workload
-		if w == nil || !serves(w) {
+		if w == nil || !w.Serves() {
 			return
 		}
 		id := w.Revisions[0].ID
@@ -70,7 +66,7 @@ func (s *service) observe(at time.Duration, w *cluster.Workload) {
 		target = *w.MinAvailable
 	}
 	s.MinWarmShare = min(s.MinWarmShare, share)
-	s.outage.while(at, w.Wanted > 0 && !w.Serves())
+	s.outage.while(at, w.Wanted > 0 && !w.IsUp())
 	s.belowTarget.while(at, share < target)
 	if s.cover != nil {
 		s.cover.observe(at, w)
@@ -92,7 +88,7 @@ func (s *services) results() map[string]result.Workload {
 		if w.Kind == cluster.Job {
 			results[w.Ref()] = s.jobs.result(w, now)
 		}
-		if !serves(w) || w != w.Revisions[0] {
+		if !w.Serves() || w != w.Revisions[0] {
 			continue
 		}
 		service := &s.all[w.ID]

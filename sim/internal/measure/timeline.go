@@ -126,7 +126,7 @@ func (r *Recorder) countCores(at time.Duration) {
 }
 
 func (r *Recorder) countPods(at time.Duration, w *cluster.Workload) {
-	if !serves(w) {
+	if !w.Serves() {
 		return
 	}
 	counts := r.timeline.Workloads[w.Key()]
