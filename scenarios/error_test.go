@@ -163,7 +163,6 @@ func TestBadManifest(t *testing.T) {
 		{web + pdb, 13, "apiVersion", "---"},
 		{web + "---\n" + web, 16, "metadata.name", "also defined at in.yaml:1"},
 		{web + "---\n" + swap(web, "name: web", "name: zoo", "replicas: 4", "replicas: 250000"), 18, "spec.replicas", "250004 pods"},
-		{header + "---\n" + header, 5, "kind", "a second Scenario"},
 		{"events: [{at: 0s, drift: {}}]", 1, "kind", "kind: Scenario"},
 		{"a: 1\nb:\n\t- c", 3, "", "not tabs"},
 		{"```yaml\n" + web, 1, "", "Markdown fence on line 1"},

@@ -50,11 +50,7 @@ func TestEmptyInputIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, "charts: holds no manifests")
 }
 
-func TestDumpsAndOverlaysGetDirections(t *testing.T) {
-	const node = "{apiVersion: v1, kind: Node, metadata: {name: a}}"
-	assert.Contains(t, remarks(mustParse(t, pool, node)), "driftsim import")
-	_, err := parse(web, node)
-	require.ErrorContains(t, err, "driftsim import")
+func TestHelmTestHooksAreNotMissed(t *testing.T) {
 	assert.NotContains(t, remarks(mustParse(t, pool, "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {helm.sh/hook: test}}}")), "Left out")
 }
 

@@ -1,15 +1,22 @@
 package scenarios
 
 import (
-	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"sync"
+	"path/filepath"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/scenarios/internal/gather"
+	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/scenarios/internal/resolve"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // Loader says how inputs are read. The zero value reads them as they are.
@@ -31,10 +38,9 @@ type Loader struct {
 // Load reads the inputs with the zero [Loader].
 func Load(inputs ...string) (*Scenario, error) { return Loader{}.Load(inputs...) }
 
-// Load reads any mix of files, folders, "-" for standard input, and names of
-// [Examples]. A path that exists wins over an example. Folders are searched
-// through for .yaml, .yml and .json files that are not hidden, and a file that
-// is reached twice counts once.
+// Load reads any mix of files, folders, kustomize trees, dumps of a cluster, "-" for standard input,
+// and names of [Examples]. A path that exists wins over an example. docs/manifests.md says how folders
+// are searched, and docs/scenario.md how several Scenario documents merge.
 func (l Loader) Load(inputs ...string) (*Scenario, error) {
 	if len(inputs) == 0 && l.Cluster == nil {
 		return nil, &Error{Message: "there is no input; name a file, a folder, - or an example"}
@@ -47,19 +53,85 @@ func (l Loader) Load(inputs ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.Stdin == nil {
-		l.Stdin = os.Stdin
-	}
-	piped := sync.OnceValues(func() ([]byte, error) { return io.ReadAll(io.LimitReader(l.Stdin, maxFileBytes+1)) })
-	return loadWithVars(vars, func(vars map[string]string) (*Scenario, error) {
-		var text []byte
-		for _, input := range inputs {
-			if input == "-" {
-				if text, err = piped(); err != nil {
-					return nil, &Error{File: "stdin", Message: err.Error()}
-				}
-			}
+	reader := l.reader()
+	defer reader.Close()
+	first := l.ClusterName
+	name := first
+	if l.Cluster == nil {
+		first = inputs[0]
+		if first == "-" {
+			first = "stdin"
 		}
-		return load(l, bytes.NewReader(text), vars, inputs)
+		name = stem(first)
+	}
+	return loadWithVars(vars, func(vars tree.Vars) (*Scenario, error) {
+		return build(reader.Read(inputs, vars), cmp.Or(name, "cluster"), first)
 	})
+}
+
+func (l Loader) reader() *gather.Reader {
+	reader := &gather.Reader{Stdin: l.Stdin, Cluster: l.Cluster, ClusterName: cmp.Or(l.ClusterName, "the cluster")}
+	if l.Stdin == nil {
+		reader.Stdin = os.Stdin
+	}
+	if l.Namespace != metav1.NamespaceDefault {
+		reader.Namespace = l.Namespace
+	}
+	for _, example := range Examples() {
+		reader.Examples = append(reader.Examples, gather.Example{Name: example.Name, Text: example.Text})
+	}
+	return reader
+}
+
+// Parse reads one file's text. The name is for errors, and is the path that the
+// Scenario's `manifests` are relative to.
+func Parse(name string, text []byte) (*Scenario, error) {
+	reader := &gather.Reader{}
+	defer reader.Close()
+	return build(reader.ReadText(name, text), stem(name), name)
+}
+
+// stem is a path's last name without its extension.
+func stem(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil { // gives "." a name
+		path = absolute
+	}
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// build decodes and resolves documents. The name and the first input stand in where no Scenario is written.
+func build(found *gather.Documents, name, first string) (*Scenario, error) {
+	faults := &found.Faults
+	input := resolve.Input{Name: name, Origin: tree.Place{File: first}, Namespace: found.Namespace, Warnings: found.Warnings}
+	if len(found.Scenarios) > 0 && !found.Imported {
+		input.Name, input.Origin = stem(found.Scenarios[0].File), found.Scenarios[0].Place
+	}
+	input = input.WithScenarios(found.Scenarios)
+	for _, document := range found.Manifests {
+		v := tree.Read(document, "", faults)
+		switch role := manifest.Classify(v); role {
+		case manifest.Modelled:
+			if o := manifest.Decode(v); o != nil {
+				input.Objects = append(input.Objects, o)
+			}
+		case manifest.LeftOut, manifest.Skipped:
+			input.Unused = append(input.Unused, manifest.Unused(v, role))
+		case manifest.Experiment, manifest.Refused:
+		}
+	}
+	input.Objects = manifest.MoveKubelets(input.Objects, faults)
+	if faults.Len() == 0 {
+		input = input.With(nil, faults) // applies the first variants
+	}
+	s := &Scenario{input: input}
+	if faults.Len() == 0 {
+		s.spec = input.Resolve(faults)
+	}
+	if faults.Len() == 0 {
+		input.CheckAxes(faults)
+	}
+	if faults.Len() > 0 {
+		return nil, errors.Join(joined(*faults), joined(found.Hints()))
+	}
+	return s, nil
 }

@@ -1,5 +1,5 @@
 // Package scenarios reads what driftsim simulates: ordinary Kubernetes and
-// Karpenter manifests, and at most one Scenario document that says what happens
+// Karpenter manifests, and Scenario documents that say what happens
 // to them. The format is described in docs/scenario.md.
 //
 // Input is either refused, with an [Error] for each fault, or becomes a

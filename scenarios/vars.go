@@ -26,7 +26,7 @@ func parseVars(vars []string) (tree.Vars, error) {
 }
 
 // loadWithVars loads with all the values, and then without each, to find those that play a part.
-func loadWithVars(values tree.Vars, load func(map[string]string) (*Scenario, error)) (*Scenario, error) {
+func loadWithVars(values tree.Vars, load func(tree.Vars) (*Scenario, error)) (*Scenario, error) {
 	s, err := load(values)
 	if err != nil {
 		return nil, err

@@ -97,6 +97,7 @@ func (r *resolver) apply(v tree.Value) spec.Event {
 	before := r.faults.Len()
 	var objects []*manifest.Object
 	for _, document := range manifest.Documents(v) {
+		document.Node = manifest.InNamespace(document.Node, r.namespace)
 		switch kind, role := document.Get("kind"), manifest.Classify(document); {
 		case role == manifest.Refused:
 		case role == manifest.Modelled:

@@ -112,8 +112,12 @@ func timeOfWeek(text string) (time.Duration, error) {
 func (r *resolver) readSeries(entry tree.Value, zone *time.Location) (points []cluster.LoadPoint) {
 	v := entry.Get("csv")
 	path := v.Word()
+	from := v.File
+	if v.Line == 0 { // a setting, which is in no file
+		from = r.doc.File
+	}
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(r.doc.File), path)
+		path = filepath.Join(filepath.Dir(from), path)
 	}
 	text, err := readSome(path, series.MaxBytes+1)
 	if err != nil {

@@ -25,6 +25,9 @@ func (in Input) Fingerprint() string {
 			}
 		}
 	}
+	if in.Namespace != "" { // events may apply manifests
+		parts = append(parts, "namespace "+in.Namespace)
+	}
 	for _, o := range in.Objects {
 		// An object that was converted as it was read holds more than its Source.
 		parts = append(parts, fmt.Sprintf("%s %q %t", o.Source.JSON(), o.Warnings, o.AutoMode))

@@ -21,6 +21,8 @@ type Input struct {
 	Unused   []manifest.Note
 	// Namespace is that of manifests that name none, or "" for the default one.
 	Namespace string
+	// Warnings are about how the input was read, and come before all others.
+	Warnings []string
 
 	// An input with variants remembers what it was made from, so that another can be picked.
 	written  *Input

@@ -22,6 +22,8 @@ type resolver struct {
 	faults *tree.Faults
 	out    *spec.Scenario
 
+	namespace string // of applied manifests that name none
+
 	initial  catalog
 	current  catalog            // as the events so far have left it
 	deleted  catalog            // the workloads and NodePools that they have deleted
@@ -46,7 +48,7 @@ type resolver struct {
 // Resolve returns the scenario that the input describes, or nil after a fault.
 func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	r := &resolver{
-		doc: tree.Read(in.scenario(), "", faults), faults: faults, out: &spec.Scenario{},
+		doc: tree.Read(in.scenario(), "", faults), faults: faults, out: &spec.Scenario{}, namespace: in.Namespace,
 		initial: newCatalog(in.Objects, faults), workloads: map[string][]*cluster.Manifest{}, templates: map[string][]*manifest.Object{},
 	}
 	r.readHeader(in.Name)
@@ -91,7 +93,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	r.advise()
 	r.warnOfMixedLabels()
 	r.note(manifest.Notes{Warnings: unused})
-	r.out.Warnings, r.out.Assumptions = r.warnings.sentences(), r.assumptions.sentences()
+	r.out.Warnings, r.out.Assumptions = slices.Concat(in.Warnings, r.warnings.sentences()), r.assumptions.sentences()
 	return r.out
 }
 

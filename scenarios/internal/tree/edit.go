@@ -64,3 +64,13 @@ func (n *Node) rewrite(path Path, change func(Path, *Node) *Node) *Node {
 	}
 	return out
 }
+
+// Moved returns a tree in which each value has the place that move gives for its own.
+func (n *Node) Moved(move func(Place) Place) *Node {
+	out := *n
+	out.Place, out.Items = move(n.Place), slices.Clone(n.Items)
+	for i, item := range n.Items {
+		out.Items[i] = item.Moved(move)
+	}
+	return &out
+}

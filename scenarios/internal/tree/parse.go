@@ -24,15 +24,20 @@ const (
 
 var tooDeep = fmt.Sprintf("is nested deeper than the limit of %d levels; flatten it, or remove an alias that refers to itself", maxDepth)
 
+// MaxFileBytes is the size of the largest file that is parsed.
+const MaxFileBytes = 64 << 20
+
+// UTF8 converts text from UTF-16, if it has that byte-order mark, and drops the marks.
+func UTF8(text []byte) []byte {
+	// The decoders replace what is not valid, and so do not fail.
+	text, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	// Files that were joined with cat keep their marks.
+	return bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n"))
+}
+
 // Parse reads the YAML or JSON documents of a file, leaving out empty ones.
 func Parse(file string, text []byte, vars Vars, faults *Faults) []*Node {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
-	if err != nil {
-		faults.Add(Place{File: file}, "", "cannot be read as text: %v; save it as UTF-8", err)
-		return nil
-	}
-	// Files that were joined with cat keep their byte-order marks.
-	text = vars.fill(bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n")))
+	text = vars.Fill(UTF8(text))
 	// The library builds a whole document before any of it can be counted.
 	separators := 0
 	for _, mark := range []string{"\n", ",", "[", "- "} {
@@ -131,7 +136,7 @@ func (p *parser) convert(from *yaml.Node, path Path, depth int, aliased bool) *N
 }
 
 func (n *Node) scalar(from *yaml.Node) {
-	n.Kind, n.Text = String, shown(from.Value)
+	n.Kind, n.Text = String, Shown(from.Value)
 	var (
 		truth bool
 		whole int64
@@ -174,7 +179,7 @@ func (p *parser) mapping(n *Node, from *yaml.Node, path Path, depth int, aliased
 			p.giveUp(key.Line, path, fmt.Sprintf("a key is longer than the limit of %d bytes; shorten it", maxKeyBytes))
 			return
 		}
-		name := shown(key.Value)
+		name := Shown(key.Value)
 		childPath := append(path, Step{Key: name}) //nolint:gocritic // a stack, of which only the top is in use
 		child := p.convert(value, childPath, depth+1, aliased)
 		child.Place = p.place(key.Line)

@@ -31,8 +31,9 @@ var (
 // Vars are the values of placeholders, by name.
 type Vars map[string]string
 
-// fill replaces placeholders in the text, as envsubst would, but keeps those that have no value.
-func (vars Vars) fill(text []byte) []byte {
+// Fill replaces placeholders in the text, as envsubst would. It keeps those that have no value,
+// in a form that is valid anywhere in YAML.
+func (vars Vars) Fill(text []byte) []byte {
 	if !bytes.ContainsRune(text, '$') && !bytes.Contains(text, []byte(">>")) {
 		return text
 	}
@@ -48,7 +49,8 @@ func (vars Vars) fill(text []byte) []byte {
 	})
 }
 
-func shown(text string) string {
+// Shown gives the placeholders that Fill kept as they were written.
+func Shown(text string) string {
 	if !strings.Contains(text, "\uE000") {
 		return text
 	}

@@ -1,0 +1,134 @@
+package gather
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/importer"
+	"github.com/driftsim/driftsim/scenarios/internal/tree"
+)
+
+// A dump may be far too large to parse as a tree, so what kubectl prints is known by its text.
+var (
+	listingStart = regexp.MustCompile(`\A[\s{-]*"?apiVersion"?: *"?v1"?,?\s*"?items"?:`)
+	listedNode   = regexp.MustCompile(`\n  kind: Node\r?\n|"kind": *"Node",\s*"metadata"`)
+)
+
+func isListing(text []byte) bool {
+	const enough = 256
+	return listingStart.Match(tree.UTF8(text[:min(len(text), enough)]))
+}
+
+// holdsNodes tells a dump from an export. A Node without a status is only a manifest that labels one.
+func (s *source) holdsNodes() bool {
+	if s.listing {
+		return len(s.text) > tree.MaxFileBytes || listedNode.Match(tree.UTF8(s.text))
+	}
+	return slices.ContainsFunc(s.manifests, func(document *tree.Node) bool {
+		kind, _ := kindOf(document)
+		return kind.Name == "Node" && document.Child("status") != nil
+	})
+}
+
+// exported reports whether all of a file came from a cluster, judging by the fields that only a server writes.
+func (s *source) exported() bool {
+	written := func(document *tree.Node) bool {
+		v := tree.Read(document, "", nil)
+		metadata := v.Get("metadata")
+		return len(v.Get("status").Keys) == 0 && !metadata.Get("uid").Given() && !metadata.Get("resourceVersion").Given()
+	}
+	return s.listing || len(s.manifests) > 0 && !s.hasScenario && !slices.ContainsFunc(s.manifests, written)
+}
+
+// imported is the outcome of an import, which takes too long to repeat.
+type imported struct {
+	*importer.Result
+	origin string
+	err    error
+}
+
+// importCluster imports the cluster or the dump among the inputs. It returns nil if there is none, or after a fault.
+func (p *pass) importCluster() *imported {
+	parts := p.takeDump()
+	if p.faults.Len() > 0 || len(parts) == 0 && p.Cluster == nil {
+		return nil
+	}
+	if p.imported == nil {
+		p.imported = p.runImport(parts)
+	}
+	if p.imported.err != nil {
+		p.faults.Add(tree.Place{}, "", "%v", p.imported.err)
+		return nil
+	}
+	return p.imported
+}
+
+func (r *Reader) runImport(parts []*source) *imported {
+	cluster, out := r.Cluster, &imported{origin: r.ClusterName}
+	if cluster == nil {
+		var (
+			sources []dump.Source
+			names   []string
+		)
+		for _, part := range parts {
+			sources, names = append(sources, dump.Source{Name: part.name, Text: part.reader()}), append(names, part.name)
+		}
+		out.origin = strings.Join(names, ", ")
+		cluster, out.err = dump.ReadAll(context.Background(), sources)
+	}
+	if out.err == nil {
+		out.Result, out.err = importer.Import(cluster, importer.Options{})
+	}
+	return out
+}
+
+// takeDump takes out of the sources those that make up a dump: none unless one has Nodes, and then all that
+// came from a cluster. Exports of single objects come last, so that an edited one wins.
+func (p *pass) takeDump() []*source {
+	withNodes := p.sourcesWithNodes()
+	if len(withNodes) == 0 {
+		// The listings are manifests, unless one turns out to have Nodes in a form of its own.
+		for _, s := range p.sources {
+			if s.listing {
+				s.listing = false
+				p.parse(s)
+			}
+		}
+		withNodes = p.sourcesWithNodes()
+	}
+	if len(withNodes) == 0 {
+		return nil
+	}
+	for i, s := range withNodes {
+		at := tree.Place{File: s.name}
+		switch {
+		case p.Cluster != nil:
+			p.faults.Add(at, "", "is a dump, and a live cluster is read too; give one or the other")
+		case s.hasScenario:
+			p.faults.Add(at, "", "holds both a cluster's Nodes and a Scenario; give the dump and the Scenario as two inputs")
+		case i > 0 && (s.searched || withNodes[0].searched):
+			p.faults.Add(at, "", "holds Nodes, as %s does, so they may be two dumps; name the files of one", withNodes[0].name)
+		}
+	}
+	var listings, singles, others []*source
+	for _, s := range p.sources {
+		switch {
+		case slices.Contains(withNodes, s):
+		case s.listing:
+			listings = append(listings, s)
+		case s.exported():
+			singles = append(singles, s)
+		default:
+			others = append(others, s)
+		}
+	}
+	p.sources = others
+	return slices.Concat(withNodes, listings, singles)
+}
+
+func (p *pass) sourcesWithNodes() []*source {
+	return slices.DeleteFunc(slices.Clone(p.sources), func(s *source) bool { return !s.holdsNodes() })
+}
