@@ -16,6 +16,7 @@ func TestPrometheus(t *testing.T) {
   externalUrl: ${URL}
   podMetadata: {labels: {team: a}}
   nodeSelector: {kubernetes.io/os: linux}
+  topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, additionalLabelSelectors: OnShard}]
   resources: {requests: {cpu: 1, memory: 2Gi}}
   containers: [{name: config-reloader, resources: {requests: {cpu: 100m}}}, {name: proxy, resources: {requests: {cpu: 5m}}}]
   storage: {volumeClaimTemplate: {spec: {resources: {requests: {storage: 50Gi}}}}}`),
@@ -27,6 +28,7 @@ func TestPrometheus(t *testing.T) {
 	shard := workload(t, s, "statefulset/default/prometheus-k8s")
 	assert.Equal(t, "1105m 2098Mi", requestsOf(shard))
 	assert.Equal(t, map[string]string{"kubernetes.io/os": "linux"}, shard.Template.Spec.NodeSelector)
+	assert.Equal(t, "0", shard.Template.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels["operator.prometheus.io/shard"])
 	assert.True(t, shard.Stateful.Volumes)
 	assert.Equal(t, "10m 250Mi", requestsOf(workload(t, s, "statefulset/default/alertmanager-main")))
 	assert.NotContains(t, notesOf(s), "select no workload")

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -30,6 +31,7 @@ var (
 
 const (
 	configReloader = "{name: config-reloader, resources: {requests: {cpu: 10m, memory: 50Mi}}}"
+	shardLabel     = "operator.prometheus.io/shard"
 	maxShards      = 1000
 )
 
@@ -52,14 +54,31 @@ func (k monitoringKind) statefulSets(o *Object, v tree.Value, _ Set) (made []*Ob
 			"app.kubernetes.io/managed-by": "prometheus-operator", k.app: o.Name,
 		}
 		if k == prometheus {
-			labels["operator.prometheus.io/name"], labels["operator.prometheus.io/shard"] = o.Name, strconv.FormatInt(shard, 10)
+			labels["operator.prometheus.io/name"], labels[shardLabel] = o.Name, strconv.FormatInt(shard, 10)
 		}
 		made = append(made, o.makeWorkload(v, operatorWorkload{
 			kind: "StatefulSet", name: name, replicas: spec.Get("replicas").Int(0, MaxPods, 1),
-			labels: labels, metadata: spec.Get("podMetadata"), pod: pod, claims: claims,
+			labels: labels, metadata: spec.Get("podMetadata"), claims: claims,
+			pod: pod.With(spreadConstraints(spec.Get("topologySpreadConstraints"), labels), "topologySpreadConstraints"),
 		}))
 	}
 	return made
+}
+
+// spreadConstraints fills in the selectors of those that ask for the operator's labels, of one shard or of all.
+func spreadConstraints(v tree.Value, labels map[string]string) *tree.Node {
+	var constraints []*tree.Node
+	for _, given := range v.List() {
+		constraint := given.Without("additionalLabelSelectors")
+		scope := given.Get("additionalLabelSelectors").OneOf("OnResource", "OnShard")
+		for _, key := range slices.Sorted(maps.Keys(labels)) {
+			if scope == "OnShard" || scope == "OnResource" && key != shardLabel {
+				constraint = constraint.With(tree.Word(given.Node, labels[key]), "labelSelector", "matchLabels", key)
+			}
+		}
+		constraints = append(constraints, constraint)
+	}
+	return listAt(v, constraints...)
 }
 
 // containers are the operator's own, with the user's merged into those of the same name.
@@ -70,8 +89,10 @@ func (k monitoringKind) containers(spec tree.Value) []*tree.Node {
 	requests = withFields(requests, resources.Get("requests"), resources.Get("requests").Keys...)
 	main = withFields(main, spec, "resources").With(requests, "resources", "requests")
 	if limit := spec.Get("maximumStartupDurationSeconds"); limit.Given() && k == prometheus {
-		minutes := (limit.Int(60, maxSeconds, 60) + 59) / 60
-		main = main.With(literal(limit, "{periodSeconds: 60, failureThreshold: %d}", minutes), "startupProbe")
+		seconds := limit.Int(60, maxSeconds, 60)
+		failures := (seconds + 59) / 60
+		probe := literal(limit, "{periodSeconds: %d, failureThreshold: %d}", (seconds+failures-1)/failures, failures)
+		main = main.With(probe, "startupProbe")
 	}
 	containers := []*tree.Node{main, literal(spec, configReloader)}
 	if thanos := spec.Get("thanos"); thanos.Given() {
