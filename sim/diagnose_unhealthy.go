@@ -50,7 +50,7 @@ func unhealthyRemedy(pdb *cluster.PDB) string {
 	if len(causes) == 0 || pdb.Forbids || attainable > pdb.Desired || replicas <= pdb.Desired {
 		return ""
 	}
-	return fmt.Sprintf("PDB %s allows no eviction because %s. It needs %d of its %d pods Ready to allow one. Get them Ready first.",
+	return fmt.Sprintf("PDB %s allows no eviction because %s. It allows one only with %d of its %d pods Ready, so mend that first.",
 		strings.TrimPrefix(pdb.Ref(), "pdb/"), strings.Join(causes, " and "), pdb.Desired+1, replicas)
 }
 

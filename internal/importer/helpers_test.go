@@ -47,7 +47,9 @@ func (m machine) String() string {
 // pod belongs to the Deployment web unless it says otherwise.
 type pod struct {
 	name, node, owner, labels, cpu, meta, container, spec, phase string
-	age                                                          time.Duration
+	// status replaces the Ready condition.
+	status string
+	age    time.Duration
 }
 
 func (p pod) String() string {
@@ -58,9 +60,10 @@ func (p pod) String() string {
 	}
 	return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: shop, creationTimestamp: %q, ownerReferences: [%s], labels: {%s}, %s},
  spec: {nodeName: %q, containers: [{name: main, resources: {requests: {cpu: %s}}, %s}], %s},
- status: {phase: %s, startTime: %[2]q, conditions: [{type: Ready, status: "True"}]}}`,
+ status: {phase: %s, startTime: %[2]q, %[11]s}}`,
 		p.name, ago(cmp.Or(p.age, time.Hour)), owners, cmp.Or(p.labels, "app: web, pod-template-hash: abc"), p.meta,
-		p.node, cmp.Or(p.cpu, "500m"), p.container, p.spec, cmp.Or(p.phase, "Running"))
+		p.node, cmp.Or(p.cpu, "500m"), p.container, p.spec, cmp.Or(p.phase, "Running"),
+		cmp.Or(p.status, `conditions: [{type: Ready, status: "True"}]`))
 }
 
 func controller(kind, name, fields string) string {
@@ -74,8 +77,8 @@ func pdb(selector, rule string) string {
 
 type imported struct {
 	*spec.Scenario
-	loaded      *scenarios.Scenario
-	text, notes string
+	loaded                *scenarios.Scenario
+	text, notes, comments string
 }
 
 func tryImport(t *testing.T, options importer.Options, objects ...any) (*importer.Result, error) {
@@ -99,6 +102,8 @@ func importOf(t *testing.T, objects ...any) imported {
 	for _, note := range r.Notes {
 		got.notes += note.Sentence(len(note.Subjects)) + "\n"
 	}
+	comments, _, _ := strings.Cut(got.text, "\napiVersion")
+	got.comments = strings.ReplaceAll(comments, "\n#   ", " ")
 	return got
 }
 

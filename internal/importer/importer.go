@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/kinds"
 )
 
 // Options are what a dump cannot say.
@@ -21,27 +22,11 @@ type Options struct {
 	Now  time.Time // what ages are counted to; zero for the last time in the dump
 }
 
-// Result is a scenario's text, which starts with its notes as comments.
+// Result is a scenario's text, and what a user should know of it, worst first.
+// The text starts with these notes, and with the harmless ones too, as comments.
 type Result struct {
 	Text  []byte
 	Notes []Note
-}
-
-// Note is one kind of thing that was left out or approximated.
-type Note struct {
-	Text     string
-	Subjects []string // sorted
-}
-
-// Sentence names at most so many subjects.
-func (n Note) Sentence(most int) string {
-	switch more := len(n.Subjects) - most; {
-	case len(n.Subjects) == 0:
-		return n.Text + "."
-	case more > 0:
-		return fmt.Sprintf("%s: %s and %d more.", n.Text, strings.Join(n.Subjects[:most], ", "), more)
-	}
-	return n.Text + ": " + strings.Join(n.Subjects, ", ") + "."
 }
 
 type importer struct {
@@ -56,13 +41,14 @@ type importer struct {
 	fargate              map[string]bool          // node names
 	zoneOfID, zoneOfNode map[string]string
 	pdbs                 map[string][]*pdb // by namespace
+	leaving              map[owner]int     // pods that are terminating in good order
 	scalers              []scaler
 	workloads            []*workload
 	// podKeys and nodeKeys are the label keys that something selects pods and nodes by.
 	podKeys, nodeKeys map[string]bool
 
 	manifests []manifest
-	notes     []Note
+	notes     map[topic][]string // the subjects of each
 	fault     error
 }
 
@@ -72,6 +58,7 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 		Cluster: c, now: c.Latest, scenario: scenario{APIVersion: "driftsim/v1", Kind: "Scenario", Name: opts.Name},
 		pools: map[string]*pool{}, nodeNamed: map[string]*node{}, podsOn: map[string][]*corev1.Pod{}, fargate: map[string]bool{},
 		zoneOfID: map[string]string{}, zoneOfNode: map[string]string{}, pdbs: map[string][]*pdb{}, podKeys: map[string]bool{}, nodeKeys: map[string]bool{},
+		notes: map[topic][]string{}, leaving: map[owner]int{},
 	}
 	if len(c.Nodes) == 0 {
 		return nil, errors.New("the dump holds no Nodes; make it with\n  " + Command)
@@ -87,28 +74,26 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	for _, step := range []func(){
 		m.noteKinds, m.readZones, m.readPools, m.readNodes, m.readPDBs, m.readWorkloads, m.placePods,
 		m.writeNodes, m.writePriorities, m.writeWorkloads, m.writePDBs, m.writeHPAs, m.writeNamespaces,
+		m.writeLimitRanges, m.writeRuntimeClasses,
 	} {
 		if step(); m.fault != nil {
 			return nil, m.fault
 		}
 	}
-	for i := range m.notes {
-		slices.Sort(m.notes[i].Subjects)
-		m.notes[i].Subjects = slices.Compact(m.notes[i].Subjects)
-	}
 	text, err := m.render()
-	return &Result{text, m.notes}, err
+	return &Result{text, m.notesFrom(approximation)}, err
 }
 
-// Command makes a dump.
-const Command = "kubectl get nodes,nodeclaims,nodepools,ec2nodeclasses,pods,deployments,replicasets,statefulsets,daemonsets,jobs,pdb,hpa -A -o yaml"
+// Command makes a dump. It leaves out the kinds that not every cluster with Karpenter has, since kubectl would fail.
+var Command = "kubectl get " + strings.Join(commonResources(), ",") + " -A -o yaml"
 
-func (m *importer) note(text string, subjects ...string) {
-	i := slices.IndexFunc(m.notes, func(n Note) bool { return n.Text == text })
-	if i < 0 {
-		i, m.notes = len(m.notes), append(m.notes, Note{Text: text})
+func commonResources() (resources []string) {
+	for _, k := range kinds.All {
+		if k.Dumped && k.Name != "Rollout" && k.Name != "NodeClass" {
+			resources = append(resources, k.Resource)
+		}
 	}
-	m.notes[i].Subjects = append(m.notes[i].Subjects, subjects...)
+	return resources
 }
 
 func (m *importer) fail(err error) {
@@ -125,24 +110,23 @@ func specOf[T any](m *importer, o *dump.Object) (spec T) {
 
 func sortedKeys[V any](set map[string]V) []string { return slices.Sorted(maps.Keys(set)) }
 
-var kindsRead = []string{
-	"NodePool", "EC2NodeClass", "NodeClass", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "PodDisruptionBudget",
-	"HorizontalPodAutoscaler", "PriorityClass", "Namespace", "PersistentVolume", "PersistentVolumeClaim",
-}
-
 func (m *importer) noteKinds() {
 	for _, warning := range m.Warnings {
 		m.note(warning)
 	}
 	if len(m.Pods) == 0 {
-		m.note("The dump holds no pods, so placement and pod ages are not the real ones")
+		m.alert("No pods were found, so placement and pod ages are not the real ones")
 	}
 	if len(m.OfKind("PodDisruptionBudget")) == 0 {
-		m.note("The dump holds no PDBs; if the cluster has some, add pdb to the kinds, since they decide a rollout's pace")
+		m.alert("No PDBs were found, so nothing holds evictions back; a dump needs pdb among its kinds")
 	}
 	for _, o := range m.Others {
-		if !slices.Contains(kindsRead, o.Kind) {
-			m.note("Objects of these kinds are not read", o.Kind)
+		kind, known := kinds.Of(o.APIVersion, o.Kind)
+		switch {
+		case !known || !kind.Dumped:
+			m.remark("Objects of these kinds are not read; the pods that they have made are", o.Kind)
+		case o.Kind == "CronJob" && !specOf[struct{ Suspend bool }](m, o).Suspend:
+			m.note("The future Jobs of these CronJobs are missing from the run", o.Ref())
 		}
 	}
 }

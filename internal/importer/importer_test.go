@@ -73,7 +73,7 @@ func TestWhatRealDumpsHold(t *testing.T) {
 		"fargate":          {[]any{machine{name: "f", group: "eks.amazonaws.com/compute-type: fargate"}, pod{name: "w", node: "f"}}, "Fargate.*deployment/shop/web", "", 1, false},
 		"unknown type":     {[]any{machine{name: "b", kind: "m99.xlarge"}}, `m99.xlarge \(as m5.xlarge\)`, "count: 2", 2, false},
 		"type ruled out":   {[]any{machine{name: "b", kind: "c5.xlarge"}}, "start drifted.*node/b", "drifted: true", 2, false},
-		"not ready":        {[]any{machine{name: "b", ready: "Unknown", spec: "taints: [{key: node.kubernetes.io/unreachable, effect: NoExecute}]"}}, "not Ready.*node/b", "count: 2", 2, false},
+		"not ready":        {[]any{machine{name: "b", ready: "Unknown", spec: "taints: [{key: node.kubernetes.io/unreachable, effect: NoExecute}]"}}, "not Ready.*node/b", "failed: unreachable", 0, true},
 		"cordoned":         {[]any{machine{name: "b", spec: "unschedulable: true"}, pod{name: "w", node: "b"}}, "", "cordoned: true", 2, false},
 		"booting":          {[]any{machine{name: "b", group: "karpenter.sh/nodepool: default"}}, "booting.*node/b", "", 1, false},
 		"being deleted":    {[]any{machine{name: "b", meta: "deletionTimestamp: '" + ago(0) + "'"}, pod{name: "w", node: "b"}}, "being deleted.*node/b", "replicas: 1", 1, false},
@@ -83,12 +83,12 @@ func TestWhatRealDumpsHold(t *testing.T) {
 		"static pod":       {[]any{pod{name: "proxy-a", node: "a", owner: "Node/a"}}, "Static.*pod/shop/proxy", "cpu: 3420m", 1, false},
 		"bare pod":         {[]any{pod{name: "debug", node: "a", owner: "none"}}, "without an owner.*pod/shop/debug", "backoffLimit: 0", 1, false},
 		"protected pod":    {[]any{pod{name: "w", node: "a", meta: "annotations: {karpenter.sh/do-not-disrupt: 'true'}"}}, "", "do-not-disrupt", 0, true},
-		"pending pod":      {[]any{pod{name: "w", phase: "Pending", spec: "schedulingGates: [{name: g}]"}}, "pending.*deployment/shop/web", "replicas: 1", 1, false},
+		"pending pod":      {[]any{pod{name: "w", phase: "Pending", status: notReady, age: time.Minute}}, "on their way.*deployment/shop/web", "replicas: 1", 1, false},
 		"priority":         {[]any{pod{name: "w", node: "a", spec: "priorityClassName: high, priority: 900"}}, "", "kind: PriorityClass\nmetadata: {name: high}\nvalue: 900", 1, false},
 		"other resource":   {[]any{pod{name: "w", node: "a", cpu: "1, vpc.amazonaws.com/pod-eni: 1"}}, "pod-eni", "", 1, false},
 		"no replicas":      {[]any{controller("Deployment", "idle", "replicas: 0")}, "no replicas.*idle", "", 1, false},
-		"rollout and PDB":  {[]any{rollout, cart("c1"), cart("c2"), pdb("app: cart", "maxUnavailable: 0")}, "kept as Deployments.*rollout/shop/cart", "replicas: 2", 0, true},
-		"rollout and HPA":  {[]any{rollout, cart("c1"), cart("c2"), hpa}, "beyond the replicas", "kind: Deployment, name: cart", 1, false},
+		"rollout and PDB":  {[]any{rollout, cart("c1"), cart("c2"), pdb("app: cart", "maxUnavailable: 0")}, "rebuilt.*rollout/shop/cart", "kind: Rollout", 0, true},
+		"rollout and HPA":  {[]any{rollout, cart("c1"), cart("c2"), hpa}, "beyond the replicas", "kind: Rollout, name: cart", 1, false},
 		"deployment's PVC": {[]any{pod{name: "w", node: "a", spec: mounts("x")}}, "held to the zone", "nodeSelector: {topology.kubernetes.io/zone: eu-west-1a}", 1, false},
 		"zone ID": {
 			[]any{machine{name: "b", labels: "topology.k8s.aws/zone-id: euw1-az3"}, pod{name: "w", node: "b", spec: "nodeSelector: {topology.k8s.aws/zone-id: euw1-az3}"}},
@@ -105,13 +105,13 @@ func TestWhatRealDumpsHold(t *testing.T) {
 			[]any{
 				controller("StatefulSet", "db", "replicas: 3, ordinals: {start: 5}"), machine{name: "b", zone: "eu-west-1b"},
 				pod{name: "db-7", node: "a", owner: db, labels: "app: db", spec: mounts("d7")}, pod{name: "db-5", node: "b", owner: db, labels: "app: db", spec: mounts("d5")},
-			}, "missing.*statefulset/shop/db", `(?s)ordinal: 2, age.*ordinal: 0, age.*volumeClaimTemplates`, 2, false,
+			}, `statefulset/shop/db \(1 Missing`, `(?s)ordinal: 2, age.*ordinal: 0, age.*volumeClaimTemplates`, 2, true,
 		},
 		"an operator's primary": {
 			[]any{
 				pod{name: "pg-1", node: "a", owner: "Cluster/pg", labels: "role: primary", spec: mounts("p1")},
 				pod{name: "pg-2", node: "a", owner: "Cluster/pg", labels: "role: replica", spec: mounts("p2")}, pdb("role: primary", "minAvailable: 1"),
-			}, "kept as StatefulSets.*cluster/shop/pg", "name: pg-2", 0, true,
+			}, "operators.*cluster/shop/pg", "StatefulSet\nmetadata: {name: pg-2", 0, true,
 		},
 		"daemon without its DaemonSet": {
 			[]any{pod{name: "d", node: "a", owner: "DaemonSet/logs", spec: `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
@@ -121,7 +121,7 @@ func TestWhatRealDumpsHold(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := importOf(t, append(c.objects, pool, machine{name: "a"})...)
-			assert.Regexp(t, c.note, got.notes)
+			assert.Regexp(t, c.note, got.comments)
 			assert.Regexp(t, c.text, got.text)
 			run, _ := got.run(t, "fast", "timeout=30m")
 			assert.Equal(t, c.replaced, run.Summary.NodesReplaced, got.text)

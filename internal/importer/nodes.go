@@ -85,13 +85,12 @@ func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 	if given := strings.ToLower(cmp.Or(labels[karpv1.CapacityTypeLabelKey], labels[nodegroup.CapacityTypeLabel])); given == "spot" || given == "reserved" {
 		n.CapacityType = given
 	}
-	if !slices.ContainsFunc(n.real.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	}) {
-		m.note("Nodes that are not Ready start healthy; a failNodes event can break them", n.ref())
+	n.Failed = m.faultOf(n.real)
+	if n.Failed != "" {
+		m.alert("Nodes that are not Ready stay broken, and use up their pool's budget", n.ref())
 	}
 	if claim == nil && n.NodePool != "" && len(m.Claims) > 0 {
-		m.note("Nodes with a NodePool's label but no NodeClaim are not Karpenter's to replace, so they become node groups", n.ref())
+		m.alert("Nodes with a NodePool's label but no NodeClaim are not Karpenter's to replace, so they become node groups", n.ref())
 		n.NodePool = ""
 	}
 	if n.pool = m.pools[n.NodePool]; n.pool == nil && n.NodePool != "" {
@@ -107,7 +106,7 @@ func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 	switch {
 	case n.pool == nil:
 	case claim == nil:
-		m.note("The dump holds no NodeClaims, so nodes are as old as their Node objects, and none is known to be drifted")
+		m.note("No NodeClaims were found, so nodes are as old as their Node objects, and none is known to be drifted")
 	default:
 		m.readClaim(n, claim)
 	}
@@ -156,7 +155,7 @@ func (m *importer) ownLabels(n *node) map[string]string {
 		case karpv1.WellKnownLabels.Has(key) || key == karpv1.NodeInitializedLabelKey || key == karpv1.NodeRegisteredLabelKey:
 		default:
 			if own[key] = value; n.pool != nil && !n.pool.needs.Has(key) {
-				m.note("Pods select nodes by labels that their NodePool does not give, so new nodes will lack them", n.pool.Ref()+" ("+key+")")
+				m.alert("Pods select nodes by labels that their NodePool does not give, so new nodes will lack them", n.pool.Ref()+" ("+key+")")
 			}
 		}
 	}

@@ -27,40 +27,58 @@ func (m *importer) placePods() {
 		}
 	}
 	for _, w := range m.workloads {
-		if w.as != cluster.DaemonSet {
+		if w.as == cluster.DaemonSet {
+			for _, p := range w.pods {
+				m.countUnhealthy(w, p)
+			}
+		} else {
 			m.place(w, free)
 		}
+		m.noteUnhealthy(w)
 	}
 }
 
 func (m *importer) place(w *workload, free map[*node]*cluster.Resources) {
-	// Of more pods than replicas, as in a surge, the oldest stay.
-	slices.SortStableFunc(w.pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	replicas, placed := ptr.Deref(w.Replicas, len(w.pods)), 0
+	// Of more pods than replicas, as in a surge, the Ready ones stay, and then the oldest.
+	readyFirst := map[bool]int{false: 0, true: 1}
+	slices.SortStableFunc(w.pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(readyFirst[unready(a)]-readyFirst[unready(b)], a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+	})
+	replicas, kept, listed := ptr.Deref(w.Replicas, len(w.pods)), 0, 0
 	for _, p := range w.pods {
-		n := m.nodeNamed[p.Spec.NodeName]
 		ordinal, numbered := w.ordinals[p]
-		switch {
-		case placed == replicas || ordinal < 0 || ordinal >= replicas:
+		if kept == replicas || ordinal < 0 || ordinal >= replicas {
 			m.note("Pods beyond the replicas of these are left out", w.ref())
+			continue
+		}
+		kept++
+		m.countUnhealthy(w, p)
+		switch n := m.nodeNamed[p.Spec.NodeName]; {
 		case n == nil:
 		case !w.requests.Fits(free[n]):
 			m.note("Some pods of these do not fit their nodes at the size of their siblings", w.ref())
 		default:
-			if !ready(p) {
-				m.note("Pods that are not Ready start Ready, so the PDBs of these may allow more than they do now", w.ref())
-			}
 			entry := podsEntry{Count: 1, Age: cmp.Or(m.age(p.CreationTimestamp.Time), "0s")}
 			if numbered {
 				entry.Ordinal = &ordinal
 			}
+			if unready(p) {
+				entry.Ready = new(false)
+			}
 			n.add(w.target(), entry)
 			free[n].Sub(&w.requests)
-			placed++
+			listed++
 		}
 	}
-	if placed < replicas && len(m.Pods) > 0 {
-		m.note("Pods of these that are pending, missing or left off their node are placed before 0s, in any zone, if a node can be had", w.ref())
+	m.countMissing(w, replicas-kept)
+	unplaced := replicas - listed
+	for reason, count := range w.unhealthy {
+		if !reason.Binds() {
+			unplaced -= count
+		}
+	}
+	if unplaced > 0 && len(m.Pods) > 0 {
+		m.note("Pods of these that are on their way to a node are placed before 0s, in any zone, if a node can be had", w.ref())
 	}
 }
 
@@ -69,7 +87,7 @@ func (n *node) add(target string, entry podsEntry) {
 		n.Pods = map[string][]podsEntry{}
 	}
 	listed := n.Pods[target]
-	if last := len(listed) - 1; last >= 0 && entry.Ordinal == nil && listed[last].Age == entry.Age {
+	if last := len(listed) - 1; last >= 0 && entry.Ordinal == nil && listed[last].Age == entry.Age && ptr.Equal(listed[last].Ready, entry.Ready) {
 		listed[last].Count++
 	} else {
 		n.Pods[target] = append(listed, entry)

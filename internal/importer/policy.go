@@ -2,9 +2,7 @@ package importer
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -52,12 +50,31 @@ func (m *importer) writePDBs() {
 			var status policyv1.PodDisruptionBudgetStatus
 			m.fail(b.Decode(b.Status, &status))
 			if slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason }) {
-				m.note("Kubernetes cannot work these PDBs out (SyncFailed), so they allow no eviction and are written as maxUnavailable: 0", b.Ref())
+				m.alert("Kubernetes cannot work these PDBs out (SyncFailed), so they allow no eviction and count as maxUnavailable: 0", b.Ref())
 				b.spec.MinAvailable, b.spec.MaxUnavailable = nil, new(intstr.FromInt32(0))
+			} else if m.miscounts(b, status) {
+				m.remark("These PDBs count by an operator's replicas, so they become the number of Ready pods that they need now", b.Ref())
+				b.spec.MinAvailable, b.spec.MaxUnavailable = new(intstr.FromInt32(status.DesiredHealthy)), nil
 			}
 			m.write("policy/v1", b.Kind, namespace, b.Name, b.spec)
 		}
 	}
+}
+
+// miscounts reports whether the model would take a PDB's maxUnavailable or percentage of
+// another number than Kubernetes does, which asks an operator's object for its replicas.
+func (m *importer) miscounts(b *pdb, status policyv1.PodDisruptionBudgetStatus) bool {
+	if status.ExpectedPods == 0 || b.spec.MinAvailable != nil && b.spec.MinAvailable.Type == intstr.Int {
+		return false
+	}
+	replicas, operated := 0, false
+	for _, w := range m.workloads {
+		if w.namespace == b.Namespace && b.selector.Matches(labels.Set(w.Template.Labels)) {
+			replicas += ptr.Deref(w.Replicas, 0)
+			operated = operated || !modelled(w.kind)
+		}
+	}
+	return operated && replicas != int(status.ExpectedPods)
 }
 
 // writePriorities makes the classes from the priorities that admission gave the pods.
@@ -106,7 +123,11 @@ func (m *importer) holdToHPAs() {
 	for _, o := range m.OfKind("HorizontalPodAutoscaler") {
 		spec := specOf[autoscalingv2.HorizontalPodAutoscalerSpec](m, o)
 		targets := scaled[owner{o.Namespace, spec.ScaleTargetRef.Kind, spec.ScaleTargetRef.Name}]
-		if len(targets) != 1 || targets[0].Replicas == nil {
+		if len(targets) == 0 { // as when KEDA has scaled it to zero
+			m.remark("HPAs whose target has no replicas are left out", o.Ref())
+			continue
+		}
+		if len(targets) > 1 || targets[0].Replicas == nil {
 			m.note("HPAs whose target did not become one workload are left out", o.Ref())
 			continue
 		}
@@ -115,29 +136,28 @@ func (m *importer) holdToHPAs() {
 	}
 }
 
-func (m *importer) writeHPAs() {
-	for _, s := range m.scalers {
-		spec := specOf[map[string]json.RawMessage](m, s.Object)
-		spec["scaleTargetRef"], _ = json.Marshal(autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: string(s.target.as), Name: s.target.asName})
-		m.write(s.APIVersion, s.Kind, s.Namespace, s.Name, spec)
-	}
+// hpaSpec is an HPA's spec in autoscaling/v2, or in v1.
+type hpaSpec struct {
+	autoscalingv2.HorizontalPodAutoscalerSpec
+	TargetCPU *int32 `json:"targetCPUUtilizationPercentage,omitempty"`
 }
 
-// writeNamespaces keeps the labels that pods' affinities select namespaces by.
-func (m *importer) writeNamespaces() {
-	var keys []string
-	for _, w := range m.workloads {
-		for _, term := range podTerms(&w.Template.Spec) {
-			own := slices.DeleteFunc(keysOf(term.NamespaceSelector), func(key string) bool { return key == corev1.LabelMetadataName })
-			if keys = append(keys, own...); len(own) > 0 && m.Find("Namespace", "", w.namespace) == nil {
-				m.note("These select namespaces by labels that the dump lacks; add namespaces to its kinds", w.ref())
+// writeHPAs keeps the name of a metric, by which a scenario gives it a load, and drops its selector, which may hold a query.
+func (m *importer) writeHPAs() {
+	for _, s := range m.scalers {
+		spec, kind := specOf[hpaSpec](m, s.Object), s.target.written()
+		spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{APIVersion: kind.APIVersion(), Kind: kind.Name, Name: s.target.asName}
+		for _, metric := range spec.Metrics {
+			if metric.External != nil {
+				metric.External.Metric.Selector = nil
+			}
+			if metric.Pods != nil {
+				metric.Pods.Metric.Selector = nil
+			}
+			if metric.Object != nil {
+				metric.Object.Metric.Selector = nil
 			}
 		}
-	}
-	for _, o := range m.OfKind("Namespace") {
-		kept := maps.Clone(o.Labels)
-		if maps.DeleteFunc(kept, func(key, _ string) bool { return !slices.Contains(keys, key) }); len(kept) > 0 {
-			m.manifests = append(m.manifests, manifest{APIVersion: "v1", Kind: o.Kind, Metadata: metadata{Name: o.Name, Labels: kept}})
-		}
+		m.write(s.APIVersion, s.Kind, s.Namespace, s.Name, spec)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -75,7 +74,7 @@ func (m *importer) readPools() {
 	if len(m.pools) > 0 {
 		m.scenario.Events = []json.RawMessage{[]byte(`{"at": "0s", "drift": {}}`)}
 	} else {
-		m.note("The dump holds no NodePool, so nothing drifts; give the scenario events of your own")
+		m.alert("No NodePool was found, so nothing drifts; give the scenario events of your own")
 	}
 }
 
@@ -100,12 +99,12 @@ func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []ma
 		}
 	}
 	if class := m.Find(kind, "", ref.Name); class == nil {
-		m.note("The dump has no AWS node class for these pools, so new nodes have the default kubelet settings and disk", o.Ref())
+		m.note("No AWS node class was found for these pools, so new nodes have the default kubelet settings and disk", o.Ref())
 	} else {
 		manifests, requirements = append(manifests, m.classManifest(class)), append(requirements, m.subnetZones(o, class)...)
 	}
 	inner["requirements"] = requirements
-	template["metadata"] = karpv1.ObjectMeta{Labels: typed.Labels, Annotations: steering(typed.Annotations)}
+	template["metadata"] = karpv1.ObjectMeta{Labels: typed.Labels, Annotations: keep(typed.Annotations, dump.Steers)}
 	return manifests
 }
 
@@ -168,7 +167,7 @@ func (m *importer) subnetZones(pool, class *dump.Object) []karpv1.NodeSelectorRe
 	if len(zones) == 0 || len(zones) == len(m.scenario.Cloud.Zones) {
 		return nil
 	}
-	m.note("These pools get a requirement for the zones in which their class has subnets", pool.Ref())
+	m.remark("These pools get a requirement for the zones in which their class has subnets", pool.Ref())
 	return []karpv1.NodeSelectorRequirementWithMinValues{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: sortedKeys(zones)}}
 }
 
@@ -201,9 +200,14 @@ func cutClass(spec awsv1.EC2NodeClassSpec) awsv1.EC2NodeClassSpec {
 	return cut
 }
 
-func steering(annotations map[string]string) map[string]string {
-	kept := maps.Clone(annotations)
-	maps.DeleteFunc(kept, func(key, _ string) bool { return !dump.Steers(key) })
+// keep returns the labels or annotations whose keys pass a test. The result is never nil.
+func keep(all map[string]string, passes func(key string) bool) map[string]string {
+	kept := map[string]string{}
+	for key, value := range all {
+		if passes(key) {
+			kept[key] = value
+		}
+	}
 	return kept
 }
 

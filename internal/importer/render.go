@@ -8,6 +8,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+
+	"github.com/driftsim/driftsim/models/cluster"
 )
 
 type scenario struct {
@@ -25,14 +28,15 @@ type scenario struct {
 	Autoscaler struct {
 		NodeGroups []*nodeGroup `json:"nodeGroups"`
 	} `json:"clusterAutoscaler,omitzero"`
-	Workloads []runTime         `json:"workloads,omitempty"`
+	Workloads []workloadEntry   `json:"workloads,omitempty"`
 	Events    []json.RawMessage `json:"events,omitempty"`
 	Nodes     []*nodeEntry      `json:"nodes"`
 }
 
-type runTime struct {
-	Target  string `json:"target"`
-	RunTime string `json:"runTime"`
+type workloadEntry struct {
+	Target    string                 `json:"target"`
+	RunTime   string                 `json:"runTime,omitempty"`
+	Unhealthy map[cluster.Reason]int `json:"unhealthy,omitempty"`
 }
 
 type nodeEntry struct {
@@ -46,6 +50,7 @@ type nodeEntry struct {
 	Drifted      bool                   `json:"drifted,omitempty"`
 	DoNotDisrupt bool                   `json:"doNotDisrupt,omitempty"`
 	Cordoned     bool                   `json:"cordoned,omitempty"`
+	Failed       cluster.Fault          `json:"failed,omitempty"`
 	Allocatable  corev1.ResourceList    `json:"allocatable,omitempty"`
 	Labels       map[string]string      `json:"labels,omitempty"`
 	Taints       []corev1.Taint         `json:"taints,omitempty"`
@@ -56,13 +61,15 @@ type podsEntry struct {
 	Ordinal *int   `json:"ordinal,omitempty"`
 	Count   int    `json:"count,omitempty"`
 	Age     string `json:"age"`
+	Ready   *bool  `json:"ready,omitempty"`
 }
 
-// MarshalJSON writes one pod without an ordinal as its bare age.
+// MarshalJSON writes one Ready pod without an ordinal as its bare age.
 func (p podsEntry) MarshalJSON() ([]byte, error) {
 	type plain podsEntry
 	if p.Count == 1 {
-		if p.Count = 0; p.Ordinal == nil {
+		p.Count = 0
+		if p.Ordinal == nil && p.Ready == nil {
 			return json.Marshal(p.Age)
 		}
 	}
@@ -77,12 +84,17 @@ type manifest struct {
 	// These two are a PriorityClass's.
 	Value            *int32 `json:"value,omitempty"`
 	PreemptionPolicy string `json:"preemptionPolicy,omitempty"`
+	// These three are a RuntimeClass's.
+	Handler    string             `json:"handler,omitempty"`
+	Overhead   *nodev1.Overhead   `json:"overhead,omitempty"`
+	Scheduling *nodev1.Scheduling `json:"scheduling,omitempty"`
 }
 
 type metadata struct {
-	Name      string            `json:"name"`
-	Namespace string            `json:"namespace,omitempty"`
-	Labels    map[string]string `json:"labels,omitempty"`
+	Name        string            `json:"name"`
+	Namespace   string            `json:"namespace,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
 func (m *importer) write(apiVersion, kind, namespace, name string, spec any) {
@@ -91,13 +103,13 @@ func (m *importer) write(apiVersion, kind, namespace, name string, spec any) {
 
 const lineWidth = 100
 
-const preface = `Imported from a cluster. A dump does not say how long things take, so add cloud.latency and ` +
+const preface = `Imported from a cluster. Its objects do not say how long things take, so add cloud.latency and ` +
 	`workloads[].startup, which "driftsim calibrate" can fit.`
 
 func (m *importer) render() ([]byte, error) {
 	var out bytes.Buffer
 	comment(&out, "#", preface)
-	for _, note := range m.notes {
+	for _, note := range m.notesFrom(harmless) {
 		comment(&out, "# -", note.Sentence(len(note.Subjects)))
 	}
 	err := writeDocuments(&out, m.scenario, m.manifests)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
@@ -27,11 +28,13 @@ func requestsOf(spec *corev1.PodSpec) cluster.Resources {
 func (m *importer) readTemplate(w *workload) {
 	written := w.Template
 	w.Template = corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: written.Labels, Annotations: steering(written.Annotations)}, Spec: dump.CutPod(&written.Spec),
+		ObjectMeta: metav1.ObjectMeta{Labels: written.Labels, Annotations: keep(written.Annotations, readOfTemplates)}, Spec: dump.CutPod(&written.Spec),
 	}
 	if len(w.pods) > 0 {
 		p := m.typicalPod(w)
-		w.Template.Labels, w.Template.Annotations, w.Template.Spec = maps.Clone(p.Labels), steering(p.Annotations), *p.Spec.DeepCopy()
+		w.Template.Labels, w.Template.Annotations, w.Template.Spec = maps.Clone(p.Labels), keep(p.Annotations, dump.Steers), *p.Spec.DeepCopy()
+		w.Template.Annotations[kinds.AdmittedAnnotation] = "true"
+		w.Template.Spec.RuntimeClassName = nil // the pod has the class's overhead and rules
 	}
 	pod := &w.Template.Spec
 	if w.as == cluster.DaemonSet && w.object != nil { // its controller rewrites these in each pod
@@ -51,7 +54,7 @@ func (m *importer) typicalPod(w *workload) *corev1.Pod {
 	for _, p := range w.pods {
 		sorts[p] = m.likeness(p)
 		counts[sorts[p]]++
-		revisions[p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]+p.Labels[appsv1.ControllerRevisionHashLabelKey]] = true
+		revisions[p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]+p.Labels[appsv1.ControllerRevisionHashLabelKey]+p.Labels[rolloutHashLabel]] = true
 	}
 	if len(revisions) > 1 {
 		m.note("These are in the middle of an update, which is taken as finished", w.ref())
@@ -168,8 +171,8 @@ func (m *importer) cutUnmodelled(w *workload, pod *corev1.PodSpec) {
 			}
 		}
 	}
-	if len(pod.SchedulingGates)+len(pod.ResourceClaims) > 0 {
-		m.note("Scheduling gates and resource claims are dropped, so these pods do not wait for them", w.ref())
+	if len(pod.ResourceClaims) > 0 {
+		m.note("Resource claims are dropped, so these pods do not wait for them", w.ref())
 	}
 	pod.SchedulingGates, pod.ResourceClaims, pod.NodeName = nil, nil, ""
 }
@@ -193,7 +196,7 @@ func cutDefaults(pod *corev1.PodSpec) {
 // generatedLabels differ from pod to pod, or are made anew by the modelled controller.
 var generatedLabels = []string{
 	appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel,
-	batchv1.JobCompletionIndexAnnotation,
+	batchv1.JobCompletionIndexAnnotation, rolloutHashLabel,
 }
 
 // cutLabels keeps the labels that something selects by. It must follow the reading of all selectors.
@@ -201,10 +204,13 @@ func (m *importer) cutLabels(w *workload) {
 	labels, own := w.Template.Labels, keysOf(w.Selector)
 	before := m.pdbsOver(w.namespace, labels)
 	maps.DeleteFunc(labels, func(key, _ string) bool {
+		if !w.admitted() && kinds.ReadByAdmission(key) {
+			return false
+		}
 		return modelled(w.kind) && slices.Contains(generatedLabels, key) || !m.podKeys[key] && !slices.Contains(own, key)
 	})
 	if !slices.Equal(before, m.pdbsOver(w.namespace, labels)) {
-		m.note("A PDB picks single pods or revisions of these, which is not modelled", w.ref())
+		m.alert("A PDB picks single pods or revisions of these, which is not modelled", w.ref())
 	}
 	if w.as == cluster.Job {
 		return

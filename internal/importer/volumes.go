@@ -1,28 +1,65 @@
 package importer
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// zonalClaims names a pod's claims but for those whose volume, if the dump has it, is free of any zone.
+// regionalDrivers make file systems that every zone can mount.
+var regionalDrivers = []string{"efs.csi.aws.com", "fsx.csi.aws.com", "fsx.openzfs.csi.aws.com", "s3.csi.aws.com", "nfs.csi.k8s.io"}
+
+// zonalClaims names a pod's claims but for those that are known to be free of any zone.
 func (m *importer) zonalClaims(p *corev1.Pod) (claims []string) {
 	for _, v := range p.Spec.Volumes {
 		if v.PersistentVolumeClaim == nil {
 			continue
 		}
-		if claim := m.Find("PersistentVolumeClaim", p.Namespace, v.PersistentVolumeClaim.ClaimName); claim != nil {
-			volume := m.Find("PersistentVolume", "", specOf[corev1.PersistentVolumeClaimSpec](m, claim).VolumeName)
-			if volume != nil && specOf[corev1.PersistentVolumeSpec](m, volume).NodeAffinity == nil {
-				continue
-			}
+		if zonal, _ := m.zoneOfClaim(p.Namespace, v.PersistentVolumeClaim.ClaimName); zonal {
+			claims = append(claims, v.PersistentVolumeClaim.ClaimName)
 		}
-		claims = append(claims, v.PersistentVolumeClaim.ClaimName)
 	}
 	return claims
+}
+
+// zoneOfClaim goes by the claim's volume, or else by its class and access modes. With none of those
+// at hand it takes the volume for EBS. The zone is "" unless the volume names it.
+func (m *importer) zoneOfClaim(namespace, name string) (zonal bool, zone string) {
+	claim := m.Find("PersistentVolumeClaim", namespace, name)
+	if claim == nil {
+		return true, ""
+	}
+	spec := specOf[corev1.PersistentVolumeClaimSpec](m, claim)
+	if volume := m.Find("PersistentVolume", "", spec.VolumeName); volume != nil {
+		return zoneOfVolume(specOf[corev1.PersistentVolumeSpec](m, volume))
+	}
+	if class := m.Find("StorageClass", "", ptr.Deref(spec.StorageClassName, "")); class != nil {
+		return !slices.Contains(regionalDrivers, class.Provisioner), ""
+	}
+	return !slices.Contains(spec.AccessModes, corev1.ReadWriteMany), ""
+}
+
+// zoneOfVolume takes a volume that is tied to one node for one that is tied to that node's zone.
+func zoneOfVolume(volume corev1.PersistentVolumeSpec) (zonal bool, zone string) {
+	if volume.NodeAffinity == nil || volume.NodeAffinity.Required == nil {
+		return false, ""
+	}
+	for _, term := range volume.NodeAffinity.Required.NodeSelectorTerms {
+		for _, r := range term.MatchExpressions {
+			// Kubernetes' zone labels, EBS's and Auto Mode's all end alike.
+			if strings.HasSuffix(r.Key, "/zone") && len(r.Values) == 1 {
+				return true, r.Values[0]
+			}
+			zonal = zonal || !strings.HasSuffix(r.Key, "/region") && !strings.HasSuffix(r.Key, "/zone")
+		}
+	}
+	return zonal, ""
 }
 
 // hasOwnVolumes reports whether every pod has a zonal claim that none of its siblings has.
@@ -41,16 +78,19 @@ func (m *importer) hasOwnVolumes(w *workload) bool {
 // readVolumes turns volumes into what the model has: a StatefulSet's own, or a rule for the zone.
 func (m *importer) readVolumes(w *workload, pod *corev1.PodSpec) {
 	if slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
-		m.note("Ephemeral volumes take no time to attach or detach", w.ref())
+		m.remark("Ephemeral volumes take no time to attach or detach", w.ref())
 	}
 	pod.Volumes = nil
 	zones, mounts := map[string]bool{}, false
 	for _, p := range w.pods {
-		if len(m.zonalClaims(p)) > 0 {
-			if mounts = true; m.zoneOfNode[p.Spec.NodeName] != "" {
-				zones[m.zoneOfNode[p.Spec.NodeName]] = true
-			}
+		for _, claim := range m.zonalClaims(p) {
+			_, zone := m.zoneOfClaim(p.Namespace, claim)
+			mounts, zones[cmp.Or(zone, m.zoneOfNode[p.Spec.NodeName])] = true, true
 		}
+	}
+	delete(zones, "")
+	if mounts && !slices.ContainsFunc(m.Others, func(o *dump.Object) bool { return o.Kind == "PersistentVolumeClaim" }) {
+		m.note("No PersistentVolumeClaims were found, so the volumes of these are taken to be zonal, like EBS", w.ref())
 	}
 	switch {
 	case len(w.pods) == 0:
@@ -64,7 +104,7 @@ func (m *importer) readVolumes(w *workload, pod *corev1.PodSpec) {
 			pod.NodeSelector = map[string]string{}
 		}
 		pod.NodeSelector[corev1.LabelTopologyZone] = sortedKeys(zones)[0]
-		m.note("These are held to the zone of their volume, which takes no time to detach; if it is not zonal, add pv,pvc to the dump", w.ref())
+		m.remark("These are held to the zone of their volume, which takes no time to detach", w.ref())
 	default:
 		m.note("The volumes of these are taken to be reachable from every zone", w.ref())
 	}

@@ -54,43 +54,68 @@ func (o owner) ref() string { return kinds.Ref(cmp.Or(o.kind, "Pod"), o.namespac
 type workload struct {
 	owner
 	workloadSpec
-	as       cluster.Kind
-	asName   string
-	object   *dump.Object // nil if the dump lacks it
-	pods     []*corev1.Pod
-	ordinals map[*corev1.Pod]int
-	requests cluster.Resources
+	as        cluster.Kind
+	asName    string
+	object    *dump.Object // nil if the dump lacks it
+	pods      []*corev1.Pod
+	ordinals  map[*corev1.Pod]int
+	requests  cluster.Resources
+	unhealthy map[cluster.Reason]int
 }
 
-func (w *workload) target() string { return kinds.Ref(string(w.as), w.namespace, w.asName) }
+// written is the kind that the workload has in the scenario.
+func (w *workload) written() kinds.Kind {
+	name := string(w.as)
+	if modelled(w.kind) {
+		name = w.kind
+	}
+	kind, _ := kinds.Named(name) // both are in the table
+	return kind
+}
+
+func (w *workload) target() string { return kinds.Ref(w.written().Name, w.namespace, w.asName) }
 
 func live(p *corev1.Pod) bool {
 	return p.DeletionTimestamp == nil && p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed
 }
 
-func ready(p *corev1.Pod) bool {
-	return slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+// modelled reports whether a kind of controller keeps its kind in the scenario. A CronJob owns no pods; its Jobs do.
+func modelled(name string) bool {
+	kind, known := kinds.Named(name)
+	return known && kind.HasPods() && name != "CronJob"
 }
 
-func modelled(kind string) bool {
-	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Job"}, kind)
+// rolloutHashLabel is to an Argo Rollout's pods what pod-template-hash is to a Deployment's.
+const rolloutHashLabel = "rollouts-pod-template-hash"
+
+// ownerOf also finds a Rollout whose ReplicaSets are not at hand.
+func (m *importer) ownerOf(p *corev1.Pod) owner {
+	kind, name := m.OwnerOf(p)
+	if rollout, hashed := strings.CutSuffix(name, "-"+p.Labels[rolloutHashLabel]); hashed && kind == "ReplicaSet" {
+		kind, name = "Rollout", rollout
+	}
+	return owner{p.Namespace, kind, name}
 }
 
 // podsByOwner also holds the owners that have no pods.
 func (m *importer) podsByOwner() map[owner][]*corev1.Pod {
 	owned := map[owner][]*corev1.Pod{}
 	for _, o := range m.Others {
-		if modelled(o.Kind) && o.Kind != "Job" && o.APIVersion == "apps/v1" && o.DeletionTimestamp == nil {
+		_, known := kinds.Of(o.APIVersion, o.Kind)
+		if known && modelled(o.Kind) && o.Kind != "Job" && o.DeletionTimestamp == nil {
 			owned[owner{o.Namespace, o.Kind, o.Name}] = nil
 		}
 	}
 	for _, p := range m.Pods {
-		o := owner{namespace: p.Namespace}
-		switch o.kind, o.name = m.OwnerOf(p); {
+		o := m.ownerOf(p)
+		switch {
 		case !live(p):
-			m.note("Finished and terminating pods of these are left out", o.ref())
+			m.remark("Finished and terminating pods of these are left out", o.ref())
+			if m.leavesInTime(p) {
+				m.leaving[o]++
+			}
 		case o.kind == "Node":
-			m.note("Static pods only take room from their nodes", kinds.Ref("Pod", p.Namespace, strings.TrimSuffix(p.Name, "-"+o.name)))
+			m.remark("Static pods only take room from their nodes", kinds.Ref("Pod", p.Namespace, strings.TrimSuffix(p.Name, "-"+o.name)))
 			if n := m.nodeNamed[p.Spec.NodeName]; n != nil {
 				n.reserved.Add(new(requestsOf(&p.Spec)))
 			}
@@ -113,6 +138,7 @@ func (m *importer) readWorkloads() {
 			parts = m.splitUnlike(w)
 		}
 		for _, part := range parts {
+			part.unhealthy = map[cluster.Reason]int{}
 			if m.readWorkload(part) {
 				m.readTemplate(part)
 				m.workloads = append(m.workloads, part)
@@ -155,31 +181,61 @@ func (m *importer) readWorkload(w *workload) bool {
 		if w.object = m.Find(w.kind, w.namespace, w.name); w.object != nil {
 			w.workloadSpec = specOf[workloadSpec](m, w.object)
 		} else {
-			m.note("These owners are not in the dump, so they are rebuilt from their pods", w.ref())
+			m.note("These owners were not found, so they are rebuilt from their pods", w.ref())
 		}
+	}
+	if w.kind == "Rollout" {
+		m.readRollout(w)
 	}
 	replicas := ptr.Deref(w.Replicas, total) - (total - len(w.pods))
 	switch {
 	case w.kind == "DaemonSet":
 		w.MinReadySeconds = 0
 		return true
-	case w.kind == "Job" || w.kind == "":
+	case w.kind == "Job" || w.kind == "" || !modelled(w.kind) && runsToAnEnd(w.pods[0]):
 		m.readJob(w)
 		return true
 	case replicas <= 0:
-		m.note("Workloads with no replicas are left out", w.ref())
+		m.remark("Workloads with no replicas are left out", w.ref())
 		return false
 	case !modelled(w.kind) && m.hasOwnVolumes(w):
 		w.as, w.PodManagementPolicy = cluster.StatefulSet, "Parallel"
-		m.note("Pods of owners that are not modelled, with volumes of their own, are kept as StatefulSets", w.ref())
+		m.note(operatorNote, w.ref())
 	case !modelled(w.kind):
 		w.as = cluster.Deployment
-		m.note("Pods of owners that are not modelled are kept as Deployments, so an evicted one is replaced at once", w.ref())
+		m.note(operatorNote, w.ref())
 	}
 	if w.Replicas = &replicas; w.as == cluster.StatefulSet {
 		m.readOrdinals(w)
 	}
 	return true
+}
+
+const operatorNote = "An evicted pod of these is simply replaced; whatever else their operators do, such as a failover, is not modelled"
+
+// runsToAnEnd is true of the pods of Spark, Argo Workflows and CI runners.
+func runsToAnEnd(p *corev1.Pod) bool {
+	return p.Spec.RestartPolicy == corev1.RestartPolicyNever || p.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
+}
+
+// readRollout drops the strategy, whose steps may name anything, and finds the template that a workloadRef stands for.
+func (m *importer) readRollout(w *workload) {
+	w.as, w.Strategy, w.Paused = cluster.Deployment, nil, false
+	if w.object == nil {
+		return
+	}
+	if w.Replicas == nil {
+		w.Replicas = new(1)
+	}
+	ref := specOf[struct{ WorkloadRef struct{ Kind, Name string } }](m, w.object).WorkloadRef
+	if source := m.Find(ref.Kind, w.namespace, ref.Name); source != nil {
+		spec := specOf[workloadSpec](m, source)
+		w.Template, w.Selector = spec.Template, cmp.Or(w.Selector, spec.Selector)
+	}
+	if len(w.pods) == 0 && len(w.Template.Spec.Containers) == 0 && *w.Replicas > 0 {
+		m.alert("These have no pod, and their workloadRef was not found, so they are missing from the run", w.ref())
+		w.Replicas = new(0)
+	}
 }
 
 const (
@@ -197,7 +253,10 @@ func (m *importer) readJob(w *workload) {
 		m.note("Pods without an owner are kept as Jobs that never finish and are not retried, so an evicted one is gone", w.ref())
 		return
 	}
-	m.note("A dump does not say when a Job ends, so these are taken to run for as long again as they have (workloads[].runTime)", w.ref())
+	m.note("Jobs and other pods that end are taken to run for as long again as they have (workloads[].runTime)", w.ref())
+	if w.kind != "Job" {
+		w.Completions = new(len(w.pods))
+	}
 	var status batchv1.JobStatus
 	if w.object != nil {
 		m.fail(w.object.Decode(w.object.Status, &status))
@@ -261,7 +320,7 @@ func (m *importer) nameWorkloads() {
 				w.asName = w.name + "-" + strconv.Itoa(i)
 			}
 			if taken[scope+w.asName] = true; w.asName != w.name {
-				m.note("Renamed, since the name is taken or the owner's pods are of several sorts", w.ref()+" (as "+w.target()+")")
+				m.remark("Renamed, since the name is taken or the owner's pods are of several sorts", w.ref()+" (as "+w.target()+")")
 			}
 		}
 	}
@@ -270,10 +329,12 @@ func (m *importer) nameWorkloads() {
 func (m *importer) writeWorkloads() {
 	for _, w := range m.workloads {
 		m.cutLabels(w)
-		apiVersion := "apps/v1"
+		entry := workloadEntry{Target: w.target(), Unhealthy: w.unhealthy}
 		if w.as == cluster.Job {
-			apiVersion = "batch/v1"
-			m.scenario.Workloads = append(m.scenario.Workloads, runTime{w.target(), durationText(m.runTimeOf(w))})
+			entry.RunTime = durationText(m.runTimeOf(w))
+		}
+		if entry.RunTime != "" || len(entry.Unhealthy) > 0 {
+			m.scenario.Workloads = append(m.scenario.Workloads, entry)
 		}
 		if s := w.Strategy; s != nil && s.RollingUpdate != nil && s.RollingUpdate.MaxSurge.String()+s.RollingUpdate.MaxUnavailable.String() == "25%25%" {
 			w.Strategy = nil
@@ -281,6 +342,6 @@ func (m *importer) writeWorkloads() {
 		if w.Retention["whenScaled"] != "Delete" {
 			w.Retention = nil
 		}
-		m.write(apiVersion, string(w.as), w.namespace, w.asName, w.workloadSpec)
+		m.write(w.written().APIVersion(), w.written().Name, w.namespace, w.asName, w.workloadSpec)
 	}
 }
