@@ -39,7 +39,7 @@ type importer struct {
 	nodeNamed            map[string]*node
 	podsOn               map[string][]*corev1.Pod // the live ones, by node name
 	fargate              map[string]bool          // node names
-	zoneOfID, zoneOfNode map[string]string
+	idOfZone, zoneOfNode map[string]string
 	pdbs                 map[string][]*pdb // by namespace
 	leaving              map[owner]int     // pods that are terminating in good order
 	scalers              []scaler
@@ -57,7 +57,7 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	m := &importer{
 		Cluster: c, now: c.Latest, scenario: scenario{APIVersion: "driftsim/v1", Kind: "Scenario", Name: opts.Name},
 		pools: map[string]*pool{}, nodeNamed: map[string]*node{}, podsOn: map[string][]*corev1.Pod{}, fargate: map[string]bool{},
-		zoneOfID: map[string]string{}, zoneOfNode: map[string]string{}, pdbs: map[string][]*pdb{}, podKeys: map[string]bool{}, nodeKeys: map[string]bool{},
+		idOfZone: map[string]string{}, zoneOfNode: map[string]string{}, pdbs: map[string][]*pdb{}, podKeys: map[string]bool{}, nodeKeys: map[string]bool{},
 		notes: map[topic][]string{}, leaving: map[owner]int{},
 	}
 	if len(c.Nodes) == 0 {

@@ -92,7 +92,7 @@ func TestWhatRealDumpsHold(t *testing.T) {
 		"deployment's PVC": {[]any{pod{name: "w", node: "a", spec: mounts("x")}}, "held to the zone", "nodeSelector: {topology.kubernetes.io/zone: eu-west-1a}", 1, false},
 		"zone ID": {
 			[]any{machine{name: "b", labels: "topology.k8s.aws/zone-id: euw1-az3"}, pod{name: "w", node: "b", spec: "nodeSelector: {topology.k8s.aws/zone-id: euw1-az3}"}},
-			"", "zone-id: eu-west-1a", 2, false,
+			"", "(?s){name: eu-west-1a, id: euw1-az3}.*zone-id: euw1-az3", 2, false,
 		},
 		"surge of a larger revision": {
 			[]any{

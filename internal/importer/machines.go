@@ -31,7 +31,7 @@ const assumedCorePrice = 0.05
 // chooseTypes gives each node a modelled instance type.
 func (m *importer) chooseTypes() {
 	cloud := ec2.Defaults()
-	cloud.Zones = m.scenario.Cloud.Zones
+	cloud.Zones = sortedKeys(m.idOfZone)
 	if !slices.ContainsFunc(m.nodes, func(n *node) bool { return strings.Contains(n.InstanceType, ".") }) { // as all of EC2's names do
 		cloud.Types = m.declareTypes()
 	}

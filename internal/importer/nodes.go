@@ -80,7 +80,7 @@ func (m *importer) keepsNode(n *node, claim *karpv1.NodeClaim) bool {
 func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 	labels := n.real.Labels
 	n.NodePool, n.InstanceType = labels[karpv1.NodePoolLabelKey], labels[corev1.LabelInstanceTypeStable]
-	n.Zone, n.Cordoned = cmp.Or(labels[corev1.LabelTopologyZone], m.scenario.Cloud.Zones[0]), n.real.Spec.Unschedulable
+	n.Zone, n.Cordoned = cmp.Or(labels[corev1.LabelTopologyZone], m.scenario.Cloud.Zones[0].Name), n.real.Spec.Unschedulable
 	n.CapacityType = karpv1.CapacityTypeOnDemand
 	if given := strings.ToLower(cmp.Or(labels[karpv1.CapacityTypeLabelKey], labels[nodegroup.CapacityTypeLabel])); given == "spot" || given == "reserved" {
 		n.CapacityType = given
@@ -163,7 +163,7 @@ func (m *importer) ownLabels(n *node) map[string]string {
 }
 
 // fitsPool reports whether the pool could launch the node as it is modelled.
-func (n *node) fitsPool() bool {
+func (n *node) fitsPool(zoneID string) bool {
 	needs := n.pool.needs
 	for key, value := range n.Labels {
 		if !needs.Get(key).Has(value) {
@@ -171,13 +171,13 @@ func (n *node) fitsPool() bool {
 		}
 	}
 	return n.pool.allows(n.model) && needs.Get(karpv1.CapacityTypeLabelKey).Has(n.CapacityType) &&
-		needs.Get(corev1.LabelTopologyZone).Has(n.Zone) && needs.Get(awsv1.LabelTopologyZoneID).Has(n.Zone)
+		needs.Get(corev1.LabelTopologyZone).Has(n.Zone) && (zoneID == "" || needs.Get(awsv1.LabelTopologyZoneID).Has(zoneID))
 }
 
 func (m *importer) writeNodes() {
 	for _, n := range m.nodes {
 		n.Labels, n.Allocatable = m.ownLabels(n), corev1.ResourceList{}
-		if n.pool != nil && !n.Drifted && !n.fitsPool() {
+		if n.pool != nil && !n.Drifted && !n.fitsPool(m.idOfZone[n.Zone]) {
 			m.note("These nodes start drifted, since their pool's requirements rule them out as they are modelled", n.ref())
 			n.Drifted = true
 		}

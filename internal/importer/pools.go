@@ -28,10 +28,9 @@ type pool struct {
 }
 
 func (m *importer) readZones() {
-	zones := map[string]bool{}
 	add := func(zone, id string) {
 		if zone != "" {
-			zones[zone], m.zoneOfID[id] = true, zone
+			m.idOfZone[zone] = cmp.Or(m.idOfZone[zone], id)
 		}
 	}
 	for _, n := range m.Nodes {
@@ -43,9 +42,12 @@ func (m *importer) readZones() {
 			add(subnet.Zone, subnet.ZoneID)
 		}
 	}
-	if m.scenario.Cloud.Zones = sortedKeys(zones); len(zones) == 0 {
-		m.scenario.Cloud.Zones = ec2.Defaults().Zones[:1]
+	if len(m.idOfZone) == 0 {
+		add(ec2.Defaults().Zones[0], "")
 		m.note("No node has a zone, so all are put in one")
+	}
+	for _, name := range sortedKeys(m.idOfZone) {
+		m.scenario.Cloud.Zones = append(m.scenario.Cloud.Zones, zone{name, m.idOfZone[name]})
 	}
 }
 
@@ -90,7 +92,7 @@ func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []ma
 	}
 	requirements := slices.DeleteFunc(append([]karpv1.NodeSelectorRequirementWithMinValues{}, typed.Spec.Requirements...),
 		func(r karpv1.NodeSelectorRequirementWithMinValues) bool {
-			return !m.keepsRequirement(o.Ref(), r.Key, r.Values)
+			return !m.keepsRequirement(o.Ref(), r.Key)
 		})
 	kind := "NodeClass"
 	if ref.Group != autoModeGroup {
@@ -144,14 +146,11 @@ func openLabel(key string) string {
 	return strings.Replace(key, autoModeGroup+"/instance-", awsapis.Group+"/instance-", 1)
 }
 
-// keepsRequirement rewrites zone IDs as names, which is what they are in the model.
-func (m *importer) keepsRequirement(of, key string, values []string) bool {
+// keepsRequirement reports whether the model has the label that something selects nodes by.
+func (m *importer) keepsRequirement(of, key string) bool {
 	if slices.Contains(ec2.UncataloguedLabels, openLabel(key)) {
 		m.note("Requirements on labels that the instance catalogue lacks are dropped, which allows more types", of+" ("+key+")")
 		return false
-	}
-	for i := 0; key == awsv1.LabelTopologyZoneID && i < len(values); i++ {
-		values[i] = cmp.Or(m.zoneOfID[values[i]], values[i])
 	}
 	m.nodeKeys[key] = true
 	return true

@@ -19,7 +19,7 @@ type scenario struct {
 	Name       string `json:"name,omitempty"`
 	Start      string `json:"start,omitempty"`
 	Cloud      struct {
-		Zones         []string       `json:"zones"`
+		Zones         []zone         `json:"zones"`
 		InstanceTypes []instanceType `json:"instanceTypes,omitempty"`
 	} `json:"cloud"`
 	Karpenter struct {
@@ -31,6 +31,20 @@ type scenario struct {
 	Workloads []workloadEntry   `json:"workloads,omitempty"`
 	Events    []json.RawMessage `json:"events,omitempty"`
 	Nodes     []*nodeEntry      `json:"nodes"`
+}
+
+type zone struct {
+	Name string `json:"name"`
+	ID   string `json:"id"`
+}
+
+// MarshalJSON writes a zone whose ID is not known as its bare name.
+func (z zone) MarshalJSON() ([]byte, error) {
+	type plain zone
+	if z.ID == "" {
+		return json.Marshal(z.Name)
+	}
+	return json.Marshal(plain(z))
 }
 
 type workloadEntry struct {

@@ -68,27 +68,21 @@ func (m *importer) typicalPod(w *workload) *corev1.Pod {
 }
 
 func (m *importer) cutNodeRules(w *workload, pod *corev1.PodSpec) {
-	keeps := func(key string, operator corev1.NodeSelectorOperator, values []string) bool {
+	keeps := func(key string, operator corev1.NodeSelectorOperator) bool {
 		if (key == corev1.LabelHostname || key == metav1.ObjectNameField) && (operator == corev1.NodeSelectorOpIn || operator == corev1.NodeSelectorOpNotIn) {
 			if w.as != cluster.DaemonSet || w.object != nil {
 				m.note("Rules that name nodes are dropped, so these pods may run on others", w.ref())
 			}
 			return false
 		}
-		return m.keepsRequirement(w.ref(), key, values)
+		return m.keepsRequirement(w.ref(), key)
 	}
-	for _, key := range sortedKeys(pod.NodeSelector) {
-		if value := []string{pod.NodeSelector[key]}; keeps(key, corev1.NodeSelectorOpIn, value) {
-			pod.NodeSelector[key] = value[0]
-		} else {
-			delete(pod.NodeSelector, key)
-		}
-	}
+	maps.DeleteFunc(pod.NodeSelector, func(key, _ string) bool { return !keeps(key, corev1.NodeSelectorOpIn) })
 	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil {
 		return
 	}
 	emptied := func(term *corev1.NodeSelectorTerm) bool {
-		drops := func(r corev1.NodeSelectorRequirement) bool { return !keeps(r.Key, r.Operator, r.Values) }
+		drops := func(r corev1.NodeSelectorRequirement) bool { return !keeps(r.Key, r.Operator) }
 		had := len(term.MatchExpressions) + len(term.MatchFields)
 		term.MatchExpressions, term.MatchFields = slices.DeleteFunc(term.MatchExpressions, drops), slices.DeleteFunc(term.MatchFields, drops)
 		return had > 0 && len(term.MatchExpressions) == 0
