@@ -26,12 +26,12 @@ items:
 kind: List
 `
 	imported := invoke(t.Context(), strings.NewReader(dump), "import", "-")
-	assert.Contains(t, imported.stderr, "note: The dump holds no pods")
+	assert.Contains(t, imported.stderr, "note: No pods were found")
 	path := filepath.Join(t.TempDir(), "cluster.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(imported.stdout), 0o600))
 	assert.Contains(t, driftsim(t, exitDone, "run", path).stdout, "Replaced 1 node")
 
-	assert.Contains(t, driftsim(t, exitBadInput, "import").stderr, "kubectl get nodes,")
+	assert.Contains(t, driftsim(t, exitBadInput, "import").stderr, "kubectl get nodepools,nodeclaims")
 	assert.Contains(t, driftsim(t, exitBadInput, "import", path+".gone").stderr, "cannot be read")
 	assert.Contains(t, driftsim(t, exitBadInput, "import", path, "--now", "noon").stderr, "--now")
 }
