@@ -61,7 +61,7 @@ func startAPIServer(t testing.TB) *apiServer {
 		s.CRDs = append(s.CRDs, crd.DeepCopy())
 	}
 	tokens := tokenOf("admin") + ",admin,admin,system:masters\n" + tokenOf("reader") + ",reader,reader\n" + tokenOf("limited") + ",limited,limited\n"
-	const auditPolicy = "{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [ResponseComplete], rules: [{level: Metadata, users: [reader]}]}"
+	const auditPolicy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [ResponseComplete]\nrules: [{level: Metadata, users: [reader]}]"
 	s.ControlPlane.GetAPIServer().Configure().
 		Set("token-auth-file", write("tokens.csv", tokens)).
 		Set("audit-policy-file", write("audit.yaml", auditPolicy)).Set("audit-log-path", s.auditLog).

@@ -8,12 +8,12 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/driftsim/driftsim/internal/kinds"
 )
@@ -64,10 +64,15 @@ func (s *Server) listKind(ctx context.Context, kind kinds.Kind, before int) ([]*
 			return objects, err
 		}
 	}
-	if scheme.Scheme.IsGroupRegistered(kind.Group) {
+	if isBuiltIn(kind) {
 		return nil, fmt.Errorf("it does not serve them in %s, as Kubernetes does; check the server's address in the kubeconfig", kind.APIVersion())
 	}
 	return nil, nil
+}
+
+// isBuiltIn reports whether a kind is Kubernetes' own, and so needs no CRD.
+func isBuiltIn(kind kinds.Kind) bool {
+	return !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Group, ".k8s.io")
 }
 
 // lacks reports whether discovery, which is open to all who are signed in, shows that a kind is not served.
