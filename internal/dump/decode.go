@@ -81,9 +81,7 @@ func (o *Object) Decode(part json.RawMessage, into any) error {
 
 // settle decodes the kinds that are many, and lets go of what nothing reads.
 func (o *Object) settle() (err error) {
-	o.ManagedFields, o.Finalizers = nil, nil
-	maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return !keepsAnnotation(key) })
-	o.saw(o.CreationTimestamp)
+	o.cutMetadata()
 	switch group, _, _ := strings.Cut(o.APIVersion, "/"); group + " " + o.Kind {
 	case "v1 Node":
 		o.node = &corev1.Node{ObjectMeta: o.ObjectMeta}
@@ -99,20 +97,30 @@ func (o *Object) settle() (err error) {
 			o.saw(c.LastTransitionTime, o.claim.Status.LastPodEventTime)
 		}
 	case "v1 Pod":
-		var spec corev1.PodSpec
-		o.pod = &corev1.Pod{ObjectMeta: o.ObjectMeta}
-		err = errors.Join(o.Decode(o.Spec, &spec), o.Decode(o.Status, &o.pod.Status))
-		o.pod.Spec = CutPod(&spec)
-		o.pod.Spec.NodeName = spec.NodeName
-		for _, c := range o.pod.Status.Conditions {
-			o.saw(c.LastTransitionTime)
-		}
+		var pod corev1.Pod
+		err = errors.Join(o.Decode(o.Spec, &pod.Spec), o.Decode(o.Status, &pod.Status))
+		o.keepPod(&pod)
 	case "apps ReplicaSet": // most are old revisions, and only their owners matter
 	default:
 		return nil
 	}
 	o.Spec, o.Status = nil, nil
 	return err
+}
+
+func (o *Object) cutMetadata() {
+	o.ManagedFields, o.Finalizers = nil, nil
+	maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return !keepsAnnotation(key) })
+	o.saw(o.CreationTimestamp)
+}
+
+// keepPod gives the object a pod's status, and what is read of its spec.
+func (o *Object) keepPod(pod *corev1.Pod) {
+	o.pod = &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: CutPod(&pod.Spec), Status: pod.Status}
+	o.pod.Spec.NodeName = pod.Spec.NodeName
+	for _, c := range pod.Status.Conditions {
+		o.saw(c.LastTransitionTime)
+	}
 }
 
 func (o *Object) saw(times ...metav1.Time) {

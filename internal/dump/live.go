@@ -5,12 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -95,59 +92,24 @@ func pathOf(api schema.GroupVersion) string {
 	return path.Join("/apis", api.Group, api.Version)
 }
 
-// page is one answer to a list.
-type page struct {
-	Kind     string          `json:"kind"`
-	Metadata metav1.ListMeta `json:"metadata"`
-	Items    []*Object       `json:"items"`
-}
-
-// listPages cuts each page down to what is read while the next is fetched. client-go's pager is not used, since
-// it meets an expired page by asking for the whole list at once, which is hard on a large cluster.
+// listPages does without client-go's pager, which meets an expired page by asking for
+// the whole list at once. That is hard on a large cluster.
 func (s *Server) listPages(ctx context.Context, kind kinds.Kind, api schema.GroupVersion, before int) ([]*Object, error) {
 	var objects []*Object
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
 	next := ""
 	for range (MaxObjects - before) / pageSize {
 		got, err := s.getPage(ctx, kind, api, next)
 		if err != nil {
 			return nil, err
 		}
-		workers.Go(func() error {
-			for _, o := range got.Items {
-				// The items of a built-in list do not say what they are.
-				o.APIVersion, o.Kind, o.Where = api.String(), kind.Name, "context "+s.Context
-				if err := o.settle(); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
 		objects = append(objects, got.Items...)
 		if s.OnProgress != nil {
 			s.OnProgress(kind.Resource, before+len(objects))
 		}
 		next = got.Metadata.Continue
 		if next == "" {
-			return objects, workers.Wait()
+			return objects, nil
 		}
 	}
 	return nil, fmt.Errorf("the cluster is past the limit of %d objects", MaxObjects)
-}
-
-func (s *Server) getPage(ctx context.Context, kind kinds.Kind, api schema.GroupVersion, next string) (*page, error) {
-	request := s.client.Get().AbsPath(pathOf(api), kind.Resource).Param("limit", strconv.Itoa(pageSize))
-	if next != "" {
-		request.Param("continue", next)
-	}
-	body, err := s.get(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	var got page
-	if json.Unmarshal(body, &got) != nil || got.Kind != kind.Name+"List" || slices.Contains(got.Items, nil) {
-		return nil, errNotAPI
-	}
-	return &got, nil
 }

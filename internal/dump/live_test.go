@@ -68,7 +68,7 @@ func refuse(w http.ResponseWriter, code int, reason, message string) {
 }
 
 func podPage(w http.ResponseWriter, name, next string) {
-	fmt.Fprintf(w, `{"kind": "PodList", "metadata": {"continue": %q}, "items": [{"metadata": {"name": %q}}]}`, next, name)
+	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "PodList", "metadata": {"continue": %q}, "items": [{"metadata": {"name": %q}}]}`, next, name)
 }
 
 func TestAnExpiredListIsBegunAgainInPages(t *testing.T) {
@@ -242,7 +242,7 @@ func TestAForbiddenKindIsRefusedOnlyIfTheAnswerDependsOnIt(t *testing.T) {
 				refuse(w, http.StatusForbidden, "Forbidden", "no")
 				return
 			}
-			fmt.Fprintf(w, `{"kind": "%sList", "items": [%s]}`, kind.Name, c.items[kind.Resource])
+			fmt.Fprintf(w, `{"apiVersion": %q, "kind": "%sList", "items": [%s]}`, kind.APIVersion(), kind.Name, c.items[kind.Resource])
 		}).connect(t).Read(t.Context(), func(kinds.Kind) bool { return true })
 		kind, _ := kinds.Typed(c.forbidden)
 		permission := fmt.Sprintf("list %s in API group %q", kind.Resource, kind.Group)
