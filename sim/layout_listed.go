@@ -29,7 +29,7 @@ func (w *world) placeListedNodes() (*listing, error) {
 		l.workloads[workload.Ref()] = workload
 	}
 	for _, group := range w.listedNodes() {
-		adopt, err := w.adopter(group)
+		adopt, err := w.adopter(group, l)
 		if err != nil {
 			return nil, err
 		}
@@ -69,16 +69,36 @@ func (w *world) listedNodes() []spec.Nodes {
 	return all
 }
 
-func (w *world) adopter(group spec.Nodes) (func() *cluster.Node, error) {
+func (w *world) adopter(group spec.Nodes, l *listing) (func() *cluster.Node, error) {
 	if g := w.groups.Named(group.NodePool); g != nil {
 		return func() *cluster.Node { return g.Adopt(group.Zone, 0, 0) }, nil
 	}
 	pool := w.fleet.Pool(group.NodePool)
 	offering, zones, err := w.offeringFor(pool, group)
 	return func() *cluster.Node {
-		offering.Zone = cmp.Or(group.Zone, zones[len(w.Nodes)%len(zones)])
+		near := w.zonesNearVolumes(group, zones, l)
+		offering.Zone = cmp.Or(group.Zone, near[len(w.Nodes)%len(near)])
 		return w.fleet.Adopt(pool, offering, nil, 0, 0)
 	}, err
+}
+
+// zonesNearVolumes narrows the zones for a listed node to those that its pods' volumes allow, if any do.
+func (w *world) zonesNearVolumes(group spec.Nodes, zones []string, l *listing) []string {
+	if group.Zone != "" {
+		return zones
+	}
+	near := slices.Clone(zones)
+	for _, pods := range group.Pods {
+		workload := l.workloads[pods.Workload]
+		fixed := workload.NextZone(*cmp.Or(pods.Ordinal, new(len(workload.Pods))))
+		near = slices.DeleteFunc(near, func(zone string) bool {
+			return fixed != "" && zone != fixed || !workload.Volumes.AllowZone(zone, w.fleet.Cloud.ZoneID(zone))
+		})
+	}
+	if len(near) == 0 {
+		return zones
+	}
+	return near
 }
 
 func (w *world) offeringFor(pool *karpenter.Pool, group spec.Nodes) (ec2.Offering, []string, error) {
@@ -117,6 +137,10 @@ func (w *world) placeListedPods(n *cluster.Node, l *listing) error {
 						group.Where, n.InstanceType, placed, pods.Workload, pods.Count)
 				}
 				slot := *cmp.Or(pods.Ordinal, new(len(workload.Pods)))
+				if zone := workload.NextZone(slot); zone != "" && zone != n.Zone {
+					return fmt.Errorf("%s: nodes: a pod of %s has its volume in %s, and its node is in %s; give the node that zone",
+						group.Where, pods.Workload, zone, n.Zone)
+				}
 				l.pods[w.placePod(workload, slot, n, 0, n.SettledAt, podHealth{})] = pods
 			}
 		}

@@ -38,6 +38,7 @@ type Manifest struct {
 	Strategy Strategy      // of a Deployment
 	Stateful StatefulSpec
 	Batch    JobSpec
+	Volumes  Volumes
 	// Template is valid, with Spec.Priority resolved from its PriorityClass. It
 	// lacks the defaults that pods get on admission: see Admit.
 	Template corev1.PodTemplateSpec
@@ -62,7 +63,7 @@ type Strategy struct {
 type StatefulSpec struct {
 	Parallel     bool // podManagementPolicy
 	FirstOrdinal int
-	Volumes      bool // it has volumeClaimTemplates
+	Volumes      bool // it has volumeClaimTemplates and, once admitted, they are zonal
 	DropsVolumes bool // of the pods that are scaled away
 }
 

@@ -22,6 +22,7 @@ type Owner struct {
 	Runs     JobRuns
 
 	unhealthy []Reason // see KeepUnhealthy
+	shared    *volume  // see Volumes.Shared
 }
 
 // JobStatus is how far a Job has come.

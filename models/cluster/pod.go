@@ -95,11 +95,11 @@ func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
 	w := p.Workload
 	c.must(p.Node == nil && !p.Terminating, p, "is bound again, or while terminating")
 	c.must(n.Present() && w.Requests.Fits(&n.Free), n, "is given a pod that it has no room for")
-	if w.Stateful.Volumes {
-		c.must(p.Slot.Zone == "" || p.Slot.Zone == n.Zone, p, "is bound outside the zone of its volumes")
-		p.Slot.Zone = n.Zone
-	}
+	c.must(p.Zone() == "" || p.Zone() == n.Zone, p, "is bound outside the zone of its volumes")
 	p.Node, p.BoundAt, p.Unschedulable, p.Nominated = n, Second(at), false, nil
+	if v := p.volume(); v != nil {
+		v.attach(p)
+	}
 	n.Pods = append(n.Pods, p)
 	n.Free.Sub(&w.Requests)
 	n.ScoredCPU += w.ScoredCPU
@@ -245,6 +245,7 @@ func (c *Cluster) RemovePod(p *Pod) {
 		if n.Present() {
 			w.tally(n, -1, true)
 		}
+		c.releaseVolumes(p)
 	}
 	if p.Slot != nil {
 		c.vacate(p)

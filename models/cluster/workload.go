@@ -50,7 +50,7 @@ var scoredRequests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(
 
 // AddWorkload creates a workload. Its controller creates the pods.
 func (c *Cluster) AddWorkload(m *Manifest) *Workload {
-	owner := &Owner{Wanted: m.Replicas}
+	owner := &Owner{Wanted: m.Replicas, shared: newVolume(m.Volumes.Zones[0])}
 	if m.Kind == Job {
 		owner.Wanted = 0
 	}

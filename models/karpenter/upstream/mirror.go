@@ -234,7 +234,7 @@ func (h *Host) mirrorPod(p *cluster.Pod) {
 		return
 	}
 	h.pods[key] = p
-	if p.Zone() != "" {
+	if w := p.Workload; p.Zone() != "" || w.Volumes.Shared || len(w.Volumes.Allowed) > 0 {
 		pod.Spec.Volumes = h.mirrorVolume(p)
 	}
 	pod.Status.Phase = corev1.PodPending

@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"strconv"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,20 +11,28 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// mirrorVolume stores a bound claim and its zonal volume, and returns the pod's
-// reference to them. One stands for all of a pod's, since they share a zone. A pod
-// that has never been bound shows none: a claim that waits for its first consumer
-// would ask nothing of Karpenter.
+// mirrorVolume stores a bound claim and its volume, and returns the pod's reference to them. One stands for
+// all of a pod's. Until they have a zone, its node affinity stands for their classes' allowedTopologies,
+// which Karpenter reads in the same way.
 func (h *Host) mirrorVolume(p *cluster.Pod) []corev1.Volume {
-	namespace, claim := p.Workload.Namespace, "data-"+p.Name()
-	name := namespace + "." + claim + "." + p.Zone()
+	w := p.Workload
+	namespace, claim := w.Namespace, "data-"+p.Name()
+	if w.Volumes.Shared && !w.Stateful.Volumes {
+		claim = "shared-" + strconv.Itoa(w.Revisions[0].ID)
+	}
+	name, allowed := "unbound-"+strconv.Itoa(w.ID), w.Volumes.Allowed
+	if p.Zone() != "" {
+		name, allowed = "in-"+p.Zone(), []cluster.ZoneTerm{{Names: []string{p.Zone()}}}
+	}
+	selector := &corev1.NodeSelector{}
+	for _, term := range allowed {
+		selector.NodeSelectorTerms = append(selector.NodeSelectorTerms, corev1.NodeSelectorTerm{MatchExpressions: term.Requirements()})
+	}
 	h.store.volumes.set(name, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
 			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "ebs.csi.aws.com"}},
-			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{p.Zone()}}},
-			}}}},
+			NodeAffinity:           &corev1.VolumeNodeAffinity{Required: selector},
 		},
 	})
 	h.store.volumeClaims.set(keyOf(namespace, claim), &corev1.PersistentVolumeClaim{

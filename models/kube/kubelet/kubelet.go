@@ -42,17 +42,21 @@ type kubelets struct {
 	exited map[*cluster.Pod]bool
 	// held are the pods of stalled nodes.
 	held map[*cluster.Pod]*hold
+	// attaching are the pods whose volumes a pod on another node still has.
+	attaching map[*cluster.Pod]*start
 }
 
 // Start runs the pods that are still starting and those that are bound from now on, and stops any pod.
 func Start(c *cluster.Cluster, instant bool) {
 	k := &kubelets{c: c, instant: instant, exited: map[*cluster.Pod]bool{}, held: map[*cluster.Pod]*hold{}}
+	k.attaching = map[*cluster.Pod]*start{}
 	c.On(func(e cluster.Event) { k.run(e.Pod) }, cluster.PodBound)
 	c.On(func(e cluster.Event) { k.stop(e.Pod) }, cluster.PodEvicted, cluster.PodDeleted)
 	c.On(func(e cluster.Event) { k.hurry(e.Pod) }, cluster.PodGraceCut)
 	c.On(func(e cluster.Event) {
 		e.Pod.Timer.Cancel()
 		delete(k.held, e.Pod)
+		k.passVolumes(e.Pod)
 	}, cluster.PodGone)
 	c.On(func(e cluster.Event) {
 		if len(e.Node.Pods) > 0 && (e.Type == cluster.FaultChanged || e.Node.Down()) {
@@ -77,6 +81,7 @@ type start struct {
 	p       *cluster.Pod
 	next    func(*start)
 	draws   engine.Stream
+	pull    time.Duration
 	warmup  time.Duration
 	backOff time.Duration // after the next kill
 }
@@ -88,9 +93,10 @@ func (k *kubelets) run(p *cluster.Pod) {
 			s.next(s)
 		}
 	})
-	pull := s.draw(p.Workload.Timing.ImagePull)
+	s.pull = s.draw(p.Workload.Timing.ImagePull)
 	s.warmup = s.draw(p.Workload.Timing.Warmup)
-	if s.after(p.VolumeWait(k.c.Now())+pull, (*start).startContainers); p.Node.Stalled() {
+	s.awaitVolumes()
+	if p.Node.Stalled() {
 		k.hold(p)
 	}
 }

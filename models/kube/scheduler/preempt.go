@@ -88,7 +88,7 @@ func (s *Scheduler) bestCandidate(p *cluster.Pod) (best candidate) {
 // candidate takes every pod of lower priority off the node, and puts back each
 // that leaves room: first those that a PDB cannot spare, and the more important first.
 func (s *Scheduler) candidate(p *cluster.Pod, r *rules, n *cluster.Node) (c candidate) {
-	if zone := p.Zone(); !n.Present() || zone != "" && zone != n.Zone || !n.Admits(r.w) || !r.w.Requests.Fits(&n.Allocatable) {
+	if !n.Present() || !r.w.Volumes.AllowNode(p.Zone(), n) || !n.Admits(r.w) || !r.w.Requests.Fits(&n.Allocatable) {
 		return c
 	}
 	trial := s.suppose(p, r, n)

@@ -191,7 +191,7 @@ func (s *Scheduler) choose(p *cluster.Pod) *cluster.Node {
 		}
 		n := nodes[i]
 		i++
-		if w.Requests.Fits(&n.Free) && (zone == "" || zone == n.Zone) && s.fits(p, r, n) {
+		if w.Requests.Fits(&n.Free) && w.Volumes.AllowNode(zone, n) && s.fits(p, r, n) {
 			if s.feasible = append(s.feasible, n); len(s.feasible) == enough {
 				break
 			}

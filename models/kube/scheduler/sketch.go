@@ -104,7 +104,7 @@ func (s *Sketch) Define(m *cluster.Manifest) *cluster.Workload {
 func (s *Sketch) twin(w *cluster.Workload) *cluster.Workload {
 	if s.twins[w] == nil {
 		m := *w.Manifest
-		m.Stateful.Volumes = false // the guest carries the zone
+		m.Stateful.Volumes, m.Volumes = false, cluster.Volumes{} // the guest answers for these
 		s.twins[w] = s.Define(&m)
 	}
 	return s.twins[w]
@@ -213,7 +213,7 @@ func (s *Sketch) counted(g Guest) *rules {
 }
 
 func (r *rules) takes(g Guest, site *Site) bool {
-	return r.w.Requests.Fits(&site.Free) && (g.Zone == "" || g.Zone == site.Zone) && r.allows(site.Node)
+	return r.w.Requests.Fits(&site.Free) && g.Workload.Volumes.AllowNode(g.Zone, site.Node) && r.allows(site.Node)
 }
 
 // Put seats a guest on a site if it fits there.

@@ -65,12 +65,20 @@ func (p *Planner) addToClaim(pod *cluster.Pod, v *variant, claim *target) bool {
 		return false
 	}
 	t := p.narrow(claim.terms, v)
-	if t != nil && v.zonal {
-		t = p.nearVolumes(t, pod)
+	switch {
+	case t == nil:
+		return false
+	case !v.zonal:
+		return p.addWithin(pod, v, claim, t, &requests)
 	}
-	if t != nil {
-		t = p.constrain(pod, v, claim, t)
-	}
+	return slices.ContainsFunc(p.nearVolumes(t, pod, v.kind), func(near *terms) bool {
+		return p.addWithin(pod, v, claim, near, &requests)
+	})
+}
+
+// addWithin adds a pod to a claim if the narrowed terms leave a domain, and types that hold the requests.
+func (p *Planner) addWithin(pod *cluster.Pod, v *variant, claim *target, t *terms, requests *cluster.Resources) bool {
+	t = p.constrain(pod, v, claim, t)
 	if t == nil {
 		return false
 	}
@@ -84,10 +92,10 @@ func (p *Planner) addToClaim(pod *cluster.Pod, v *variant, claim *target) bool {
 		})
 	}
 	if allowed == nil && len(t.minValues) == 0 && !p.plain {
-		if t != claim.terms && !t.holds(&requests) {
+		if t != claim.terms && !t.holds(requests) {
 			return false
 		}
-	} else if types := t.fitting(allowed, &requests); len(types) == 0 || p.diverseAt(t, types) < 0 {
+	} else if types := t.fitting(allowed, requests); len(types) == 0 || p.diverseAt(t, types) < 0 {
 		return false
 	}
 	claim.allowed = allowed

@@ -211,8 +211,10 @@ func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
 		if n.excludedIn == s.run || choosy && n.resting(p.c.Now()) || !v.tolerates(n.taints) || len(k.ports) > 0 && p.portTaken(&n.target, k) {
 			continue
 		}
-		if t = p.narrow(t, v); t != nil && k.zonal {
-			t = p.nearVolumes(t, pod)
+		t = p.narrow(t, v)
+		// A node is in one zone already, so no way to the volumes narrows it.
+		if t != nil && k.zonal && len(p.nearVolumes(t, pod, k)) == 0 {
+			continue
 		}
 		if t != nil {
 			t = p.constrain(pod, v, &n.target, t)

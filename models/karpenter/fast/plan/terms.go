@@ -88,16 +88,6 @@ func (p *Planner) narrow(t *terms, v *variant) *terms {
 	return t.byVariant.Put(v.id, p.with(t, v.requirements))
 }
 
-// nearVolumes adds the zone of a pod's volumes, or returns nil if that is ruled
-// out. It narrows the node and not the pod, whose spread still counts every zone.
-func (p *Planner) nearVolumes(t *terms, pod *cluster.Pod) *terms {
-	if pod.Zone() == "" {
-		return t
-	}
-	zones := p.axis(corev1.LabelTopologyZone)
-	return p.confine(t, zones, []int{zones.domain(pod.Zone())})
-}
-
 func (p *Planner) with(t *terms, more scheduling.Requirements) *terms {
 	compatible := t.template == nil && t.all().IsCompatible(more) ||
 		t.template != nil && t.all().IsCompatible(more, scheduling.AllowUndefinedWellKnownLabels)

@@ -22,10 +22,11 @@ type kind struct {
 	size         int // ranks it by CPU and then memory, largest first
 	evictionCost float64
 	protection   time.Duration
-	evictable    bool // it does not tolerate the drain
-	ignored      bool // Karpenter never provisions for its pending pods
-	zonal        bool // volumes may tie each of its pods to a zone
-	mayStay      bool // mayMove need be asked about its pods
+	evictable    bool       // it does not tolerate the drain
+	ignored      bool       // Karpenter never provisions for its pending pods
+	zonal        bool       // volumes may tie each of its pods to a zone
+	mayStay      bool       // mayMove need be asked about its pods
+	volumeZones  []*variant // where its volumes may be made
 	ports        []scheduling.HostPort
 	repels       []*group // its own required anti-affinities, among catalog.repellers
 
@@ -64,7 +65,8 @@ func (p *Planner) addKinds() {
 	for _, w := range p.c.Workloads {
 		k := &kind{
 			Workload: w, evictionCost: max(0, disruption.EvictionCost(silent, w.Admitted)), protection: karpenter.Protection(w),
-			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted), ports: scheduling.GetHostPorts(w.Admitted), zonal: w.Stateful.Volumes,
+			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted), ports: scheduling.GetHostPorts(w.Admitted),
+			zonal: w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0, volumeZones: p.allowedByVolumes(w),
 		}
 		p.kinds = append(p.kinds, k)
 		if w.Daemon() {
