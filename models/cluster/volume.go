@@ -65,7 +65,7 @@ func (m *Manifest) HasZonalVolumes() bool {
 type volume struct {
 	zone       string        // "" until its first pod is bound
 	detachedAt time.Duration // when it is free of its last node
-	// users are the pods that have it, all on one node. The pods that are bound to other nodes are waiting.
+	// users are the pods that have it. Those that are bound to another node than theirs are waiting.
 	users, waiting []*Pod
 }
 
@@ -124,10 +124,12 @@ func (p *Pod) VolumeUsers() []*Pod {
 	return nil
 }
 
-// attach gives a bound pod the volume, or has it wait if another node has it.
+// attach gives a bound pod the volume, or has it wait if another node has it. The pods of a workload
+// that runs several at once do not wait for each other, since on a real cluster they would wait for ever.
 func (v *volume) attach(p *Pod) {
 	v.zone = p.Node.Zone
-	if len(v.users) == 0 || v.users[0].Node == p.Node {
+	several := max(p.Workload.Wanted, p.Workload.Batch.Parallelism) > 1
+	if several || len(v.users) == 0 || v.users[0].Node == p.Node {
 		v.users = append(v.users, p)
 	} else {
 		v.waiting = append(v.waiting, p)
