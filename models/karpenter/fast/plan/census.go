@@ -270,6 +270,8 @@ func (p *Planner) oneOf(domains []int, try attempt, c *census, nth int) []int {
 		where = -1 - try.at.placed[0].order
 	} else if t := try.at.terms; try.at.node == nil {
 		where = t.template.index
+	} else if c.axis.unknown != nil { // each node is a fresh choice, since its own domain is not seen
+		where = try.at.node.ID
 	}
 	key := uint64(pod.UID)
 	// Identities are numbered as they are first needed, which depends on where earlier simulations stopped.
