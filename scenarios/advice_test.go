@@ -25,7 +25,7 @@ func TestWarnings(t *testing.T) {
 		"with --context: Pod/a.":                                    {pool, web, other("Pod", "a")},
 		"no part: Secret, Service, documents that are no manifests": {pool, web, other("Service", "a"), other("Service", "b"), other("Secret", "c"), "a: b"},
 		"deployment/default/web spec.template.spec.replicas":        {pool, inPod("replicas: 3")},
-		"Persistent volumes":                                        {pool, inPod("volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]")},
+		"PersistentVolumeClaims are not in the input":               {pool, inPod("volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]")},
 		"Readiness gates":                                           {pool, inPod("readinessGates: [{conditionType: a}]")},
 		"Custom schedulers":                                         {pool, inPod("schedulerName: volcano")},
 		"RuntimeClasses are not in the input":                       {pool, inPod("runtimeClassName: kata")},

@@ -38,7 +38,9 @@ type Manifest struct {
 	Strategy Strategy      // of a Deployment
 	Stateful StatefulSpec
 	Batch    JobSpec
-	Volumes  Volumes
+	// ClaimTemplates are a StatefulSet's. Admission works out Volumes, and Stateful.Volumes, from all the claims.
+	ClaimTemplates []corev1.PersistentVolumeClaim
+	Volumes        Volumes
 	// Template is valid, with Spec.Priority resolved from its PriorityClass. It
 	// lacks the defaults that pods get on admission: see Admit.
 	Template corev1.PodTemplateSpec
@@ -63,7 +65,7 @@ type Strategy struct {
 type StatefulSpec struct {
 	Parallel     bool // podManagementPolicy
 	FirstOrdinal int
-	Volumes      bool // it has volumeClaimTemplates and, once admitted, they are zonal
+	Volumes      bool // it has volumeClaimTemplates that are zonal
 	DropsVolumes bool // of the pods that are scaled away
 }
 

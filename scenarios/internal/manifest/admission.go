@@ -28,7 +28,7 @@ var podMutators = []Mutator{
 }
 
 // lookups resolve what a pod refers to by name, so every pod needs them.
-var lookups = []Mutator{resolvePriority}
+var lookups = []Mutator{resolveVolumes, resolvePriority}
 
 // Admit returns a copy of a workload with what admission adds to its pods.
 func Admit(in Set, written tree.Value, workload *cluster.Manifest, notes *Notes) *cluster.Manifest {

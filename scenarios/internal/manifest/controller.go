@@ -56,10 +56,10 @@ func (o *Object) readStatefulSet(v tree.Value) {
 	if spec := v.Get("spec"); o.decode(v, &set) {
 		o.readWorkload(spec, set.Spec.Selector, set.Spec.Template)
 		o.readReplicas(spec, set.Spec.Replicas)
+		o.Workload.ClaimTemplates = set.Spec.VolumeClaimTemplates
 		o.Workload.Stateful = cluster.StatefulSpec{
 			Parallel:     spec.Get("podManagementPolicy").OneOf("OrderedReady", "Parallel") == "Parallel",
 			FirstOrdinal: int(spec.Get("ordinals", "start").Int(0, math.MaxInt32, 0)),
-			Volumes:      len(set.Spec.VolumeClaimTemplates) > 0,
 			DropsVolumes: spec.Get("persistentVolumeClaimRetentionPolicy", "whenScaled").OneOf("Retain", "Delete") == "Delete",
 		}
 	}

@@ -12,6 +12,8 @@ type reader struct {
 	crd func() *crd
 	// unread are the keys of the spec that play no part, and are dropped before anything looks at them.
 	unread []string
+	// keepsPlaceholders is set if read takes a placeholder for a value that is not known.
+	keepsPlaceholders bool
 	// makes gives the manifests that a kind's operator creates for an object. Only those bear on a result.
 	makes func(o *Object, v tree.Value, in Set) []*Object
 }
@@ -40,6 +42,10 @@ func init() {
 		"PriorityClass": {read: (*Object).readPriorityClass},
 		"LimitRange":    {read: (*Object).readLimitRange},
 		"RuntimeClass":  {read: (*Object).readRuntimeClass},
+
+		"StorageClass":          {read: (*Object).readStorageClass, keepsPlaceholders: true},
+		"PersistentVolume":      {read: (*Object).readPersistentVolume, keepsPlaceholders: true},
+		"PersistentVolumeClaim": {read: (*Object).readVolumeClaim, keepsPlaceholders: true},
 
 		"ScaledObject":  {read: needSpec, makes: (*Object).kedaHPA},
 		"Prometheus":    {read: needSpec, makes: prometheus.statefulSets},

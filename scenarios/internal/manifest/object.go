@@ -48,6 +48,7 @@ type Object struct {
 	NamespaceLabels map[string]string
 	LimitRange      *corev1.LimitRange
 	RuntimeClass    *nodev1.RuntimeClass
+	Storage         Storage
 	Demand
 	Request
 
@@ -109,7 +110,8 @@ func Decode(v tree.Value) *Object {
 	written := v.Node
 	o.readName(v.Get("metadata"))
 	named := v.Faults().Len()
-	if !o.ForOperator() { // the placeholders that matter are met in what the operator makes
+	// The placeholders that matter are met in what an operator makes, or when a volume is used.
+	if !o.ForOperator() && !readers[o.Kind].keepsPlaceholders {
 		v.Node = o.settlePlaceholders(v)
 	}
 	if v.Faults().Len() > named || tree.Unfilled(o.Namespace+o.Name) != "" {

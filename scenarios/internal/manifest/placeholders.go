@@ -24,9 +24,12 @@ var inert = []string{
 
 // inertTexts are the inert keys whose values take any text. The others are dropped, since they may want a number.
 var inertTexts = []string{
-	"env", "envFrom", "command", "args", "image", "volumes", "role", "instanceProfile", "tags", "userData", "snapshotID",
+	"env", "envFrom", "command", "args", "image", "volumes", "storageClassName", "role", "instanceProfile", "tags", "userData", "snapshotID",
 	"amiSelectorTerms", "subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "clusterDNS", "dnsConfig", "hostAliases",
 }
+
+// claimFields lie under inert keys, since a volume that is not known gets an assumption, but they are read.
+var claimFields = []string{"claimName", "storageClassName", "accessModes", "volumeName"}
 
 var idPrefixes = map[string]string{
 	"amiSelectorTerms": "ami-", "subnetSelectorTerms": "subnet-", "securityGroupSelectorTerms": "sg-", "capacityReservationSelectorTerms": "cr-",
@@ -101,6 +104,7 @@ func bearing(n *tree.Node, path tree.Path) (text []byte) {
 	if last := keyAt(path, 0); n.Kind < tree.List {
 		// An alias's version and a hook's sleep are read, and a new image starts an update, though all may stay open.
 		read := last == "alias" || last == "image" || keyAt(path, 3) == "preStop" && plainSleep.MatchString(n.Text)
+		read = read || under(path, claimFields)
 		if !read && playsNoPart(path) {
 			return nil
 		}

@@ -37,7 +37,7 @@ var podlessGroups = []string{
 // podlessKinds are, by API group, the kinds that neither make nor change pods where others of the group do.
 var podlessKinds = map[string][]string{
 	"": {
-		"Service", "Secret", "ConfigMap", "ServiceAccount", "Endpoints", "Event", "PersistentVolume", "PersistentVolumeClaim",
+		"Service", "Secret", "ConfigMap", "ServiceAccount", "Endpoints", "Event",
 	},
 	"apps":                         {"ControllerRevision"},
 	"policy":                       {"Eviction", "PodSecurityPolicy"},

@@ -75,11 +75,6 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 	o.openPodLabels(pod)
 	pod.Volumes = localVolumes(v.Get("volumes"))
 
-	if slices.ContainsFunc(v.Get("volumes").Items, func(volume *tree.Node) bool {
-		return volume.Child("persistentVolumeClaim") != nil || volume.Child("ephemeral") != nil
-	}) {
-		o.warn("Persistent volumes other than volumeClaimTemplates are not modelled, neither their zones nor the time to detach them: %s.")
-	}
 	if pod.SchedulerName != "" && pod.SchedulerName != corev1.DefaultSchedulerName {
 		o.warn("Custom schedulers are not modelled, so the default one places these pods: %s.")
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
@@ -181,7 +182,8 @@ func (r *resolver) checkChange(v tree.Value, old, changed *manifest.Object) {
 		v.Fail("changes %s, and a Job that changes is not modelled; apply a Job of another name", old.Ref())
 	case old.Kind != "Deployment" && !sameTemplate(old, changed):
 		v.Fail("changes the pod template of %s, and only Deployments' rolling updates are modelled; change only its replicas, or apply a workload of another name", old.Ref())
-	case old.Workload.Stateful.Parallel != changed.Workload.Stateful.Parallel || old.Workload.Stateful.Volumes != changed.Workload.Stateful.Volumes ||
+	case old.Workload.Stateful.Parallel != changed.Workload.Stateful.Parallel ||
+		!equality.Semantic.DeepEqual(old.Workload.ClaimTemplates, changed.Workload.ClaimTemplates) ||
 		old.Workload.Stateful.FirstOrdinal != changed.Workload.Stateful.FirstOrdinal:
 		v.Fail("changes the podManagementPolicy, volumeClaimTemplates or ordinals of %s; leave them as they are", old.Ref())
 	case len(r.templates[old.Ref()]) >= maxRevisions && !sameTemplate(old, changed):

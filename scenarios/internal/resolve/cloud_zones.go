@@ -205,6 +205,9 @@ func (r *resolver) zonesNamed() *namedZones {
 			}
 		}
 	}
+	for _, w := range r.admitted() {
+		named.requireVolumeZones(&w.Volumes)
+	}
 	// Where manifests go by IDs, the starting nodes' zones are among those that the IDs stand for.
 	for _, name := range ofNodes {
 		if ids := named.required.ids; len(ids) > 0 && ec2.PlaceOfName(name).Region != "" && sameRegion(name, ids[0]) {

@@ -156,9 +156,7 @@ func (r *resolver) admitWorkload(o *manifest.Object) *cluster.Manifest {
 	r.pods += workload.Replicas
 	r.checkNamesakes(o)
 	workload.Revision = r.revisionOf(o)
-	if workload.Stateful.Volumes {
-		r.assumptions.about("volumeClaimTemplates are zonal volumes, as on EBS, made in the zone where their pod first runs: %s.", workload.Key())
-	}
+	r.warnOfSurge(workload)
 	r.workloads[o.Ref()] = append(earlier, workload)
 	return workload
 }

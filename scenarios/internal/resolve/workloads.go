@@ -64,8 +64,3 @@ func (r *resolver) dropObjects(drop func(*spec.Objects)) {
 		}
 	}
 }
-
-// hasVolumes reports whether any workload has volumeClaimTemplates.
-func (r *resolver) hasVolumes() bool {
-	return slices.ContainsFunc(r.versions, func(o *manifest.Object) bool { return o.Workload != nil && o.Workload.Stateful.Volumes })
-}
