@@ -98,6 +98,18 @@ func TestAManifestReplacesWhatIsImported(t *testing.T) {
 	}
 }
 
+func TestAWhatIfUnsettlesOnlyWhatItMust(t *testing.T) {
+	inFolder(t, map[string]string{
+		"dump.yaml": wholeDump(), "same.yaml": web + "---\n" + pool,
+		"large.yaml": swap(web, "500m", "3"), "spot.yaml": swap(pool, "on-demand", "spot"),
+	})
+	same := mustLoad(t, "dump.yaml", "same.yaml").Spec().Nodes[0]
+	assert.NotEmpty(t, same.Pods)
+	assert.False(t, same.Drifted)
+	assert.Empty(t, mustLoad(t, "dump.yaml", "large.yaml").Spec().Nodes[0].Pods)
+	assert.True(t, mustLoad(t, "dump.yaml", "spot.yaml").Spec().Nodes[0].Drifted)
+}
+
 func TestAFaultInAnImportNamesItsObject(t *testing.T) {
 	inFolder(t, map[string]string{"dump.yaml": swap(wholeDump(), "replicas: 2", "replicas: 999999"), "web.yaml": web})
 	_, err := scenarios.Load("dump.yaml")

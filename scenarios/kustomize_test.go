@@ -105,6 +105,11 @@ func TestFaultsInATreeNameWhatWasWritten(t *testing.T) {
 	}
 }
 
+func TestAnEmptyPatchIsNamed(t *testing.T) {
+	inRepository(t, map[string]string{"prod/kustomization.yaml": onBase + "patches: [{path: p.yaml}]", "prod/p.yaml": ""})
+	assert.Contains(t, remarks(mustLoad(t, "prod", "pool.yaml")), "check what wrote them: prod/p.yaml.")
+}
+
 func TestNothingRemoteIsFetched(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))

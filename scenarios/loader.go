@@ -102,7 +102,10 @@ func stem(path string) string {
 // build decodes and resolves documents. The name and the first input stand in where no Scenario is written.
 func build(found *gather.Documents, name, first string) (*Scenario, error) {
 	faults := &found.Faults
-	input := resolve.Input{Name: name, Origin: tree.Place{File: first}, Namespace: found.Namespace, Warnings: found.Warnings}
+	input := resolve.Input{
+		Name: name, Origin: tree.Place{File: first},
+		Namespace: found.Namespace, Replaced: found.Replaced, Warnings: found.Warnings,
+	}
 	if len(found.Scenarios) > 0 && !found.Imported {
 		input.Name, input.Origin = stem(found.Scenarios[0].File), found.Scenarios[0].Place
 	}

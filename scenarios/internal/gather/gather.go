@@ -47,6 +47,8 @@ type Documents struct {
 	Scenarios []*tree.Node
 	Imported  bool
 	Manifests []*tree.Node
+	// Replaced are the Refs of the imported objects that a manifest replaces.
+	Replaced  []string
 	Namespace string
 	Warnings  []string
 	Faults    tree.Faults

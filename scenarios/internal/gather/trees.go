@@ -54,7 +54,7 @@ func (p *pass) buildTrees() []*kustomization {
 		}
 	}
 	roots := slices.DeleteFunc(slices.Clone(p.trees), func(k *kustomization) bool { return k.result == nil || p.usedByAnother(k) })
-	var searched []string
+	var searched, empty []string
 	for _, k := range roots {
 		for i, object := range k.result.Objects {
 			k.result.Objects[i].Node = manifest.InNamespace(object.Node, p.Namespace)
@@ -62,6 +62,7 @@ func (p *pass) buildTrees() []*kustomization {
 		for path := range k.result.Files {
 			p.read[path] = true
 		}
+		empty = append(empty, k.result.Empty...)
 		if k.search != nil {
 			searched = append(searched, k.folder)
 		}
@@ -80,6 +81,7 @@ func (p *pass) buildTrees() []*kustomization {
 	if len(searched) > 1 {
 		p.warn("These kustomize trees are added up as one cluster: %s.", searched)
 	}
+	p.warn("A kustomization lists files that are empty; check what wrote them: %s.", empty)
 	p.warnOfUnlisted()
 	return roots
 }
@@ -120,10 +122,14 @@ func (p *pass) refuseOverlays(roots []*kustomization) (refused bool) {
 	return refused
 }
 
+// madeIntoPods are the kinds without a pod template that operators make workloads of.
+var madeIntoPods = []string{"HelmRelease", "Prometheus", "Alertmanager", "ThanosRuler", "Cluster", "Kafka"}
+
 // tellsTreesApart is false for what independent trees may well share, such as a Namespace or a ConfigMap.
 func tellsTreesApart(document *tree.Node) bool {
 	kind, _ := kindOf(document)
-	return kind.HasPods() || kind.Name == "NodePool" || roleOf(document) == manifest.LeftOut
+	name := tree.Read(document, "", nil).Get("kind").Text
+	return kind.HasPods() || kind.Name == "NodePool" || slices.Contains(madeIntoPods, name)
 }
 
 // addRendered adds the trees' objects. One that is there already, and just the same, counts once.

@@ -1,8 +1,13 @@
 package gather
 
 import (
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/component-helpers/resource"
+
+	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
@@ -15,8 +20,8 @@ func placedAt(document *tree.Node, what string) *tree.Node {
 }
 
 // layOver puts an import under the other documents. A manifest replaces the imported object of its name.
-func (p *pass) layOver(cluster *imported) {
-	documents := tree.Parse(importedPrefix+"cluster", cluster.Text, nil, p.faults)
+func (p *pass) layOver(from *imported) {
+	documents := tree.Parse(importedPrefix+"cluster", from.Text, nil, p.faults)
 	if len(documents) == 0 {
 		return
 	}
@@ -38,9 +43,8 @@ func (p *pass) layOver(cluster *imported) {
 			continue
 		}
 		replaced = append(replaced, ref)
-		replacement, shrinks := withReplicas(p.out.Manifests[i], document)
-		p.out.Manifests[i] = replacement
-		if shrinks {
+		p.out.Manifests[i] = withReplicas(p.out.Manifests[i], document)
+		if kind, _ := kindOf(document); kind.HasPods() && !staysPlaced(p.out.Manifests[i], document) {
 			scenario = withoutPods(scenario, ref)
 		}
 	}
@@ -52,29 +56,50 @@ func (p *pass) layOver(cluster *imported) {
 	p.warn("Manifests replace these objects of the cluster: %s.", replaced)
 	p.warn("Manifests add these objects, which the cluster does not have under that name and namespace: %s.", added)
 	const namedInNote = 3
-	for _, note := range cluster.Notes {
+	for _, note := range from.Notes {
 		p.out.Warnings = append(p.out.Warnings, note.Sentence(namedInNote))
 	}
-	p.out.Imported, p.out.origin = true, cluster.origin
+	p.out.Imported, p.out.Replaced, p.out.origin = true, replaced, from.origin
 	p.out.Scenarios = slices.Insert(p.out.Scenarios, 0, placedAt(scenario, "Scenario"))
 	p.out.Manifests = append(kept, p.out.Manifests...)
 }
 
 // withReplicas gives a manifest that has no replicas those of the cluster, as applying it would.
-// It also reports whether the manifest has fewer.
-func withReplicas(written, running *tree.Node) (replacement *tree.Node, shrinks bool) {
+func withReplicas(written, running *tree.Node) *tree.Node {
 	kind, _ := kindOf(running)
-	if !kind.Scalable() {
-		return written, false
+	present := tree.Read(running, "", nil).Get(kind.Replicas...)
+	if !kind.Scalable() || !present.Given() || tree.Read(written, "", nil).Get(kind.Replicas...).Given() {
+		return written
 	}
-	replicas := func(document *tree.Node) tree.Value {
-		return tree.Read(document, "", &tree.Faults{}).Get(kind.Replicas...)
+	return written.With(present.Node, kind.Replicas...)
+}
+
+// staysPlaced reports whether a workload's pods can stay on their nodes under its new manifest:
+// there are no fewer, they ask for no more, and they choose nodes in the same way.
+func staysPlaced(written, running *tree.Node) bool {
+	after, before := workloadOf(written), workloadOf(running)
+	if after == nil || before == nil || after.Replicas < before.Replicas {
+		return false
 	}
-	wanted, present := replicas(written), replicas(running)
-	if !wanted.Given() {
-		return written.With(present.Node, kind.Replicas...), false
+	asked, held := requestsOf(after), requestsOf(before)
+	a, b := after.Template.Spec, before.Template.Spec
+	return asked.Fits(&held) && maps.Equal(a.NodeSelector, b.NodeSelector) && equality.Semantic.DeepEqual(a.Affinity, b.Affinity)
+}
+
+// workloadOf returns nil for another kind, or for a manifest with faults, which are found when it is decoded.
+func workloadOf(document *tree.Node) *cluster.Manifest {
+	if roleOf(document) != manifest.Modelled {
+		return nil
 	}
-	return written, wanted.Int(0, manifest.MaxPods, 0) < present.Int(0, manifest.MaxPods, 0)
+	o := manifest.Decode(tree.Read(document, "", &tree.Faults{}))
+	if o == nil {
+		return nil
+	}
+	return o.Workload
+}
+
+func requestsOf(workload *cluster.Manifest) cluster.Resources {
+	return cluster.ResourcesOf(resource.PodRequests(cluster.Admit(workload), resource.PodResourcesOptions{}))
 }
 
 // withoutPods takes a workload's pods off the imported nodes, which leaves them to the scheduler.

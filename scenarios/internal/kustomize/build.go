@@ -24,7 +24,9 @@ import (
 type Result struct {
 	Objects []Object
 	// Files are those that were read, each as RealPath gives it.
-	Files  map[string]bool
+	Files map[string]bool
+	// Empty are the manifests and patches among them that hold nothing, which kustomize lets pass.
+	Empty  []string
 	Faults tree.Faults
 }
 
@@ -104,8 +106,11 @@ func Build(folder string, vars tree.Vars) *Result {
 	if b.hasSchema {
 		openapi.ResetOpenAPI()
 	}
-	for path := range b.files {
-		result.Files[path] = true
+	for _, f := range b.order {
+		result.Files[f.path] = true
+		if len(f.documents) == 0 && !b.data[f.path] {
+			result.Empty = append(result.Empty, b.shown(f.path))
+		}
 	}
 	result.Faults.List = slices.Compact(b.faults.List)
 	return result

@@ -21,7 +21,7 @@ type cause struct {
 }
 
 // id matches an object as kustomize names it, Kind.version.group/name.namespace, and gives its kind and name.
-const id = `"?(\w+)\.[\w.\[\]-]*/([^\s"':;]+)\.[\w\[\]-]+`
+const id = `"?([\pL\d]+)\.[\w.\[\]-]*/([^\s"':;]+)\.[\w\[\]-]+`
 
 var causes = []cause{
 	{
@@ -77,7 +77,7 @@ var (
 	missingPath     = regexp.MustCompile(`evalsymlink failure on '([^']+)'`)
 	noKustomization = regexp.MustCompile(`unable to find one of .* in directory '([^']+)'`)
 	outsideRoot     = regexp.MustCompile(`security; file '([^']+)' is not in or below`)
-	notAnObject     = regexp.MustCompile(`missing (metadata\.name|kind|Resource metadata)|wrong node kind|MalformedYAML`)
+	notAnObject     = regexp.MustCompile(`missing (metadata\.name|kind|Resource metadata)|wrong node kind|MalformedYAML|unable to parse SM`)
 )
 
 // lastMatch returns the first group of a pattern's last match, which is about the innermost tree.

@@ -21,6 +21,8 @@ type Input struct {
 	Unused   []manifest.Note
 	// Namespace is that of manifests that name none, or "" for the default one.
 	Namespace string
+	// Replaced are the Refs of the imported objects that a manifest replaces.
+	Replaced []string
 	// Warnings are about how the input was read, and come before all others.
 	Warnings []string
 

@@ -89,6 +89,7 @@ func (r *resolver) readListedPool(entry tree.Value, group *spec.Nodes) {
 		return
 	}
 	group.NodePool = pool.Name
+	group.Drifted = group.Drifted || r.ruledOutByReplacement(entry, pool, *group)
 	r.checkLaunch(entry, pool, *group)
 	if limit := pool.NodePool.Spec.Template.Spec.ExpireAfter.Duration; limit != nil && group.Age != nil && *group.Age >= *limit {
 		r.warnings.about("Starting nodes are older than their pool's expireAfter, so they expire at 0s, outside any budget: %s.", pool.Ref())

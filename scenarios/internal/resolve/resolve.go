@@ -22,7 +22,8 @@ type resolver struct {
 	faults *tree.Faults
 	out    *spec.Scenario
 
-	namespace string // of applied manifests that name none
+	namespace string   // of applied manifests that name none
+	replaced  []string // as in Input
 
 	initial  catalog
 	current  catalog            // as the events so far have left it
@@ -48,7 +49,7 @@ type resolver struct {
 // Resolve returns the scenario that the input describes, or nil after a fault.
 func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	r := &resolver{
-		doc: tree.Read(in.scenario(), "", faults), faults: faults, out: &spec.Scenario{}, namespace: in.Namespace,
+		doc: tree.Read(in.scenario(), "", faults), faults: faults, out: &spec.Scenario{}, namespace: in.Namespace, replaced: in.Replaced,
 		initial: newCatalog(in.Objects, faults), workloads: map[string][]*cluster.Manifest{}, templates: map[string][]*manifest.Object{},
 	}
 	r.readHeader(in.Name)
