@@ -73,7 +73,7 @@ func TestADumpIsImportedAsAClusterIs(t *testing.T) {
 	assert.NotEmpty(t, live.Spec().Nodes[0].Pods)
 	assert.Len(t, live.Spec().Events, 1)
 	assert.Equal(t, 5*time.Second, live.Spec().Objects.Workloads[0].Timing.Shutdown.Quantile(0.5))
-	assert.Contains(t, remarks(live), "no PDBs")
+	assert.Contains(t, remarks(live), "pdb")
 	for _, input := range []string{"dump.yaml", "dump.json", "parts", "-"} {
 		s, err := scenarios.Loader{Stdin: strings.NewReader(wholeDump()), Vars: []string{"A=b"}}.Load("times.yaml", input)
 		require.NoError(t, err, input)

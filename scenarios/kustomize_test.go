@@ -53,7 +53,7 @@ func TestAnOverlayIsBuilt(t *testing.T) {
 		"prod/kustomization.yaml": `bases: [../base]
 namespace: shop
 namePrefix: prod-
-commonLabels: {env: prod}
+commonlabels: {env: prod}
 commonAnnotations: {docs: "https://example.com/runbook"}
 components: [../big]
 configMapGenerator: [{name: settings, files: [app.conf], literals: ["URL=https://example.com"]}]
@@ -121,7 +121,7 @@ func TestNothingRemoteIsFetched(t *testing.T) {
 		"resources: ['ssh://git@" + server.Listener.Addr().String() + "/a/b']", "resources: ['file://" + t.TempDir() + "']",
 		"patches: [{path: URL}]", "patchesStrategicMerge: [URL]", "patchesJson6902: [{path: URL, target: {name: a}}]",
 		"replacements: [{path: URL}]", "configMapGenerator: [{name: a, files: [key=URL]}]", "secretGenerator: [{name: a, envs: [URL]}]",
-		"generators: [URL]", "validators: [URL]", "transformers: [remote.yaml]", "transformers: [../edited]", "resources: [../linked]",
+		"generators: [URL]", "validators: [URL]", "Transformers: [remote.yaml]", "transformers: [../edited]", "resources: [../linked]",
 		"transformers: ['" + fmt.Sprintf(transformer, "URL") + "']",
 	} {
 		t.Run(text[:10], func(t *testing.T) {

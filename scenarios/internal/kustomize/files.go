@@ -95,7 +95,7 @@ func (b *build) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 }
 
 // generatorData matches the fields whose text may be secret.
-var generatorData = regexp.MustCompile(`^(secret|configMap)Generator(\[\d+\])?`)
+var generatorData = regexp.MustCompile(`(?i)^(secret|configMap)Generator(\[\d+\])?`)
 
 // admit checks a kustomization, and returns the text that kustomize is to have in its place.
 func (b *build) admit(f *file, folder string, text []byte) []byte {
@@ -118,11 +118,13 @@ func (b *build) admit(f *file, folder string, text []byte) []byte {
 	if b.faults.Len() > 0 {
 		return nil
 	}
-	f.kustomization = v.Node
-	k := b.decode(v)
+	k, conformed := b.decode(v)
 	if b.faults.Len() > 0 {
 		return nil
 	}
+	// What is checked is just what kustomize gets, however the keys were spelt.
+	f.kustomization = tree.FromJSON(conformed, v.Node)
+	v = tree.Read(f.kustomization, "", &b.faults)
 	b.checkPaths(v, folder)
 	for _, key := range []string{"generators", "transformers", "validators"} {
 		for _, entry := range v.Get(key).List() {
@@ -133,9 +135,10 @@ func (b *build) admit(f *file, folder string, text []byte) []byte {
 	return modernized(k)
 }
 
-func (b *build) decode(v tree.Value) (k types.Kustomization) {
-	shape := tree.Shape{Ignore: func(reflect.Type, string) bool { return false }}
-	text := shape.Conform(v, reflect.TypeOf(k))
+// decode also returns the kustomization as JSON, with each key in its usual letter case.
+func (b *build) decode(v tree.Value) (k types.Kustomization, text []byte) {
+	shape := tree.Shape{AnyCase: true, Ignore: func(reflect.Type, string) bool { return false }}
+	text = shape.Conform(v, reflect.TypeOf(k))
 	for i, fault := range b.faults.List {
 		if field := generatorData.FindString(fault.Field); field != "" {
 			b.faults.List[i].Field = field
@@ -144,7 +147,7 @@ func (b *build) decode(v tree.Value) (k types.Kustomization) {
 		}
 	}
 	if b.faults.Len() > 0 {
-		return k
+		return k, nil
 	}
 	if err := json.Unmarshal(text, &k); err != nil {
 		v.Fail("is not a kustomization; write `key: value` pairs, such as `resources: [deployment.yaml]`")
@@ -154,7 +157,7 @@ func (b *build) decode(v tree.Value) (k types.Kustomization) {
 		field, _, _ := strings.Cut(problem, " ")
 		v.Get(field).Fail("%s; correct it", problem)
 	}
-	return k
+	return k, text
 }
 
 // modernized asks for each object's origin. It also spares the user kustomize's remark on commonLabels,

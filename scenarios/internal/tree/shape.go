@@ -17,6 +17,8 @@ type Shape struct {
 	// Unknown, if set, is told of keys that resemble no field, and they are
 	// dropped. Otherwise they are faults, as near misses always are.
 	Unknown func(Value)
+	// AnyCase takes a field's name in any letter case, as encoding/json does.
+	AnyCase bool
 	// Leaf checks a value whose type decodes itself. Decode is that decoding.
 	Leaf func(v Value, t reflect.Type, decode func() error)
 }
@@ -92,7 +94,8 @@ func (s Shape) fields(v Value, t reflect.Type) map[string]any {
 	types, out := fieldTypes(t), map[string]any{}
 	v.Mapping()
 	for _, key := range v.Keys {
-		fieldType, known := types[key]
+		name := s.fieldName(types, key)
+		fieldType, known := types[name]
 		switch child := v.Get(key); {
 		case !known:
 			names := slices.Sorted(maps.Keys(types))
@@ -102,10 +105,22 @@ func (s Shape) fields(v Value, t reflect.Type) map[string]any {
 				v.unknownKey(key, names)
 			}
 		case child.Given() && !s.Ignore(t, key):
-			out[key] = s.conform(child, fieldType)
+			out[name] = s.conform(child, fieldType)
 		}
 	}
 	return out
+}
+
+func (s Shape) fieldName(types map[string]reflect.Type, key string) string {
+	if !s.AnyCase {
+		return key
+	}
+	for _, name := range slices.Sorted(maps.Keys(types)) {
+		if strings.EqualFold(name, key) {
+			return name
+		}
+	}
+	return key
 }
 
 var fieldTypeCache sync.Map // reflect.Type -> map[string]reflect.Type
