@@ -62,6 +62,7 @@ func TestADumpIsImportedAsAClusterIs(t *testing.T) {
 	inFolder(t, map[string]string{
 		"times.yaml": header + "name: prod\nworkloads: [{target: deploy/web, shutdown: 5s}]",
 		"dump.yaml":  wholeDump(), "dump.json": string(asJSON),
+		"parts/pdbs.yaml":  "apiVersion: v1\nitems: []\nkind: List\n",
 		"parts/nodes.yaml": dumpedNode, "parts/pools.yaml": listOf(pool), "parts/web.yaml": dumpedWeb,
 		"parts/pods.yaml": listOf(dumpedPod, swap(dumpedPod, "web-1-a", "web-1-b")),
 	})

@@ -49,7 +49,7 @@ func encode(n *node) ([]byte, error) {
 func scenario() node {
 	return object("What happens to the manifests, and what is expected of the result.", fields{
 		"apiVersion":        oneOf("The version of this format.", apiVersion),
-		"kind":              oneOf("An input holds at most one Scenario.", "Scenario"),
+		"kind":              oneOf("Several Scenarios merge, the later winning.", "Scenario"),
 		"name":              text("Shown in results. Default: the file's name."),
 		"start":             text("The calendar time of 0s, which schedules read: RFC 3339, or a date.", "2026-01-05T00:00:00Z"),
 		"timeout":           duration("The run stops once settled, and at the latest here. Excludes duration."),

@@ -14,12 +14,15 @@ import (
 // A dump may be far too large to parse as a tree, so what kubectl prints is known by its text.
 var (
 	listingStart = regexp.MustCompile(`\A[\s{-]*"?apiVersion"?: *"?v1"?,?\s*"?items"?:`)
+	noItems      = regexp.MustCompile(`items"?:\s*\[\s*\]`)
 	listedNode   = regexp.MustCompile(`\n  kind: Node\r?\n|"kind": *"Node",\s*"metadata"`)
 )
 
+// isListing is false for an empty List, which adds nothing to a dump.
 func isListing(text []byte) bool {
 	const enough = 256
-	return listingStart.Match(tree.UTF8(text[:min(len(text), enough)]))
+	start := tree.UTF8(text[:min(len(text), enough)])
+	return listingStart.Match(start) && !noItems.Match(start)
 }
 
 // holdsNodes tells a dump from an export. A Node without a status is only a manifest that labels one.

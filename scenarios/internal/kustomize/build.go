@@ -125,7 +125,9 @@ func (b *build) run(folder string) (rendered resmap.ResMap) {
 			rendered = nil
 		}
 	}()
-	rendered, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(b, folder)
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified // as in kubectl
+	rendered, err := krusty.MakeKustomizer(options).Run(b, folder)
 	if err != nil && b.faults.Len() == 0 {
 		b.explain(folder, err.Error())
 	}
