@@ -53,6 +53,20 @@ func CutPod(pod *corev1.PodSpec) corev1.PodSpec {
 	return cut
 }
 
+// cutStatus drops the bulk that says nothing of a pod's health or of how long it took to start.
+func cutStatus(status corev1.PodStatus) corev1.PodStatus {
+	status.PodIPs, status.HostIPs = nil, nil
+	for _, containers := range [][]corev1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
+		for i, c := range containers {
+			containers[i] = corev1.ContainerStatus{
+				Name: c.Name, State: c.State, LastTerminationState: c.LastTerminationState,
+				Ready: c.Ready, Started: c.Started, RestartCount: c.RestartCount,
+			}
+		}
+	}
+	return status
+}
+
 func cutContainers(containers []corev1.Container) (cut []corev1.Container) {
 	for _, c := range containers {
 		kept := corev1.Container{

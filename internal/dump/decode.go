@@ -114,9 +114,9 @@ func (o *Object) cutMetadata() {
 	o.saw(o.CreationTimestamp)
 }
 
-// keepPod gives the object a pod's status, and what is read of its spec.
+// keepPod gives the object what is read of a pod's spec and status.
 func (o *Object) keepPod(pod *corev1.Pod) {
-	o.pod = &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: CutPod(&pod.Spec), Status: pod.Status}
+	o.pod = &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: CutPod(&pod.Spec), Status: cutStatus(pod.Status)}
 	o.pod.Spec.NodeName = pod.Spec.NodeName
 	for _, c := range pod.Status.Conditions {
 		o.saw(c.LastTransitionTime)

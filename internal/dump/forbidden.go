@@ -50,6 +50,8 @@ func (c *Cluster) needs(kind kinds.Kind) string {
 	switch kind.Name {
 	case "PriorityClass", "LimitRange", "RuntimeClass":
 		return "" // admission has already written their effect into each pod
+	case "CronJob":
+		return "" // an import only names them; their running Jobs are read as Jobs
 	case "NodeClaim":
 		return because(slices.ContainsFunc(c.Nodes, isKarpenters), "Karpenter's nodes have their age and drift there")
 	case "EC2NodeClass", "NodeClass":

@@ -234,6 +234,7 @@ func TestAForbiddenKindIsRefusedOnlyIfTheAnswerDependsOnIt(t *testing.T) {
 		{"statefulsets", map[string]string{"pods": ownedBy("StatefulSet")}, true},
 		{"horizontalpodautoscalers", map[string]string{"pods": ownedBy("StatefulSet")}, true},
 		{"horizontalpodautoscalers", map[string]string{"pods": ownedBy("DaemonSet")}, false},
+		{"cronjobs", map[string]string{"pods": ownedBy("Job"), "jobs": strings.Replace(ownedBy("CronJob"), `"a"`, `"o"`, 1)}, false},
 		{"limitranges", map[string]string{"pods": barePod}, false},
 	} {
 		got, err := serve(t, func(w http.ResponseWriter, r *http.Request) {
