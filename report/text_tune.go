@@ -21,7 +21,7 @@ func TuneText(w io.Writer, sweep *result.Sweep) error {
 }
 
 func (p *page) tuning(sweep *result.Sweep) {
-	if disputed(sweep) {
+	if inDoubt(sweep) {
 		p.prose("", confirmation(sweep))
 		p.gap()
 	}
@@ -46,7 +46,7 @@ func (p *page) recommendation(sweep *result.Sweep) {
 	switch real := rec.Karpenter; {
 	case real != nil:
 		p.say("On the real controllers it held on %d of %d seeds; %s", real.Kept, real.Seeds, agreementOf(sweep.Verification).evidence())
-	case sweep.Engine == fastEngine:
+	case sweep.Engine == fastEngine && !inDoubt(sweep):
 		p.say("It was not confirmed on the real controllers; `driftsim tune --verify` asks for it.")
 	}
 

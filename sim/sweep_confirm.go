@@ -75,13 +75,17 @@ func (b *batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpente
 	case ctx.Err() != nil:
 		out.Unconfirmed = "The confirmation on the real controllers was interrupted. Every run of the sweep was made."
 	default:
-		with := cmp.Or(b.describe(b.cells[best:best+1]), "the only setting")
-		out.ConfirmationError = err.Error()
-		out.Unconfirmed = fmt.Sprintf("NOT CONFIRMED: the run on the real controllers failed with %s, "+
-			"so these results rest on the fast engine alone.", with)
-		out.Warnings = append(out.Warnings, fmt.Sprintf("The confirmation on the real controllers failed with %s: %v. "+
-			"`driftsim verify` with that setting repeats it.", with, err))
+		b.reportFailedConfirmation(out, b.cells[best], err)
 	}
+}
+
+func (b *batch) reportFailedConfirmation(out *result.Sweep, c cell, err error) {
+	with := cmp.Or(b.describe([]cell{c}), "the only setting")
+	out.ConfirmationError = err.Error()
+	out.Unconfirmed = fmt.Sprintf("NOT CONFIRMED: the run on the real controllers failed with %s, "+
+		"so these results rest on the fast engine alone.", with)
+	out.Warnings = append(out.Warnings, fmt.Sprintf("The confirmation on the real controllers failed with %s: %v. "+
+		"`driftsim verify` with that setting repeats it.", with, err))
 }
 
 // verifyOrRecover is verify, with an error for a panic in comparing the runs. Each run catches its own.

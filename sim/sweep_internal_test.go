@@ -53,3 +53,17 @@ func TestAnInterruptedConfirmationLeavesTheSweepWhole(t *testing.T) {
 	assert.Contains(t, sweep.Unconfirmed, "was interrupted")
 	assert.Empty(t, sweep.ConfirmationError)
 }
+
+// The real engine is swapped for one that fails, so this test must not be parallel.
+func TestATuningOutlivesItsConfirmation(t *testing.T) {
+	defer func(was engineKind) { realKarpenter = was }(realKarpenter)
+	realKarpenter.start = func(context.Context, *karpenter.Fleet, karpenter.Options) autoscaler { panic("broken") }
+	scenario, err := scenarios.Load("five-minute-gap")
+	require.NoError(t, err)
+	options := TuneOptions{MinAvailable: 0.1}
+	options.Budgets, options.Intervals, options.Seeds, options.Verify = []string{"1"}, []string{"0s"}, 1, new(true)
+	tuned, err := Tune(t.Context(), scenario, options)
+	require.NoError(t, err)
+	assert.NotNil(t, tuned.Recommendation)
+	assert.Contains(t, tuned.ConfirmationError, "broken")
+}

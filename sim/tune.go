@@ -140,12 +140,10 @@ func (t *tuner) prove(ctx context.Context, best *candidate, next []*candidate) (
 	rec.Budgets = rec.NodePools[slices.Min(slices.Collect(maps.Keys(rec.NodePools)))]
 
 	var v *result.Verification
+	var failure error // of the confirmation, which leaves the recommendation standing
 	if t.engine.name == fastKarpenter.name && t.confirms(&best.runs[0]) {
 		t.progress(t.total-t.done, 0)
-		var err error
-		if v, err = t.verify(ctx, best.cell, verifySeeds); err != nil && ctx.Err() == nil {
-			return nil, err
-		}
+		v, failure = t.verifyOrRecover(ctx, best.cell, verifySeeds)
 	}
 	if v != nil {
 		// One of these few may be the seed that the goal lets miss, so the fast engine sets the bar.
@@ -158,6 +156,9 @@ func (t *tuner) prove(ctx context.Context, best *candidate, next []*candidate) (
 	}
 	out := t.result(best)
 	out.Recommendation, out.Verification = rec, v
+	if failure != nil && ctx.Err() == nil {
+		t.reportFailedConfirmation(out, best.cell, failure)
+	}
 	for _, c := range next {
 		out.Tuning.RunnersUp = append(out.Tuning.RunnersUp, t.standing(c))
 	}

@@ -74,7 +74,7 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	for _, step := range []func(){
 		m.noteKinds, m.readZones, m.readPools, m.readNodes, m.readPDBs, m.readWorkloads, m.placePods,
 		m.writeNodes, m.writePriorities, m.writeWorkloads, m.writePDBs, m.writeHPAs, m.writeNamespaces,
-		m.writeLimitRanges, m.writeRuntimeClasses,
+		m.writeLimitRanges, m.writeRuntimeClasses, m.writeStorageClass,
 	} {
 		if step(); m.fault != nil {
 			return nil, m.fault

@@ -121,3 +121,11 @@ func TestNotesComeWorstFirstAndHarmlessOnesStayInTheFile(t *testing.T) {
 	assert.NotContains(t, got.notes, "Finished")
 	assert.Contains(t, got.comments, "Finished")
 }
+
+func TestASinglePodsVolumeKeepsItsZoneAndMustDetach(t *testing.T) {
+	got := importOf(t, pool, machine{name: "a"}, pod{name: "wiki-1", node: "a", owner: "Deployment/wiki", spec: mounting("c")})
+	volumes := got.Objects.Workloads[0].Volumes
+	assert.True(t, volumes.Shared)
+	assert.Equal(t, map[int]string{0: got.Nodes[0].Zone}, volumes.Zones)
+	assert.NotContains(t, strings.Join(got.Assumptions, "\n"), "StorageClass")
+}

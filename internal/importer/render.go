@@ -98,6 +98,9 @@ type manifest struct {
 	// These two are a PriorityClass's.
 	Value            *int32 `json:"value,omitempty"`
 	PreemptionPolicy string `json:"preemptionPolicy,omitempty"`
+	// These two are a StorageClass's.
+	Provisioner       string `json:"provisioner,omitempty"`
+	VolumeBindingMode string `json:"volumeBindingMode,omitempty"`
 	// These three are a RuntimeClass's.
 	Handler    string             `json:"handler,omitempty"`
 	Overhead   *nodev1.Overhead   `json:"overhead,omitempty"`

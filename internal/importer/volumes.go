@@ -75,7 +75,7 @@ func (m *importer) hasOwnVolumes(w *workload) bool {
 	})
 }
 
-// readVolumes turns volumes into what the model has: a StatefulSet's own, or a rule for the zone.
+// readVolumes turns volumes into what the model has: a StatefulSet's own, a single pod's, or a rule for the zone.
 func (m *importer) readVolumes(w *workload, pod *corev1.PodSpec) {
 	if slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
 		m.remark("Ephemeral volumes take no time to attach or detach", w.ref())
@@ -96,9 +96,12 @@ func (m *importer) readVolumes(w *workload, pod *corev1.PodSpec) {
 	case len(w.pods) == 0:
 	case w.as == cluster.StatefulSet && m.hasOwnVolumes(w):
 		w.VolumeClaimTemplates = make([]volumeClaim, 1)
-		w.VolumeClaimTemplates[0].Metadata.Name = "data"
+		w.VolumeClaimTemplates[0].Metadata.Name, w.VolumeClaimTemplates[0].Spec.StorageClassName = "data", zonalClass
 	case !mounts:
 		w.VolumeClaimTemplates = nil
+	case len(zones) == 1 && len(w.pods) == 1 && w.as != cluster.DaemonSet:
+		w.VolumeClaimTemplates = nil
+		pod.Volumes = []corev1.Volume{m.writeVolume(w, sortedKeys(zones)[0])}
 	case len(zones) == 1 && w.as != cluster.DaemonSet:
 		if pod.NodeSelector == nil {
 			pod.NodeSelector = map[string]string{}
@@ -108,4 +111,36 @@ func (m *importer) readVolumes(w *workload, pod *corev1.PodSpec) {
 	default:
 		m.note("The volumes of these are taken to be reachable from every zone", w.ref())
 	}
+}
+
+const (
+	// zonalClass stands for the classes of all the zonal volumes that StatefulSets have.
+	zonalClass = "driftsim-zonal"
+	ebsDriver  = "ebs.csi.aws.com"
+)
+
+func (m *importer) writeStorageClass() {
+	usesIt := func(claim volumeClaim) bool { return claim.Spec.StorageClassName == zonalClass }
+	if slices.ContainsFunc(m.workloads, func(w *workload) bool { return slices.ContainsFunc(w.VolumeClaimTemplates, usesIt) }) {
+		m.manifests = append(m.manifests, manifest{
+			APIVersion: "storage.k8s.io/v1", Kind: "StorageClass", Metadata: metadata{Name: zonalClass},
+			Provisioner: ebsDriver, VolumeBindingMode: "WaitForFirstConsumer",
+		})
+	}
+}
+
+// writeVolume writes one claim and volume in a zone, which stand for all those of a workload's only pod.
+func (m *importer) writeVolume(w *workload, zone string) corev1.Volume {
+	pod := w.pods[0]
+	name := pod.Name + "." + pod.Namespace
+	inZone := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}
+	m.write("v1", "PersistentVolume", "", name, corev1.PersistentVolumeSpec{
+		PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: ebsDriver, VolumeHandle: name}},
+		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{inZone}}},
+		}},
+	})
+	m.write("v1", "PersistentVolumeClaim", pod.Namespace, name, corev1.PersistentVolumeClaimSpec{VolumeName: name})
+	claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}
+	return corev1.Volume{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}
 }

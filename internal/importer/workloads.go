@@ -44,6 +44,9 @@ type volumeClaim struct {
 	Metadata struct {
 		Name string `json:"name"`
 	} `json:"metadata"`
+	Spec struct {
+		StorageClassName string `json:"storageClassName,omitempty"`
+	} `json:"spec"`
 }
 
 // owner is a controller as the cluster knows it.
