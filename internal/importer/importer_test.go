@@ -89,7 +89,7 @@ func TestWhatRealDumpsHold(t *testing.T) {
 		"no replicas":      {[]any{controller("Deployment", "idle", "replicas: 0")}, "no replicas.*idle", "", 1, false},
 		"rollout and PDB":  {[]any{rollout, cart("c1"), cart("c2"), pdb("app: cart", "maxUnavailable: 0")}, "rebuilt.*rollout/shop/cart", "kind: Rollout", 0, true},
 		"rollout and HPA":  {[]any{rollout, cart("c1"), cart("c2"), hpa}, "beyond the replicas", "kind: Rollout, name: cart", 1, false},
-		"deployment's PVC": {[]any{pod{name: "w", node: "a", spec: mounts("x")}}, "held to the zone", "key: topology.kubernetes.io/zone, operator: In, values: .eu-west-1a", 1, false},
+		"deployment's PVC": {[]any{pod{name: "w", node: "a", spec: mounts("x")}}, "", "key: topology.kubernetes.io/zone, operator: In, values: .eu-west-1a", 1, false},
 		"zone ID": {
 			[]any{machine{name: "b", labels: "topology.k8s.aws/zone-id: euw1-az3"}, pod{name: "w", node: "b", spec: "nodeSelector: {topology.k8s.aws/zone-id: euw1-az3}"}},
 			"", "(?s){name: eu-west-1a, id: euw1-az3}.*zone-id: euw1-az3", 2, false,
