@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // Error is a fault in the input. Every error of this package is one *Error or

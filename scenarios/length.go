@@ -1,6 +1,6 @@
 package scenarios
 
-import "github.com/driftsim/driftsim/scenarios/internal/tree"
+import "github.com/driftsim/driftsim/internal/tree"
 
 // Length counts the entries of a list in the Scenario document, such as
 // "cloud", "latencyOverrides". It is the index at which [Scenario.With] appends.

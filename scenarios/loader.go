@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/scenarios/internal/gather"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/resolve"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // Loader says how inputs are read. The zero value reads them as they are.

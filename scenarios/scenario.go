@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/scenarios/internal/resolve"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // Scenario is a validated experiment. It never changes, so goroutines may share it.

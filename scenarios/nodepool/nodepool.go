@@ -5,10 +5,10 @@ package nodepool
 import (
 	"fmt"
 
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/scenarios/internal/resolve"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // Read defaults, converts and validates the YAML of a Scenario, a NodePool and its node class.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/importer"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // A dump may be far too large to parse as a tree, so what kubectl prints is known by its text.

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // content is a file's text. Of a file past the limit, which only a dump may be, the rest is yet to be read.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/scenarios/internal/kustomize"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 var extensions = []string{".yaml", ".yml", ".json"}

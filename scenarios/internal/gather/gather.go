@@ -16,8 +16,8 @@ import (
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/kinds"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // Reader can read the same inputs several times, with other values for placeholders, even from pipes.

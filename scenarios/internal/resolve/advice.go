@@ -9,10 +9,10 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 )
 
 // advise adds the warnings and assumptions that need the whole of a sound scenario.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/clusterautoscaler"
 	"github.com/driftsim/driftsim/models/nodegroup"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // unmodelledFlags are refused by name, so that nobody takes them for misspelt.

@@ -3,10 +3,10 @@ package resolve
 import (
 	"reflect"
 
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/clusterautoscaler"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 type requestState struct {

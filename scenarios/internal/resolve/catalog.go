@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/internal/kinds"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // catalog holds the objects of a cluster at one moment, by Ref.

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/ec2"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 const defaultZoneCount = 3

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/hpa"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // maxJobsPerHour is ten a second, half of what the Job controller's client can make pods for.

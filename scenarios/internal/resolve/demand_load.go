@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 	"github.com/driftsim/driftsim/scenarios/internal/series"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 var (

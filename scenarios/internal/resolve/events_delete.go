@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 var deletable = slices.Concat(manifest.WorkloadKinds, []string{"PodDisruptionBudget", "NodePool", "ProvisioningRequest", "PodTemplate"})

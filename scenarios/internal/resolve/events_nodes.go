@@ -8,9 +8,9 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/drain"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 var nodeActions = []string{"taint", "untaint", "failNodes", "cordon", "uncordon", "drain"}

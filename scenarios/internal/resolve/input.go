@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // Input is everything that was read. It is shared, and never changed.

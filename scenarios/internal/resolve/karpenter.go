@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/karpenter"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 func (r *resolver) readKarpenter(v tree.Value) {

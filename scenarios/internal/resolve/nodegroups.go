@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/nodegroup"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 func (r *resolver) writtenGroups() tree.Value { return r.doc.Get("clusterAutoscaler", "nodeGroups") }

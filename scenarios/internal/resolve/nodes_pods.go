@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // placement is what the entries of `nodes` so far have listed of each workload, by Ref.

@@ -3,8 +3,8 @@ package resolve
 import (
 	"slices"
 
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // Bearing encodes the parts of the input in which a placeholder's value plays a part.

@@ -3,7 +3,7 @@ package resolve
 import (
 	"slices"
 
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // readPrices replaces the prices of some types, for the autoscaler's choices as well as for the bill.

@@ -3,9 +3,9 @@ package resolve
 import (
 	"slices"
 
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // ruledOutByReplacement reports whether a manifest has replaced the imported pool of some nodes with one that

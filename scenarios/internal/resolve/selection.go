@@ -6,9 +6,9 @@ import (
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // readSelection reads an event's `nodes`, and words it for the log.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/scenarios/internal/series"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // The default start is a Monday, so that weekday schedules are easy to reason about.

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/internal/kinds"
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/karpenter"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 	"github.com/driftsim/driftsim/sim/result"
 )
 

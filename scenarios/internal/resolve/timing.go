@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // timing is one workload's, with the keys that the Scenario gave.

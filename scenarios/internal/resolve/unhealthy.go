@@ -3,9 +3,9 @@ package resolve
 import (
 	"slices"
 
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
 )
 
 // readUnhealthy turns counts by reason, such as {CrashLoopBackOff: 2}, into a reason for each pod.

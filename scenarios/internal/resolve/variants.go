@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftsim/driftsim/scenarios/internal/tree"
+	"github.com/driftsim/driftsim/internal/tree"
 )
 
 const notAnAxis = "is not a list of values; write the whole path as one key, as in `karpenter.pacing: [window, cooldown]`, " +

@@ -6,9 +6,9 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/driftsim/driftsim/internal/kinds"
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/scenarios/internal/manifest"
 )
 
 const maxRevisions = 100
