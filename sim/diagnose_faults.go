@@ -47,7 +47,7 @@ func (w *world) explainLaunches(run *result.Run, meter *measure.Meter) {
 func (w *world) explainBrokenNodes(run *result.Run) {
 	var broken, terminating int
 	for _, n := range w.Joined {
-		if n.Fault == "" {
+		if n.Failure == "" {
 			continue
 		}
 		remedy := ""

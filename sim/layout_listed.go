@@ -40,8 +40,8 @@ func (w *world) placeListedNodes() (*listing, error) {
 			if err := w.placeListedPods(n, l); err != nil {
 				return nil, err
 			}
-			if group.Fault != "" {
-				w.Taint(n, nodelifecycle.NoScheduleFor(group.Fault))
+			if group.Failure != "" {
+				w.Taint(n, nodelifecycle.NoScheduleFor(group.Failure))
 			}
 		}
 	}

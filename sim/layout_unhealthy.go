@@ -66,7 +66,7 @@ func (w *world) reasonsOf(start layout) map[*startingPod]cluster.Reason {
 // failListedNodes breaks the nodes that start broken. The controllers must be listening.
 func (w *world) failListedNodes(start layout, nodes []*cluster.Node) {
 	for i, n := range nodes {
-		if fault := start[i].listed.Fault; fault != "" {
+		if fault := start[i].listed.Failure; fault != "" {
 			nodelifecycle.FailNoticed(w.Cluster, n, fault)
 		}
 	}

@@ -17,7 +17,7 @@ func (w *world) actOnNodes(e *spec.Event) {
 	case a.Taint != nil:
 		lacks := func(n *cluster.Node) bool {
 			// Nothing else lets a selection name the broken nodes, which alone this taint is for.
-			return !slices.Contains(n.Taints.List, *a.Taint) && (a.Taint.Key != corev1.TaintNodeOutOfService || n.Fault != "")
+			return !slices.Contains(n.Taints.List, *a.Taint) && (a.Taint.Key != corev1.TaintNodeOutOfService || n.Failure != "")
 		}
 		for _, n := range w.selectNodes(e, a.Nodes, lacks) {
 			w.Untaint(n, *a.Taint) // one with another value
@@ -33,9 +33,9 @@ func (w *world) actOnNodes(e *spec.Event) {
 	case a.Drain:
 		w.drain(e)
 	default:
-		worsens := func(n *cluster.Node) bool { return n.Fault != a.Fault && n.Fault != cluster.Unreachable }
+		worsens := func(n *cluster.Node) bool { return n.Failure != a.Failure && n.Failure != cluster.Unreachable }
 		for _, n := range w.selectNodes(e, a.Nodes, worsens) {
-			if mend := w.Fail(n, a.Fault); a.For > 0 {
+			if mend := w.Fail(n, a.Failure); a.For > 0 {
 				w.Loop.After(a.For, mend)
 			}
 		}

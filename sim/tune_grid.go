@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/result"
@@ -179,7 +180,7 @@ func defaultIntervals(written []string) []string {
 	intervals := []string{tuneIntervals[0]}
 	for _, fitting := range karpenter.WindowIntervals() {
 		if slices.ContainsFunc(slices.Concat(tuneIntervals, written), func(text string) bool {
-			d, _ := scenarios.ParseDuration(text)
+			d, _ := units.ParseDuration(text)
 			return d == fitting
 		}) {
 			intervals = append(intervals, hoursAndMinutes(fitting))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/report"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
@@ -71,7 +72,7 @@ func (f *tuneFlags) options(cmd *cobra.Command) (options sim.TuneOptions, err er
 		return options, err
 	}
 	if cmd.Flags().Changed("deadline") {
-		if options.Deadline, err = scenarios.ParseDuration(f.deadline); err != nil || options.Deadline == 0 {
+		if options.Deadline, err = units.ParseDuration(f.deadline); err != nil || options.Deadline == 0 {
 			return options, fmt.Errorf("--deadline %q is not a duration above 0; write one such as 90m, 4h or 2d", f.deadline)
 		}
 	}

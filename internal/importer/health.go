@@ -117,7 +117,7 @@ func (m *importer) overdue(p *corev1.Pod) bool {
 }
 
 // faultOf is "" for a node that is Ready, or so young that it is still joining.
-func (m *importer) faultOf(n *corev1.Node) cluster.Fault {
+func (m *importer) faultOf(n *corev1.Node) cluster.NodeFailure {
 	for _, c := range n.Status.Conditions {
 		switch {
 		case c.Type != corev1.NodeReady:

@@ -64,7 +64,7 @@ type nodeEntry struct {
 	Drifted      bool                   `json:"drifted,omitempty"`
 	DoNotDisrupt bool                   `json:"doNotDisrupt,omitempty"`
 	Cordoned     bool                   `json:"cordoned,omitempty"`
-	Failed       cluster.Fault          `json:"failed,omitempty"`
+	Failed       cluster.NodeFailure    `json:"failed,omitempty"`
 	Allocatable  corev1.ResourceList    `json:"allocatable,omitempty"`
 	Labels       map[string]string      `json:"labels,omitempty"`
 	Taints       []corev1.Taint         `json:"taints,omitempty"`

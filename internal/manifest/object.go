@@ -26,6 +26,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
@@ -229,8 +230,8 @@ func checkLeaf(v tree.Value, t reflect.Type, decode func() error) {
 			return
 		}
 		remedy := "use the units h, m and s, as in 720h or 30s"
-		if d, err := tree.ParseDuration(v.Text); err == nil {
-			remedy = "write " + tree.ShortDuration(d)
+		if d, err := units.ParseDuration(v.Text); err == nil {
+			remedy = "write " + units.Short(d)
 		} else if t == reflect.TypeFor[karpv1.NillableDuration]() {
 			remedy += ", or write Never"
 		}

@@ -14,13 +14,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
 // MaxPods bounds the replicas of all workloads together.
 const MaxPods = 250_000
 
-const maxSeconds = int64(tree.MaxDuration / time.Second)
+const maxSeconds = int64(units.MaxDuration / time.Second)
 
 func (o *Object) readWorkload(spec tree.Value, owns *metav1.LabelSelector, template corev1.PodTemplateSpec) {
 	o.Workload = &cluster.Manifest{Kind: cluster.Kind(o.Kind), Namespace: o.Namespace, Name: o.Name, Template: template}
@@ -143,7 +144,7 @@ func sleepOf(hook *corev1.LifecycleHandler) (d time.Duration, known bool) {
 	if parts[2] == "" {
 		parts[2] = "s"
 	}
-	d, err := tree.ParseDuration(parts[1] + parts[2])
+	d, err := units.ParseDuration(parts[1] + parts[2])
 	return d, err == nil
 }
 

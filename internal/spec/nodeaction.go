@@ -15,7 +15,7 @@ type NodeAction struct {
 
 	Taint   *corev1.Taint
 	Untaint *corev1.Taint // with no effect, it matches any
-	Fault   cluster.Fault
+	Failure cluster.NodeFailure
 	Drain   bool
 	// For is how long the fault lasts, or the drain of one node may take. 0 is no limit.
 	For time.Duration

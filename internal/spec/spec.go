@@ -77,7 +77,7 @@ type Nodes struct {
 	Taints       []corev1.Taint // a cordon's included
 	Drifted      bool
 	DoNotDisrupt bool
-	Fault        cluster.Fault // "" for sound nodes
+	Failure      cluster.NodeFailure // "" for sound nodes
 }
 
 // Pods is a number of one workload's pods.

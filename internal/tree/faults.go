@@ -7,19 +7,19 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Fault is something wrong with the input. Its message is "cause; remedy".
-type Fault struct {
+// Error is something wrong with the input. Its message is "cause; remedy".
+type Error struct {
 	Place
 	Field   string
 	Message string
 }
 
 // Faults collects faults in the order found. The zero value is empty.
-type Faults struct{ List []Fault }
+type Faults struct{ List []Error }
 
 // Add records a fault.
 func (f *Faults) Add(place Place, field, format string, args ...any) {
-	f.List = append(f.List, Fault{place, field, fmt.Sprintf(format, args...)})
+	f.List = append(f.List, Error{place, field, fmt.Sprintf(format, args...)})
 }
 
 // Len is the number of faults so far.

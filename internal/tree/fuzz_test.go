@@ -3,7 +3,6 @@ package tree
 import (
 	"encoding/json"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -27,24 +26,6 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, fault := range faults.List {
 			require.Contains(t, fault.Message, "; ")
-		}
-	})
-}
-
-func FuzzParseDuration(f *testing.F) {
-	for _, text := range []string{"1d12h", "2 hours and 5 min", "1.5h", ".5ms", "-1s", "9999999999999999999w"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		d, err := ParseDuration(text)
-		if want, goErr := time.ParseDuration(text); goErr == nil && want > 0 && want < MaxDuration-time.Second {
-			require.NoError(t, err)
-			require.InDelta(t, want, d, float64(len(text)+100)) // Go cuts fractions of a nanosecond off
-		}
-		if err == nil {
-			again, err := ParseDuration(ShortDuration(d))
-			require.NoError(t, err)
-			require.Equal(t, d, again)
 		}
 	})
 }

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/driftsim/driftsim/internal/units"
 )
 
 // Value is a node being read. A method that finds the wrong thing records a
@@ -248,4 +251,17 @@ func (n *Node) describe() string {
 	default:
 		return n.Text
 	}
+}
+
+// Duration returns a duration, or fallback for null.
+func (v Value) Duration(fallback time.Duration) time.Duration {
+	if !v.Given() {
+		return fallback
+	}
+	d, err := units.ParseDuration(v.Word())
+	if err != nil {
+		v.Fail("%v", err)
+		return fallback
+	}
+	return d
 }

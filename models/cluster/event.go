@@ -32,7 +32,7 @@ const (
 	ConsolidatableChanged
 	DisruptionChanged
 	DrainBlocked
-	FaultChanged
+	FailureChanged
 	ConditionChanged
 	LaunchFailed
 	Interrupted

@@ -7,25 +7,25 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Fault is what is wrong with a node, whether or not the control plane has noticed.
-type Fault string
+// NodeFailure is what is wrong with a node, whether or not the control plane has noticed.
+type NodeFailure string
 
 // The faults, as a scenario names them. A sound node has "".
 const (
-	NotReady    Fault = "notReady"    // the kubelet reports Ready=False
-	Unreachable Fault = "unreachable" // the kubelet is silent
+	NotReady    NodeFailure = "notReady"    // the kubelet reports Ready=False
+	Unreachable NodeFailure = "unreachable" // the kubelet is silent
 )
 
 // Health is a node's state once it has booted.
 type Health struct {
-	Fault Fault
+	Failure NodeFailure
 	// Unhealthy is the Ready condition's status, False or Unknown, while it is not True
 	// for any reason but a boot. Otherwise it is "".
 	Unhealthy corev1.ConditionStatus
 	// ConditionAt is the Ready condition's lastTransitionTime, once Unhealthy has changed.
 	ConditionAt time.Duration
 
-	faults []Fault // those of Fail that have not been mended
+	faults []NodeFailure // those of Fail that have not been mended
 	// readyHeld is set if its boot ended during a fault, so that the kubelet could not say so.
 	readyHeld bool
 }
@@ -35,15 +35,15 @@ func (n *Node) Ready() bool { return n.Reached(NodeReady) && n.Unhealthy == "" }
 
 // Down reports whether nothing on the node answers, whatever the API still says of it.
 func (n *Node) Down() bool {
-	return n.Fault == Unreachable || n.Reached(InstanceTerminating) || n.Reached(InstanceGone)
+	return n.Failure == Unreachable || n.Reached(InstanceTerminating) || n.Reached(InstanceGone)
 }
 
 // Stalled reports whether the kubelet starts and stops nothing.
-func (n *Node) Stalled() bool { return n.Fault != "" || n.Down() }
+func (n *Node) Stalled() bool { return n.Failure != "" || n.Down() }
 
 // Retired reports whether the instance was ended in good order, after a drain.
 func (n *Node) Retired() bool {
-	return n.Fault == "" && n.Reached(Drained) && n.Reached(InstanceTerminating)
+	return n.Failure == "" && n.Reached(Drained) && n.Reached(InstanceTerminating)
 }
 
 // OutOfService reports whether an operator has declared the node shut down.
@@ -51,23 +51,23 @@ func (n *Node) OutOfService() bool {
 	return slices.ContainsFunc(n.Taints.List, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
 }
 
-// SetFault breaks a node, or with "" mends it.
-func (c *Cluster) SetFault(n *Node, f Fault) {
-	if set(c, n, &n.Fault, f, FaultChanged); n.readyHeld && n.Present() && !n.Stalled() {
+// SetFailure breaks a node, or with "" mends it.
+func (c *Cluster) SetFailure(n *Node, f NodeFailure) {
+	if set(c, n, &n.Failure, f, FailureChanged); n.readyHeld && n.Present() && !n.Stalled() {
 		c.Reach(n, NodeReady)
 	}
 }
 
-// Fail is SetFault for faults that may overlap: the node has the worst of those not yet mended.
-func (c *Cluster) Fail(n *Node, f Fault) (mend func()) {
+// Fail is SetFailure for faults that may overlap: the node has the worst of those not yet mended.
+func (c *Cluster) Fail(n *Node, f NodeFailure) (mend func()) {
 	show := func() {
-		worst := Fault("")
+		worst := NodeFailure("")
 		for _, f := range n.faults {
 			if worst != Unreachable {
 				worst = f
 			}
 		}
-		c.SetFault(n, worst)
+		c.SetFailure(n, worst)
 	}
 	n.faults = append(n.faults, f)
 	show()

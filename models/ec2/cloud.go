@@ -19,7 +19,7 @@ type Cloud struct {
 	c         *cluster.Cluster
 	instances map[*cluster.Node]*instance // until their claims are gone
 	running   map[Quota]int64             // vCPUs
-	troubles  []*Trouble
+	incidents []*Incident
 	relieved  []func()
 }
 
@@ -118,7 +118,7 @@ func (cloud *Cloud) start(n *cluster.Node, o Offering, boot Boot) *instance {
 	cloud.running[o.quota()] += o.vCPUs()
 	cloud.c.Launch(n, cloud.Machine(o, boot))
 	cloud.expose(in, nil)
-	for _, t := range cloud.troubles {
+	for _, t := range cloud.incidents {
 		if t.Kind == Storm && t.Covers(o) {
 			cloud.expose(in, t)
 		}

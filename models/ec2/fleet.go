@@ -89,7 +89,7 @@ func (cloud *Cloud) Refuses(o Offering) (code string) {
 		return SpotQuota
 	case over:
 		return OnDemandQuota
-	case cloud.down(o.Zone) || slices.ContainsFunc(cloud.troubles, func(t *Trouble) bool { return t.Kind == Shortage && t.Covers(o) }):
+	case cloud.down(o.Zone) || slices.ContainsFunc(cloud.incidents, func(t *Incident) bool { return t.Kind == Shortage && t.Covers(o) }):
 		return InsufficientCapacity
 	}
 	return ""

@@ -33,7 +33,7 @@ func (r Risk) draw(s *engine.Stream) time.Duration {
 }
 
 // expose puts an instance at a storm's risk or, without one, at the standing risk.
-func (cloud *Cloud) expose(in *instance, storm *Trouble) {
+func (cloud *Cloud) expose(in *instance, storm *Incident) {
 	risk, purpose := cloud.Interruptions, "interruption"
 	if storm != nil {
 		risk, purpose = storm.Risk, "storm "+strconv.Itoa(in.storms)
@@ -44,7 +44,7 @@ func (cloud *Cloud) expose(in *instance, storm *Trouble) {
 	}
 	if wait := risk.draw(cloud.stream(in.Node, purpose)); wait != engine.Never {
 		timer := cloud.c.Loop.At(max(cloud.c.Now(), 0)+wait, func() {
-			if storm == nil || slices.Contains(cloud.troubles, storm) {
+			if storm == nil || slices.Contains(cloud.incidents, storm) {
 				cloud.Interrupt(in.Node)
 			}
 		})
@@ -55,7 +55,7 @@ func (cloud *Cloud) expose(in *instance, storm *Trouble) {
 }
 
 // Threatens reports whether a storm befalls any spot instance that runs now.
-func (cloud *Cloud) Threatens(storm *Trouble) bool {
+func (cloud *Cloud) Threatens(storm *Incident) bool {
 	return slices.ContainsFunc(cloud.within(storm), func(in *instance) bool { return in.CapacityType == karpv1.CapacityTypeSpot })
 }
 

@@ -30,7 +30,7 @@ func (f fleet) attempt(team string) *karpenter.Attempt {
 
 func TestRefusalsAreHiddenForThreeMinutesEvenAfterASuccess(t *testing.T) {
 	f := newFleet(1, karpenter.Defaults())
-	f.Cloud.Begin(&ec2.Trouble{Kind: ec2.Shortage, Scope: ec2.Scope{Zone: "us-east-1a"}})
+	f.Cloud.Begin(&ec2.Incident{Kind: ec2.Shortage, Scope: ec2.Scope{Zone: "us-east-1a"}})
 	var changes []time.Duration
 	f.OnHidden(func() { changes = append(changes, f.world.Now()) })
 	failures := f.world.Times(cluster.LaunchFailed)
@@ -49,7 +49,7 @@ func TestRefusalsAreHiddenForThreeMinutesEvenAfterASuccess(t *testing.T) {
 
 func TestALaunchGoesByWhatWasKnownWhenItBegan(t *testing.T) {
 	f := newFleet(1, karpenter.Defaults())
-	f.Cloud.Begin(&ec2.Trouble{Kind: ec2.Shortage})
+	f.Cloud.Begin(&ec2.Incident{Kind: ec2.Shortage})
 	var attempts []*karpenter.Attempt
 	for range 3 { // the first is answered at 2.5 s
 		attempts = append(attempts, f.attempt("shop"))

@@ -41,7 +41,7 @@ func (f fixture) zones() (zones string) {
 }
 
 func TestALaunchTakesTheEmptiestZoneThatHasCapacity(t *testing.T) {
-	f, shortage := newGroup(100), &ec2.Trouble{Scope: ec2.Scope{Zone: "b"}}
+	f, shortage := newGroup(100), &ec2.Incident{Scope: ec2.Scope{Zone: "b"}}
 	f.cloud.Begin(shortage)
 	f.Raise(4)
 	f.wait()

@@ -57,7 +57,7 @@ func Start(c *cluster.Cluster) *Controller {
 		for _, p := range e.Node.Pods {
 			changed(p.Workload)
 		}
-	}, cluster.FaultChanged, cluster.InstanceTerminating, cluster.InstanceGone)
+	}, cluster.FailureChanged, cluster.InstanceTerminating, cluster.InstanceGone)
 	c.On(func(cluster.Event) {
 		for _, a := range ctl.All {
 			if a.Workload == nil {

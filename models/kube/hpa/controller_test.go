@@ -46,7 +46,7 @@ func TestSleepingThroughSyncsChangesNothing(t *testing.T) {
 			w := modeltest.New(1)
 			w.AddNode(modeltest.Node{})
 			failing := w.AddNode(modeltest.Node{})
-			w.Loop.At(failsAt, func() { w.SetFault(failing, cluster.Unreachable) })
+			w.Loop.At(failsAt, func() { w.SetFailure(failing, cluster.Unreachable) })
 			w.AddWorkload(m)
 			kubelet.Start(w.Cluster, false)
 			workloads.Start(w.Cluster, false)

@@ -59,10 +59,10 @@ func Start(c *cluster.Cluster, instant bool) {
 		k.passVolumes(e.Pod)
 	}, cluster.PodGone)
 	c.On(func(e cluster.Event) {
-		if len(e.Node.Pods) > 0 && (e.Type == cluster.FaultChanged || e.Node.Down()) {
+		if len(e.Node.Pods) > 0 && (e.Type == cluster.FailureChanged || e.Node.Down()) {
 			c.Loop.After(0, func() { k.follow(e.Node) })
 		}
-	}, cluster.FaultChanged, cluster.InstanceTerminating, cluster.InstanceGone, cluster.Drained)
+	}, cluster.FailureChanged, cluster.InstanceTerminating, cluster.InstanceGone, cluster.Drained)
 	for _, n := range c.Joined {
 		for _, p := range n.Pods {
 			if !p.Ready && p.Unhealthy == "" {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestAFaultPutsOffWhatIsLeftOfAStart(t *testing.T) {
-	for _, fault := range []cluster.Fault{cluster.NotReady, cluster.Unreachable} {
+	for _, fault := range []cluster.NodeFailure{cluster.NotReady, cluster.Unreachable} {
 		for at, want := range map[time.Duration][]float64{10 * s: {120, 153}, 30 * s: {20, 153}} {
 			w, p := bind(probed, slow)
 			running, ready := w.Times(cluster.PodRunning), w.Times(cluster.PodReady)
@@ -42,8 +42,8 @@ func TestWhatAPodOnABrokenNodeCountsAs(t *testing.T) {
 		breaks func(modeltest.World, *cluster.Node)
 		serves bool
 	}{
-		"notReady":      {func(w modeltest.World, n *cluster.Node) { w.SetFault(n, cluster.NotReady) }, true},
-		"unreachable":   {func(w modeltest.World, n *cluster.Node) { w.SetFault(n, cluster.Unreachable) }, false},
+		"notReady":      {func(w modeltest.World, n *cluster.Node) { w.SetFailure(n, cluster.NotReady) }, true},
+		"unreachable":   {func(w modeltest.World, n *cluster.Node) { w.SetFailure(n, cluster.Unreachable) }, false},
 		"instance lost": {func(w modeltest.World, n *cluster.Node) { w.Reach(n, cluster.InstanceGone) }, false},
 	} {
 		w, p := bind("", slow)

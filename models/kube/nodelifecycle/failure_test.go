@@ -37,7 +37,7 @@ func TestASilentNodeTurnsUnknownAfterTheGracePeriod(t *testing.T) {
 	for seed := range engine.Seed(200) {
 		w, n, p := pair(seed)
 		changed, tainted, unready := w.Times(cluster.ConditionChanged), w.Times(cluster.TaintAdded), w.Times(cluster.PodNotReady)
-		w.SetFault(n, cluster.Unreachable)
+		w.SetFailure(n, cluster.Unreachable)
 		w.Run(time.Hour)
 		require.Len(t, *changed, 1)
 		at := (*changed)[0]
@@ -53,7 +53,7 @@ func TestASilentNodeTurnsUnknownAfterTheGracePeriod(t *testing.T) {
 
 func TestConditionsAndTheirTaints(t *testing.T) {
 	type step struct {
-		fault cluster.Fault
+		fault cluster.NodeFailure
 		lasts time.Duration
 	}
 	for name, c := range map[string]struct {
@@ -72,7 +72,7 @@ func TestConditionsAndTheirTaints(t *testing.T) {
 	} {
 		w, n, p := pair(1)
 		for _, step := range c.steps {
-			w.SetFault(n, step.fault)
+			w.SetFailure(n, step.fault)
 			w.Run(step.lasts)
 		}
 		assert.Equal(t, c.status, n.Unhealthy, name)
@@ -107,7 +107,7 @@ func TestZoneRatesForFailedNodes(t *testing.T) {
 		}
 		nodelifecycle.Start(w.Cluster)
 		for _, n := range failing {
-			w.SetFault(n, cluster.NotReady)
+			w.SetFailure(n, cluster.NotReady)
 		}
 		added := w.Times(cluster.TaintAdded)
 		w.Run(2 * time.Hour)
@@ -124,14 +124,14 @@ func TestZoneRatesForFailedNodes(t *testing.T) {
 func TestWhileEveryZoneIsDownNoNodeHasANoExecuteTaint(t *testing.T) {
 	w, n, _ := pair(1)
 	other := w.Joined[0]
-	w.SetFault(n, cluster.Unreachable)
+	w.SetFailure(n, cluster.Unreachable)
 	w.Run(time.Minute)
 	require.Equal(t, unreachable, n.Taints.List)
-	w.SetFault(other, cluster.Unreachable)
+	w.SetFailure(other, cluster.Unreachable)
 	w.Run(time.Hour)
 	assert.Equal(t, unreachable[:1], n.Taints.List)
 	assert.Equal(t, unreachable[:1], other.Taints.List)
-	w.SetFault(other, "")
+	w.SetFailure(other, "")
 	w.Run(5 * s)
 	assert.Equal(t, unreachable, n.Taints.List)
 }
@@ -139,12 +139,12 @@ func TestWhileEveryZoneIsDownNoNodeHasANoExecuteTaint(t *testing.T) {
 func TestHeartbeatClocksRestartWhenAZoneComesBack(t *testing.T) {
 	w, n, _ := pair(1)
 	other := w.Joined[0]
-	w.SetFault(n, cluster.NotReady)
-	w.SetFault(other, cluster.NotReady)
+	w.SetFailure(n, cluster.NotReady)
+	w.SetFailure(other, cluster.NotReady)
 	w.Run(time.Minute)
-	w.SetFault(n, cluster.Unreachable)
+	w.SetFailure(n, cluster.Unreachable)
 	w.Run(30 * s)
-	w.SetFault(other, "")
+	w.SetFailure(other, "")
 	w.Run(49 * s)
 	assert.Equal(t, corev1.ConditionFalse, n.Unhealthy)
 	w.Run(6 * s)
@@ -152,7 +152,7 @@ func TestHeartbeatClocksRestartWhenAZoneComesBack(t *testing.T) {
 }
 
 func TestAFaultHoldsABoot(t *testing.T) {
-	for fault, taints := range map[cluster.Fault][]corev1.Taint{cluster.NotReady: notReady, cluster.Unreachable: unreachable} {
+	for fault, taints := range map[cluster.NodeFailure][]corev1.Taint{cluster.NotReady: notReady, cluster.Unreachable: unreachable} {
 		w, _, _ := pair(1)
 		n := w.Boot(modeltest.Node{Taints: notReady[:1]})
 		mend := w.Fail(n, fault)
@@ -169,12 +169,12 @@ func TestAFaultHoldsABoot(t *testing.T) {
 
 func TestOverlappingFaultsLeaveTheWorst(t *testing.T) {
 	w, n, _ := pair(1)
-	var seen []cluster.Fault
+	var seen []cluster.NodeFailure
 	for _, mend := range []func(){w.Fail(n, cluster.Unreachable), w.Fail(n, cluster.Unreachable), w.Fail(n, cluster.NotReady)} {
 		mend()
-		seen = append(seen, n.Fault)
+		seen = append(seen, n.Failure)
 	}
-	assert.Equal(t, []cluster.Fault{cluster.Unreachable, cluster.NotReady, ""}, seen)
+	assert.Equal(t, []cluster.NodeFailure{cluster.Unreachable, cluster.NotReady, ""}, seen)
 }
 
 func TestTheNodeOfALostInstanceIsRemovedOnceItIsNotReady(t *testing.T) {

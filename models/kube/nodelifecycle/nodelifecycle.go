@@ -76,7 +76,7 @@ func Start(c *cluster.Cluster) {
 			c.Loop.After(0, func() { l.hear(e.Node) })
 			l.wake()
 		}
-	}, cluster.NodeReady, cluster.FaultChanged)
+	}, cluster.NodeReady, cluster.FailureChanged)
 	c.On(func(e cluster.Event) {
 		if n := e.Node; n.Present() && !n.Retired() {
 			if w := l.watch(n); n.Ready() {
@@ -93,7 +93,7 @@ func Start(c *cluster.Cluster) {
 }
 
 // NoScheduleFor is the taint that keeps new pods off a node with a fault.
-func NoScheduleFor(fault cluster.Fault) corev1.Taint {
+func NoScheduleFor(fault cluster.NodeFailure) corev1.Taint {
 	if fault == cluster.Unreachable {
 		return UnreachableNoSchedule
 	}
@@ -101,7 +101,7 @@ func NoScheduleFor(fault cluster.Fault) corev1.Taint {
 }
 
 // FailNoticed breaks a node for good, as of the moment at which the controller notices.
-func FailNoticed(c *cluster.Cluster, n *cluster.Node, fault cluster.Fault) {
+func FailNoticed(c *cluster.Cluster, n *cluster.Node, fault cluster.NodeFailure) {
 	c.Fail(n, fault)
 	c.Taint(n, NoScheduleFor(fault))
 	if fault == cluster.NotReady {
@@ -143,7 +143,7 @@ func (l *controller) hear(n *cluster.Node) {
 		return
 	}
 	status := corev1.ConditionStatus("")
-	if n.Fault == cluster.NotReady && (n.Reached(cluster.NodeReady) || n.Unhealthy != "") {
+	if n.Failure == cluster.NotReady && (n.Reached(cluster.NodeReady) || n.Unhealthy != "") {
 		status = corev1.ConditionFalse
 	}
 	l.c.SetUnhealthy(n, status)

@@ -60,7 +60,7 @@ type Documents struct {
 // Hints are what may explain the faults, once there are some.
 func (d *Documents) Hints() tree.Faults {
 	hints := tree.Faults{List: slices.Clone(d.hints.List)}
-	if slices.ContainsFunc(d.Faults.List, func(f tree.Fault) bool { return strings.HasPrefix(f.File, importedPrefix) }) {
+	if slices.ContainsFunc(d.Faults.List, func(f tree.Error) bool { return strings.HasPrefix(f.File, importedPrefix) }) {
 		hints.Add(tree.Place{File: d.origin}, "", "what is imported has no file to edit; add a corrected manifest of the "+
 			"same name to the inputs, or save the output of `driftsim import` and edit that")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 )
@@ -43,7 +44,7 @@ func (r *resolver) readLatency(v tree.Value) {
 		if at := v.Get(key); at.Given() {
 			*d = readDist(at)
 		} else {
-			r.assumptions.about("Default node latencies (cloud.latency): %s.", key+" "+tree.ShortDuration(d.Quantile(0.5)))
+			r.assumptions.about("Default node latencies (cloud.latency): %s.", key+" "+units.Short(d.Quantile(0.5)))
 		}
 	}
 	latency := &r.out.Cloud.Latency

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 )
@@ -58,7 +59,7 @@ func (r *resolver) readOverrides(v tree.Value) {
 		}
 		for _, o := range r.versions {
 			if o.NodeClass != nil && slices.Contains(windows, o.NodeClass.AMIFamily()) {
-				r.assumptions.say("Windows nodes take %s to register, unless cloud.latencyOverrides says otherwise.", tree.ShortDuration(ec2.WindowsRegister))
+				r.assumptions.say("Windows nodes take %s to register, unless cloud.latencyOverrides says otherwise.", units.Short(ec2.WindowsRegister))
 			}
 		}
 	}
@@ -66,7 +67,7 @@ func (r *resolver) readOverrides(v tree.Value) {
 		cloud.Overrides = append(cloud.Overrides, ec2.Override{GPU: true, Terminate: new(engine.Fixed(ec2.GPUTerminate))})
 		for _, o := range r.versions {
 			if o.Workload != nil && slices.ContainsFunc(o.Workload.Template.Spec.Containers, usesGPU) {
-				r.assumptions.say("GPU instances take %s to terminate, unless cloud.latencyOverrides says otherwise.", tree.ShortDuration(ec2.GPUTerminate))
+				r.assumptions.say("GPU instances take %s to terminate, unless cloud.latencyOverrides says otherwise.", units.Short(ec2.GPUTerminate))
 			}
 		}
 	}

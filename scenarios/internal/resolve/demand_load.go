@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/scenarios/internal/series"
 )
@@ -46,7 +47,7 @@ func (r *resolver) readLoad(entry tree.Value) *cluster.Load {
 	case "constant":
 		load.Points = []cluster.LoadPoint{{Value: readLevel(v)}}
 	case "steps":
-		if load.Points = readPoints(v, "{0s: 4, 10m: 12}", tree.ParseDuration); len(load.Points) > 0 && load.Points[0].At > 0 {
+		if load.Points = readPoints(v, "{0s: 4, 10m: 12}", units.ParseDuration); len(load.Points) > 0 && load.Points[0].At > 0 {
 			v.Fail("does not say what the load is at first; add a step at 0s")
 		}
 	case "daily":
@@ -137,7 +138,7 @@ func (r *resolver) readSeries(entry tree.Value, zone *time.Location) (points []c
 	}
 	samples := column.Samples
 	first, last := column.From.UTC(), samples[len(samples)-1].At.UTC()
-	if first.Year() < 2000 || last.Year() > 2200 || last.Sub(first) > tree.MaxDuration {
+	if first.Year() < 2000 || last.Year() > 2200 || last.Sub(first) > units.MaxDuration {
 		v.Fail("%s runs from %s to %s; give at most ten years, between 2000 and 2200", v.Text, first.Format(time.DateOnly), last.Format(time.DateOnly))
 		return nil
 	}
@@ -156,7 +157,7 @@ func (r *resolver) readSeries(entry tree.Value, zone *time.Location) (points []c
 		r.warnings.about("Rows without a value are passed over: %s.", fmt.Sprintf("%d in %s", column.Gaps, v.Text))
 	}
 	if end := last.Sub(r.out.Start); r.out.RunToEnd && r.out.Timeout > end+last.Sub(first)/time.Duration(max(len(samples)-1, 1)) {
-		r.warnings.about("The run outlasts these series, whose last value then holds: %s.", v.Text+" (ends at "+tree.ShortDuration(end)+")")
+		r.warnings.about("The run outlasts these series, whose last value then holds: %s.", v.Text+" (ends at "+units.Short(end)+")")
 	}
 	return points
 }

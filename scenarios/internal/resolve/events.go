@@ -12,6 +12,7 @@ import (
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
@@ -46,7 +47,7 @@ func (r *resolver) readEvents(v tree.Value) {
 		event.At, event.Action = s.at, s.action
 		r.out.Events = append(r.out.Events, event)
 		if s.body.Place == defaultScenario.Place {
-			r.assumptions.say("There is no Scenario, so the experiment is to drift every NodePool at %s.", tree.ShortDuration(s.at))
+			r.assumptions.say("There is no Scenario, so the experiment is to drift every NodePool at %s.", units.Short(s.at))
 		}
 	}
 	r.addEnds(script)
@@ -62,7 +63,7 @@ func (r *resolver) readEntry(entry tree.Value) (s scripted, ok bool) {
 	}
 	at := entry.Need("at", "0s")
 	if s.at = at.Duration(0); s.at > r.out.Timeout {
-		at.Fail("%s is after the run ends at %s; move the event, or raise timeout or duration", at.Text, tree.ShortDuration(r.out.Timeout))
+		at.Fail("%s is after the run ends at %s; move the event, or raise timeout or duration", at.Text, units.Short(r.out.Timeout))
 	}
 	given := slices.DeleteFunc(slices.Clone(entry.Keys), func(key string) bool { return key == "at" })
 	switch len(given) {

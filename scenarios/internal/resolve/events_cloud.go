@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
@@ -16,7 +17,7 @@ import (
 var cloudFaults = []string{"shortage", "zoneOutage", "interruptSpot", "spotStorm"}
 
 func (r *resolver) breakCloud(s scripted) spec.Event {
-	v, trouble, what := s.body, &ec2.Trouble{}, ""
+	v, trouble, what := s.body, &ec2.Incident{}, ""
 	switch s.action {
 	case "interruptSpot":
 		return r.interruptSpot(v)
@@ -44,9 +45,9 @@ func (r *resolver) breakCloud(s scripted) spec.Event {
 		case d == 0:
 			span.Fail("leaves no time for it; give more than 0s")
 		case s.at+d > r.out.Timeout && !r.out.RunToEnd:
-			span.Fail("ends after the run does at %s; shorten it, or raise timeout", tree.ShortDuration(r.out.Timeout))
+			span.Fail("ends after the run does at %s; shorten it, or raise timeout", units.Short(r.out.Timeout))
 		default:
-			what += ", for " + tree.ShortDuration(d)
+			what += ", for " + units.Short(d)
 		}
 	}
 	return spec.Event{
@@ -63,7 +64,7 @@ func (r *resolver) addEnds(script []scripted) {
 		}
 		if end := e.At + s.body.Get("for").Duration(0); end > e.At && end <= r.out.Timeout {
 			r.out.Events = append(r.out.Events, spec.Event{
-				At: end, Action: e.Action + "Ends", Target: e.Target, Detail: fmt.Sprintf("end of the %s that began at %s", e.Action, tree.ShortDuration(e.At)),
+				At: end, Action: e.Action + "Ends", Target: e.Target, Detail: fmt.Sprintf("end of the %s that began at %s", e.Action, units.Short(e.At)),
 				InEC2: &spec.CloudFault{End: e.InEC2.Begin},
 			})
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/drain"
 )
@@ -55,10 +56,10 @@ func (r *resolver) actOnNodes(s scripted) spec.Event {
 	case "failNodes":
 		v.Fields("nodes", "mode", "for")
 		mode := v.Get("mode").OneOf(string(cluster.Unreachable), string(cluster.NotReady))
-		action.Fault = cmp.Or(cluster.Fault(mode), cluster.Unreachable)
-		what = string(action.Fault)
+		action.Failure = cmp.Or(cluster.NodeFailure(mode), cluster.Unreachable)
+		what = string(action.Failure)
 		if action.For = v.Get("for").Duration(0); action.For > 0 {
-			what += " for " + tree.ShortDuration(action.For)
+			what += " for " + units.Short(action.For)
 		} else if v.Get("for").Given() {
 			v.Get("for").Fail("is no time at all; give a duration such as 10m, or remove it for a fault that never ends")
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
@@ -82,10 +83,10 @@ func readInterval(v tree.Value, pacing karpenter.Pacing) time.Duration {
 	if !fits {
 		var nearest []string
 		for _, d := range fitting[max(i-1, 0):min(i+1, len(fitting))] {
-			nearest = append(nearest, tree.ShortDuration(d))
+			nearest = append(nearest, units.Short(d))
 		}
 		v.Fail("a cron schedule cannot open a window every %s; use %s, or `pacing: cooldown` for a what-if",
-			tree.ShortDuration(interval), strings.Join(nearest, " or "))
+			units.Short(interval), strings.Join(nearest, " or "))
 	}
 	return interval
 }

@@ -73,7 +73,7 @@ func (r *resolver) readOwnState(entry tree.Value, group *spec.Nodes) {
 	if entry.Get("cordoned").Bool() {
 		group.Taints = append(group.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 	}
-	group.Fault = cluster.Fault(entry.Get("failed").OneOf(string(cluster.NotReady), string(cluster.Unreachable)))
+	group.Failure = cluster.NodeFailure(entry.Get("failed").OneOf(string(cluster.NotReady), string(cluster.Unreachable)))
 	group.Drifted, group.DoNotDisrupt = entry.Get("drifted").Bool(), entry.Get("doNotDisrupt").Bool()
 	if at := entry.Get("nodeGroup"); at.Given() && (group.Drifted || group.DoNotDisrupt) {
 		at.Fail("drifted and doNotDisrupt are for the nodes of a NodePool; remove them")

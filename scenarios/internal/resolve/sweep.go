@@ -9,6 +9,7 @@ import (
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -24,7 +25,7 @@ func (r *resolver) readSweep(v tree.Value) {
 	if vary.Child("karpenter.pacing") != nil {
 		pacing = karpenter.Cooldown // each cell is checked against its own pacing
 	}
-	sweep.Intervals = readAxis(v.Get("interval"), func(v tree.Value) string { return tree.ShortDuration(readInterval(v, pacing)) })
+	sweep.Intervals = readAxis(v.Get("interval"), func(v tree.Value) string { return units.Short(readInterval(v, pacing)) })
 	readAxis(v.Get("chart"), func(v tree.Value) string {
 		sweep.Charts = append(sweep.Charts, r.readChart(v))
 		return v.Text
@@ -191,7 +192,7 @@ func readLimit(v tree.Value, measure string) *float64 {
 	if !v.Given() {
 		return nil
 	}
-	if d, err := tree.ParseDuration(v.Text); err == nil && strings.HasSuffix(measure, "Seconds") {
+	if d, err := units.ParseDuration(v.Text); err == nil && strings.HasSuffix(measure, "Seconds") {
 		return new(d.Seconds())
 	}
 	return new(v.Float())

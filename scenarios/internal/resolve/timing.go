@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
 )
@@ -108,7 +109,7 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	pod := &r.latest(o).Template.Spec
 	if killer, p95 := kubelet.KillerOf(pod), t.Startup.Quantile(0.95); killer != nil && p95 > killer.From {
 		r.warnings.about("A startup or liveness probe can kill the container before it has started: %s.",
-			fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), tree.ShortDuration(killer.From), tree.ShortDuration(p95.Round(time.Second))))
+			fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), units.Short(killer.From), units.Short(p95.Round(time.Second))))
 	}
 	if len(pod.ReadinessGates) > 0 && !slices.Contains(t.given, "readinessGates") {
 		r.warnings.about("Readiness gates count as met at once; give their delay as workloads[].readinessGates: %s.", o.Ref())
@@ -131,7 +132,7 @@ func (r *resolver) adviseOnTiming(o *manifest.Object, t *timing) {
 	}
 	if !slices.Contains(t.given, "startup") {
 		r.assumptions.about("No workloads[].startup is given, so pods are Ready as soon as their probes allow and rollout times are a floor: %s.",
-			fmt.Sprintf("%s (%s)", o.Workload.Key(), tree.ShortDuration(kubelet.Floor(pod))))
+			fmt.Sprintf("%s (%s)", o.Workload.Key(), units.Short(kubelet.Floor(pod))))
 	}
 	for _, gap := range []struct{ key, topic string }{
 		{"imagePull", "No workloads[].imagePull is given, so images take no time to pull: %s."},

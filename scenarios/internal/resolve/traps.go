@@ -9,7 +9,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/internal/manifest"
-	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
@@ -35,7 +35,7 @@ func (r *resolver) warnOfPoolTraps(o *manifest.Object) {
 	if after := pool.Disruption.ConsolidateAfter.Duration; after != nil && *after > time.Minute && pool.Replicas == nil && r.out.MayDrift() {
 		if paced = paced || len(r.current.sorted("PodDisruptionBudget")) > 0; !paced || *after >= longConsolidateAfter {
 			r.warnings.about("consolidateAfter delays consolidation only, and does not pace drift; a PDB, a budget's schedule or karpenter.driftInterval does: %s.",
-				fmt.Sprintf("%s (%s)", o.Ref(), tree.ShortDuration(*after)))
+				fmt.Sprintf("%s (%s)", o.Ref(), units.Short(*after)))
 		}
 	}
 	for _, taint := range pool.Template.Spec.StartupTaints {
@@ -65,7 +65,7 @@ func (r *resolver) warnOfCalendar(o *manifest.Object, stretches []karpenter.Stre
 			shut, opening = true, 0
 			continue
 		}
-		opening += min(s.Until-s.From, tree.MaxDuration)
+		opening += min(s.Until-s.From, units.MaxDuration)
 		open, longest, unlimited = true, max(longest, opening), unlimited || len(s.InForce) == 0
 	}
 	if unlimited {
@@ -74,11 +74,11 @@ func (r *resolver) warnOfCalendar(o *manifest.Object, stretches []karpenter.Stre
 	}
 	if open && shut && longest <= shortOpening {
 		r.warnings.about("A short opening is no quota: more nodes than the budget start in one if a replacement finishes within it, and fewer if they wait for one another: %s.",
-			fmt.Sprintf("%s (open for %s at a time)", o.Ref(), tree.ShortDuration(longest)))
+			fmt.Sprintf("%s (open for %s at a time)", o.Ref(), units.Short(longest)))
 	}
 	if expiry := o.NodePool.Spec.Template.Spec.ExpireAfter.Duration; open && shut && expiry != nil {
 		r.warnings.about("Expiry ignores budgets, so nodes also go while a schedule blocks drift; expireAfter is 720h unless set, and Never turns it off: %s.",
-			fmt.Sprintf("%s (%s)", o.Ref(), tree.ShortDuration(*expiry)))
+			fmt.Sprintf("%s (%s)", o.Ref(), units.Short(*expiry)))
 	}
 	switch overridden := r.out.Karpenter.DriftBudget != "" || len(r.out.Sweep.Budgets) > 0; {
 	case open:
@@ -97,7 +97,7 @@ func (r *resolver) warnOfRates(o *manifest.Object, budgets []karpv1.Budget) {
 		}
 		if !slices.ContainsFunc(karpenter.NewCalendar(r.out.Start, []karpv1.Budget{b}).Ahead(0), func(s karpenter.Stretch) bool { return len(s.InForce) == 0 }) {
 			r.warnings.about("A budget limits how many nodes go at once, and is not a rate. One whose schedule never lapses lets replacements run back to back; "+
-				"to space them, try karpenter.driftInterval: %s.", fmt.Sprintf("%s (%q for %s)", o.Ref(), *b.Schedule, tree.ShortDuration(b.Duration.Duration)))
+				"to space them, try karpenter.driftInterval: %s.", fmt.Sprintf("%s (%q for %s)", o.Ref(), *b.Schedule, units.Short(b.Duration.Duration)))
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/internal/manifest"
-	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
 )
@@ -42,7 +42,7 @@ func (r *resolver) warnOfWorkloadTraps(o *manifest.Object, pinned bool) {
 	protection := w.Template.Annotations[karpv1.DoNotDisruptAnnotationKey]
 	if lasts, _ := time.ParseDuration(protection); lasts > 0 && lasts <= untilStarted(w) {
 		r.warnings.about("A do-not-disrupt duration counts from the pod's start, not from Ready, so it runs out before these pods serve; add their start-up time to it: %s.",
-			fmt.Sprintf("%s (%s, but %s to start)", o.Ref(), tree.ShortDuration(lasts), tree.ShortDuration(untilStarted(w))))
+			fmt.Sprintf("%s (%s, but %s to start)", o.Ref(), units.Short(lasts), units.Short(untilStarted(w))))
 	}
 	if seconds := o.Value(nil).Get("spec", "minReadySeconds"); seconds.Given() && seconds.Text != "0" {
 		r.warnings.about("minReadySeconds does not pace drift, because PDBs count a pod as soon as it is Ready; delay the readiness probe instead: %s.", o.Ref())
@@ -83,7 +83,7 @@ func (r *resolver) warnOfPDBTraps(pdb *manifest.Object, selected []*manifest.Obj
 	}
 	if floor := starting / time.Duration(atOnce); floor >= slowPDB {
 		r.warnings.about("Each eviction under a PDB waits for an earlier pod to start, so moving all the pods takes hours whatever the budget; allow more to be unavailable: %s.",
-			fmt.Sprintf("%s/%s (%d pods, %d at a time: about %s)", pdb.Namespace, pdb.Name, replicas, atOnce, tree.ShortDuration(floor.Round(time.Minute))))
+			fmt.Sprintf("%s/%s (%d pods, %d at a time: about %s)", pdb.Namespace, pdb.Name, replicas, atOnce, units.Short(floor.Round(time.Minute))))
 	}
 	return false
 }

@@ -36,14 +36,14 @@ type Series struct {
 	Gaps    int       // rows without a value
 }
 
-// Fault is what is wrong with a file, as "cause; remedy". Line is 0 for the file as a whole.
-type Fault struct {
+// Error is what is wrong with a file, as "cause; remedy". Line is 0 for the file as a whole.
+type Error struct {
 	Line    int
 	Message string
 }
 
-func faultf(line int, format string, args ...any) *Fault {
-	return &Fault{line, fmt.Sprintf(format, args...)}
+func faultf(line int, format string, args ...any) *Error {
+	return &Error{line, fmt.Sprintf(format, args...)}
 }
 
 type row struct {
@@ -52,7 +52,7 @@ type row struct {
 }
 
 // Parse reads a column, which may be "" if only one has numbers. The zone may be nil if the times have their own.
-func Parse(text []byte, column string, zone *time.Location) (s Series, fault *Fault) {
+func Parse(text []byte, column string, zone *time.Location) (s Series, fault *Error) {
 	if len(text) > MaxBytes {
 		return s, faultf(0, "is larger than the limit of %d MiB; export fewer columns, or a longer step", MaxBytes>>20)
 	}
@@ -116,7 +116,7 @@ var (
 )
 
 // readRows leaves out empty rows, and returns at least one.
-func readRows(text []byte) (rows []row, separator rune, fault *Fault) {
+func readRows(text []byte) (rows []row, separator rune, fault *Error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
 	if err != nil || bytes.ContainsRune(text, 0) {
 		return nil, 0, faultf(0, "is not text; save it as CSV in UTF-8")
@@ -160,7 +160,7 @@ func timeColumn(headings row) int {
 	return slices.IndexFunc(headings.fields, func(name string) bool { return slices.Contains(timeHeadings, strings.ToLower(name)) })
 }
 
-func findColumns(rows []row, column string) (timeAt, valueAt int, data []row, fault *Fault) {
+func findColumns(rows []row, column string) (timeAt, valueAt int, data []row, fault *Error) {
 	first := rows[0]
 	headed := !dataLike.MatchString(first.fields[0])
 	if data = rows; headed {

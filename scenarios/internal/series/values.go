@@ -96,7 +96,7 @@ func (d *decimalMarks) parse(text string, line int) (float64, error) {
 }
 
 // check takes a point at its word, but not among semicolons, which are for places where the decimal mark is a comma.
-func (d *decimalMarks) check(separator rune) *Fault {
+func (d *decimalMarks) check(separator rune) *Error {
 	if d.mark == "" || d.certain || d.mark == "." && separator != ';' {
 		return nil
 	}

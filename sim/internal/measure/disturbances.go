@@ -39,7 +39,7 @@ var taintingActions = []string{"taint", "cordon", "drain"}
 func attachDisturbances(c *cluster.Cluster, changing func(time.Duration)) *disturbances {
 	d := &disturbances{onNodes: map[*cluster.Node][]mark{}, short: map[*cluster.Owner]string{}, inForce: map[string]int{}, changing: changing}
 	c.On(func(e cluster.Event) { d.script, d.scriptAt = *e.Script, e.At }, cluster.Trigger)
-	c.On(d.observeNode, cluster.TaintAdded, cluster.TaintRemoved, cluster.FaultChanged, cluster.Interrupted, cluster.RemovalRequested, cluster.ClaimGone)
+	c.On(d.observeNode, cluster.TaintAdded, cluster.TaintRemoved, cluster.FailureChanged, cluster.Interrupted, cluster.RemovalRequested, cluster.ClaimGone)
 	c.On(d.observeWorkload, cluster.PodDeleted, cluster.PodReady, cluster.WorkloadScaled)
 	return d
 }
@@ -57,9 +57,9 @@ func (d *disturbances) observeNode(e cluster.Event) {
 		}
 	case cluster.TaintRemoved:
 		d.unmark(e, func(m mark) bool { return m.by == cluster.TaintAdded && m.taint.MatchTaint(e.Taint) })
-	case cluster.FaultChanged:
-		d.unmark(e, func(m mark) bool { return m.by == cluster.FaultChanged })
-		if e.Node.Fault != "" && d.playing(e.At, "zoneOutage") {
+	case cluster.FailureChanged:
+		d.unmark(e, func(m mark) bool { return m.by == cluster.FailureChanged })
+		if e.Node.Failure != "" && d.playing(e.At, "zoneOutage") {
 			d.mark(e, mark{action: d.script.Action})
 		} else if d.failed(e.Node) {
 			d.mark(e, mark{action: nodeFailure})
@@ -121,5 +121,5 @@ func (d *disturbances) marked(n *cluster.Node, by cluster.EventType) bool {
 
 // failed tells a node's own fault from the silence that follows when its instance is taken away.
 func (d *disturbances) failed(n *cluster.Node) bool {
-	return n.Fault != "" && !n.Reached(cluster.InstanceTerminating) && !d.marked(n, cluster.Interrupted)
+	return n.Failure != "" && !n.Reached(cluster.InstanceTerminating) && !d.marked(n, cluster.Interrupted)
 }

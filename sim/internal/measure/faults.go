@@ -17,7 +17,7 @@ type faults struct {
 
 func attachFaults(c *cluster.Cluster, marks *disturbances) *faults {
 	f := &faults{marks: marks, unproven: map[*cluster.Node]time.Duration{}, broken: map[*cluster.Node]bool{}}
-	c.On(f.observe, cluster.PodDeleted, cluster.FaultChanged, cluster.Interrupted, cluster.LaunchFailed,
+	c.On(f.observe, cluster.PodDeleted, cluster.FailureChanged, cluster.Interrupted, cluster.LaunchFailed,
 		cluster.Launched, cluster.Initialized, cluster.InstanceGone)
 	return f
 }
@@ -28,11 +28,11 @@ func (f *faults) observe(e cluster.Event) {
 		if !e.Workload.Daemon() {
 			countDeletion(e.Pod, &f.TaintDeletions, &f.Preemptions)
 		}
-	case cluster.FaultChanged:
+	case cluster.FailureChanged:
 		if f.marks.failed(n) && !f.broken[n] { // a change of mode is the same failure
 			f.NodeFailures++
 		}
-		f.broken[n] = n.Fault != ""
+		f.broken[n] = n.Failure != ""
 	case cluster.Interrupted:
 		f.Interruptions++
 	case cluster.LaunchFailed:

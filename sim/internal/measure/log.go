@@ -162,9 +162,9 @@ func nodeLine(e cluster.Event) result.Event {
 		withReason("disruption-reason", n.Disruption)
 	case cluster.ConsolidatableChanged:
 		line.Event = orCleared("consolidatable", n.Consolidatable)
-	case cluster.FaultChanged:
+	case cluster.FailureChanged:
 		line.Kind = "Node"
-		withReason("node-fault", string(n.Fault))
+		withReason("node-fault", string(n.Failure))
 	case cluster.ConditionChanged:
 		if line.Kind, line.Event = "Node", "node-ready"; !n.Ready() {
 			line.Event, line.Detail = "node-not-ready", "status="+string(cmp.Or(n.Unhealthy, corev1.ConditionFalse))

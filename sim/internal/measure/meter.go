@@ -109,7 +109,7 @@ func (m *Meter) observeNode(e cluster.Event) {
 		if n.Disruption == "" && n.Reached(cluster.Initialized) && n.ExpiresAt <= e.At {
 			m.expired++
 		}
-	case cluster.FaultChanged:
+	case cluster.FailureChanged:
 		m.checkReady(e.At)
 	case cluster.ClaimGone:
 		if n.Outdated {
@@ -160,7 +160,7 @@ func (m *Meter) checkReady(at time.Duration) {
 
 // hidesDeadPods is true of a node that has gone silent unnoticed, so that its pods are Ready in name only.
 func hidesDeadPods(n *cluster.Node) bool {
-	return n.Fault == cluster.Unreachable &&
+	return n.Failure == cluster.Unreachable &&
 		slices.ContainsFunc(n.Pods, func(p *cluster.Pod) bool { return p.Ready && p.Workload.Kind != cluster.Job })
 }
 

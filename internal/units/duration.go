@@ -1,4 +1,5 @@
-package tree
+// Package units reads and writes durations, in the forms that people type and read.
+package units
 
 import (
 	"fmt"
@@ -10,29 +11,30 @@ import (
 	"time"
 )
 
-const day = 24 * time.Hour
+// Day is 24 hours.
+const Day = 24 * time.Hour
 
 // MaxDuration is ten years, which leaves sums of durations far from overflow.
-const MaxDuration = 3650 * day
+const MaxDuration = 3650 * Day
 
 var (
 	durationPart = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)[\s\p{Zs}]*(\pL+)(?:[\s\p{Zs}]+(?:and )?)?`)
 	bareNumber   = regexp.MustCompile(`^\d+(\.\d+)?$`)
 )
 
-var units = map[time.Duration][]string{
+var unitNames = map[time.Duration][]string{
 	time.Nanosecond: {"ns"}, time.Microsecond: {"us", "µs", "μs"},
 	time.Millisecond: {"ms", "msec", "millisecond", "milliseconds"},
 	time.Second:      {"s", "sec", "secs", "second", "seconds"},
 	time.Minute:      {"m", "min", "mins", "minute", "minutes"},
 	time.Hour:        {"h", "hr", "hrs", "hour", "hours"},
-	day:              {"d", "day", "days"},
-	7 * day:          {"w", "week", "weeks"},
+	Day:              {"d", "day", "days"},
+	7 * Day:          {"w", "week", "weeks"},
 }
 
 // unitOf returns 0 for what is no unit, and for M, which may mean months.
 func unitOf(word string) time.Duration {
-	for unit, names := range units {
+	for unit, names := range unitNames {
 		if word != "M" && slices.Contains(names, strings.ToLower(word)) {
 			return unit
 		}
@@ -60,8 +62,9 @@ func ParseDuration(text string) (time.Duration, error) {
 		count, _ := strconv.ParseInt("0"+whole, 10, 64) // too many digits give the largest number
 		share, _ := strconv.ParseFloat("0."+fraction, 64)
 		count = min(count, int64(MaxDuration/unit)+1)
-		if total += time.Duration(count)*unit + time.Duration(math.Round(share*float64(unit))); total > MaxDuration {
-			return 0, fmt.Errorf("%.60s is longer than ten years; give at most %dd", text, MaxDuration/day)
+		total += time.Duration(count)*unit + time.Duration(math.Round(share*float64(unit)))
+		if total > MaxDuration {
+			return 0, fmt.Errorf("%.60s is longer than ten years; give at most %dd", text, MaxDuration/Day)
 		}
 		rest = rest[len(parts[0]):]
 	}
@@ -69,29 +72,4 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("%.60s is negative; give 0s or more", text)
 	}
 	return total, nil
-}
-
-// ShortDuration writes a duration without its trailing zero units: 5m, 1h30m, 0s.
-func ShortDuration(d time.Duration) string {
-	text := d.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
-
-// Duration returns a duration, or fallback for null.
-func (v Value) Duration(fallback time.Duration) time.Duration {
-	if !v.Given() {
-		return fallback
-	}
-	d, err := ParseDuration(v.Word())
-	if err != nil {
-		v.Fail("%v", err)
-		return fallback
-	}
-	return d
 }

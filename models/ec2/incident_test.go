@@ -50,7 +50,7 @@ func TestAShortageHasAScopeAndAnEnd(t *testing.T) {
 		{Zone: zoneA, CapacityType: "spot"}:      true,
 		{Zone: zoneA, CapacityType: "on-demand"}: false,
 	} {
-		a, shortage := newAccount(ec2.Defaults()), &ec2.Trouble{Kind: ec2.Shortage, Scope: scope}
+		a, shortage := newAccount(ec2.Defaults()), &ec2.Incident{Kind: ec2.Shortage, Scope: scope}
 		a.cloud.Begin(shortage)
 		_, code := a.ask("m5.large", "spot")
 		assert.Equal(t, fails, code == "InsufficientInstanceCapacity", scope)
@@ -135,10 +135,10 @@ func TestOutagesSilenceNodesAndHoldUpBoots(t *testing.T) {
 		60 * time.Second: {[]float64{25}, []float64{45}, []float64{60, 200}},
 	} {
 		a := newAccount(ec2.Defaults())
-		joined, ready, faults := a.Times(cluster.NodeCreated), a.Times(cluster.NodeReady), a.Times(cluster.FaultChanged)
+		joined, ready, faults := a.Times(cluster.NodeCreated), a.Times(cluster.NodeReady), a.Times(cluster.FailureChanged)
 		a.ask("m5.large", "on-demand")
 		for _, ends := range []time.Duration{100 * time.Second, 200 * time.Second} { // they overlap
-			outage := &ec2.Trouble{Kind: ec2.Outage, Scope: ec2.Scope{Zone: zoneA}}
+			outage := &ec2.Incident{Kind: ec2.Outage, Scope: ec2.Scope{Zone: zoneA}}
 			a.Loop.At(begins, func() { a.cloud.Begin(outage) })
 			a.Loop.At(ends, func() { a.cloud.End(outage) })
 		}
@@ -157,7 +157,7 @@ func TestASpotInstanceGoesTwoMinutesAfterItsNotice(t *testing.T) {
 		999: {100, 220, 280},
 	} {
 		a := newAccount(ec2.Defaults())
-		notices, faults, gone := a.Times(cluster.Interrupted), a.Times(cluster.FaultChanged), a.Times(cluster.InstanceGone)
+		notices, faults, gone := a.Times(cluster.Interrupted), a.Times(cluster.FailureChanged), a.Times(cluster.InstanceGone)
 		n, _ := a.ask("m5.large", "spot")
 		for _, at := range modeltest.Seconds(100, 110) {
 			a.Loop.At(at, func() { a.cloud.Interrupt(n) })
@@ -183,7 +183,7 @@ func TestRisksInterruptTheirShareOfSpotInstances(t *testing.T) {
 	} {
 		cfg := ec2.Defaults()
 		cfg.Interruptions = c.standing
-		a, storm := newAccount(cfg), &ec2.Trouble{Kind: ec2.Storm, Risk: c.storm}
+		a, storm := newAccount(cfg), &ec2.Incident{Kind: ec2.Storm, Risk: c.storm}
 		notices := a.Times(cluster.Interrupted)
 		for i := range instances {
 			if i == instances/2 {
