@@ -34,7 +34,7 @@ func (w *world) startDemand() {
 	if until := w.scenario.Demand.Until; until > 0 && !w.instant {
 		w.Loop.At(until, func() {
 			if w.demand.hpas != nil {
-				w.demand.hpas.LookAgain()
+				w.demand.hpas.Resync()
 			}
 			w.Note(cluster.Note{Kind: "Demand", Name: "demand", Event: "last-load"})
 		})

@@ -61,7 +61,7 @@ func findEngine(name string, s *spec.Scenario) (engineKind, error) {
 	if i < 0 {
 		return engineKind{}, fmt.Errorf("there is no engine %q; use %s", name, strings.Join(Engines(), " or "))
 	}
-	if field := fast.Lacks(s.Karpenter); field != "" && engines[i].name == fastKarpenter.name {
+	if field := fast.Unsupported(s.Karpenter); field != "" && engines[i].name == fastKarpenter.name {
 		return engineKind{}, fmt.Errorf("%s: the fast engine does not model this; run or sweep it with --engine karpenter", field)
 	}
 	return engines[i], nil

@@ -33,13 +33,13 @@ func RunFromFastStart(ctx context.Context, scenario *scenarios.Scenario, opts Op
 	return t.runFrom(ctx, start)
 }
 
-// FirstDifference compares decisions as Verify does, through a witness that a test may corrupt.
-func FirstDifference(ctx context.Context, scenario *scenarios.Scenario, corrupt func(karpenter.Witness) karpenter.Witness) (*plan.Difference, error) {
-	var shadow *plan.Shadow
-	t := trial{scenario: scenario.Spec(), engine: realKarpenter, seed: 1, witness: func(f *karpenter.Fleet) karpenter.Witness {
-		shadow = plan.NewShadow(f)
-		return corrupt(shadow)
+// FirstDifference compares decisions as Verify does, through a observer that a test may corrupt.
+func FirstDifference(ctx context.Context, scenario *scenarios.Scenario, corrupt func(karpenter.DecisionObserver) karpenter.DecisionObserver) (*plan.Difference, error) {
+	var checker *plan.DecisionChecker
+	t := trial{scenario: scenario.Spec(), engine: realKarpenter, seed: 1, observer: func(f *karpenter.Fleet) karpenter.DecisionObserver {
+		checker = plan.NewDecisionChecker(f)
+		return corrupt(checker)
 	}}
 	_, err := t.run(ctx)
-	return shadow.First, err
+	return checker.First, err
 }

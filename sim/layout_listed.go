@@ -51,7 +51,7 @@ func (w *world) placeListedNodes() (*listing, error) {
 // setApart gives a node what is its own.
 func (w *world) setApart(n *cluster.Node, group *spec.Nodes) {
 	n.DoNotDisrupt = group.DoNotDisrupt
-	w.Refit(n, group.Labels, group.Allocatable)
+	w.OverrideNode(n, group.Labels, group.Allocatable)
 	for _, taint := range group.Taints {
 		w.Taint(n, taint)
 	}

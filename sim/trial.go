@@ -32,14 +32,14 @@ type trial struct {
 	options  karpenter.Options
 	onEvent  func(result.Event)
 	timeline bool
-	// witness, if set, makes the real controllers' witness for each world.
-	witness func(*karpenter.Fleet) karpenter.Witness
+	// observer, if set, makes the real controllers' observer for each world.
+	observer func(*karpenter.Fleet) karpenter.DecisionObserver
 }
 
 func (t *trial) startEngine(ctx context.Context, w *world) autoscaler {
 	opts := t.options
-	if opts.ProvisionOnly, opts.Horizon = w.instant, t.scenario.Timeout; t.witness != nil {
-		opts.Witness = t.witness(w.fleet)
+	if opts.ProvisionOnly, opts.Horizon = w.instant, t.scenario.Timeout; t.observer != nil {
+		opts.Observer = t.observer(w.fleet)
 	}
 	return t.engine.start(ctx, w.fleet, opts)
 }

@@ -17,7 +17,7 @@ import (
 func TestAWinnerThatMissesOnTheRealControllersGivesWay(t *testing.T) {
 	defer func(was engineKind) { realKarpenter = was }(realKarpenter)
 	realKarpenter.start = func(ctx context.Context, f *karpenter.Fleet, opts karpenter.Options) autoscaler {
-		opts.Witness, opts.ProvisionOnly = nil, opts.ProvisionOnly || f.DriftInterval.Minutes() < 15
+		opts.Observer, opts.ProvisionOnly = nil, opts.ProvisionOnly || f.DriftInterval.Minutes() < 15
 		return fastKarpenter.start(ctx, f, opts)
 	}
 	scenario, err := scenarios.Load("java-slow-start")

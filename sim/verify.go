@@ -45,15 +45,15 @@ func (b *batch) confirms(run *result.Run) bool {
 }
 
 func (b *batch) verify(ctx context.Context, c cell, seeds int) (*result.Verification, error) {
-	fastRuns, realRuns, shadows := make([]*result.Run, seeds), make([]*result.Run, seeds), make([][]*plan.Shadow, seeds)
+	fastRuns, realRuns, checkers := make([]*result.Run, seeds), make([]*result.Run, seeds), make([][]*plan.DecisionChecker, seeds)
 	b.progress(0, seeds)
 	group, ctx := b.workers(ctx)
 	for s := range seeds {
 		group.Go(func() error {
 			quick, real := b.trial(c, fastKarpenter, s), b.trial(c, realKarpenter, s)
-			real.witness = func(f *karpenter.Fleet) karpenter.Witness {
-				shadows[s] = append(shadows[s], plan.NewShadow(f))
-				return shadows[s][len(shadows[s])-1]
+			real.observer = func(f *karpenter.Fleet) karpenter.DecisionObserver {
+				checkers[s] = append(checkers[s], plan.NewDecisionChecker(f))
+				return checkers[s][len(checkers[s])-1]
 			}
 			// Both go on from the fast engine's start, so that a tie in building it does not set them apart.
 			if _, err := real.settle(ctx); err != nil {
@@ -82,7 +82,7 @@ func (b *batch) verify(ctx context.Context, c cell, seeds int) (*result.Verifica
 	for _, run := range fastRuns {
 		v.Warnings = appendNew(v.Warnings, run.Warnings)
 	}
-	b.addDecisions(v, shadows)
+	b.addDecisions(v, checkers)
 	real, quick := v.Karpenter.Stats["rolloutSeconds"].P50, v.Fast.Stats["rolloutSeconds"].P50
 	if real != nil && quick != nil {
 		v.RolloutDifference = new(math.Round(1e5*(*quick-*real)/max(*real, 1e-3)) / 1e5)
@@ -93,21 +93,21 @@ func (b *batch) verify(ctx context.Context, c cell, seeds int) (*result.Verifica
 	return v, nil
 }
 
-func (b *batch) addDecisions(v *result.Verification, shadows [][]*plan.Shadow) {
+func (b *batch) addDecisions(v *result.Verification, checkers [][]*plan.DecisionChecker) {
 	asked, acted := map[string]int{}, map[string]int{}
-	for s, ofSeed := range shadows {
-		for i, shadow := range ofSeed {
-			for topic, count := range shadow.Compared {
+	for s, ofSeed := range checkers {
+		for i, checker := range ofSeed {
+			for topic, count := range checker.Compared {
 				asked[topic] += count
-				acted[topic] += shadow.Acted[topic]
+				acted[topic] += checker.Acted[topic]
 			}
-			if d := shadow.First; d != nil && v.FirstDifference == nil {
+			if d := checker.First; d != nil && v.FirstDifference == nil {
 				v.FirstDifference = &result.Difference{Seed: b.firstSeed + int64(s), Seconds: d.At.Seconds(), Question: d.Question, Karpenter: d.Real, Fast: d.Fast}
 				if i < len(ofSeed)-1 { // in the world of its own in which the start is built
 					v.FirstDifference.Seconds = -leadIn.Seconds()
 				}
 			}
-			v.Differences += shadow.Differences
+			v.Differences += checker.Differences
 		}
 	}
 	for _, topic := range slices.Sorted(maps.Keys(asked)) {

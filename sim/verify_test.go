@@ -15,56 +15,56 @@ import (
 
 // Each of these falsifies one fact between the engines, which is as if the rule that reads it were broken.
 type (
-	blindToLeaving  struct{ karpenter.Witness }
-	everNominated   struct{ karpenter.Witness }
-	offByOneBudget  struct{ karpenter.Witness }
-	oneTypeTooFew   struct{ karpenter.Witness }
-	neverValidating struct{ karpenter.Witness }
+	blindToLeaving  struct{ karpenter.DecisionObserver }
+	everNominated   struct{ karpenter.DecisionObserver }
+	offByOneBudget  struct{ karpenter.DecisionObserver }
+	oneTypeTooFew   struct{ karpenter.DecisionObserver }
+	neverValidating struct{ karpenter.DecisionObserver }
 )
 
 func (w blindToLeaving) See(n *cluster.Node, marks karpenter.Marks) {
 	marks.Leaving = false
-	w.Witness.See(n, marks)
+	w.DecisionObserver.See(n, marks)
 }
 
 func (w everNominated) See(n *cluster.Node, marks karpenter.Marks) {
 	marks.Nominated = true
-	w.Witness.See(n, marks)
+	w.DecisionObserver.See(n, marks)
 }
 
 func (w offByOneBudget) Listed(m karpenter.Method, round int, candidates []*cluster.Node, budgets map[string]int) {
-	w.Witness.Listed(m, round, candidates, map[string]int{"default": budgets["default"] + 1})
+	w.DecisionObserver.Listed(m, round, candidates, map[string]int{"default": budgets["default"] + 1})
 }
 
 func (w oneTypeTooFew) TriedDrift(n *cluster.Node, d karpenter.Decision) {
 	for i := range d.Launch {
 		d.Launch[i].Types = d.Launch[i].Types[1:]
 	}
-	w.Witness.TriedDrift(n, d)
+	w.DecisionObserver.TriedDrift(n, d)
 }
 
 func (w neverValidating) Validated(m karpenter.Method, _ []*cluster.Node) {
-	w.Witness.Validated(m, nil)
+	w.DecisionObserver.Validated(m, nil)
 }
 
 func TestABrokenRuleShowsAsADifferentDecision(t *testing.T) {
 	t.Parallel()
-	type witness = karpenter.Witness
+	type observer = karpenter.DecisionObserver
 	drifting := threeNodes().allowing("c4, c8")
 	shrinking := threeNodes().consolidating("WhenEmptyOrUnderutilized", "1m").events("{at: 0s, scale: {target: deployment/web, replicas: 2}}")
 	for name, broken := range map[string]struct {
 		story
-		corrupt  func(witness) witness
+		corrupt  func(observer) observer
 		question string
 	}{
-		"a leaving node spends budget": {drifting, func(w witness) witness { return blindToLeaving{w} }, "of drift"},
-		"budget arithmetic":            {drifting, func(w witness) witness { return offByOneBudget{w} }, "budgets of drift"},
-		"the replacement's types":      {drifting, func(w witness) witness { return oneTypeTooFew{w} }, "drift of default-"},
-		"nomination":                   {shrinking, func(w witness) witness { return everNominated{w} }, "candidates of"},
-		"validation":                   {shrinking, func(w witness) witness { return neverValidating{w} }, "validation of"},
+		"a leaving node spends budget": {drifting, func(w observer) observer { return blindToLeaving{w} }, "of drift"},
+		"budget arithmetic":            {drifting, func(w observer) observer { return offByOneBudget{w} }, "budgets of drift"},
+		"the replacement's types":      {drifting, func(w observer) observer { return oneTypeTooFew{w} }, "drift of default-"},
+		"nomination":                   {shrinking, func(w observer) observer { return everNominated{w} }, "candidates of"},
+		"validation":                   {shrinking, func(w observer) observer { return neverValidating{w} }, "validation of"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			first, err := sim.FirstDifference(t.Context(), broken.scenario(t), func(w witness) witness { return w })
+			first, err := sim.FirstDifference(t.Context(), broken.scenario(t), func(w observer) observer { return w })
 			require.NoError(t, err)
 			require.Nil(t, first, "with the rule intact")
 			first, err = sim.FirstDifference(t.Context(), broken.scenario(t), broken.corrupt)

@@ -137,7 +137,7 @@ func (w *world) atRest() bool {
 		if w.stray(n) && len(n.Pods) == 0 {
 			continue
 		}
-		if n.Outdated || !n.Present() || n.Stalled() || w.fleet.Cloud.Doomed(n) || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
+		if n.Outdated || !n.Present() || n.Stalled() || w.fleet.Cloud.HasNotice(n) || !n.Reached(cluster.Initialized) || n.Disruption != "" || n.Reached(cluster.ClaimDeleting) {
 			return false
 		}
 		for _, p := range n.Pods {
@@ -157,7 +157,7 @@ func (w *world) atRest() bool {
 
 // stray reports whether a node group's instance runs on after its Node was deleted.
 func (w *world) stray(n *cluster.Node) bool {
-	return n.Grouped && n.Reached(cluster.NodeGone) && !n.Reached(cluster.ClaimDeleting) && !w.fleet.Cloud.Doomed(n)
+	return n.Grouped && n.Reached(cluster.NodeGone) && !n.Reached(cluster.ClaimDeleting) && !w.fleet.Cloud.HasNotice(n)
 }
 
 func steady(w *cluster.Workload) bool {

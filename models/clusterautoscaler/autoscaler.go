@@ -29,11 +29,11 @@ const (
 // Autoscaler resizes node groups.
 type Autoscaler struct {
 	Settings
-	c       *cluster.Cluster
-	instant bool
-	groups  []*group
-	sketch  *scheduler.Sketch
-	ties    engine.Stream
+	c        *cluster.Cluster
+	instant  bool
+	groups   []*group
+	snapshot *scheduler.Snapshot
+	ties     engine.Stream
 
 	// work is the next scan that may find something to do, and poll one that can only repeat a refusal.
 	work, poll *engine.Timer
@@ -56,7 +56,7 @@ type Autoscaler struct {
 // Start scans from 0s on. If instant, it scans at once and only adds nodes for pods, to build a starting cluster.
 func Start(c *cluster.Cluster, settings Settings, groups nodegroup.Groups, instant bool) *Autoscaler {
 	a := &Autoscaler{
-		Settings: settings, c: c, instant: instant, sketch: scheduler.NewSketch(c), ties: c.Seed.For("expander").Stream(0),
+		Settings: settings, c: c, instant: instant, snapshot: scheduler.NewSnapshot(c), ties: c.Seed.For("expander").Stream(0),
 		scannedAt: c.Seed.For("scan").Phase(settings.ScanInterval) - settings.ScanInterval, scaledUpAt: longAgo,
 		refreshedAt: -c.Seed.For("group-cache").Phase(cacheRefresh),
 	}
@@ -132,7 +132,7 @@ func (a *Autoscaler) scan() {
 		clear(a.unneeded)
 		return
 	}
-	a.sketch.Redraw(func(n *cluster.Node) bool { return !a.starting(n) }, func(p *cluster.Pod) bool { return !a.expendable(p) })
+	a.snapshot.Refresh(func(n *cluster.Node) bool { return !a.starting(n) }, func(p *cluster.Pod) bool { return !a.expendable(p) })
 	a.addUpcoming()
 	pods := a.podsInNeed()
 	a.book()
@@ -167,32 +167,32 @@ func (a *Autoscaler) Ignores(w *cluster.Workload) string {
 }
 
 // podsInNeed seats the waiting pods that fit on present or upcoming nodes, and returns those of the rest that may cause a scale-up.
-func (a *Autoscaler) podsInNeed() []scheduler.Guest {
+func (a *Autoscaler) podsInNeed() []scheduler.PodInfo {
 	a.unschedulable = slices.DeleteFunc(a.unschedulable, func(p *cluster.Pod) bool { return p.Node != nil || p.Terminating })
-	var waiting []scheduler.Guest
+	var waiting []scheduler.PodInfo
 	for _, p := range slices.Concat(a.unschedulable, a.leaving()) {
-		switch site := a.sketch.Site(p.Nominated); {
+		switch site := a.snapshot.NodeInfo(p.Nominated); {
 		case a.expendable(p) || p.Workload.Daemon():
 		case site != nil:
-			a.sketch.Put(scheduler.GuestOf(p), site)
+			a.snapshot.Put(scheduler.PodInfoOf(p), site)
 		default:
-			waiting = append(waiting, scheduler.GuestOf(p))
+			waiting = append(waiting, scheduler.PodInfoOf(p))
 		}
 	}
-	slices.SortStableFunc(waiting, func(x, y scheduler.Guest) int {
+	slices.SortStableFunc(waiting, func(x, y scheduler.PodInfo) int {
 		return cmp.Or(cmp.Compare(y.Workload.Priority, x.Workload.Priority), x.Workload.ID-y.Workload.ID)
 	})
-	return slices.DeleteFunc(a.seat(waiting, nil), func(g scheduler.Guest) bool {
+	return slices.DeleteFunc(a.seat(waiting, nil), func(g scheduler.PodInfo) bool {
 		return a.Ignores(g.Workload) != "" || !a.instant && !a.due(g.Real.CreatedAt+a.scaleUpDelay(g.Workload))
 	})
 }
 
 // seat places guests wherever they fit, tells seated of each if that is set, and returns the rest.
-func (a *Autoscaler) seat(guests []scheduler.Guest, seated func(scheduler.Guest, *scheduler.Site)) (rest []scheduler.Guest) {
+func (a *Autoscaler) seat(guests []scheduler.PodInfo, seated func(scheduler.PodInfo, *scheduler.NodeInfo)) (rest []scheduler.PodInfo) {
 	for _, g := range guests {
-		var site *scheduler.Site
+		var site *scheduler.NodeInfo
 		if len(rest) == 0 || !g.Like(rest[len(rest)-1]) {
-			site = a.sketch.Place(g, a.sketch.Sites)
+			site = a.snapshot.Place(g, a.snapshot.NodeInfos)
 		}
 		if site == nil {
 			rest = append(rest, g)
@@ -210,7 +210,7 @@ func (a *Autoscaler) scaleUpDelay(w *cluster.Workload) time.Duration {
 }
 
 // allNew reports whether even the oldest pod is so young that more are likely to follow.
-func (a *Autoscaler) allNew(pods []scheduler.Guest) bool {
+func (a *Autoscaler) allNew(pods []scheduler.PodInfo) bool {
 	if len(pods) == 0 || a.instant {
 		return false
 	}

@@ -21,7 +21,7 @@ const (
 )
 
 // movable reports whether a pod would need another node if its own went.
-func movable(g scheduler.Guest) bool {
+func movable(g scheduler.PodInfo) bool {
 	return !g.Workload.Daemon() && (g.Real == nil || !g.Real.Terminating)
 }
 
@@ -30,12 +30,12 @@ func (a *Autoscaler) overdue(p *cluster.Pod) bool {
 	return p != nil && p.Terminating && a.due(p.DeleteBy+p.Grace+exitHeadroom)
 }
 
-func awaitsCompletion(g scheduler.Guest) bool {
+func awaitsCompletion(g scheduler.PodInfo) bool {
 	return g.Workload.Template.Annotations[safeToEvict] == "on-completion"
 }
 
 // blockedUntil is when the pods will let their node go, given what other nodes have spent of the PDBs.
-func (a *Autoscaler) blockedUntil(pods []scheduler.Guest, spent map[*cluster.PDB]int) time.Duration {
+func (a *Autoscaler) blockedUntil(pods []scheduler.PodInfo, spent map[*cluster.PDB]int) time.Duration {
 	until := longAgo
 	for _, g := range pods {
 		w := g.Workload

@@ -45,7 +45,7 @@ func (d *Delivery) waitFor(g *group) *wait {
 }
 
 // countOn records that a pod fits on a node that is there or was asked for earlier.
-func (a *Autoscaler) countOn(d *Delivery, pod scheduler.Guest, site *scheduler.Site) {
+func (a *Autoscaler) countOn(d *Delivery, pod scheduler.PodInfo, site *scheduler.NodeInfo) {
 	share := 0.0
 	for r, amount := range pod.Workload.Requests {
 		share = max(share, float64(amount)/float64(max(1, site.Allocatable[r])))

@@ -25,7 +25,7 @@ type group struct {
 	templates    map[string]*cluster.Node        // by zone
 	unregistered map[*cluster.Node]time.Duration // since when
 	askedIn      []string                        // the zones of the templates of its upcoming nodes
-	placeholders []*scheduler.Site               // its upcoming nodes in the sketch
+	placeholders []*scheduler.NodeInfo           // its upcoming nodes in the snapshot
 
 	deadline  time.Duration // of the scale-up under way, or Never
 	refusedAt time.Duration // when EC2 first refused a launch that the autoscaler has not heard of, or Never
@@ -194,12 +194,12 @@ func (g *group) templateZones() (zones []string) {
 	return zones
 }
 
-func (a *Autoscaler) addTemplate(g *group, zone string) *scheduler.Site {
+func (a *Autoscaler) addTemplate(g *group, zone string) *scheduler.NodeInfo {
 	if g.templates[zone] == nil {
 		g.templates[zone] = g.Template(zone)
 	}
 	a.daemonSets = slices.DeleteFunc(a.daemonSets, func(w *cluster.Workload) bool { return w.Deleted })
-	return a.sketch.Add(g.templates[zone].Machine, g.Taints, a.daemonSets)
+	return a.snapshot.Add(g.templates[zone].Machine, g.Taints, a.daemonSets)
 }
 
 // addUpcoming draws the nodes that have been asked for, so that their pods are not provided for twice.

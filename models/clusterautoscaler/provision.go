@@ -26,7 +26,7 @@ type requests struct {
 
 // ApplyTemplate creates or replaces a PodTemplate.
 func (a *Autoscaler) ApplyTemplate(m *cluster.Manifest) {
-	a.templates[m.Key()] = a.sketch.Define(m)
+	a.templates[m.Key()] = a.snapshot.Define(m)
 	a.changed()
 }
 
@@ -81,14 +81,14 @@ func (a *Autoscaler) expireRequests() {
 }
 
 // podsOf makes up a request's pods. Without one of its templates it fails the request, for the given reason.
-func (a *Autoscaler) podsOf(r *Request, reason string) (pods []scheduler.Guest) {
+func (a *Autoscaler) podsOf(r *Request, reason string) (pods []scheduler.PodInfo) {
 	for _, set := range r.PodSets {
 		w := a.templates[r.Namespace+"/"+set.Template]
 		if w == nil {
 			a.set(r, Failed, true, reason, "PodTemplate "+set.Template+" does not exist")
 			return nil
 		}
-		pods = append(pods, slices.Repeat([]scheduler.Guest{{Workload: w}}, set.Count)...)
+		pods = append(pods, slices.Repeat([]scheduler.PodInfo{{Workload: w}}, set.Count)...)
 	}
 	return pods
 }
@@ -108,8 +108,8 @@ func (a *Autoscaler) book() {
 
 func (a *Autoscaler) seatedConsumers(r *Request) (pods int) {
 	key := r.Key()
-	for _, site := range a.sketch.Sites {
-		for _, g := range site.Guests {
+	for _, site := range a.snapshot.NodeInfos {
+		for _, g := range site.PodInfos {
 			if g.Real != nil && Consumed(g.Workload.Manifest) == key {
 				pods++
 			}
@@ -152,8 +152,8 @@ func (a *Autoscaler) planRetries(justTried bool) {
 
 // provision tries a request once.
 func (a *Autoscaler) provision(r *Request) {
-	mark, pods, delivery := a.sketch.Mark(), a.podsOf(r, "FailedToCreatePods"), newDelivery()
-	rest := a.seat(pods, func(g scheduler.Guest, site *scheduler.Site) { a.countOn(&delivery, g, site) })
+	mark, pods, delivery := a.snapshot.Mark(), a.podsOf(r, "FailedToCreatePods"), newDelivery()
+	rest := a.seat(pods, func(g scheduler.PodInfo, site *scheduler.NodeInfo) { a.countOn(&delivery, g, site) })
 	r.Attempts++
 	reason, why := "CapacityIsFound", ""
 	switch {
@@ -167,7 +167,7 @@ func (a *Autoscaler) provision(r *Request) {
 		}
 		a.await(&delivery, grown.added)
 	}
-	a.sketch.Undo(mark) // the booking starts with the next scan
+	a.snapshot.Undo(mark) // the booking starts with the next scan
 	if why == "" {
 		r.Delivery = delivery
 		a.follow(r)

@@ -83,11 +83,11 @@ func (a *Autoscaler) mayRemove(c candidate) bool {
 		len(a.removals) < a.MaxScaleDownParallelism && (c.empty || drains < a.MaxDrainParallelism)
 }
 
-// findUnneeded takes away one underused node after another in the sketch, for as long as their pods fit elsewhere.
+// findUnneeded takes away one underused node after another in the snapshot, for as long as their pods fit elsewhere.
 func (a *Autoscaler) findUnneeded() (found []candidate) {
 	maps.DeleteFunc(a.unremovable, func(n *cluster.Node, _ *refusedRemoval) bool { return !n.Present() })
-	var underused, destinations []*scheduler.Site
-	for _, site := range a.sketch.Sites {
+	var underused, destinations []*scheduler.NodeInfo
+	for _, site := range a.snapshot.NodeInfos {
 		n := site.Real
 		if n == nil || n.Taints.Has(deletionTaint) {
 			continue
@@ -97,8 +97,8 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 			underused = append(underused, site)
 		}
 	}
-	rank := func(site *scheduler.Site) (rank int) {
-		if slices.ContainsFunc(site.Guests, movable) {
+	rank := func(site *scheduler.NodeInfo) (rank int) {
+		if slices.ContainsFunc(site.PodInfos, movable) {
 			rank += 2
 		}
 		if !a.isUnneeded(site.Real) {
@@ -106,7 +106,7 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 		}
 		return rank
 	}
-	slices.SortStableFunc(underused, func(x, y *scheduler.Site) int { return rank(x) - rank(y) })
+	slices.SortStableFunc(underused, func(x, y *scheduler.NodeInfo) int { return rank(x) - rank(y) })
 
 	// More than could be removed in the time that it takes them to become due are not looked for.
 	limit := 2*a.MaxScaleDownParallelism + min(len(a.unneeded), a.MaxScaleDownParallelism*(max(1, int(a.UnneededTime/a.ScanInterval))-1))
@@ -118,9 +118,9 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 			}
 			break
 		}
-		mark, pods := a.sketch.Mark(), slices.DeleteFunc(slices.Clone(site.Guests), func(g scheduler.Guest) bool { return !movable(g) })
+		mark, pods := a.snapshot.Mark(), slices.DeleteFunc(slices.Clone(site.PodInfos), func(g scheduler.PodInfo) bool { return !movable(g) })
 		blockedUntil := a.blockedUntil(pods, spent)
-		others := slices.DeleteFunc(slices.Clone(destinations), func(other *scheduler.Site) bool { return other == site })
+		others := slices.DeleteFunc(slices.Clone(destinations), func(other *scheduler.NodeInfo) bool { return other == site })
 		if blockedUntil <= a.c.Now() && a.move(site, pods, others) {
 			destinations = others
 			found = append(found, candidate{site.Real, len(pods) == 0, slices.ContainsFunc(pods, awaitsCompletion)})
@@ -131,7 +131,7 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 			}
 			continue
 		}
-		if a.sketch.Undo(mark); blockedUntil <= a.c.Now() {
+		if a.snapshot.Undo(mark); blockedUntil <= a.c.Now() {
 			blockedUntil = engine.Never
 		}
 		a.unremovable[site.Real] = &refusedRemoval{a.c.Now(), a.changes, blockedUntil}
@@ -140,9 +140,9 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 	return found
 }
 
-func (a *Autoscaler) move(site *scheduler.Site, pods []scheduler.Guest, to []*scheduler.Site) bool {
-	a.sketch.Vacate(site, deletionTaint)
-	return !slices.ContainsFunc(pods, func(g scheduler.Guest) bool { return !awaitsCompletion(g) && a.sketch.Place(g, to) == nil })
+func (a *Autoscaler) move(site *scheduler.NodeInfo, pods []scheduler.PodInfo, to []*scheduler.NodeInfo) bool {
+	a.snapshot.Drain(site, deletionTaint)
+	return !slices.ContainsFunc(pods, func(g scheduler.PodInfo) bool { return !awaitsCompletion(g) && a.snapshot.Place(g, to) == nil })
 }
 
 // stillUnremovable skips the rechecks that would find nothing changed, and keeps their rhythm.
@@ -165,10 +165,10 @@ func (a *Autoscaler) stillUnremovable(n *cluster.Node) bool {
 var accelerators = []cluster.Resource{cluster.NvidiaGPU, cluster.AMDGPU, cluster.Neuron, cluster.Gaudi}
 
 // underused judges a node with accelerators by those alone.
-func (a *Autoscaler) underused(site *scheduler.Site) bool {
+func (a *Autoscaler) underused(site *scheduler.NodeInfo) bool {
 	used, of := site.Allocatable, site.Allocatable
 	used.Sub(&site.Free)
-	for _, g := range site.Guests {
+	for _, g := range site.PodInfos {
 		if a.IgnoreDaemonSetsUtilization && g.Workload.Daemon() {
 			used.Sub(&g.Workload.Requests)
 			of.Sub(&g.Workload.Requests)

@@ -40,7 +40,7 @@ type growth struct {
 }
 
 // scaleUp grows the one group that the expanders choose, and those like it if balancing is on.
-func (a *Autoscaler) scaleUp(pods []scheduler.Guest, allOrNothing bool) growth {
+func (a *Autoscaler) scaleUp(pods []scheduler.PodInfo, allOrNothing bool) growth {
 	if len(pods) == 0 {
 		return growth{}
 	}
@@ -81,10 +81,10 @@ func (a *Autoscaler) scaleUp(pods []scheduler.Guest, allOrNothing bool) growth {
 }
 
 // classesOf gathers the pods that are alike, in order of first appearance.
-func classesOf(pods []scheduler.Guest) (classes [][]scheduler.Guest) {
-	index := map[scheduler.Guest]int{}
+func classesOf(pods []scheduler.PodInfo) (classes [][]scheduler.PodInfo) {
+	index := map[scheduler.PodInfo]int{}
 	for _, g := range pods {
-		key := scheduler.Guest{Workload: g.Workload, Zone: g.Zone}
+		key := scheduler.PodInfo{Workload: g.Workload, Zone: g.Zone}
 		if _, seen := index[key]; !seen {
 			index[key], classes = len(classes), append(classes, nil)
 		}
@@ -95,15 +95,15 @@ func classesOf(pods []scheduler.Guest) (classes [][]scheduler.Guest) {
 
 // consider finds which pods would fit on one new node of a group.
 // It takes the first zone that suits any, as one of upstream's next scans would by chance.
-func (a *Autoscaler) consider(g *group, classes [][]scheduler.Guest) (o *option) {
+func (a *Autoscaler) consider(g *group, classes [][]scheduler.PodInfo) (o *option) {
 	for _, zone := range g.templateZones() {
-		mark := a.sketch.Mark()
+		mark := a.snapshot.Mark()
 		site := a.addTemplate(g, zone)
 		o = &option{group: g, template: site.Machine}
 		for _, class := range classes {
-			o.suits = append(o.suits, a.sketch.Fits(class[0], site))
+			o.suits = append(o.suits, a.snapshot.Fits(class[0], site))
 		}
-		if a.sketch.Undo(mark); slices.Contains(o.suits, true) {
+		if a.snapshot.Undo(mark); slices.Contains(o.suits, true) {
 			break
 		}
 	}
@@ -119,34 +119,34 @@ func (a *Autoscaler) room(o *option) (nodes int, limit string) {
 	if a.MaxNodesPerScaleUp < nodes {
 		nodes, limit = a.MaxNodesPerScaleUp, "maxNodesPerScaleup"
 	}
-	if left := max(0, a.MaxNodesTotal-len(a.sketch.Sites)); a.MaxNodesTotal > 0 && left < nodes {
+	if left := max(0, a.MaxNodesTotal-len(a.snapshot.NodeInfos)); a.MaxNodesTotal > 0 && left < nodes {
 		nodes, limit = left, "maxNodesTotal"
 	}
 	return nodes, limit
 }
 
 // estimate packs the pods onto new nodes of the option's group, first fit and largest first.
-func (a *Autoscaler) estimate(o *option, classes [][]scheduler.Guest) {
-	defer a.sketch.Undo(a.sketch.Mark())
-	var suited [][]scheduler.Guest
+func (a *Autoscaler) estimate(o *option, classes [][]scheduler.PodInfo) {
+	defer a.snapshot.Undo(a.snapshot.Mark())
+	var suited [][]scheduler.PodInfo
 	for i, class := range classes {
 		if o.suits[i] {
 			suited = append(suited, class)
 		}
 	}
-	size := func(class []scheduler.Guest) float64 {
+	size := func(class []scheduler.PodInfo) float64 {
 		cpu, memory := shares(&class[0].Workload.Requests, &o.template.Allocatable)
 		return cpu + memory
 	}
-	slices.SortStableFunc(suited, func(x, y []scheduler.Guest) int { return cmp.Compare(size(y), size(x)) })
+	slices.SortStableFunc(suited, func(x, y []scheduler.PodInfo) int { return cmp.Compare(size(y), size(x)) })
 
 	limit, _ := a.room(o)
-	var added []*scheduler.Site
-	used := map[*scheduler.Site]bool{}
+	var added []*scheduler.NodeInfo
+	used := map[*scheduler.NodeInfo]bool{}
 	for _, class := range suited {
 		among := added
 		for _, g := range class {
-			site := a.sketch.Place(g, among)
+			site := a.snapshot.Place(g, among)
 			if site == nil {
 				// From here on only the newest node can have room. If that is empty, another would not help.
 				if len(added) == limit || len(used) < len(added) {
@@ -156,7 +156,7 @@ func (a *Autoscaler) estimate(o *option, classes [][]scheduler.Guest) {
 				if among = added[len(added)-1:]; spreadsOverNodes(g.Workload) {
 					among = added
 				}
-				if site = a.sketch.Place(g, added[len(added)-1:]); site == nil {
+				if site = a.snapshot.Place(g, added[len(added)-1:]); site == nil {
 					break
 				}
 			}
@@ -202,7 +202,7 @@ func (o *option) resembles(other *option) bool {
 }
 
 // explain words, for each workload, what rules out each group.
-func (a *Autoscaler) explain(classes [][]scheduler.Guest, open []*option, pods int) (refusals []Refusal) {
+func (a *Autoscaler) explain(classes [][]scheduler.PodInfo, open []*option, pods int) (refusals []Refusal) {
 	reasons := make([][]string, len(classes))
 	for _, g := range a.groups {
 		why := a.closed(g)

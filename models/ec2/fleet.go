@@ -73,8 +73,8 @@ func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, r
 	return Offering{}, refusals
 }
 
-// OnRelief calls fn whenever EC2 may have stopped refusing something. Like a listener, it must call no verb.
-func (cloud *Cloud) OnRelief(fn func()) { cloud.relieved = append(cloud.relieved, fn) }
+// OnRecovery calls fn whenever EC2 may have stopped refusing something. Like a listener, it must call no verb.
+func (cloud *Cloud) OnRecovery(fn func()) { cloud.relieved = append(cloud.relieved, fn) }
 
 func (cloud *Cloud) relieve() {
 	for _, fn := range cloud.relieved {

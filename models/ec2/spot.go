@@ -54,8 +54,8 @@ func (cloud *Cloud) expose(in *instance, storm *Incident) {
 	}
 }
 
-// Threatens reports whether a storm befalls any spot instance that runs now.
-func (cloud *Cloud) Threatens(storm *Incident) bool {
+// StormAffectsAny reports whether a storm befalls any spot instance that runs now.
+func (cloud *Cloud) StormAffectsAny(storm *Incident) bool {
 	return slices.ContainsFunc(cloud.within(storm), func(in *instance) bool { return in.CapacityType == karpv1.CapacityTypeSpot })
 }
 
@@ -76,8 +76,8 @@ func (cloud *Cloud) Interrupt(n *cluster.Node) {
 	}))
 }
 
-// Doomed reports whether a node's instance has had its notice.
-func (cloud *Cloud) Doomed(n *cluster.Node) bool {
+// HasNotice reports whether a node's instance has had its notice.
+func (cloud *Cloud) HasNotice(n *cluster.Node) bool {
 	in := cloud.instances[n]
 	return in != nil && in.doomed
 }

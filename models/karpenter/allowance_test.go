@@ -90,9 +90,9 @@ func TestPercentagesAreOfInitializedNodesUntilKarpenterEndsThem(t *testing.T) {
 	reclaimed := f.adopt()
 	f.Cloud.Terminate(reclaimed)
 	f.launch(t, f.claim())
-	f.WriteOff(f.launch(t, f.claim()))
+	f.NoteTerminating(f.launch(t, f.claim()))
 	assert.Equal(t, 3, f.pool.Budgeted())
-	f.WriteOff(reclaimed)
+	f.NoteTerminating(reclaimed)
 	assert.Equal(t, 2, f.pool.Budgeted())
 }
 

@@ -63,17 +63,17 @@ type Launch struct {
 
 // Marks are what Karpenter knows of a node beyond what the cluster shows.
 type Marks struct {
-	Nominated  bool
-	Leaving    bool // marked for deletion, or deleting
-	DriftedAt  time.Duration
-	QuietSince time.Duration // consolidateAfter counts from here
+	Nominated bool
+	Leaving   bool // marked for deletion, or deleting
+	DriftedAt time.Duration
+	IdleSince time.Duration // consolidateAfter counts from here
 	// DisruptionCost is the node's weight in the Balanced policy's totals when it is no candidate.
 	DisruptionCost float64
 }
 
-// Witness is shown each step of the real controllers' decisions, while the
+// DecisionObserver is shown each step of the real controllers' decisions, while the
 // world stands as they saw it.
-type Witness interface {
+type DecisionObserver interface {
 	// See comes before each of the other calls, for every launched node.
 	See(n *cluster.Node, marks Marks)
 	Provisioned(d Decision)

@@ -93,8 +93,8 @@ func (f *Fleet) Release(className string, r CloudResource, detectAfter *engine.D
 	})
 }
 
-// Spoil gives the AMI that was last released a defect. An edit that selects another AMI escapes it.
-func (class *Class) Spoil(d ec2.Defect) { class.defects[class.Latest.AMI] = d }
+// SetDefect gives the AMI that was last released a defect. An edit that selects another AMI escapes it.
+func (class *Class) SetDefect(d ec2.Defect) { class.defects[class.Latest.AMI] = d }
 
 // longestDetection is the life of the caches between AWS and the class's status.
 func (class *Class) longestDetection(r CloudResource) time.Duration {

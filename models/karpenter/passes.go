@@ -40,7 +40,7 @@ type Passes struct {
 	Round int // counts the passes that chose something
 
 	fleet     *Fleet
-	quiet     *Quiet
+	idle      *IdleTracker
 	disrupter Disrupter
 	timer     *engine.Timer
 	next      func(*Passes)
@@ -72,8 +72,8 @@ type search struct {
 }
 
 // StartPasses runs the first pass at a seeded moment within one poll of 0s.
-func StartPasses(f *Fleet, quiet *Quiet, d Disrupter) *Passes {
-	p := &Passes{fleet: f, quiet: quiet, disrupter: d, blocks: map[string][]cluster.Block{}, misfits: map[*cluster.Node]bool{}}
+func StartPasses(f *Fleet, idle *IdleTracker, d Disrupter) *Passes {
+	p := &Passes{fleet: f, idle: idle, disrupter: d, blocks: map[string][]cluster.Block{}, misfits: map[*cluster.Node]bool{}}
 	f.OnChange(func() { clear(p.misfits) })
 	for m := range p.searches {
 		p.searches[m].fruitlessAt = engine.Never
@@ -112,7 +112,7 @@ func (p *Passes) begin() {
 
 func (p *Passes) run() {
 	f, began := p.fleet, p.fleet.Cluster.Now()
-	p.think, p.epoch, p.nominated = f.Think(), p.quiet.Epoch, p.disrupter.Nominated()
+	p.think, p.epoch, p.nominated = f.Think(), p.idle.Epoch, p.disrupter.Nominated()
 	p.drifting, p.asked, p.triedDrift, p.drifted = 0, p.asked[:0], false, p.drifted[:0]
 	clear(p.blocks)
 
@@ -129,7 +129,7 @@ func (p *Passes) run() {
 		delay = Backoff(p.failures, DefaultBackoff, DefaultMaxBackoff)
 	} else if p.failures = 0; p.Round == round {
 		delay = f.PollInterval + p.think.AfterDrift
-		p.quiet.fruitless(began)
+		p.idle.fruitless(began)
 	}
 	for _, m := range p.asked {
 		if !p.searches[m].cached {
@@ -143,7 +143,7 @@ func (p *Passes) run() {
 // things move without a change: nominations lapse, and consolidation forgets
 // every five minutes that it found nothing.
 func (p *Passes) wouldRepeat() bool {
-	if !p.quiet.Since(p.epoch) {
+	if !p.idle.Since(p.epoch) {
 		return false
 	}
 	if p.disrupter.Nominated() != p.nominated {
@@ -152,10 +152,10 @@ func (p *Passes) wouldRepeat() bool {
 	}
 	loop := p.fleet.Cluster.Loop
 	end := loop.Now() + p.drifting
-	if p.drifting > 0 && min(p.quiet.edge, loop.NextWork()) <= end {
+	if p.drifting > 0 && min(p.idle.edge, loop.NextWork()) <= end {
 		return false
 	}
-	return len(p.asked) == 0 || end-p.cacheKey < ConsolidationMemory || p.thorough == p.quiet.Epoch
+	return len(p.asked) == 0 || end-p.cacheKey < ConsolidationMemory || p.thorough == p.idle.Epoch
 }
 
 // finishSkipped leaves behind what the pass would have.

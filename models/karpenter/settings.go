@@ -75,6 +75,6 @@ type Options struct {
 	EveryPoll bool
 	// Horizon is the end of the run. Expiry from then on does not keep it from being stuck.
 	Horizon time.Duration
-	// Witness, if set, is shown the real controllers' decisions.
-	Witness Witness
+	// Observer, if set, is shown the real controllers' decisions.
+	Observer DecisionObserver
 }

@@ -41,7 +41,7 @@ func (f *Fleet) followStandings() {
 		f.standings[e.Node.ID].counts = true
 		f.Pool(e.Node.Pool).budgeted++
 	}, cluster.Initialized)
-	c.On(func(e cluster.Event) { f.WriteOff(e.Node) }, cluster.NodeGone)
+	c.On(func(e cluster.Event) { f.NoteTerminating(e.Node) }, cluster.NodeGone)
 	f.OnOwn(func(e cluster.Event) {
 		if s := &f.standings[e.Node.ID]; s.removal == "" && e.Type == cluster.RemovalRequested {
 			s.removal = e.Reason
@@ -56,8 +56,8 @@ func (f *Fleet) followStandings() {
 // One whose instance EC2 has taken away still is, until Karpenter writes it off.
 func (f *Fleet) Counts(n *cluster.Node) bool { return f.standings[n.ID].counts }
 
-// WriteOff notes that Karpenter has asked for the end of a node's instance.
-func (f *Fleet) WriteOff(n *cluster.Node) {
+// NoteTerminating notes that Karpenter has asked for the end of a node's instance.
+func (f *Fleet) NoteTerminating(n *cluster.Node) {
 	if s := &f.standings[n.ID]; s.counts {
 		s.counts = false
 		f.Pool(n.Pool).budgeted--

@@ -88,7 +88,7 @@ func New(specs []*Spec, c *cluster.Cluster, cloud *ec2.Cloud) (groups Groups) {
 	for _, s := range specs {
 		g := &Group{Spec: s, c: c, cloud: cloud, drains: drains}
 		g.fill = c.Loop.NewTimer(g.launchMissing)
-		cloud.OnRelief(g.retry)
+		cloud.OnRecovery(g.retry)
 		groups = append(groups, g)
 	}
 	groups.follow(c)

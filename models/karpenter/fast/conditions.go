@@ -37,7 +37,7 @@ func (e *Engine) assess(c *claim) {
 	// A pod that is gone before the controller looks leaves no trace.
 	if slices.ContainsFunc(c.stirredBy, func(p *cluster.Pod) bool { return !p.Gone }) {
 		c.lastPodEvent = cluster.Second(now)
-		c.QuietSince = c.lastPodEvent
+		c.IdleSince = c.lastPodEvent
 		if !n.Reached(cluster.Initialized) {
 			e.wake(c) // as any write to the claim does
 		}
@@ -46,7 +46,7 @@ func (e *Engine) assess(c *claim) {
 	if !n.Reached(cluster.Launched) || n.Reached(cluster.ClaimDeleting) {
 		return
 	}
-	e.quiet.Changed()
+	e.idle.Changed()
 	pool := e.fleet.Pool(n.Pool)
 	if n.Drifted == "" {
 		c.DriftedAt = cluster.Second(now)
@@ -55,9 +55,9 @@ func (e *Engine) assess(c *claim) {
 
 	after := pool.Object.Spec.Disruption.ConsolidateAfter.Duration
 	eligible := after != nil && !pool.Static() && n.Reached(cluster.Initialized)
-	if eligible && now < c.QuietSince+*after {
+	if eligible && now < c.IdleSince+*after {
 		eligible = false
-		c.conditions.Set(c.QuietSince + *after)
+		c.conditions.Set(c.IdleSince + *after)
 	}
 	e.c.SetConsolidatable(n, eligible)
 }

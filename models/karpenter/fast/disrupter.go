@@ -60,7 +60,7 @@ func (e *Engine) startDisrupter() {
 			cmd.timer.SetBy(engine.NextTick(ev.At, cmd.startedAt+e.c.APIDelay, commandPoll))
 		}
 	}, cluster.Initialized, cluster.ClaimGone)
-	e.passes = karpenter.StartPasses(e.fleet, e.quiet, e)
+	e.passes = karpenter.StartPasses(e.fleet, e.idle, e)
 }
 
 // Synced implements karpenter.Disrupter.

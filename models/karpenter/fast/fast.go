@@ -21,7 +21,7 @@ type Engine struct {
 	c       *cluster.Cluster
 	loop    *engine.Loop
 	planner *plan.Planner
-	quiet   *karpenter.Quiet
+	idle    *karpenter.IdleTracker
 
 	claims     []*claim // by node ID
 	unlaunched int
@@ -35,8 +35,8 @@ type Engine struct {
 	evictionsBegun int
 }
 
-// Lacks names the scenario's field for a setting that this engine does not model, or returns "".
-func Lacks(s karpenter.Settings) string {
+// Unsupported names the scenario's field for a setting that this engine does not model, or returns "".
+func Unsupported(s karpenter.Settings) string {
 	if s.RelaxMinValues {
 		return "karpenter.minValuesPolicy"
 	}
@@ -49,17 +49,17 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 	e := &Engine{
 		Options: opts, fleet: fleet, c: c, loop: c.Loop, planner: plan.New(fleet, opts.EveryPoll),
 		// Every deadline here has a timer of its own.
-		quiet: karpenter.NewQuiet(fleet, opts, func(time.Duration) time.Duration { return engine.Never }),
+		idle: karpenter.NewIdleTracker(fleet, opts, func(time.Duration) time.Duration { return engine.Never }),
 		// The expiry controller has one worker, which rests a second after each node.
 		expiries:  engine.Bucket{Every: time.Second, Burst: 1},
 		evictions: map[*cluster.Pod]*evictionRetry{},
 	}
 	c.On(func(ev cluster.Event) {
 		if ev.Type != cluster.PoolBlocked && ev.Type != cluster.DrainBlocked && ev.Type != cluster.PodRestarting { // Karpenter reads none of these
-			e.quiet.Changed()
+			e.idle.Changed()
 		}
 	})
-	fleet.OnChange(e.quiet.Changed)
+	fleet.OnChange(e.idle.Changed)
 	e.startLifecycle()
 	e.startConditions()
 	e.startTermination()
@@ -73,7 +73,7 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 }
 
 // Exhausted reports whether Karpenter will do nothing more unless the world changes.
-func (e *Engine) Exhausted() bool { return e.quiet.Exhausted() }
+func (e *Engine) Exhausted() bool { return e.idle.Exhausted() }
 
 // Close has nothing to release: the engine lives on its loop alone.
 func (e *Engine) Close() {}

@@ -43,7 +43,7 @@ type claim struct {
 }
 
 func (e *Engine) startLifecycle() {
-	e.fleet.OnHidden(e.quiet.Changed)
+	e.fleet.OnHidden(e.idle.Changed)
 	for n := range e.fleet.Claims {
 		e.adopt(n).lastPodEvent = n.SettledAt
 	}
@@ -175,9 +175,9 @@ func (e *Engine) initialize(c *claim) {
 	case ephemeral >= 0:
 		awaiting = n.Taints.List[ephemeral].ToString()
 	default:
-		c.QuietSince = cluster.Second(e.loop.Now())
+		c.IdleSince = cluster.Second(e.loop.Now())
 		if c.lastPodEvent > -engine.Never/2 {
-			c.QuietSince = c.lastPodEvent
+			c.IdleSince = c.lastPodEvent
 		}
 		e.c.Reach(n, cluster.Initialized)
 		e.soon(c.conditions)

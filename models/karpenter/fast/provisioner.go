@@ -17,7 +17,7 @@ const triggerPoll = 10 * time.Second
 
 type provisioner struct {
 	batch *karpenter.Batch[*engine.Timer]
-	// A batch in a quiet epoch can do nothing but renew the last one's nominations.
+	// A batch in an idle epoch can do nothing but renew the last one's nominations.
 	plannedIn int
 	planned   []*plan.Node
 	nominated []*plan.Node // all whose nomination may still last
@@ -93,8 +93,8 @@ func (e *Engine) provision() {
 	if !e.Synced() {
 		return // the triggers come again
 	}
-	if !e.quiet.Since(e.plannedIn) {
-		e.plannedIn = e.quiet.Epoch
+	if !e.idle.Since(e.plannedIn) {
+		e.plannedIn = e.idle.Epoch
 		made := e.planner.Provision()
 		e.planned = made.Nominate
 		for _, order := range made.Launch {

@@ -134,7 +134,7 @@ func (e *Engine) stepDrain(c *claim) {
 		return
 	}
 	c.ending = true
-	e.fleet.WriteOff(n)
+	e.fleet.NoteTerminating(n)
 	if e.fleet.Cloud.Terminate(n) {
 		e.c.Reach(n, cluster.NodeGone)
 	}

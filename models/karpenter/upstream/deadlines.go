@@ -12,7 +12,7 @@ import (
 )
 
 // Exhausted reports whether Karpenter will do nothing more unless the world changes.
-func (h *Host) Exhausted() bool { return h.quiet.Exhausted() }
+func (h *Host) Exhausted() bool { return h.idle.Exhausted() }
 
 // nextDeadline is the first moment after t at which one of the polling
 // controllers would act on the clock alone.
@@ -57,14 +57,14 @@ func (h *Host) nextDeadline(t time.Duration) time.Duration {
 // consolidatableAt is when a claim's consolidateAfter runs out, or Never.
 func (h *Host) consolidatableAt(claim *karpv1.NodeClaim) time.Duration {
 	after := h.fleet.Pool(claim.Labels[karpv1.NodePoolLabelKey]).Object.Spec.Disruption.ConsolidateAfter.Duration
-	if since := h.quietSince(claim); after != nil && since != engine.Never {
+	if since := h.idleSince(claim); after != nil && since != engine.Never {
 		return since + *after
 	}
 	return engine.Never
 }
 
-// quietSince is what consolidateAfter counts from, or Never for a claim that is not initialized.
-func (h *Host) quietSince(claim *karpv1.NodeClaim) time.Duration {
+// idleSince is what consolidateAfter counts from, or Never for a claim that is not initialized.
+func (h *Host) idleSince(claim *karpv1.NodeClaim) time.Duration {
 	initialized, ok := condition(claim, karpv1.ConditionTypeInitialized)
 	switch {
 	case !ok || !initialized.IsTrue():

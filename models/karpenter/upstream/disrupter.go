@@ -42,7 +42,7 @@ func (d *disrupter) start(clusterCost *cost.ClusterCost) {
 		methods = append(methods, &method{Method: real, kind: karpenter.Method(kind), d: d})
 	}
 	d.controller = disruption.NewController(h.clock, h.store, provisioner, h.provider, d, h.state, d.commands, clusterCost, disruption.WithMethods(methods...))
-	d.passes = karpenter.StartPasses(h.fleet, h.quiet, d)
+	d.passes = karpenter.StartPasses(h.fleet, h.idle, d)
 }
 
 func (d *disrupter) Synced() bool {
@@ -74,10 +74,10 @@ func (d *disrupter) Pass() (failed bool) {
 }
 
 // turnTo follows the pass from one method to the next. One that finds no
-// candidates is never called, and a witness must hear of that too.
+// candidates is never called, and a observer must hear of that too.
 func (d *disrupter) turnTo(m *method) {
-	if d.unlisted && d.h.showWitness() {
-		d.h.Witness.Listed(d.current.kind, d.passes.Round, nil, nil)
+	if d.unlisted && d.h.showObserver() {
+		d.h.Observer.Listed(d.current.kind, d.passes.Round, nil, nil)
 	}
 	d.current, d.unlisted = m, m != nil
 	if m != nil && m.kind.Drifts() {

@@ -9,7 +9,6 @@ package upstream
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/awslabs/operatorpkg/controller"
@@ -56,24 +55,21 @@ type Host struct {
 	evictions   *terminator.Queue
 	provisioner *provisioner
 	disrupter   *disrupter
-	quiet       *karpenter.Quiet
+	idle        *karpenter.IdleTracker
 }
-
-// controller-runtime complains on stderr if its global logger is never set.
-var silenceLogs = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 
 // Start brings Karpenter up on the fleet's cluster as it stands, as if it had
 // been running all along. Close must follow.
 func Start(ctx context.Context, fleet *karpenter.Fleet, opts karpenter.Options) *Host {
-	silenceLogs()
 	c := fleet.Cluster
 	h := &Host{
 		Options: opts, fleet: fleet, c: c, loop: c.Loop,
 		queues: map[string]*queue{}, nodes: map[string]*cluster.Node{}, pods: map[string]*cluster.Pod{},
 	}
+	// The controllers log to this context, so they never touch controller-runtime's global logger.
 	ctx, h.stop = context.WithCancel(log.IntoContext(options.ToContext(ctx, flags(fleet.Settings)), logr.Discard()))
 	h.ctx = timeless{ctx}
-	h.quiet = karpenter.NewQuiet(fleet, opts, h.nextDeadline)
+	h.idle = karpenter.NewIdleTracker(fleet, opts, h.nextDeadline)
 	h.clock = &virtualClock{h: h}
 	h.store = newStore(h)
 	h.provider = newProvider(h)

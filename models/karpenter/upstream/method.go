@@ -43,8 +43,8 @@ func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, ca
 		}
 	}
 	m.order(candidates)
-	if d.unlisted = false; h.showWitness() {
-		h.Witness.Listed(m.kind, d.passes.Round, h.nodesOf(candidates), budgets)
+	if d.unlisted = false; h.showObserver() {
+		h.Observer.Listed(m.kind, d.passes.Round, h.nodesOf(candidates), budgets)
 	}
 	switch m.kind {
 	case karpenter.Drift:
@@ -84,8 +84,8 @@ func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, ca
 }
 
 func (m *method) propose(commands ...disruption.Command) {
-	if h := m.d.h; h.showWitness() {
-		h.Witness.Proposed(m.kind, h.decisionOf(commands...))
+	if h := m.d.h; h.showObserver() {
+		h.Observer.Proposed(m.kind, h.decisionOf(commands...))
 	}
 	m.proposed = true
 }
@@ -103,8 +103,8 @@ func (m *method) drift(ctx context.Context, budgets map[string]int, candidates [
 		if err != nil {
 			return nil, err
 		}
-		if h.showWitness() {
-			h.Witness.TriedDrift(n, h.decisionOf(commands...))
+		if h.showObserver() {
+			h.Observer.TriedDrift(n, h.decisionOf(commands...))
 		}
 		m.d.passes.Simulated(len(commands) > 0 && len(commands[0].Replacements) > 0)
 		if len(commands) > 0 && !n.Reached(cluster.ClaimDeleting) {
@@ -147,7 +147,7 @@ func (m *method) order(candidates []*disruption.Candidate) {
 }
 
 // validator does a consolidation's waiting itself, so that it can show a
-// witness the world before and after.
+// observer the world before and after.
 type validator struct {
 	disruption.Validator
 	d *disrupter
@@ -160,8 +160,8 @@ func (v validator) Validate(ctx context.Context, command disruption.Command, wai
 	h.catchUp()
 	valid, err := v.Validator.Validate(ctx, command, 0)
 	m.order(valid.Candidates) // it lists them afresh, in map order
-	if h.showWitness() {
-		h.Witness.Validated(m.kind, h.nodesOf(valid.Candidates))
+	if h.showObserver() {
+		h.Observer.Validated(m.kind, h.nodesOf(valid.Candidates))
 	}
 	return valid, err
 }

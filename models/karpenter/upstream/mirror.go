@@ -60,7 +60,7 @@ func (h *Host) mirrorWorld() {
 	c.On(func(e cluster.Event) { h.loop.After(0, func() { h.deleteClaim(e.Node) }) }, cluster.RemovalRequested)
 	c.On(func(e cluster.Event) { h.mirrorPod(e.Pod) }, cluster.PodCreated, cluster.PodUnschedulable, cluster.PodNominated, cluster.PodBound,
 		cluster.PodRunning, cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut, cluster.PodGone)
-	c.On(func(cluster.Event) { h.quiet.Changed() }, cluster.InstanceGone)
+	c.On(func(cluster.Event) { h.idle.Changed() }, cluster.InstanceGone)
 }
 
 func (h *Host) stamp(t time.Duration) metav1.Time {
@@ -71,13 +71,13 @@ func (h *Host) stamp(t time.Duration) metav1.Time {
 func (h *Host) mirror(object client.Object) {
 	t, key := h.store.tableOf(object), keyOf(object.GetNamespace(), object.GetName())
 	bumpVersion(t.objects[key], object)
-	h.quiet.Changed()
+	h.idle.Changed()
 	t.notify(t.set(key, object), object)
 }
 
 func (h *Host) unmirror(t *table, key string) {
 	if old := t.set(key, nil); old != nil {
-		h.quiet.Changed()
+		h.idle.Changed()
 		t.notify(old, nil)
 	}
 }

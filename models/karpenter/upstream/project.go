@@ -19,7 +19,7 @@ func (h *Host) publish() {
 		return
 	}
 	h.store.unpublished = nil
-	h.quiet.Changed()
+	h.idle.Changed()
 	slices.SortStableFunc(changes, func(a, b change) int {
 		if a.table != b.table || a.table == h.store.pools {
 			return cmp.Or(a.table.rank-b.table.rank, cmp.Compare(a.key, b.key))
@@ -105,7 +105,7 @@ func (h *Host) projectClaim(n *cluster.Node, claim *karpv1.NodeClaim) {
 	c.SetDisruption(n, reason(karpv1.ConditionTypeDisruptionReason))
 	reachIf(claim.DeletionTimestamp != nil, cluster.ClaimDeleting)
 	if reason(karpv1.ConditionTypeInstanceTerminating) != "" {
-		h.fleet.WriteOff(n)
+		h.fleet.NoteTerminating(n)
 	}
 	reachIf(reason(karpv1.ConditionTypeDrained) != "", cluster.Drained)
 }

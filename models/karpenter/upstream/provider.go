@@ -34,7 +34,7 @@ func newProvider(h *Host) *provider {
 	h.fleet.OnChange(func() { clear(p.types) })
 	h.fleet.OnHidden(func() {
 		clear(p.types)
-		h.quiet.Changed()
+		h.idle.Changed()
 	})
 	return p
 }

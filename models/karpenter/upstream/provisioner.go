@@ -18,8 +18,8 @@ type provisioner struct {
 	*karpenter.Batch[reconcile.Request]
 	h *Host
 
-	// A batch in a quiet epoch can do nothing but renew the last one's nominations.
-	quietAt   int
+	// A batch in an idle epoch can do nothing but renew the last one's nominations.
+	idleEpoch int
 	nominated []string
 }
 
@@ -34,21 +34,21 @@ func (p *provisioner) provision() {
 	if !h.disrupter.Synced() {
 		return // the triggers come again within 10 s
 	}
-	if h.quiet.Since(p.quietAt) {
+	if h.idle.Since(p.idleEpoch) {
 		for _, providerID := range p.nominated {
 			h.state.NominateNodeForPod(h.ctx, providerID)
 		}
 		return
 	}
-	p.quietAt, p.nominated = h.quiet.Epoch, nil
+	p.idleEpoch, p.nominated = h.idle.Epoch, nil
 	results, err := p.Schedule(h.ctx)
 	if err != nil {
 		return
 	}
-	if h.showWitness() {
+	if h.showObserver() {
 		var d karpenter.Decision
 		h.addResults(&d, results)
-		h.Witness.Provisioned(d)
+		h.Observer.Provisioned(d)
 	}
 	for _, existing := range results.ExistingNodes {
 		if len(existing.Pods) > 0 {

@@ -37,9 +37,9 @@ type item struct {
 	again    bool // it was added while running
 	failures int
 
-	// The last reconcile's answer, which stands while the host's epoch is quietAt.
-	answer  reconcile.Result
-	quietAt int
+	// The last reconcile's answer, which stands while the host's epoch is idleEpoch.
+	answer    reconcile.Result
+	idleEpoch int
 }
 
 func (h *Host) newQueue(name string, do reconcile.Reconciler, workers int) *queue {
@@ -117,22 +117,22 @@ func (q *queue) due(it *item) {
 // answerStands reports whether a poll can be skipped.
 func (q *queue) answerStands(it *item) bool {
 	// That controller's polls count down to consolidateAfter.
-	return q.name != claimDisruption && q.h.quiet.Since(it.quietAt)
+	return q.name != claimDisruption && q.h.idle.Since(it.idleEpoch)
 }
 
 func (q *queue) work(it *item) {
 	h := q.h
 	if !it.timer.Poll {
-		h.quiet.Changed() // Karpenter's own state may move without a write
+		h.idle.Changed() // Karpenter's own state may move without a write
 	}
-	it.again, it.quietAt = false, h.quiet.Epoch
+	it.again, it.idleEpoch = false, h.idle.Epoch
 	sleeps := h.clock.sleeps
 	answer, err := q.do.Reconcile(h.ctx, it.request)
 	if err != nil {
 		answer = reconcile.Result{Requeue: true}
 	}
 	if h.clock.sleeps != sleeps {
-		it.quietAt = -1
+		it.idleEpoch = -1
 	}
 	if q.removesFor != "" {
 		h.announceRemovals(q.removesFor)

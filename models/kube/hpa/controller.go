@@ -80,8 +80,8 @@ func (ctl *Controller) Apply(s *Spec) {
 	ctl.All[i].findTarget()
 }
 
-// LookAgain has every HPA sync at its next turn.
-func (ctl *Controller) LookAgain() {
+// Resync has every HPA sync at its next turn.
+func (ctl *Controller) Resync() {
 	for _, a := range ctl.All {
 		if a.Workload != nil {
 			a.wake()

@@ -65,7 +65,7 @@ func (p *Planner) worthIt(plan *Plan, sums totals) bool {
 			continue
 		}
 		margin := sums.margin(p.pools[i], saving*(share.price/price), share.cost)
-		if math.Abs(margin) < rounding { // a tie, which is a yes unless Shadow is looking for a no
+		if math.Abs(margin) < rounding { // a tie, which is a yes unless DecisionChecker is looking for a no
 			p.tied, margin = true, -float64(p.try%2)
 		}
 		if margin < 0 {

@@ -110,7 +110,7 @@ func (p *Planner) available(n *Node) bool {
 
 // resting reports whether the node's consolidateAfter has yet to run out.
 func (n *Node) resting(now time.Duration) bool {
-	return !n.Grouped && n.pool.rest != nil && now-n.QuietSince < *n.pool.rest && n.Reached(cluster.Initialized)
+	return !n.Grouped && n.pool.rest != nil && now-n.IdleSince < *n.pool.rest && n.Reached(cluster.Initialized)
 }
 
 func (k *kind) protects(pod *cluster.Pod, now time.Duration) bool {

@@ -16,7 +16,7 @@ type Plan struct {
 	Nominate []*Node
 }
 
-// search makes a plan once or, if Shadow is looking for a certain one, again with other ties.
+// search makes a plan once or, if DecisionChecker is looking for a certain one, again with other ties.
 func (p *Planner) search(candidates []*Node, plan func() *Plan) *Plan {
 	p.Simulations++
 	for p.try = 0; ; p.try++ {

@@ -1,6 +1,6 @@
 // Package plan makes Karpenter's decisions on the compact world: what to launch
 // for pending pods, and which nodes to disrupt. It reads the cluster and changes
-// nothing in it. Package fast acts on its plans; Shadow holds them to the real
+// nothing in it. Package fast acts on its plans; DecisionChecker holds them to the real
 // controllers'.
 //
 // It is not part of driftsim's public API.
@@ -62,7 +62,7 @@ type Node struct {
 
 	NominatedUntil time.Duration
 	DriftedAt      time.Duration
-	QuietSince     time.Duration // consolidateAfter counts from here
+	IdleSince      time.Duration // consolidateAfter counts from here
 	marked         bool          // a disruption command has it
 	outsideCost    float64       // stands in for cost among non-candidates, if not 0
 
@@ -81,7 +81,7 @@ func New(fleet *karpenter.Fleet, plain bool) *Planner {
 	c := fleet.Cluster
 	p := &Planner{fleet: fleet, c: c, plain: plain}
 	for _, n := range c.Nodes {
-		p.add(n).QuietSince = n.SettledAt
+		p.add(n).IdleSince = n.SettledAt
 		if p.byID[n.ID].known() {
 			p.nodes = append(p.nodes, p.byID[n.ID])
 		}

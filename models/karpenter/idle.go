@@ -6,11 +6,11 @@ import (
 	"github.com/driftsim/driftsim/engine"
 )
 
-// Quiet tracks spans in which no controller can answer differently from last
+// IdleTracker tracks spans in which no controller can answer differently from last
 // time, so that polls within one can be skipped and a stuck run recognised. A
 // span, an epoch, ends at any change and at the next edge: a moment when a rule
 // that reads the clock flips.
-type Quiet struct {
+type IdleTracker struct {
 	Epoch int
 
 	fleet     *Fleet
@@ -27,16 +27,16 @@ type Quiet struct {
 	untried    time.Duration   // when the next other set begins, as last computed
 }
 
-// NewQuiet takes a function that gives the engine's own next edge after a time.
+// NewIdleTracker takes a function that gives the engine's own next edge after a time.
 // Budget windows, cooldowns and do-not-disrupt durations are known here.
-func NewQuiet(f *Fleet, opts Options, deadline func(after time.Duration) time.Duration) *Quiet {
-	q := &Quiet{fleet: f, everyPoll: opts.EveryPoll, horizon: opts.Horizon, deadline: deadline, tried: map[string]bool{}}
+func NewIdleTracker(f *Fleet, opts Options, deadline func(after time.Duration) time.Duration) *IdleTracker {
+	q := &IdleTracker{fleet: f, everyPoll: opts.EveryPoll, horizon: opts.Horizon, deadline: deadline, tried: map[string]bool{}}
 	q.Changed()
 	return q
 }
 
 // Changed begins a new epoch.
-func (q *Quiet) Changed() {
+func (q *IdleTracker) Changed() {
 	now := q.fleet.Cluster.Now()
 	q.Epoch, q.since, q.edgeKnown, q.lastChange, q.untried = q.Epoch+1, now, false, now, now
 	if len(q.tried) > 0 {
@@ -45,7 +45,7 @@ func (q *Quiet) Changed() {
 }
 
 // Since reports whether an epoch still lasts.
-func (q *Quiet) Since(epoch int) bool {
+func (q *IdleTracker) Since(epoch int) bool {
 	if q.everyPoll || epoch != q.Epoch {
 		return false
 	}
@@ -60,12 +60,12 @@ func (q *Quiet) Since(epoch int) bool {
 	return true
 }
 
-func (q *Quiet) nextDeadline(after time.Duration) time.Duration {
+func (q *IdleTracker) nextDeadline(after time.Duration) time.Duration {
 	return min(q.deadline(after), NextProtectionEnd(q.fleet.Cluster, after), q.fleet.NextCooldownEnd(after))
 }
 
 // fruitless notes a disruption pass that began at the given time and chose nothing.
-func (q *Quiet) fruitless(began time.Duration) {
+func (q *IdleTracker) fruitless(began time.Duration) {
 	if began > q.lastChange {
 		q.tried[q.activeBudgets(began)] = true
 	}
@@ -74,7 +74,7 @@ func (q *Quiet) fruitless(began time.Duration) {
 // Exhausted reports whether Karpenter will do nothing more
 // unless the world changes: every polling loop has had its look, under every
 // set of budgets that is to come, and no deadline is ahead.
-func (q *Quiet) Exhausted() bool {
+func (q *IdleTracker) Exhausted() bool {
 	f, horizon := q.fleet, q.horizon
 	// The slowest loops are the drift recheck and consolidation's cache.
 	lookedAt := f.Cluster.Now() - max(f.RecheckInterval, ConsolidationMemory) - 2*f.PollInterval - f.BatchMax - time.Minute
@@ -103,7 +103,7 @@ func (q *Quiet) Exhausted() bool {
 	return true
 }
 
-func (q *Quiet) activeBudgets(t time.Duration) string {
+func (q *IdleTracker) activeBudgets(t time.Duration) string {
 	var set []byte
 	for _, pool := range q.fleet.Pools {
 		for i := range pool.budgets {

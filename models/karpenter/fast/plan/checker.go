@@ -15,10 +15,10 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// Shadow is a karpenter.Witness that puts each question which the real
+// DecisionChecker is a karpenter.DecisionObserver that puts each question which the real
 // controllers answer to a Planner as well, and compares the answers. Where
 // upstream breaks a tie by map order, it searches the ties for upstream's choice.
-type Shadow struct {
+type DecisionChecker struct {
 	// Compared counts the answers by what was asked, and Acted those in which there was something to do.
 	Compared, Acted map[string]int
 	// First is the first answer that differed, or nil.
@@ -38,14 +38,14 @@ type Difference struct {
 	Real, Fast string
 }
 
-// NewShadow follows the fleet's cluster from now on.
-func NewShadow(fleet *karpenter.Fleet) *Shadow {
-	return &Shadow{p: New(fleet, false), Compared: map[string]int{}, Acted: map[string]int{}}
+// NewDecisionChecker follows the fleet's cluster from now on.
+func NewDecisionChecker(fleet *karpenter.Fleet) *DecisionChecker {
+	return &DecisionChecker{p: New(fleet, false), Compared: map[string]int{}, Acted: map[string]int{}}
 }
 
 const nothing = "nothing"
 
-func (s *Shadow) compare(topic, subject, real, fast string) {
+func (s *DecisionChecker) compare(topic, subject, real, fast string) {
 	if s.Compared[topic]++; real != nothing {
 		s.Acted[topic]++
 	}
@@ -56,25 +56,25 @@ func (s *Shadow) compare(topic, subject, real, fast string) {
 	}
 }
 
-// See implements karpenter.Witness.
-func (s *Shadow) See(n *cluster.Node, marks karpenter.Marks) {
+// See implements karpenter.DecisionObserver.
+func (s *DecisionChecker) See(n *cluster.Node, marks karpenter.Marks) {
 	node := s.p.Node(n)
-	node.DriftedAt, node.QuietSince, node.outsideCost, node.NominatedUntil = marks.DriftedAt, marks.QuietSince, marks.DisruptionCost, s.p.c.Now()
+	node.DriftedAt, node.IdleSince, node.outsideCost, node.NominatedUntil = marks.DriftedAt, marks.IdleSince, marks.DisruptionCost, s.p.c.Now()
 	if marks.Nominated {
 		node.NominatedUntil++
 	}
 	s.p.Mark(node, marks.Leaving)
 }
 
-// Provisioned implements karpenter.Witness.
-func (s *Shadow) Provisioned(d karpenter.Decision) {
+// Provisioned implements karpenter.DecisionObserver.
+func (s *DecisionChecker) Provisioned(d karpenter.Decision) {
 	want := s.expect(d)
 	s.p.accept = func(_ []*Node, plan *Plan) bool { return s.describePlan(plan) == want }
 	s.compare("provisioning", "", want, s.describePlan(s.p.Provision()))
 }
 
-// Listed implements karpenter.Witness.
-func (s *Shadow) Listed(m karpenter.Method, round int, candidates []*cluster.Node, budgets map[string]int) {
+// Listed implements karpenter.DecisionObserver.
+func (s *DecisionChecker) Listed(m karpenter.Method, round int, candidates []*cluster.Node, budgets map[string]int) {
 	s.p.Round = round
 	s.candidates, s.budgets = s.p.Candidates(m), s.p.Budgets(m)
 	s.compare("candidates", " of "+m.String(), cmp.Or(names(candidates), nothing), cmp.Or(names(worldly(s.candidates)), nothing))
@@ -89,16 +89,16 @@ func (s *Shadow) Listed(m karpenter.Method, round int, candidates []*cluster.Nod
 	}
 }
 
-// TriedDrift implements karpenter.Witness.
-func (s *Shadow) TriedDrift(n *cluster.Node, d karpenter.Decision) {
+// TriedDrift implements karpenter.DecisionObserver.
+func (s *DecisionChecker) TriedDrift(n *cluster.Node, d karpenter.Decision) {
 	want := s.expect(d)
 	s.p.accept = func(_ []*Node, plan *Plan) bool { return s.describePlan(plan) == want }
 	plan, _ := s.p.Replace(s.p.Node(n))
 	s.compare(karpenter.Drift.String(), " of "+n.Name, want, s.describePlan(plan))
 }
 
-// Proposed implements karpenter.Witness.
-func (s *Shadow) Proposed(m karpenter.Method, d karpenter.Decision) {
+// Proposed implements karpenter.DecisionObserver.
+func (s *DecisionChecker) Proposed(m karpenter.Method, d karpenter.Decision) {
 	p, want := s.p, s.expect(d)
 	if m == karpenter.StaticDrift {
 		all := &Plan{}
@@ -133,8 +133,8 @@ func (s *Shadow) Proposed(m karpenter.Method, d karpenter.Decision) {
 	}
 }
 
-// Validated implements karpenter.Witness.
-func (s *Shadow) Validated(m karpenter.Method, nodes []*cluster.Node) {
+// Validated implements karpenter.DecisionObserver.
+func (s *DecisionChecker) Validated(m karpenter.Method, nodes []*cluster.Node) {
 	if s.proposal == nil {
 		return
 	}
@@ -155,7 +155,7 @@ func (s *Shadow) Validated(m karpenter.Method, nodes []*cluster.Node) {
 }
 
 // expect describes upstream's decision, and steers ties towards it.
-func (s *Shadow) expect(d karpenter.Decision) string {
+func (s *DecisionChecker) expect(d karpenter.Decision) string {
 	s.p.refresh()
 	s.p.hints = map[*cluster.Pod]scheduling.Requirements{}
 	var launches []string
@@ -168,7 +168,7 @@ func (s *Shadow) expect(d karpenter.Decision) string {
 	return describe(d.Remove, launches, d.Nominate)
 }
 
-func (s *Shadow) describePlan(plan *Plan) string {
+func (s *DecisionChecker) describePlan(plan *Plan) string {
 	if plan == nil {
 		return nothing
 	}
@@ -192,7 +192,7 @@ func describe(remove []*cluster.Node, launches []string, nominate []*cluster.Nod
 	return cmp.Or(strings.Join(parts, "; "), nothing)
 }
 
-func (s *Shadow) describeLaunch(t *Template, types []string, requirements scheduling.Requirements) string {
+func (s *DecisionChecker) describeLaunch(t *Template, types []string, requirements scheduling.Requirements) string {
 	if t.Pool.Static() {
 		return "launch in " + t.Pool.Name
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// showWitness tells the witness, if there is one, what only Karpenter's memory holds.
-func (h *Host) showWitness() bool {
-	if h.Witness == nil {
+// showObserver tells the observer, if there is one, what only Karpenter's memory holds.
+func (h *Host) showObserver() bool {
+	if h.Observer == nil {
 		return false
 	}
 	for node := range h.state.Nodes() {
@@ -21,12 +21,12 @@ func (h *Host) showWitness() bool {
 		}
 		marks := karpenter.Marks{
 			Nominated: node.Nominated(h.clock), Leaving: node.MarkedForDeletion(),
-			QuietSince: h.quietSince(node.NodeClaim), DisruptionCost: node.DisruptionCost(),
+			IdleSince: h.idleSince(node.NodeClaim), DisruptionCost: node.DisruptionCost(),
 		}
 		if drifted, ok := condition(node.NodeClaim, karpv1.ConditionTypeDrifted); ok {
 			marks.DriftedAt = h.loop.Virtual(drifted.LastTransitionTime.Time)
 		}
-		h.Witness.See(h.nodes[node.NodeClaim.Name], marks)
+		h.Observer.See(h.nodes[node.NodeClaim.Name], marks)
 	}
 	return true
 }

@@ -15,14 +15,14 @@ import (
 	"github.com/driftsim/driftsim/models/kube/workloads"
 )
 
-func TestASketchThatWasScribbledOnJudgesAsAFreshOneAndTheSchedulerDo(t *testing.T) {
+func TestASnapshotThatWasChangedJudgesAsAFreshOneAndTheSchedulerDo(t *testing.T) {
 	manifests := []*cluster.Manifest{
 		modeltest.Deployment("web", 3, modeltest.Requesting("cpu: 1")+", "+spread(zone, "maxSkew: 1")),
 		modeltest.Deployment("db", 2, required("podAntiAffinity", about("db", host))),
 		modeltest.Deployment("cache", 2, required("podAffinity", about("web", host))),
 	}
-	redraw := func(s *scheduler.Sketch) *scheduler.Sketch {
-		s.Redraw(func(*cluster.Node) bool { return true }, func(*cluster.Pod) bool { return true })
+	refresh := func(s *scheduler.Snapshot) *scheduler.Snapshot {
+		s.Refresh(func(*cluster.Node) bool { return true }, func(*cluster.Pod) bool { return true })
 		return s
 	}
 	modeltest.Check(t, func(t *rapid.T) {
@@ -33,7 +33,7 @@ func TestASketchThatWasScribbledOnJudgesAsAFreshOneAndTheSchedulerDo(t *testing.
 		for _, m := range manifests {
 			w.AddWorkload(m)
 		}
-		used := scheduler.NewSketch(w.Cluster)
+		used := scheduler.NewSnapshot(w.Cluster)
 		for range 8 {
 			workload := rapid.SampledFrom(w.Workloads).Draw(t, "workload")
 			w.Scale(workload, rapid.IntRange(0, 10).Draw(t, "replicas"))
@@ -43,23 +43,23 @@ func TestASketchThatWasScribbledOnJudgesAsAFreshOneAndTheSchedulerDo(t *testing.
 			}
 			w.Run(10 * time.Second)
 
-			fresh := redraw(scheduler.NewSketch(w.Cluster))
-			redraw(used)
+			fresh := refresh(scheduler.NewSnapshot(w.Cluster))
+			refresh(used)
 			for _, other := range w.Workloads {
 				for _, n := range w.Joined {
-					g := scheduler.Guest{Workload: other}
-					fits := used.Fits(g, used.Site(n))
-					require.Equal(t, fresh.Fits(g, fresh.Site(n)), fits)
-					require.Equal(t, n.Free, used.Site(n).Free)
+					g := scheduler.PodInfo{Workload: other}
+					fits := used.Fits(g, used.NodeInfo(n))
+					require.Equal(t, fresh.Fits(g, fresh.NodeInfo(n)), fits)
+					require.Equal(t, n.Free, used.NodeInfo(n).Free)
 					for _, p := range other.Pods {
 						require.False(t, fits && p.Unschedulable, "%v fits on %v", p, n)
 					}
 				}
 			}
-			used.Vacate(used.Sites[0], maintenance)
+			used.Drain(used.NodeInfos[0], maintenance)
 			used.Add(w.Joined[0].Machine, nil, nil)
 			for range 3 {
-				used.Place(scheduler.Guest{Workload: workload}, used.Sites)
+				used.Place(scheduler.PodInfo{Workload: workload}, used.NodeInfos)
 			}
 		}
 	})

@@ -2,9 +2,9 @@ package cluster
 
 import "maps"
 
-// Refit gives a starting node labels and allocatable resources of its own; a zero amount stays
+// OverrideNode gives a starting node labels and allocatable resources of its own; a zero amount stays
 // as it is. It emits nothing, so the node must have no pods yet and no controller be running.
-func (c *Cluster) Refit(n *Node, labels map[string]string, allocatable Resources) {
+func (c *Cluster) OverrideNode(n *Node, labels map[string]string, allocatable Resources) {
 	c.must(len(n.Pods) == 0, n, "is refitted under its pods")
 	if len(labels) > 0 {
 		all := maps.Clone(n.Shape.Labels)
