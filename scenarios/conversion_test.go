@@ -9,6 +9,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
+	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 )
@@ -94,7 +95,7 @@ func TestAutoModeEdits(t *testing.T) {
 	s, err := mustParse(t, header+"events: [{at: 0s, releaseAMI: {nodeClass: default}}]", autoPool).With("nodepool/default:spec.template.spec.expireAfter=Never")
 	require.NoError(t, err)
 	assert.Equal(t, karpv1.MustParseNillableDuration("504h").Duration, s.Spec().Objects.NodePools[0].Spec.Template.Spec.ExpireAfter.Duration)
-	assert.Equal(t, []string{"auto-mode-default"}, s.Spec().Events[0].Cloud.NodeClasses)
+	assert.Equal(t, []string{"auto-mode-default"}, s.Spec().Events[0].Action.(spec.Release).NodeClasses)
 
 	hash := func(text string) string { return mustParse(t, autoPool, text).Spec().Objects.NodeClasses[0].Hash(nil) }
 	assert.NotEqual(t, hash(autoClass), hash(swap(autoClass, "role: node", "role: other")), "an edit of the class drifts its nodes")

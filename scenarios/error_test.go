@@ -56,7 +56,7 @@ func TestBadScenario(t *testing.T) {
 		{"nodes: [{nodePool: default, instanceType: m5.large, capacityType: spot}]", "nodes[0].capacityType", "ruled out"},
 		{"nodes: [{nodePool: default, instanceType: m5.large, count: 10001}]", "nodes[0].count", "0 to 10000"},
 		{"nodes: [{nodePool: default, instanceType: m5.large, count: 3, pods: {deployment/web: 2}}]", "nodes[0].pods.deployment/web", "6, above its 4 replicas"},
-		{"workloads: [{startup: 1m}]", "workloads[0].target", `target: "*"`},
+		{"workloads: [{startup: 1m}]", "workloads[0].target", "target: deployment/web"},
 		{"workloads: [{target: web, startup: 1m}]", "workloads[0].target", "did you mean deployment/default/web?"},
 		{"workloads: [{target: deployment/wbe}]", "workloads[0].target", "did you mean deployment/web?"},
 		{"events: [{drift: {}}]", "events[0].at", "at: 0s"},

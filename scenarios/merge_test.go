@@ -74,7 +74,7 @@ func TestNamespaceIsForManifestsThatNameNone(t *testing.T) {
 	s, err := load("shop", pool, web, swap(web, "{name: web}", "{name: web, namespace: default}"), apply)
 	require.NoError(t, err)
 	assert.Equal(t, map[string]int{"shop/web": 4, "default/web": 4}, replicasOf(s))
-	assert.Equal(t, "shop", s.Spec().Events[0].Apply.PDBs[0].Namespace)
+	assert.Equal(t, "shop", s.Spec().Events[0].Applied().PDBs[0].Namespace)
 
 	fingerprint := func(namespace string) string {
 		s, err := load(namespace, pool, apply)

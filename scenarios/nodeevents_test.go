@@ -17,7 +17,7 @@ func TestBadNodeEvents(t *testing.T) {
 		{"taint: {key: node.kubernetes.io/unreachable, effect: NoExecute}", "taint.key", "use failNodes"},
 		{"untaint: {key: node.kubernetes.io/unschedulable}", "untaint.key", "uncordon"},
 		{"failNodes: {mode: NotReady}", "failNodes.mode", "did you mean notReady?"},
-		{"failNodes: {for: 0s}", "failNodes.for", "never ends"},
+		{"failNodes: {for: 0s}", "failNodes.for", "more than 0s"},
 		{"drain: {timeout: 60}", "drain.timeout", "60s"},
 		{"cordon: {count: 1}", "cordon.count", "unknown field"},
 	} {

@@ -23,7 +23,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, "2026-01-05T00:00:00Z", got.Start.Format(time.RFC3339))
 	assert.Equal(t, 720*time.Hour, got.Timeout)
 	assert.Equal(t, karpenter.Defaults(), got.Karpenter)
-	assert.Equal(t, []string{"default"}, got.Events[0].Drift)
+	assert.Equal(t, []string{"default"}, got.Events[0].Action.(spec.Drift).NodePools)
 	assert.Equal(t, "AL2023", got.Objects.NodeClasses[0].AMIFamily())
 	assert.Equal(t, "default", got.Objects.PDBs[0].Namespace)
 	assert.Empty(t, s.Warnings())
@@ -131,7 +131,7 @@ events:
 
 	var log []string
 	for _, e := range got.Events {
-		log = append(log, fmt.Sprintf("%v %s %s: %s", e.At, e.Action, e.Target, e.Detail))
+		log = append(log, fmt.Sprintf("%v %s %s: %s", e.At, e.Name, e.Target, e.Detail))
 	}
 	require.Equal(t, []string{
 		"1m0s patch default: NodePool default patched: spec.weight",
@@ -143,11 +143,11 @@ events:
 		"9m0s drift default: NodePool default template edited",
 	}, log)
 	assert.Nil(t, got.Objects.NodePools[0].Spec.Weight)
-	patched := got.Events[4].Apply.NodePools[0].Spec
+	patched := got.Events[4].Applied().NodePools[0].Spec
 	assert.EqualValues(t, 5, *patched.Weight)
 	assert.Equal(t, "0", patched.Disruption.Budgets[0].Nodes)
 	for i, replicas := range []int{1, 12, 12} {
-		api := got.Events[1+i].Apply.Workloads[0]
+		api := got.Events[1+i].Applied().Workloads[0]
 		assert.Equal(t, replicas, api.Replicas)
 		assert.Equal(t, "9s", api.Timing.Startup.String())
 	}
@@ -156,7 +156,7 @@ events:
 
 func TestAppliedPoolBringsItsStandInClass(t *testing.T) {
 	applied := "    " + strings.ReplaceAll(swap(pool, "default", "new"), "\n", "\n    ")
-	apply := mustParse(t, header+"events:\n- at: 1m\n  apply:\n"+applied, pool).Spec().Events[0].Apply
+	apply := mustParse(t, header+"events:\n- at: 1m\n  apply:\n"+applied, pool).Spec().Events[0].Applied()
 	require.Len(t, apply.NodeClasses, 1)
 	assert.Equal(t, "new", apply.NodeClasses[0].Name)
 }
@@ -239,7 +239,7 @@ func TestWithIsSafeForConcurrentUse(t *testing.T) {
 		group.Go(func() {
 			s, err := base.With(fmt.Sprint("nodepool/default:spec.limits.cpu=", i), fmt.Sprint("deployment/web:spec.replicas=", i))
 			if assert.NoError(t, err) {
-				limit := s.Spec().Events[0].Apply.NodePools[0].Spec.Limits["cpu"]
+				limit := s.Spec().Events[0].Applied().NodePools[0].Spec.Limits["cpu"]
 				assert.EqualValues(t, i, limit.Value())
 				assert.Equal(t, i, s.Spec().Objects.Workloads[0].Replicas)
 			}

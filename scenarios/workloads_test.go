@@ -64,7 +64,7 @@ func TestOnlyAChangedTemplateIsANewRevision(t *testing.T) {
 	}, ", ")+"]", pool, web)
 	var revisions []int
 	for _, e := range s.Spec().Events {
-		revisions = append(revisions, e.Apply.Workloads[0].Revision)
+		revisions = append(revisions, e.Applied().Workloads[0].Revision)
 	}
 	assert.Equal(t, []int{0, 1, 0}, revisions)
 }

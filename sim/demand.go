@@ -31,7 +31,7 @@ func (w *world) applyDemand(objects *spec.Objects) {
 }
 
 func (w *world) startDemand() {
-	if until := w.scenario.Demand.Until; until > 0 && !w.instant {
+	if until := w.scenario.DemandUntil; until > 0 && !w.instant {
 		w.Loop.At(until, func() {
 			if w.demand.hpas != nil {
 				w.demand.hpas.Resync()
@@ -47,7 +47,7 @@ func (w *world) demandAtRest() bool {
 		return true
 	}
 	following := func(a *hpa.Autoscaler) bool { return a.Busy && !a.Endless() }
-	return max(w.Now(), 0) >= w.scenario.Demand.Until && (w.demand.hpas == nil || !slices.ContainsFunc(w.demand.hpas.All, following))
+	return max(w.Now(), 0) >= w.scenario.DemandUntil && (w.demand.hpas == nil || !slices.ContainsFunc(w.demand.hpas.All, following))
 }
 
 func (w *world) reportDemand(run *result.Run) {

@@ -58,9 +58,8 @@ func budgetsOverTime(s *spec.Scenario) measure.Budgets {
 		calendar *karpenter.Calendar
 	}
 	edits := map[string][]edit{}
-	for _, e := range slices.Concat([]spec.Event{{Apply: &s.Objects}}, s.Events) {
-		for i := 0; e.Apply != nil && i < len(e.Apply.NodePools); i++ {
-			pool := e.Apply.NodePools[i]
+	for _, e := range slices.Concat([]spec.Event{{Action: spec.Apply{Objects: &s.Objects}}}, s.Events) {
+		for _, pool := range e.Applied().NodePools {
 			edits[pool.Name] = append(edits[pool.Name], edit{e.At, karpenter.NewCalendar(s.Start, s.Karpenter.Budgets(pool.Spec.Disruption.Budgets))})
 		}
 	}

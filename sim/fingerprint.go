@@ -71,9 +71,7 @@ func (b *batch) inputFingerprint(scenario *scenarios.Scenario) string {
 		_, _ = fmt.Fprintln(h, c.scenario.Start.Unix())
 		writeLoads(h, &c.scenario.Objects)
 		for _, event := range c.scenario.Events {
-			if event.Apply != nil {
-				writeLoads(h, event.Apply)
-			}
+			writeLoads(h, event.Applied())
 		}
 	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:fingerprintBytes])

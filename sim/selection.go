@@ -13,7 +13,7 @@ import (
 // selectNodes picks, for an event, among the nodes that have joined and are eligible.
 // A count takes those of the lowest UID: the seed decides which, and events with
 // the same selection mean the same nodes. It warns of picking fewer than were asked for.
-func (w *world) selectNodes(e *spec.Event, s spec.Selection, eligible func(*cluster.Node) bool) (nodes []*cluster.Node) {
+func (w *world) selectNodes(e *spec.Event, s *spec.Selection, eligible func(*cluster.Node) bool) (nodes []*cluster.Node) {
 	is := func(want, value string) bool { return want == "" || want == value }
 	hosted := func(p *cluster.Pod) bool { return !p.Terminating && p.Workload.Ref() == s.Hosting }
 	for _, n := range w.Joined {
@@ -27,9 +27,9 @@ func (w *world) selectNodes(e *spec.Event, s spec.Selection, eligible func(*clus
 	count := cmp.Or(s.Count, int(math.Ceil(s.Share*float64(len(nodes))-1e-9)), len(nodes))
 	switch {
 	case len(nodes) == 0:
-		w.warnings = append(w.warnings, fmt.Sprintf("The %s event at %v found no node to act on.", e.Action, e.At))
+		w.warnings = append(w.warnings, fmt.Sprintf("The %s event at %v found no node to act on.", e.Name, e.At))
 	case len(nodes) < count:
-		w.warnings = append(w.warnings, fmt.Sprintf("The %s event at %v found only %d of its %d nodes.", e.Action, e.At, len(nodes), count))
+		w.warnings = append(w.warnings, fmt.Sprintf("The %s event at %v found only %d of its %d nodes.", e.Name, e.At, len(nodes), count))
 	}
 	return nodes[:min(count, len(nodes))]
 }

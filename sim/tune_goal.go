@@ -60,9 +60,7 @@ func newGoal(s *spec.Scenario, opts TuneOptions) (goal, error) {
 func servicesOf(s *spec.Scenario) map[string]*cluster.Manifest {
 	all := slices.Clone(s.Objects.Workloads)
 	for _, e := range s.Events {
-		if e.Apply != nil {
-			all = append(all, e.Apply.Workloads...)
-		}
+		all = append(all, e.Applied().Workloads...)
 	}
 	services := map[string]*cluster.Manifest{}
 	for _, m := range all {

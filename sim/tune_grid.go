@@ -118,13 +118,12 @@ func (t *tuner) warnOfTheUntuned(s *spec.Scenario) {
 	if len(s.Sweep.Vary) > 0 {
 		t.warn("Tuning leaves out sweep.vary. To tune for one of its values, give it with --set.")
 	}
-	if i := slices.IndexFunc(s.Events, func(e spec.Event) bool { return e.OnNodes != nil || e.InEC2 != nil || e.Delete != nil }); i >= 0 {
+	if i := slices.IndexFunc(s.Events, spec.Event.IsFault); i >= 0 {
 		t.warn("The goal also counts the pods that the %s event at %v costs, and no budget or interval holds those back. Tune without it to see the rollout alone.",
-			s.Events[i].Action, s.Events[i].At)
+			s.Events[i].Name, s.Events[i].At)
 	}
 	for _, e := range s.Events {
-		for i := 0; e.Apply != nil && i < len(e.Apply.NodePools); i++ {
-			edited := e.Apply.NodePools[i]
+		for _, edited := range e.Applied().NodePools {
 			if !slices.ContainsFunc(s.Objects.NodePools, func(pool *karpv1.NodePool) bool {
 				return pool.Name == edited.Name && reflect.DeepEqual(pool.Spec.Disruption.Budgets, edited.Spec.Disruption.Budgets)
 			}) {

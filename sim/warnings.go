@@ -52,9 +52,7 @@ func mapOrderTies(s *spec.Scenario) (ties []string) {
 	}
 	all := []*spec.Objects{&s.Objects}
 	for _, e := range s.Events {
-		if e.Apply != nil {
-			all = append(all, e.Apply)
-		}
+		all = append(all, e.Applied())
 	}
 	consolidating := map[string]bool{}
 	for i, objects := range all {

@@ -94,29 +94,6 @@ func (w *world) apply(objects *spec.Objects) {
 	w.applyRequests(objects)
 }
 
-// play makes a scripted change.
-func (w *world) play(e *spec.Event) {
-	w.Announce(cluster.Script{Action: e.Action, Target: e.Target, Detail: e.Detail, Drifts: len(w.fleet.Pools) > 0 && (e.Drift != nil || e.Cloud != nil)})
-	switch {
-	case e.Apply != nil:
-		w.apply(e.Apply)
-	case e.OnNodes != nil:
-		w.actOnNodes(e)
-	case e.InEC2 != nil:
-		w.breakCloud(e)
-	case e.Delete != nil:
-		w.delete(e)
-	case e.Cloud != nil:
-		for _, class := range e.Cloud.NodeClasses {
-			w.fleet.Release(class, e.Cloud.Resource, e.Cloud.DetectAfter)
-		}
-	default:
-		for _, pool := range e.Drift {
-			w.fleet.Revise(pool)
-		}
-	}
-}
-
 // atRest reports whether nothing is outdated or in flight, and every pod is Ready and warm that can be.
 // A Job need not have finished, but must have a node for each pod that it wants.
 // A cordoned or tainted node can be at rest, and a broken one cannot.

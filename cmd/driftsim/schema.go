@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/driftsim/driftsim/internal/schema"
+	"github.com/driftsim/driftsim/internal/document"
 )
 
 func (a *app) schemaCommand() *cobra.Command {
@@ -20,7 +20,7 @@ validate can tell whether a Scenario fits its manifests.`,
 		Example: "  driftsim schema > driftsim.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			text, err := schema.JSON()
+			text, err := document.Schema()
 			if err == nil {
 				_, err = a.stdout.Write(text)
 			}

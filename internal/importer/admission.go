@@ -37,7 +37,7 @@ func (m *importer) writeRuntimeClasses() {
 			return name != nil && *name == o.Name
 		}
 		if slices.ContainsFunc(m.workloads, names) {
-			m.manifests = append(m.manifests, manifest{
+			m.manifests = append(m.manifests, object{
 				APIVersion: o.APIVersion, Kind: o.Kind, Metadata: metadata{Name: o.Name},
 				Handler: o.Handler, Overhead: o.Overhead, Scheduling: o.Scheduling,
 			})
@@ -57,7 +57,7 @@ func (m *importer) writeNamespaces() {
 			Annotations: keep(o.Annotations, admissionReads),
 		}
 		if len(kept.Labels)+len(kept.Annotations) > 0 {
-			m.manifests = append(m.manifests, manifest{APIVersion: "v1", Kind: o.Kind, Metadata: kept})
+			m.manifests = append(m.manifests, object{APIVersion: "v1", Kind: o.Kind, Metadata: kept})
 		}
 	}
 }

@@ -6,26 +6,23 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/models/nodegroup"
 )
 
 type nodeGroup struct {
-	Name         string            `json:"name"`
-	InstanceType string            `json:"instanceType"`
-	CapacityType string            `json:"capacityType"`
-	Zones        []string          `json:"zones"`
-	Min          int               `json:"min"`
-	Max          int               `json:"max"`
-	Labels       map[string]string `json:"labels,omitempty"`
-	Taints       []corev1.Taint    `json:"taints,omitempty"`
-
-	nodes []*node
+	Name, InstanceType, CapacityType string
+	Labels                           map[string]string
+	Taints                           []corev1.Taint
+	nodes                            []*node
 }
 
 // formGroups puts the nodes that are not Karpenter's into fixed groups of one instance type each.
 func (m *importer) formGroups() {
+	var formed []*nodeGroup
 	groups, taken := map[[3]string]*nodeGroup{}, map[string]bool{}
 	for _, n := range m.nodes {
 		if n.pool != nil {
@@ -39,13 +36,14 @@ func (m *importer) formGroups() {
 				g.Name = fmt.Sprintf("%.56s-%d", name, i)
 			}
 			groups[key], taken[g.Name] = g, true
-			m.scenario.Autoscaler.NodeGroups = append(m.scenario.Autoscaler.NodeGroups, g)
+			formed = append(formed, g)
 			m.note("Nodes that are not Karpenter's become node groups of a fixed size, which do not drift", g.Name)
 		}
 		groups[key].nodes = append(groups[key].nodes, n)
 	}
-	for _, g := range m.scenario.Autoscaler.NodeGroups {
+	for _, g := range formed {
 		g.share()
+		m.scenario.ClusterAutoscaler.NodeGroups.Add(g.entry())
 	}
 }
 
@@ -56,21 +54,29 @@ func (g *nodeGroup) share() {
 		delete(g.Labels, key)
 	}
 	for _, n := range g.nodes {
-		g.Zones = append(g.Zones, n.Zone)
 		maps.DeleteFunc(g.Labels, func(key, value string) bool {
 			own, has := n.Labels[key]
 			return !has || own != value
 		})
 		g.Taints = slices.DeleteFunc(g.Taints, func(t corev1.Taint) bool { return !slices.Contains(n.Taints, t) })
 	}
-	slices.Sort(g.Zones)
-	g.Zones, g.Min, g.Max = slices.Compact(g.Zones), len(g.nodes), len(g.nodes)
 	for _, n := range g.nodes {
 		maps.DeleteFunc(n.Labels, func(key, value string) bool {
 			_, shared := g.Labels[key]
 			return shared || key == nodegroup.NameLabel && value == g.Name
 		})
 		n.Taints = slices.DeleteFunc(n.Taints, func(t corev1.Taint) bool { return slices.Contains(g.Taints, t) })
-		n.NodeGroup, n.InstanceType, n.CapacityType = g.Name, "", ""
+		n.group, n.InstanceType, n.CapacityType = g.Name, "", ""
 	}
+}
+
+func (g *nodeGroup) entry() document.NodeGroup {
+	entry := document.NodeGroup{
+		Name: document.Of(g.Name), InstanceType: document.Of(g.InstanceType), CapacityType: document.Of(g.CapacityType),
+		Min: document.Of(len(g.nodes)), Max: document.Of(len(g.nodes)), Labels: labelsEntry(g.Labels), Taints: taintsEntry(g.Taints),
+	}
+	for _, zone := range sortedKeys(lo.KeyBy(g.nodes, func(n *node) string { return n.Zone })) {
+		entry.Zones.Add(document.Of(zone))
+	}
+	return entry
 }

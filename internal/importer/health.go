@@ -65,7 +65,7 @@ func (m *importer) reasonOf(p *corev1.Pod) cluster.Reason {
 		return cluster.NeverScheduled
 	case m.failureOf(p) != "":
 		return m.failureOf(p)
-	case n == nil || n.Failed != "" || !m.overdue(p):
+	case n == nil || n.Failure != "" || !m.overdue(p):
 		return ""
 	case p.Status.Phase == corev1.PodPending:
 		return cluster.ContainerCreating

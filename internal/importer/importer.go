@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/kinds"
 )
@@ -32,7 +34,7 @@ type Result struct {
 type importer struct {
 	*dump.Cluster
 	now      time.Time
-	scenario scenario
+	scenario document.Scenario
 
 	pools                map[string]*pool
 	nodes                []*node
@@ -47,7 +49,7 @@ type importer struct {
 	// podKeys and nodeKeys are the label keys that something selects pods and nodes by.
 	podKeys, nodeKeys map[string]bool
 
-	manifests []manifest
+	manifests []object
 	notes     map[topic][]string // the subjects of each
 	fault     error
 }
@@ -55,7 +57,9 @@ type importer struct {
 // Import gives the same text for the same objects, in whatever order they came.
 func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	m := &importer{
-		Cluster: c, now: c.Latest, scenario: scenario{APIVersion: "driftsim/v1", Kind: "Scenario", Name: opts.Name},
+		Cluster: c, now: c.Latest, scenario: document.Scenario{
+			APIVersion: document.Of(document.APIVersion), Kind: document.Of("Scenario"), Name: document.UnlessZero(opts.Name),
+		},
 		pools: map[string]*pool{}, nodeNamed: map[string]*node{}, podsOn: map[string][]*corev1.Pod{}, fargate: map[string]bool{},
 		idOfZone: map[string]string{}, zoneOfNode: map[string]string{}, pdbs: map[string][]*pdb{}, podKeys: map[string]bool{}, nodeKeys: map[string]bool{},
 		notes: map[topic][]string{}, leaving: map[owner]int{},
@@ -69,7 +73,7 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 		}
 	}
 	if !m.now.IsZero() {
-		m.scenario.Start = m.now.Format(time.RFC3339)
+		m.scenario.Start = document.Of(m.now.Format(time.RFC3339))
 	}
 	for _, step := range []func(){
 		m.noteKinds, m.readZones, m.readPools, m.readNodes, m.readPDBs, m.readWorkloads, m.placePods,
@@ -108,7 +112,7 @@ func specOf[T any](m *importer, o *dump.Object) (spec T) {
 	return spec
 }
 
-func sortedKeys[V any](set map[string]V) []string { return slices.Sorted(maps.Keys(set)) }
+func sortedKeys[K cmp.Ordered, V any](set map[K]V) []K { return slices.Sorted(maps.Keys(set)) }
 
 func (m *importer) noteKinds() {
 	for _, warning := range m.Warnings {
@@ -131,19 +135,10 @@ func (m *importer) noteKinds() {
 	}
 }
 
-// age is written as scenarios take it, to the second.
-func (m *importer) age(since time.Time) string {
+// age is counted to the second. It is 0 for a time that is not known.
+func (m *importer) age(since time.Time) time.Duration {
 	if since.IsZero() {
-		return ""
+		return 0
 	}
-	return durationText(m.now.Sub(since))
-}
-
-func durationText(d time.Duration) (text string) {
-	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
-		if d >= unit || unit == time.Second && text == "" {
-			text, d = fmt.Sprintf("%s%d%c", text, max(d/unit, 0), "dhms"[i]), d%unit
-		}
-	}
-	return text
+	return max(m.now.Sub(since), 0).Truncate(time.Second)
 }

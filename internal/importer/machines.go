@@ -9,21 +9,12 @@ import (
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 )
-
-type instanceType struct {
-	Name    string             `json:"name"`
-	CPU     resource.Quantity  `json:"cpu"`
-	Memory  resource.Quantity  `json:"memory"`
-	Pods    int64              `json:"pods,omitempty"`
-	Storage *resource.Quantity `json:"storage,omitempty"`
-	Price   float64            `json:"price"`
-}
 
 // assumedCorePrice is about that of an m6i, in USD an hour.
 const assumedCorePrice = 0.05
@@ -71,13 +62,17 @@ func (m *importer) declareTypes() (types []*ec2.Type) {
 			continue
 		}
 		has, price := n.real.Status.Allocatable, math.Round(100*assumedCorePrice*math.Ceil(float64(n.size[cluster.CPU])/1000))/100
-		declared := instanceType{Name: n.InstanceType, CPU: *has.Cpu(), Memory: *has.Memory(), Pods: n.size[cluster.Pods], Price: price}
+		declared := document.InstanceType{
+			Name: document.Of(n.InstanceType), CPU: document.Of(*has.Cpu()), Memory: document.Of(*has.Memory()),
+			Pods: document.UnlessZero(n.size[cluster.Pods]), Price: document.Of(price),
+		}
 		if n.size[cluster.Storage] > 0 {
-			declared.Storage = has.StorageEphemeral()
+			declared.Storage = document.Of(*has.StorageEphemeral())
 		}
 		size := n.size
 		clear(size[cluster.NvidiaGPU:])
-		types, m.scenario.Cloud.InstanceTypes = append(types, ec2.Declare(n.InstanceType, size, price)), append(m.scenario.Cloud.InstanceTypes, declared)
+		types = append(types, ec2.Declare(n.InstanceType, size, price))
+		m.scenario.Cloud.InstanceTypes.Add(declared)
 		m.note(fmt.Sprintf("No instance type is one of EC2's, so only those in use can be launched, at an assumed %v USD a core and hour", assumedCorePrice), n.InstanceType)
 	}
 	return types

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -11,22 +10,29 @@ import (
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
+	"gopkg.in/yaml.v3"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/document"
+	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/nodegroup"
 )
 
 type node struct {
-	nodeEntry
-	real      *corev1.Node
-	pool      *pool // nil for one of a node group
-	model     *ec2.Model
-	createdAt time.Time
-	size      cluster.Resources // what is allocatable
-	reserved  cluster.Resources // by static pods
+	spec.Nodes // of which an import fills in all but Where, Count and Pods
+	group      string
+	cordoned   bool
+	pods       map[string][]document.PodGroup // by their workload's target
+	real       *corev1.Node
+	pool       *pool // nil for one of a node group
+	model      *ec2.Model
+	createdAt  time.Time
+	size       cluster.Resources // what is allocatable
+	reserved   cluster.Resources // by static pods
 }
 
 func (n *node) ref() string { return "node/" + n.real.Name }
@@ -45,6 +51,7 @@ func (m *importer) readNodes() {
 	}
 	for _, real := range m.Nodes {
 		n := &node{real: real, createdAt: real.CreationTimestamp.Time, size: cluster.ResourcesOf(real.Status.Allocatable)}
+		n.pods = map[string][]document.PodGroup{}
 		if m.keepsNode(n, claims[real.Name]) {
 			m.readNode(n, claims[real.Name])
 			m.nodes, m.nodeNamed[real.Name] = append(m.nodes, n), n
@@ -80,13 +87,13 @@ func (m *importer) keepsNode(n *node, claim *karpv1.NodeClaim) bool {
 func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 	labels := n.real.Labels
 	n.NodePool, n.InstanceType = labels[karpv1.NodePoolLabelKey], labels[corev1.LabelInstanceTypeStable]
-	n.Zone, n.Cordoned = cmp.Or(labels[corev1.LabelTopologyZone], m.scenario.Cloud.Zones[0].Name), n.real.Spec.Unschedulable
+	n.Zone, n.cordoned = cmp.Or(labels[corev1.LabelTopologyZone], sortedKeys(m.idOfZone)[0]), n.real.Spec.Unschedulable
 	n.CapacityType = karpv1.CapacityTypeOnDemand
 	if given := strings.ToLower(cmp.Or(labels[karpv1.CapacityTypeLabelKey], labels[nodegroup.CapacityTypeLabel])); given == "spot" || given == "reserved" {
 		n.CapacityType = given
 	}
-	n.Failed = m.faultOf(n.real)
-	if n.Failed != "" {
+	n.Failure = m.faultOf(n.real)
+	if n.Failure != "" {
 		m.alert("Nodes that are not Ready stay broken, and use up their pool's budget", n.ref())
 	}
 	if claim == nil && n.NodePool != "" && len(m.Claims) > 0 {
@@ -111,7 +118,9 @@ func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 		m.readClaim(n, claim)
 	}
 	n.DoNotDisrupt = n.pool != nil && n.real.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true"
-	n.Age = m.age(n.createdAt)
+	if !n.createdAt.IsZero() {
+		n.Age = new(m.age(n.createdAt))
+	}
 }
 
 func (m *importer) readClaim(n *node, claim *karpv1.NodeClaim) {
@@ -176,7 +185,7 @@ func (n *node) fitsPool(zoneID string) bool {
 
 func (m *importer) writeNodes() {
 	for _, n := range m.nodes {
-		n.Labels, n.Allocatable = m.ownLabels(n), corev1.ResourceList{}
+		n.Labels = m.ownLabels(n)
 		if n.pool != nil && !n.Drifted && !n.fitsPool(m.idOfZone[n.Zone]) {
 			m.note("These nodes start drifted, since their pool's requirements rule them out as they are modelled", n.ref())
 			n.Drifted = true
@@ -185,22 +194,20 @@ func (m *importer) writeNodes() {
 		size.Sub(&n.reserved)
 		for r, amount := range size {
 			// A node group's class may differ from the one that the model was sized with.
-			if name := cluster.ResourceNames[r]; amount > 0 && (amount != n.model.Allocatable[r] || n.pool == nil) {
-				n.Allocatable[name] = size.List()[name]
+			if amount > 0 && (amount != n.model.Allocatable[r] || n.pool == nil) {
+				n.Allocatable[r] = amount
 			}
 		}
 	}
 	m.formGroups()
 	slices.SortStableFunc(m.nodes, func(a, b *node) int {
-		return cmp.Or(cmp.Compare(a.NodeGroup, b.NodeGroup), cmp.Compare(a.NodePool, b.NodePool), a.createdAt.Compare(b.createdAt), cmp.Compare(a.Zone, b.Zone))
+		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.NodePool, b.NodePool), a.createdAt.Compare(b.createdAt), cmp.Compare(a.Zone, b.Zone))
 	})
-	alike := map[string]*nodeEntry{}
-	for _, n := range m.nodes {
-		text, _ := json.Marshal(n.nodeEntry) // plain data
-		if first := alike[string(text)]; first != nil {
-			first.Count = max(first.Count, 1) + 1
-		} else {
-			alike[string(text)], m.scenario.Nodes = &n.nodeEntry, append(m.scenario.Nodes, &n.nodeEntry)
-		}
+	written := func(n *node) string {
+		text, _ := yaml.Marshal(document.Encode(&document.Scenario{Nodes: document.List[document.Nodes]{Items: []document.Nodes{n.entry(1)}}}))
+		return string(text)
+	}
+	for _, alike := range lo.PartitionBy(m.nodes, written) {
+		m.scenario.Nodes.Add(alike[0].entry(len(alike)))
 	}
 }

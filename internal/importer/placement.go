@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -58,14 +59,7 @@ func (m *importer) place(w *workload, free map[*node]*cluster.Resources) {
 		case !w.requests.Fits(free[n]):
 			m.note("Some pods of these do not fit their nodes at the size of their siblings", w.ref())
 		default:
-			entry := podsEntry{Count: 1, Age: cmp.Or(m.age(p.CreationTimestamp.Time), "0s")}
-			if numbered {
-				entry.Ordinal = &ordinal
-			}
-			if unready(p) {
-				entry.Ready = new(false)
-			}
-			n.add(w.target(), entry)
+			n.addPod(w.target(), m.age(p.CreationTimestamp.Time), lo.Ternary(numbered, &ordinal, nil), !unready(p))
 			free[n].Sub(&w.requests)
 			listed++
 		}
@@ -79,17 +73,5 @@ func (m *importer) place(w *workload, free map[*node]*cluster.Resources) {
 	}
 	if unplaced > 0 && len(m.Pods) > 0 {
 		m.note("Pods of these that are on their way to a node are placed before 0s, in any zone, if a node can be had", w.ref())
-	}
-}
-
-func (n *node) add(target string, entry podsEntry) {
-	if n.Pods == nil {
-		n.Pods = map[string][]podsEntry{}
-	}
-	listed := n.Pods[target]
-	if last := len(listed) - 1; last >= 0 && entry.Ordinal == nil && listed[last].Age == entry.Age && ptr.Equal(listed[last].Ready, entry.Ready) {
-		listed[last].Count++
-	} else {
-		n.Pods[target] = append(listed, entry)
 	}
 }

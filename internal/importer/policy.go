@@ -101,7 +101,7 @@ func (m *importer) writePriorities() {
 		}
 		if pod.PriorityClassName = name; written[name] == "" {
 			written[name] = meaning
-			m.manifests = append(m.manifests, manifest{
+			m.manifests = append(m.manifests, object{
 				APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass", Metadata: metadata{Name: name}, Value: value, PreemptionPolicy: policy,
 			})
 		}

@@ -1,22 +1,24 @@
 package importer
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	awsapis "github.com/aws/karpenter-provider-aws/pkg/apis"
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/ec2"
-	"github.com/driftsim/driftsim/scenarios/nodepool"
 )
 
 type pool struct {
@@ -47,7 +49,11 @@ func (m *importer) readZones() {
 		m.note("No node has a zone, so all are put in one")
 	}
 	for _, name := range sortedKeys(m.idOfZone) {
-		m.scenario.Cloud.Zones = append(m.scenario.Cloud.Zones, zone{name, m.idOfZone[name]})
+		zone := document.Zone{NameOrID: document.Of(name)}
+		if id := m.idOfZone[name]; id != "" {
+			zone = document.Zone{Name: document.Of(name), ID: document.Of(id)}
+		}
+		m.scenario.Cloud.Zones.Add(zone)
 	}
 }
 
@@ -58,12 +64,12 @@ func (m *importer) subnetsOf(class *dump.Object) []awsv1.Subnet {
 }
 
 func (m *importer) readPools() {
-	classes := map[string]manifest{}
+	classes := map[string]object{}
 	for _, o := range m.OfKind("NodePool") {
 		spec := specOf[karpv1.NodePoolSpec](m, o)
 		manifests := m.cutPool(o, &spec.Template)
 		if spec.Replicas != nil {
-			m.scenario.Karpenter.FeatureGates = map[string]bool{"StaticCapacity": true}
+			m.scenario.Karpenter.FeatureGates.StaticCapacity = document.Of(true)
 		}
 		m.pools[o.Name], m.manifests = m.loadPool(o, manifests), append(m.manifests, manifests[0])
 		for _, class := range manifests[1:] {
@@ -74,7 +80,7 @@ func (m *importer) readPools() {
 		m.manifests = append(m.manifests, classes[name])
 	}
 	if len(m.pools) > 0 {
-		m.scenario.Events = []json.RawMessage{[]byte(`{"at": "0s", "drift": {}}`)}
+		m.scenario.Events.Add(document.Event{At: document.Of[time.Duration](0), Drift: &document.Drift{}})
 	} else {
 		m.alert("No NodePool was found, so nothing drifts; give the scenario events of your own")
 	}
@@ -82,9 +88,9 @@ func (m *importer) readPools() {
 
 // cutPool returns the pool's manifest, and its class's if the dump has it. It edits the spec
 // as it was written, since Karpenter's types lack v1beta1's fields and print durations that the CRD refuses.
-func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []manifest {
+func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []object {
 	spec, ref := specOf[map[string]any](m, o), cmp.Or(typed.Spec.NodeClassRef, &karpv1.NodeClassReference{})
-	manifests := []manifest{{APIVersion: o.APIVersion, Kind: o.Kind, Metadata: metadata{Name: o.Name}, Spec: spec}}
+	manifests := []object{{APIVersion: o.APIVersion, Kind: o.Kind, Metadata: metadata{Name: o.Name}, Spec: spec}}
 	template, _ := spec["template"].(map[string]any)
 	inner, _ := template["spec"].(map[string]any)
 	if inner == nil {
@@ -110,8 +116,8 @@ func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []ma
 	return manifests
 }
 
-func (m *importer) classManifest(class *dump.Object) manifest {
-	cut := manifest{APIVersion: class.APIVersion, Kind: class.Kind, Metadata: metadata{Name: class.Name}}
+func (m *importer) classManifest(class *dump.Object) object {
+	cut := object{APIVersion: class.APIVersion, Kind: class.Kind, Metadata: metadata{Name: class.Name}}
 	if class.Kind == "EC2NodeClass" {
 		cut.APIVersion, cut.Spec = awsapis.Group+"/v1", cutClass(specOf[awsv1.EC2NodeClassSpec](m, class))
 	} else {
@@ -126,19 +132,29 @@ type autoModeClass struct {
 	} `json:"ephemeralStorage"`
 }
 
-// loadPool has the loader default and convert a pool, so that nodes are judged as a run will judge them.
-func (m *importer) loadPool(o *dump.Object, manifests []manifest) *pool {
-	var text bytes.Buffer
-	m.fail(writeDocuments(&text, m.scenario, manifests))
-	objects, err := nodepool.Read(text.Bytes())
-	if err != nil {
-		m.fail(fmt.Errorf("%s: %s or its class: %w", o.Where, o.Ref(), err))
+// loadPool defaults and converts a pool as a run will, so that its nodes are judged alike.
+func (m *importer) loadPool(o *dump.Object, manifests []object) *pool {
+	var (
+		faults  tree.Faults
+		objects []*manifest.Object
+	)
+	for _, written := range manifests {
+		v := tree.Read(tree.FromJSON(written.json(), &tree.Node{}), "", &faults)
+		if manifest.Classify(v) == manifest.Modelled {
+			objects = append(objects, manifest.Decode(v))
+		}
+	}
+	catalog := manifest.NewCatalog(manifest.MoveKubelets(lo.Compact(objects), &faults), &faults)
+	loaded := catalog[o.Ref()]
+	if faults.Len() > 0 {
+		m.fail(fmt.Errorf("%s: %s or its class: %s: %s", o.Where, o.Ref(), faults.List[0].Field, faults.List[0].Message))
 		return nil
 	}
-	p := &pool{Object: o, NodePoolSpec: objects.NodePools[0].Spec, class: objects.NodeClasses[0]}
-	p.needs = scheduling.NewNodeSelectorRequirementsWithMinValues(p.Template.Spec.Requirements...)
-	p.needs.Add(scheduling.NewLabelRequirements(p.Template.Labels).Values()...)
-	return p
+	if loaded == nil {
+		m.fail(fmt.Errorf("%s: %s is of %s, not of Karpenter; leave it out of the dump", o.Where, o.Ref(), o.APIVersion))
+		return nil
+	}
+	return &pool{Object: o, NodePoolSpec: loaded.NodePool.Spec, class: catalog.ClassOf(loaded).NodeClass, needs: loaded.Requirements()}
 }
 
 // openLabel is open-source Karpenter's name for a label of EKS Auto Mode, and any other as it is.
@@ -163,7 +179,7 @@ func (m *importer) subnetZones(pool, class *dump.Object) []karpv1.NodeSelectorRe
 		zones[subnet.Zone] = true
 	}
 	delete(zones, "")
-	if len(zones) == 0 || len(zones) == len(m.scenario.Cloud.Zones) {
+	if len(zones) == 0 || len(zones) == len(m.idOfZone) {
 		return nil
 	}
 	m.remark("These pools get a requirement for the zones in which their class has subnets", pool.Ref())

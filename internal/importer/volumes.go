@@ -122,7 +122,7 @@ const (
 func (m *importer) writeStorageClass() {
 	usesIt := func(claim volumeClaim) bool { return claim.Spec.StorageClassName == zonalClass }
 	if slices.ContainsFunc(m.workloads, func(w *workload) bool { return slices.ContainsFunc(w.VolumeClaimTemplates, usesIt) }) {
-		m.manifests = append(m.manifests, manifest{
+		m.manifests = append(m.manifests, object{
 			APIVersion: "storage.k8s.io/v1", Kind: "StorageClass", Metadata: metadata{Name: zonalClass},
 			Provisioner: ebsDriver, VolumeBindingMode: "WaitForFirstConsumer",
 		})

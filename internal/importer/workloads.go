@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -332,12 +333,15 @@ func (m *importer) nameWorkloads() {
 func (m *importer) writeWorkloads() {
 	for _, w := range m.workloads {
 		m.cutLabels(w)
-		entry := workloadEntry{Target: w.target(), Unhealthy: w.unhealthy}
+		entry := document.Workload{Target: document.Of(w.target())}
 		if w.as == cluster.Job {
-			entry.RunTime = durationText(m.runTimeOf(w))
+			entry.RunTime.Fixed = document.Of(m.runTimeOf(w))
 		}
-		if entry.RunTime != "" || len(entry.Unhealthy) > 0 {
-			m.scenario.Workloads = append(m.scenario.Workloads, entry)
+		for _, reason := range sortedKeys(w.unhealthy) {
+			entry.Unhealthy.Add(string(reason), document.Of(w.unhealthy[reason]))
+		}
+		if w.as == cluster.Job || len(w.unhealthy) > 0 {
+			m.scenario.Workloads.Add(entry)
 		}
 		if s := w.Strategy; s != nil && s.RollingUpdate != nil && s.RollingUpdate.MaxSurge.String()+s.RollingUpdate.MaxUnavailable.String() == "25%25%" {
 			w.Strategy = nil

@@ -12,15 +12,6 @@ import (
 // It is given all the manifests, and the pod template as written, in which it can record a fault.
 type Mutator func(in Set, written tree.Value, w *cluster.Manifest, notes *Notes)
 
-// Notes are what the user is to be told.
-type Notes struct{ Warnings, Assumptions []Note }
-
-func (n *Notes) warn(format, subject string) { n.Warnings = append(n.Warnings, Note{format, subject}) }
-
-func (n *Notes) assume(format, subject string) {
-	n.Assumptions = append(n.Assumptions, Note{format, subject})
-}
-
 // podMutators add to a pod what a pod that was copied from a cluster has already. The API server runs its
 // plugins again after a webhook has changed the pod, which is why the webhooks come first.
 var podMutators = []Mutator{

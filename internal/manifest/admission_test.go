@@ -85,7 +85,7 @@ func TestAdmissionRunsOnceOnEachVersion(t *testing.T) {
 	s, err := s.With("deploy/web:spec.replicas=1")
 	require.NoError(t, err)
 	for _, event := range s.Spec().Events {
-		assert.Equal(t, "600m 128Mi", requestsOf(event.Apply.Workloads[0]), event.Action)
+		assert.Equal(t, "600m 128Mi", requestsOf(event.Applied().Workloads[0]), event.Name)
 	}
 }
 

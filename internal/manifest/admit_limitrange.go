@@ -54,11 +54,12 @@ func applyLimitRanges(in Set, _ tree.Value, w *cluster.Manifest, notes *Notes) {
 				c.Resources.Requests = filledFrom(own, item.DefaultRequest)
 				c.Resources.Limits = filledFrom(c.Resources.Limits, item.Default)
 				if len(c.Resources.Requests) > len(own) {
-					notes.assume("Containers get the requests that they lack from their namespace's LimitRange: %s.", w.Key())
+					notes.AssumeOf(w.Key(), "Containers get the requests that they lack from their namespace's LimitRange: %s.")
 				}
 				if cause := whyOutOfRange(c.Resources, item); cause != "" {
-					notes.warn("A LimitRange would make the cluster refuse these pods, so an evicted one would not come back; "+
-						"the run lets them in: %s.", fmt.Sprintf("%s (%s)", w.Ref(), cause))
+					notes.WarnOf(fmt.Sprintf("%s (%s)", w.Ref(), cause),
+						"A LimitRange would make the cluster refuse these pods, so an evicted one would not come back; "+
+							"the run lets them in: %s.")
 				}
 			}
 		}

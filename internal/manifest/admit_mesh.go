@@ -41,15 +41,17 @@ func injectIstio(in Set, written tree.Value, w *cluster.Manifest, notes *Notes) 
 	}
 	if proxy == nil && !istioOptsIn(namespace, metadata) {
 		if !namespace.Given() && (annotated || metadata.Get("annotations", kinds.IstioInject).Given()) {
-			notes.warn("These have Istio's annotations, but get no proxy, since their Namespace and its labels are not in the input; add it: %s.", w.Ref())
+			notes.WarnOf(w.Ref(),
+				"These have Istio's annotations, but get no proxy, since their Namespace and its labels are not in the input; add it: %s.")
 		}
 		return
 	}
 	if annotated { // one annotation turns off all the defaults
-		notes.assume("Istio adds a proxy, sized by the pod's annotations: %s.", describeProxy(w, resources))
+		notes.AssumeOf(describeProxy(w, resources), "Istio adds a proxy, sized by the pod's annotations: %s.")
 	} else {
 		resources = *istioDefaults.DeepCopy()
-		notes.assume("Istio adds a proxy, with the mesh's default requests of 100m and 128Mi (sidecar.istio.io/proxyCPU, proxyMemory): %s.", w.Key())
+		notes.AssumeOf(w.Key(),
+			"Istio adds a proxy, with the mesh's default requests of 100m and 128Mi (sidecar.istio.io/proxyCPU, proxyMemory): %s.")
 	}
 	if proxy != nil {
 		proxy.Resources = resources
@@ -80,9 +82,11 @@ func injectLinkerd(in Set, written tree.Value, w *cluster.Manifest, notes *Notes
 	}
 	resources, annotated := linkerdAnnotations.read(namespace, metadata)
 	if annotated {
-		notes.assume("Linkerd adds a proxy, sized by the annotations of the pod or its namespace: %s.", describeProxy(w, resources))
+		notes.AssumeOf(describeProxy(w, resources),
+			"Linkerd adds a proxy, sized by the annotations of the pod or its namespace: %s.")
 	} else {
-		notes.assume("Linkerd adds a proxy, which by the mesh's default requests nothing (config.linkerd.io/proxy-cpu-request, proxy-memory-request): %s.", w.Key())
+		notes.AssumeOf(w.Key(),
+			"Linkerd adds a proxy, which by the mesh's default requests nothing (config.linkerd.io/proxy-cpu-request, proxy-memory-request): %s.")
 	}
 	addSidecar(pod, "linkerd-proxy", resources)
 }
@@ -92,7 +96,7 @@ func (keys proxyAnnotations) read(metadata ...tree.Value) (r corev1.ResourceRequ
 	r = corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
 	take := func(v tree.Value, into corev1.ResourceList, name corev1.ResourceName) {
 		if v.Given() {
-			into[name] = Quantity(v)
+			into[name] = v.Quantity()
 			CheckAmount(v, name, into[name])
 		}
 	}

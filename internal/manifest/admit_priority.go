@@ -14,8 +14,8 @@ func resolvePriority(in Set, written tree.Value, w *cluster.Manifest, notes *Not
 	pod := &w.Template.Spec
 	class := priorityClassNamed(in, pod.PriorityClassName)
 	if class == nil {
-		notes.warn("These PriorityClasses are not in the input, so their pods get priority 0, which decides who preempts whom; add them: %s.",
-			pod.PriorityClassName+" ("+w.Ref()+")")
+		notes.WarnOf(pod.PriorityClassName+" ("+w.Ref()+")",
+			"These PriorityClasses are not in the input, so their pods get priority 0, which decides who preempts whom; add them: %s.")
 		pod.Priority = new(int32(0))
 		return
 	}

@@ -16,5 +16,6 @@ func injectReadinessGate(in Set, written tree.Value, w *cluster.Manifest, notes 
 	}
 	pod := &w.Template.Spec
 	pod.ReadinessGates = append(pod.ReadinessGates, corev1.PodReadinessGate{ConditionType: "target-health.elbv2.k8s.aws/target-group"})
-	notes.assume("The load balancer controller adds a readiness gate in these namespaces, and any service in them may be behind one: %s.", w.Namespace)
+	notes.AssumeOf(w.Namespace,
+		"The load balancer controller adds a readiness gate in these namespaces, and any service in them may be behind one: %s.")
 }

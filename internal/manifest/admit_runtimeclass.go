@@ -35,8 +35,8 @@ func applyRuntimeClass(in Set, written tree.Value, w *cluster.Manifest, notes *N
 	}
 	class := in.Find("RuntimeClass", "", name)
 	if class == nil {
-		notes.warn("These RuntimeClasses are not in the input, so their pods lack any overhead and node selector that they give; add them: %s.",
-			name+" ("+w.Ref()+")")
+		notes.WarnOf(name+" ("+w.Ref()+")",
+			"These RuntimeClasses are not in the input, so their pods lack any overhead and node selector that they give; add them: %s.")
 		return
 	}
 	if overhead := class.RuntimeClass.Overhead; overhead != nil {

@@ -48,7 +48,7 @@ func resolveVolumes(in Set, written tree.Value, w *cluster.Manifest, notes *Note
 		}
 	}
 	if w.Kind == cluster.DaemonSet && (w.HasZonalVolumes() || w.Volumes.Allowed != nil) {
-		notes.warn("A DaemonSet's persistent volumes are not modelled, so they do not limit where its pods run: %s.", w.Ref())
+		notes.WarnOf(w.Ref(), "A DaemonSet's persistent volumes are not modelled, so they do not limit where its pods run: %s.")
 		w.Volumes = cluster.Volumes{}
 	}
 }
@@ -58,8 +58,8 @@ func (b volumeBinder) bindNamed(name string) {
 	w, subject := b.w, name+" ("+b.w.Ref()+")"
 	claim := b.in.Find("PersistentVolumeClaim", w.Namespace, name)
 	if claim == nil {
-		b.notes.warn("These PersistentVolumeClaims are not in the input, so they tie their pods to no zone "+
-			"and take no time to detach; add them: %s.", subject)
+		b.notes.WarnOf(subject, "These PersistentVolumeClaims are not in the input, so they tie their pods to no zone "+
+			"and take no time to detach; add them: %s.")
 		return
 	}
 	volume := b.volumeOf(claim)
@@ -74,11 +74,11 @@ func (b volumeBinder) bindNamed(name string) {
 		b.fixZone(0, volume)
 	}
 	if max(w.Replicas, w.Batch.Parallelism) > 1 {
-		b.notes.warn("Several pods share a zonal volume, which only one node can attach. They are kept in its zone, "+
-			"but real ones on a second node would never start: %s.", subject)
+		b.notes.WarnOf(subject, "Several pods share a zonal volume, which only one node can attach. They are kept in its zone, "+
+			"but real ones on a second node would never start: %s.")
 	}
 	if b.othersUse(name) {
-		b.notes.warn("Several workloads share a zonal volume, and are modelled as if each had its own: %s.", claim.Ref())
+		b.notes.WarnOf(claim.Ref(), "Several workloads share a zonal volume, and are modelled as if each had its own: %s.")
 	}
 }
 
@@ -176,8 +176,8 @@ func (b volumeBinder) bind(claim volumeClaim, volume *persistentVolume) (zonal b
 	}
 	zonal = b.use(class.volumeSource)
 	if zonal && class.immediate {
-		b.notes.assume("With volumeBindingMode Immediate a volume gets its zone before its pod is placed. "+
-			"These are taken to be where their pods first run: %s.", b.w.Ref())
+		b.notes.AssumeOf(b.w.Ref(), "With volumeBindingMode Immediate a volume gets its zone before its pod is placed. "+
+			"These are taken to be where their pods first run: %s.")
 	}
 	return zonal
 }
@@ -188,12 +188,12 @@ func (b volumeBinder) assumeClass(name string, claim volumeClaim) (zonal bool) {
 		subject += " (" + name + ")"
 	}
 	if claim.manyNodes || strings.Contains(name, "efs") {
-		b.notes.assume("Their StorageClass is not in the input. By its name or their access modes, "+
-			"these volumes are taken to be in no zone, as on EFS: %s.", subject)
+		b.notes.AssumeOf(subject, "Their StorageClass is not in the input. By its name or their access modes, "+
+			"these volumes are taken to be in no zone, as on EFS: %s.")
 		return false
 	}
-	b.notes.assume("Their StorageClass is not in the input, so these are taken to be zonal volumes, as on EBS, "+
-		"made in the zone where their pod first runs: %s.", subject)
+	b.notes.AssumeOf(subject, "Their StorageClass is not in the input, so these are taken to be zonal volumes, as on EBS, "+
+		"made in the zone where their pod first runs: %s.")
 	return true
 }
 
@@ -201,16 +201,18 @@ func (b volumeBinder) use(source volumeSource) (zonal bool) {
 	b.allowOnly(source.allowed)
 	subject := b.w.Ref() + " (" + source.driver + ")"
 	if slices.Contains(localDrivers, source.driver) {
-		b.notes.warn("Volumes on a node's own disk are not modelled. These are taken to be zonal, "+
-			"though a real pod cannot leave its volume's node: %s.", subject)
+		b.notes.WarnOf(subject, "Volumes on a node's own disk are not modelled. These are taken to be zonal, "+
+			"though a real pod cannot leave its volume's node: %s.")
 		return true
 	}
 	for _, key := range source.otherKeys {
-		b.notes.warn("Of a volume's topology, only lists of zones are modelled, so these rules are ignored: %s.", b.w.Ref()+" ("+key+")")
+		b.notes.WarnOf(b.w.Ref()+" ("+key+")",
+			"Of a volume's topology, only lists of zones are modelled, so these rules are ignored: %s.")
 	}
 	zonal = slices.Contains(zonalDrivers, source.driver)
 	if !zonal && !slices.Contains(fileDrivers, source.driver) {
-		b.notes.assume("Volumes of these drivers are taken to need no detaching, and to be in no zone unless their topology says so: %s.", subject)
+		b.notes.AssumeOf(subject,
+			"Volumes of these drivers are taken to need no detaching, and to be in no zone unless their topology says so: %s.")
 	}
 	return zonal
 }
@@ -235,7 +237,7 @@ func (b volumeBinder) allowOnly(alternatives []cluster.ZoneTerm) {
 		}
 	}
 	if len(allowed) == 0 {
-		b.notes.warn("The volumes of these have no zone in common, so their pods cannot run: %s.", b.w.Ref())
+		b.notes.WarnOf(b.w.Ref(), "The volumes of these have no zone in common, so their pods cannot run: %s.")
 		allowed = []cluster.ZoneTerm{{Names: []string{}}}
 	}
 	b.w.Volumes.Allowed = allowed

@@ -31,7 +31,7 @@ func (o *Object) readRollout(v tree.Value) {
 }
 
 // followWorkloadRef gives a Rollout the template of the Deployment that it names, and reports whether it could.
-func followWorkloadRef(objects map[string]*Object, in Set, rollout *Object, faults *tree.Faults) bool {
+func followWorkloadRef(objects Catalog, in Set, rollout *Object, faults *tree.Faults) bool {
 	delete(objects, rollout.Ref())
 	spec := rollout.Value(faults).Get("spec")
 	ref := spec.Get("workloadRef")

@@ -23,7 +23,7 @@ workloads: [{target: ro/web, startup: 1m}]
 events: [{at: 1m, scale: {target: rollout/web, replicas: 9}}]
 expect: [{measure: minReady, workload: default/web, min: 5}]`))
 	assert.Equal(t, map[string]int{"rollout/default/web": 8}, replicasOf(s))
-	assert.Equal(t, 9, s.Spec().Events[0].Apply.Workloads[0].Replicas)
+	assert.Equal(t, 9, s.Spec().Events[0].Applied().Workloads[0].Replicas)
 	assert.Equal(t, "default/web", s.Spec().Expect[0].Workload)
 
 	_, err := s.With(`events[0]={at: 1m, patch: {target: rollout/web, merge: {spec: {template: {metadata: {labels: {v: b}}}}}}}`)

@@ -111,7 +111,7 @@ func convertedAutoModeClass(v tree.Value) *tree.Node {
 	n = n.With(tree.Word(name.Node, AutoModePrefix+name.Text), "metadata", "name")
 	size := tree.Word(v.Node, "80Gi")
 	if given := spec.Get("ephemeralStorage", "size"); given.Given() {
-		Quantity(given)
+		given.Quantity()
 		size = given.Node
 	}
 	disks := tree.Literal(size, "[{deviceName: /dev/xvdb}]")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"strings"
 	"time"
-	_ "time/tzdata" // for machines that have no zones of their own
 
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
@@ -27,7 +26,7 @@ func (o *Object) readCronJob(v tree.Value) {
 	o.Workload, o.VaguePreStop = job.Workload, job.VaguePreStop
 	o.Workload.WrittenKind = o.Kind
 	o.Workload.Replicas, o.Workload.Batch.Cron = 0, &cluster.CronSpec{
-		Schedule: readSchedule(spec.Need("schedule", `"0 3 * * *"`)), Zone: TimeZone(spec.Get("timeZone")),
+		Schedule: readSchedule(spec.Need("schedule", `"0 3 * * *"`)), Zone: spec.Get("timeZone").TimeZone(),
 		Concurrency: batchv1.ConcurrencyPolicy(spec.Get("concurrencyPolicy").OneOf("Allow", "Forbid", "Replace")),
 		Suspended:   spec.Get("suspend").Bool(), StartingDeadline: engine.Never,
 	}
@@ -48,16 +47,6 @@ func readSchedule(v tree.Value) cron.Schedule {
 		v.Fail("is more often than the limit of once a minute; give the Jobs a rate under `demand` in the Scenario")
 	}
 	return schedule
-}
-
-// TimeZone reads the name of a zone. Null is UTC.
-func TimeZone(v tree.Value) *time.Location {
-	zone, err := time.LoadLocation(v.Word())
-	if err != nil || zone == time.Local {
-		v.Fail("%q is not a time zone; write one such as UTC or Europe/Berlin", v.Text)
-		return time.UTC
-	}
-	return zone
 }
 
 // PlacesByJob reports whether a Job's or CronJob's pods are placed by labels that differ from one Job to the next.

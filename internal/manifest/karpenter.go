@@ -126,8 +126,8 @@ const standInClass = `{"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeCla
 	"subnetSelectorTerms": [{"tags": {"karpenter.sh/discovery": "cluster"}}],
 	"securityGroupSelectorTerms": [{"tags": {"karpenter.sh/discovery": "cluster"}}]}}`
 
-// StandInClass makes up the class that a NodePool refers to. It returns nil after a fault.
-func StandInClass(pool *Object, faults *tree.Faults) *Object {
+// standInClassFor makes up the class that a NodePool refers to. It returns nil after a fault.
+func standInClassFor(pool *Object, faults *tree.Faults) *Object {
 	name := pool.Value(faults).Get("spec", "template", "spec", "nodeClassRef", "name")
 	if !validName(name, name.Text) {
 		return nil

@@ -55,10 +55,10 @@ func (o *Object) kedaHPA(v tree.Value, _ Set) []*Object {
 		return nil
 	}
 	if least == 0 || spec.Get("idleReplicaCount").Given() {
-		notes.warn("KEDA's scaling to zero is not modelled, so these keep at least one pod even when idle: %s.", o.Ref())
+		notes.WarnOf(o.Ref(), "KEDA's scaling to zero is not modelled, so these keep at least one pod even when idle: %s.")
 	}
 	if spec.Get("advanced", "scalingModifiers").Given() {
-		notes.warn("KEDA's scalingModifiers are not modelled, so each trigger counts by itself: %s.", o.Ref())
+		notes.WarnOf(o.Ref(), "KEDA's scalingModifiers are not modelled, so each trigger counts by itself: %s.")
 	}
 	made.Loads, made.Warnings, made.Assumptions = loads, append(made.Warnings, notes.Warnings...), notes.Assumptions
 	return []*Object{made}
@@ -84,7 +84,8 @@ func (o *Object) kedaMetric(trigger tree.Value, loads map[string]*cluster.Load, 
 	case i >= 0 && tree.Unfilled(metadata.Get(kedaTargetKeys[i]).Text) == "":
 		target = metadata.Get(kedaTargetKeys[i]).Node
 	case i >= 0 || kedaDefaultTargets[scaler] == "":
-		notes.assume("The target of these KEDA triggers is not known, so their load under `demand` is a number of replicas: %s.", o.Ref()+" ("+name+")")
+		notes.AssumeOf(o.Ref()+" ("+name+")",
+			"The target of these KEDA triggers is not known, so their load under `demand` is a number of replicas: %s.")
 	}
 	metric := literal(trigger, "{type: External, external: {metric: {name: %q}}}", name)
 	if metricType == "Value" {
@@ -111,7 +112,7 @@ func cronLoad(metadata tree.Value) *cluster.Load {
 	const week = 7 * 24 * time.Hour
 	start, end := readSchedule(metadata.Need("start", `"0 8 * * 1-5"`)), readSchedule(metadata.Need("end", `"0 18 * * 1-5"`))
 	replicas := metadata.Need("desiredReplicas", `"10"`).Int(0, MaxPods, 0)
-	load := &cluster.Load{Period: week, Zone: TimeZone(metadata.Need("timezone", "Europe/Berlin"))}
+	load := &cluster.Load{Period: week, Zone: metadata.Need("timezone", "Europe/Berlin").TimeZone()}
 	if !repeatsWeekly(start) || !repeatsWeekly(end) {
 		return nil
 	}
@@ -133,7 +134,7 @@ func repeatsWeekly(schedule cron.Schedule) bool {
 }
 
 // scaleForKEDA does what KEDA does without the HPA: it wakes a workload that has no replicas, and holds a paused one.
-func scaleForKEDA(objects map[string]*Object, scaledObject *Object, faults *tree.Faults) {
+func scaleForKEDA(objects Catalog, scaledObject *Object, faults *tree.Faults) {
 	v := scaledObject.Value(faults)
 	ref, annotations := v.Get("spec", "scaleTargetRef"), v.Get("metadata", "annotations")
 	target := objects[kinds.Ref(cmp.Or(ref.Get("kind").Text, "Deployment"), scaledObject.Namespace, ref.Get("name").Text)]

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/driftsim/driftsim/internal/tree"
@@ -18,15 +17,15 @@ func MadeByOperators(objects []*Object, faults *tree.Faults) (made []*Object) {
 	return slices.DeleteFunc(made, func(o *Object) bool { return o == nil }) // each of these has had a fault
 }
 
-// Link follows the references by which one object changes another, among objects held by their Ref.
+// Link follows the references by which one object changes another.
 // It replaces those that change, and returns a note for each reference that leads nowhere.
-func Link(objects map[string]*Object, faults *tree.Faults) (missing []Note) {
-	sorted := slices.SortedFunc(maps.Values(objects), Compare)
+func (c Catalog) Link(faults *tree.Faults) (missing []Note) {
+	sorted := c.Sorted()
 	in := NewSet(sorted)
 	for _, o := range sorted {
 		switch {
 		case o.Kind == "Rollout" && o.Workload == nil:
-			if !followWorkloadRef(objects, in, o, faults) {
+			if !followWorkloadRef(c, in, o, faults) {
 				missing = append(missing, missingWorkloadRef(o))
 			}
 		case o.Kind == "KafkaNodePool" && kafkaOf(o, in) == nil:
@@ -35,13 +34,13 @@ func Link(objects map[string]*Object, faults *tree.Faults) (missing []Note) {
 	}
 	for _, o := range sorted { // a Rollout has its pods by now
 		if o.Kind == "ScaledObject" {
-			scaleForKEDA(objects, o, faults)
+			scaleForKEDA(c, o, faults)
 		}
 	}
 	return missing
 }
 
-func put(objects map[string]*Object, o *Object) {
+func put(objects Catalog, o *Object) {
 	if o != nil {
 		objects[o.Ref()] = o
 	}

@@ -28,6 +28,8 @@ import (
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/clusterautoscaler"
+	"github.com/driftsim/driftsim/models/kube/hpa"
 )
 
 // Object is a valid manifest of a modelled kind. Scenarios share it and never change it.
@@ -41,21 +43,23 @@ type Object struct {
 	MadeBy                *Object // the object for which an operator made this one, or nil
 
 	// One of these is set, by Kind.
-	NodePool        *karpv1.NodePool
-	NodeClass       *awsv1.EC2NodeClass
-	Workload        *cluster.Manifest // with only PreStop of its Timing, and no priority yet
-	PDB             *policyv1.PodDisruptionBudget
-	PriorityClass   *schedulingv1.PriorityClass
-	NamespaceLabels map[string]string
-	LimitRange      *corev1.LimitRange
-	RuntimeClass    *nodev1.RuntimeClass
-	Storage         Storage
-	Demand
-	Request
+	NodePool            *karpv1.NodePool
+	NodeClass           *awsv1.EC2NodeClass
+	Workload            *cluster.Manifest // before admission, and with only PreStop of its Timing
+	PDB                 *policyv1.PodDisruptionBudget
+	PriorityClass       *schedulingv1.PriorityClass
+	NamespaceLabels     map[string]string
+	LimitRange          *corev1.LimitRange
+	RuntimeClass        *nodev1.RuntimeClass
+	Storage             Storage
+	HPA                 *hpa.Spec
+	ProvisioningRequest *clusterautoscaler.RequestSpec
+	PodTemplate         *cluster.Manifest // before admission
 
-	Selector     labels.Selector // of a PDB
-	Paused       bool            // of a Deployment
-	VaguePreStop bool            // a preStop hook whose length the manifest does not tell
+	Selector     labels.Selector          // of a PDB
+	Loads        map[string]*cluster.Load // of an HPA: those that the manifest itself gives for its metrics
+	Paused       bool                     // of a Deployment
+	VaguePreStop bool                     // a preStop hook whose length the manifest does not tell
 
 	Kubelet    *tree.Node  // of a v1beta1 NodePool, until MoveKubelets
 	OpenLabels []tree.Path // labels whose values are placeholders
@@ -65,10 +69,6 @@ type Object struct {
 
 	path string
 }
-
-// Note is a remark on one thing. Notes of one Format are shown as one sentence,
-// with their subjects in place of its %s.
-type Note struct{ Format, Subject string }
 
 // Ref is kind/name or kind/namespace/name, with the kind in lower case.
 func (o *Object) Ref() string {
@@ -224,7 +224,7 @@ func (o *Object) decode(v tree.Value, target metav1.Object) bool {
 func checkLeaf(v tree.Value, t reflect.Type, decode func() error) {
 	switch t {
 	case reflect.TypeFor[resource.Quantity]():
-		Quantity(v)
+		v.Quantity()
 	case reflect.TypeFor[metav1.Duration](), reflect.TypeFor[karpv1.NillableDuration]():
 		if decode() == nil {
 			return

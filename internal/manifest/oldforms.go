@@ -12,7 +12,8 @@ var oldAnnotations = []struct{ key, warning string }{
 	{"scheduler.alpha.kubernetes.io/critical-pod", "has been ignored since Kubernetes 1.16, and is here; set the pod's spec.priorityClassName to system-cluster-critical or system-node-critical"},
 }
 
-var oldTaintKeys = map[string]string{
+// OldTaintKeys gives today's key for each of those that Kubernetes has dropped.
+var OldTaintKeys = map[string]string{
 	"node.alpha.kubernetes.io/notReady":    corev1.TaintNodeNotReady,
 	"node.alpha.kubernetes.io/unreachable": corev1.TaintNodeUnreachable,
 }
@@ -24,7 +25,7 @@ func (o *Object) warnOfOldPod(template *corev1.PodTemplateSpec) {
 		}
 	}
 	for _, t := range template.Spec.Tolerations {
-		if modern := oldTaintKeys[t.Key]; modern != "" {
+		if modern := OldTaintKeys[t.Key]; modern != "" {
 			o.warn("Kubernetes no longer sets the taint " + t.Key + ", so tolerating it does not change when pods leave a failed node; tolerate " + modern + ": %s.")
 		}
 	}
@@ -32,7 +33,7 @@ func (o *Object) warnOfOldPod(template *corev1.PodTemplateSpec) {
 
 func (o *Object) warnOfOldTaints(taints []corev1.Taint) {
 	for _, t := range taints {
-		if modern := oldTaintKeys[t.Key]; modern != "" {
+		if modern := OldTaintKeys[t.Key]; modern != "" {
 			o.warn("The taint " + t.Key + " is now an ordinary one, which Kubernetes neither removes nor tolerates for any pod; its successor is " + modern + ": %s.")
 		}
 	}

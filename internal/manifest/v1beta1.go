@@ -95,7 +95,7 @@ func MoveKubelets(objects []*Object, faults *tree.Faults) []*Object {
 		}
 		at := slices.IndexFunc(objects, func(o *Object) bool { return o.NodeClass != nil && o.Name == className(pool) })
 		if at < 0 {
-			standIn := StandInClass(pool, faults)
+			standIn := standInClassFor(pool, faults)
 			if standIn == nil {
 				continue
 			}

@@ -197,20 +197,6 @@ func CheckAmount(v tree.Value, name corev1.ResourceName, amount resource.Quantit
 	}
 }
 
-// hugeExponent matches quantities that take minutes to parse or compare.
-var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
-
-// Quantity reads a Kubernetes quantity that is not negative. Null is zero.
-func Quantity(v tree.Value) resource.Quantity {
-	var q resource.Quantity
-	if hugeExponent.MatchString(v.Text) || q.UnmarshalJSON(v.JSON()) != nil {
-		v.Fail("%q is not a quantity; write one such as 2, 500m, 512Mi or 4Gi", v.Text)
-	} else if q.Sign() < 0 {
-		v.Fail("%s is negative; give 0 or more", v.Text)
-	}
-	return q
-}
-
 // Scaled returns a workload whose source differs in nothing but its replicas,
 // without the cost of reading it again.
 func (o *Object) Scaled(source *tree.Node, replicas int) *Object {

@@ -11,10 +11,12 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/clusterautoscaler"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/kube/hpa"
+	"github.com/driftsim/driftsim/models/nodegroup"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -29,9 +31,10 @@ type Scenario struct {
 	Priced     []string // the instance types whose prices the scenario replaces
 	Cloud      ec2.Config
 	Karpenter  karpenter.Settings
-	Groups     Groups
+	Groups     []*nodegroup.Spec // in the order written
 	Autoscaler Autoscaler
-	Demand     Demand
+	// DemandUntil is the last point of the loads that do not repeat. A run does not settle before it.
+	DemandUntil time.Duration
 	// Objects exist at 0s. Every NodePool's class is among them.
 	Objects Objects
 	// Namespaces gives the labels of each namespace that holds a workload, now
@@ -52,12 +55,22 @@ type Scenario struct {
 // Objects are manifests, each list in order of namespace and name. Their status
 // is empty, and of their metadata only names, labels and annotations remain.
 type Objects struct {
-	NodeClasses []*awsv1.EC2NodeClass // defaulted and validated by the CRD
-	NodePools   []*karpv1.NodePool    // likewise; budgets as written, without Settings.Budgets
-	PDBs        []*policyv1.PodDisruptionBudget
-	Workloads   []*cluster.Manifest
-	DemandObjects
-	RequestObjects
+	NodeClasses  []*awsv1.EC2NodeClass // defaulted and validated by the CRD
+	NodePools    []*karpv1.NodePool    // likewise; budgets as written, without Settings.Budgets
+	PDBs         []*policyv1.PodDisruptionBudget
+	Workloads    []*cluster.Manifest
+	HPAs         []*hpa.Spec // at most one for each target
+	PodTemplates []*cluster.Manifest
+	Requests     []*clusterautoscaler.RequestSpec
+}
+
+// Autoscaler is the Cluster Autoscaler.
+type Autoscaler struct {
+	// Runs is false if it has no node group to look after.
+	Runs bool
+	clusterautoscaler.Settings
+	// Held gives, by Ref, the parallelism of each suspended Job that starts once its request is Provisioned.
+	Held map[string]int
 }
 
 // Nodes is a group of like nodes in the starting cluster.
@@ -97,41 +110,6 @@ func (s *Scenario) PodAgesListed() bool {
 	})
 }
 
-// Event is a scripted change. Exactly one of its fields from Drift on is set.
-type Event struct {
-	At time.Duration
-	// Action, Target and Detail describe it in the event log, for example
-	// "scale", "web" and "Deployment web scaled to 12".
-	Action, Target, Detail string
-
-	// Drift names NodePools whose template is edited.
-	Drift []string
-	Cloud *CloudChange
-	// Apply creates or replaces whole objects: scale, restart, patch and apply
-	// all come to this. Of the workloads that exist, only Deployments change their template.
-	Apply   *Objects
-	OnNodes *NodeAction
-	InEC2   *CloudFault
-	Delete  *Deletion
-}
-
-// Selection picks nodes when an event plays. An empty field does not narrow it.
-type Selection struct {
-	Pool, Zone, InstanceType, CapacityType string
-	Hosting                                string  // cluster.Manifest.Ref
-	Count                                  int     // at most this many
-	Share                                  float64 // or this share of them, rounded up
-}
-
-// CloudChange is a new AWS resource that node classes' selectors come to match.
-type CloudChange struct {
-	Resource    karpenter.CloudResource
-	NodeClasses []string
-	// DetectAfter overrides the time until Karpenter notices; nil leaves it to
-	// the provider's caches.
-	DetectAfter *engine.Dist
-}
-
 // Sweep is the scenario's own grid. Values are in the form that Scenario.With takes.
 type Sweep struct {
 	Budgets   []string
@@ -151,7 +129,7 @@ type Axis struct {
 type Expectation struct {
 	Measure  string // one of SummaryMeasures or, with Workload, of WorkloadMeasures or JobMeasures
 	Workload string // cluster.Manifest.Key, or a Job's Ref
-	Stat     string // one of Stats, or "" for every seed
+	Stat     string // "min", "p5", "p50", "p95", "max", or "" for every seed
 	Min, Max *float64
 }
 
@@ -160,7 +138,6 @@ var (
 	SummaryMeasures  = namesOf(result.SummaryMeasures())
 	WorkloadMeasures = namesOf(result.ServiceMeasures())
 	JobMeasures      = namesOf(result.JobMeasures())
-	Stats            = []string{"min", "p5", "p50", "p95", "max"}
 )
 
 func namesOf(measures []result.Measure) (names []string) {

@@ -1,6 +1,6 @@
 // Package tree holds YAML documents as immutable trees that remember where each
 // value was written, and reads them so that every fault has a file, a line and
-// a field. It knows nothing of Kubernetes or of scenarios.
+// a field. It knows nothing of manifests or of scenarios.
 package tree
 
 import (

@@ -46,19 +46,3 @@ type Settings struct {
 	// ExpireConsumedBookings is no flag, but a change that upstream made after Version.
 	ExpireConsumedBookings bool
 }
-
-// Defaults are upstream's, except that ProvisioningRequests are on.
-func Defaults() Settings {
-	return Settings{
-		ScanInterval: 10 * time.Second, FrequentLoopsEnabled: true,
-		Expanders: []Expander{LeastWaste}, ExpendablePodsPriorityCutoff: -10, MaxNodesPerScaleUp: 1000, MaxNodeProvisionTime: 15 * time.Minute,
-		InitialNodeGroupBackoff: 5 * time.Minute, MaxNodeGroupBackoff: 30 * time.Minute, NodeGroupBackoffReset: 3 * time.Hour,
-		OKTotalUnreadyCount: 3, MaxTotalUnreadyPercentage: 45,
-		ScaleDownEnabled: true, UtilizationThreshold: 0.5, GPUUtilizationThreshold: 0.5,
-		UnneededTime: 10 * time.Minute, UnreadyTime: 20 * time.Minute, DelayAfterAdd: 10 * time.Minute, UnremovableNodeRecheck: 5 * time.Minute,
-		MaxScaleDownParallelism: 10, MaxDrainParallelism: 1, MaxBulkSoftTaintCount: 10,
-		MaxGracefulTermination: 10 * time.Minute, MaxPodEvictionTime: 2 * time.Minute, NodeDeleteDelayAfterTaint: 5 * time.Second,
-		SkipNodesWithSystemPods: true, SkipNodesWithLocalStorage: true,
-		EnableProvisioningRequests: true, InitialRequestBackoff: time.Minute, MaxRequestBackoff: 10 * time.Minute,
-	}
-}

@@ -12,7 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftsim/driftsim/internal/manifest"
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -25,67 +28,62 @@ var (
 )
 
 // readLoad reads the shape of a demand entry. It returns nil after a fault.
-func (r *resolver) readLoad(entry tree.Value) *cluster.Load {
-	before := r.faults.Len()
-	given := slices.DeleteFunc(slices.Clone(loadShapes), func(key string) bool { return !entry.Get(key).Given() })
-	if len(given) == 0 {
+func (d *demand) readLoad(entry document.Demand) *cluster.Load {
+	before := d.history.faults.Len()
+	load := &cluster.Load{Zone: entry.TimeZone.Written().TimeZone(), Ramps: entry.Between.Or("ramp") == "ramp"}
+	if entry.Column.Given() && !entry.CSV.Given() {
+		entry.Column.Fail("goes with csv; remove it")
+	}
+	if entry.TimeZone.Given() && (entry.Constant.Given() || entry.Steps.Given()) {
+		entry.TimeZone.Fail("goes with daily, weekly or csv; remove it")
+	}
+	switch given := lo.Intersect(givenKeys(entry.Source), loadShapes); {
+	case len(given) == 0:
 		entry.Fail("gives no load; add one of %s", strings.Join(loadShapes, ", "))
-		return nil
-	} else if len(given) > 1 {
+	case len(given) > 1:
 		entry.Fail("has both %s and %s; keep one", given[0], given[1])
-		return nil
-	}
-	shape, v := given[0], entry.Get(given[0])
-	load := &cluster.Load{Zone: manifest.TimeZone(entry.Get("timeZone"))}
-	if column := entry.Get("column"); column.Given() && shape != "csv" {
-		column.Fail("goes with csv; remove it")
-	}
-	if zone := entry.Get("timeZone"); zone.Given() && (shape == "constant" || shape == "steps") {
-		zone.Fail("goes with daily, weekly or csv; remove it")
-	}
-	switch shape {
-	case "constant":
-		load.Points = []cluster.LoadPoint{{Value: readLevel(v)}}
-	case "steps":
-		if load.Points = readPoints(v, "{0s: 4, 10m: 12}", units.ParseDuration); len(load.Points) > 0 && load.Points[0].At > 0 {
-			v.Fail("does not say what the load is at first; add a step at 0s")
+	case entry.Constant.Given():
+		load.Points = []cluster.LoadPoint{{Value: readLevel(entry.Constant)}}
+	case entry.Steps.Given():
+		load.Ramps, load.Points = entry.Between.Value == "ramp", readPoints(entry.Steps, "{0s: 4, 10m: 12}", units.ParseDuration)
+		if len(load.Points) > 0 && load.Points[0].At > 0 {
+			entry.Steps.Fail("does not say what the load is at first; add a step at 0s")
 		}
-	case "daily":
-		load.Period, load.Points = 24*time.Hour, readPoints(v, `{"04:00": 4, "14:00": 12}`, timeOfDay)
-	case "weekly":
-		load.Period, load.Points = 7*24*time.Hour, readPoints(v, `{"Mon 04:00": 4, "Wed 14:00": 12}`, timeOfWeek)
-	case "csv":
-		load.Points = r.readSeries(entry, load.Zone)
+	case entry.Daily.Given():
+		load.Period, load.Points = units.Day, readPoints(entry.Daily, `{"04:00": 4, "14:00": 12}`, timeOfDay)
+	case entry.Weekly.Given():
+		load.Period, load.Points = 7*units.Day, readPoints(entry.Weekly, `{"Mon 04:00": 4, "Wed 14:00": 12}`, timeOfWeek)
+	default:
+		load.Points = d.readSeries(entry, load.Zone)
 	}
-	between := entry.Get("between").OneOf("ramp", "hold")
-	if load.Ramps = between == "ramp" || between == "" && shape != "steps"; r.faults.Len() > before {
+	if d.history.faults.Len() > before {
 		return nil
 	}
 	return load
 }
 
-// readLevel takes a plain number or a quantity such as 500m or 4Gi.
-func readLevel(v tree.Value) float64 {
-	if !v.Given() {
-		v.Fail("is empty; give a number")
+func readLevel(level document.Field[resource.Quantity]) float64 {
+	if !level.Given() {
+		level.Fail("is empty; give a number")
 	}
-	return new(manifest.Quantity(v)).AsFloat64Slow()
+	return level.Value.AsFloat64Slow()
 }
 
-func readPoints(v tree.Value, example string, when func(string) (time.Duration, error)) (points []cluster.LoadPoint) {
-	if len(v.Keys) == 0 {
-		v.Fail("has no times and values; write them as in %s", example)
+func readPoints(levels document.Map[document.Field[resource.Quantity]], example string, when func(string) (time.Duration, error)) (points []cluster.LoadPoint) {
+	if len(levels.Keys) == 0 {
+		levels.Fail("has no times and values; write them as in %s", example)
 	}
 	written := map[time.Duration]string{}
-	for _, key := range v.Keys {
-		at, err := when(key)
+	for i, level := range levels.Items {
+		at, err := when(levels.Keys[i])
 		if err != nil {
-			v.Get(key).Fail("%v", err)
+			level.Fail("%v", err)
 			continue
-		} else if other, twice := written[at]; twice {
-			v.Get(key).Fail("is the same time as %s; remove one", other)
 		}
-		written[at], points = key, append(points, cluster.LoadPoint{At: at, Value: readLevel(v.Get(key))})
+		if other, twice := written[at]; twice {
+			level.Fail("is the same time as %s; remove one", other)
+		}
+		written[at], points = levels.Keys[i], append(points, cluster.LoadPoint{At: at, Value: readLevel(level)})
 	}
 	slices.SortFunc(points, func(a, b cluster.LoadPoint) int { return cmp.Compare(a.At, b.At) })
 	return points
@@ -110,56 +108,65 @@ func timeOfWeek(text string) (time.Duration, error) {
 }
 
 // readSeries places a file's samples on the calendar. The first file sets the start, unless the Scenario does.
-func (r *resolver) readSeries(entry tree.Value, zone *time.Location) (points []cluster.LoadPoint) {
-	v := entry.Get("csv")
-	path := v.Word()
-	from := v.File
-	if v.Line == 0 { // a setting, which is in no file
-		from = r.doc.File
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(from), path)
-	}
-	text, err := readSome(path, series.MaxBytes+1)
-	if err != nil {
-		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathError.Err
-		}
-		v.Fail("%q cannot be read: %v; give the path of a file, relative to the Scenario's", v.Text, err)
-		return nil
-	}
-	if !entry.Get("timeZone").Given() {
-		zone = nil
-	}
-	column, fault := series.Parse(text, entry.Get("column").Word(), zone)
-	if fault != nil {
-		r.faults.Add(tree.Place{File: path, Line: fault.Line}, "", "%s", fault.Message)
+func (d *demand) readSeries(entry document.Demand, zone *time.Location) (points []cluster.LoadPoint) {
+	file, column := entry.CSV, d.parseSeries(entry, zone)
+	if column == nil {
 		return nil
 	}
 	samples := column.Samples
 	first, last := column.From.UTC(), samples[len(samples)-1].At.UTC()
 	if first.Year() < 2000 || last.Year() > 2200 || last.Sub(first) > units.MaxDuration {
-		v.Fail("%s runs from %s to %s; give at most ten years, between 2000 and 2200", v.Text, first.Format(time.DateOnly), last.Format(time.DateOnly))
+		file.Fail("%s runs from %s to %s; give at most ten years, between 2000 and 2200", file.Value, first.Format(time.DateOnly), last.Format(time.DateOnly))
 		return nil
 	}
-	if !r.doc.Get("start").Given() && !r.demand.started {
-		r.out.Start, r.demand.started = first.Truncate(time.Second), true
-		r.assumptions.say("0s is %s, the first time in %s (start).", r.out.Start.Format(time.RFC3339), v.Text)
+	if !d.started {
+		d.span.start, d.started = first.Truncate(time.Second), true
+		d.notes.Assume("0s is %s, the first time in %s (start).", d.span.start.Format(time.RFC3339), file.Value)
 	}
-	if start := r.out.Start; first.Sub(start) >= time.Minute || start.After(last) {
-		v.Fail("%s runs from %s to %s, which leaves out the start, %s; set `start` in the Scenario to a time in it",
-			v.Text, first.Format(time.RFC3339), last.Format(time.RFC3339), start.Format(time.RFC3339))
+	start := d.span.start
+	if first.Sub(start) >= time.Minute || start.After(last) {
+		file.Fail("%s runs from %s to %s, which leaves out the start, %s; set `start` in the Scenario to a time in it",
+			file.Value, first.Format(time.RFC3339), last.Format(time.RFC3339), start.Format(time.RFC3339))
 	}
 	for _, sample := range samples {
-		points = append(points, cluster.LoadPoint{At: sample.At.Sub(r.out.Start), Value: sample.Value})
+		points = append(points, cluster.LoadPoint{At: sample.At.Sub(start), Value: sample.Value})
 	}
 	if column.Gaps > 0 {
-		r.warnings.about("Rows without a value are passed over: %s.", fmt.Sprintf("%d in %s", column.Gaps, v.Text))
+		d.notes.WarnOf(fmt.Sprintf("%d in %s", column.Gaps, file.Value), "Rows without a value are passed over: %s.")
 	}
-	if end := last.Sub(r.out.Start); r.out.RunToEnd && r.out.Timeout > end+last.Sub(first)/time.Duration(max(len(samples)-1, 1)) {
-		r.warnings.about("The run outlasts these series, whose last value then holds: %s.", v.Text+" (ends at "+units.Short(end)+")")
+	end, step := last.Sub(start), last.Sub(first)/time.Duration(max(len(samples)-1, 1))
+	if d.span.runToEnd && d.span.end > end+step {
+		d.notes.WarnOf(file.Value+" (ends at "+units.Short(end)+")", "The run outlasts these series, whose last value then holds: %s.")
 	}
 	return points
+}
+
+// parseSeries returns nil after a fault.
+func (d *demand) parseSeries(entry document.Demand, zone *time.Location) *series.Series {
+	path, from := entry.CSV.Value, entry.CSV.Written().Place
+	if from.Line == 0 { // a setting, which is in no file
+		from = d.doc.Written().Place
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(from.File), path)
+	}
+	text, err := readSome(path, series.MaxBytes+1)
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	if err != nil {
+		entry.CSV.Fail("%q cannot be read: %v; give the path of a file, relative to the Scenario's", entry.CSV.Value, err)
+		return nil
+	}
+	if !entry.TimeZone.Given() {
+		zone = nil
+	}
+	column, fault := series.Parse(text, entry.Column.Value, zone)
+	if fault != nil {
+		d.history.faults.Add(tree.Place{File: path, Line: fault.Line}, "", "%s", fault.Message)
+		return nil
+	}
+	return &column
 }
 
 func readSome(path string, most int64) ([]byte, error) {

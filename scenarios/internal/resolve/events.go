@@ -2,154 +2,134 @@ package resolve
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
-
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/kube/drain"
 )
 
 const maxEvents = 10_000
 
-var actions = slices.Concat(
-	[]string{"drift", "releaseAMI", "replaceSubnets", "changeSecurityGroups", "scale", "restart", "patch", "apply", "delete"},
-	nodeActions, cloudFaults)
-
-// scripted is an event before it is resolved against the cluster of its time.
-type scripted struct {
-	at     time.Duration
-	action string
-	body   tree.Value
+// script resolves events in order of time, each against the objects that the earlier ones have left.
+type script struct {
+	doc       *document.Scenario
+	span      span
+	history   *history
+	deleted   manifest.Catalog // the workloads, NodePools and requests that events have deleted
+	namespace string           // of applied manifests that name none
+	ends      []spec.Event     // of the incidents so far
+	cloud     cloudReferences
+	notes     *manifest.Notes
 }
 
-func (r *resolver) readEvents(v tree.Value) {
-	entries := v.List()
-	if len(entries) > maxEvents {
-		v.Fail("%d events are above the limit of %d; split the scenario", len(entries), maxEvents)
-		return
+// readEvents adds what the events apply to the history. What they name of the cloud has yet to be checked.
+func readEvents(doc *document.Scenario, span span, h *history, namespace string, notes *manifest.Notes) ([]spec.Event, *cloudReferences) {
+	s := &script{doc: doc, span: span, history: h, deleted: manifest.Catalog{}, namespace: namespace, notes: notes}
+	written := slices.Clone(doc.Events.Items)
+	if len(written) > maxEvents {
+		doc.Events.Fail("%d events are above the limit of %d; split the scenario", len(written), maxEvents)
+		return nil, &s.cloud
 	}
-	var script []scripted
-	for _, entry := range entries {
-		if s, ok := r.readEntry(entry); ok {
-			script = append(script, s)
+	slices.SortStableFunc(written, func(a, b document.Event) int { return cmp.Compare(a.At.Value, b.At.Value) })
+	var events []spec.Event
+	for _, entry := range written {
+		if entry.At.Value > span.end {
+			entry.At.Fail("%s is after the run ends at %s; move the event, or raise timeout or duration", entry.At.Text(), units.Short(span.end))
+			continue
+		}
+		name, action := entry.Action()
+		event := s.resolve(&entry, action)
+		event.At, event.Name = entry.At.Value, name
+		events = append(events, event)
+		if entry.Written().Get(name).Place == defaultScenario.Place {
+			notes.Assume("There is no Scenario, so the experiment is to drift every NodePool at %s.", units.Short(event.At))
 		}
 	}
-	slices.SortStableFunc(script, func(a, b scripted) int { return cmp.Compare(a.at, b.at) })
-	for _, s := range script {
-		event := r.play(s)
-		event.At, event.Action = s.at, s.action
-		r.out.Events = append(r.out.Events, event)
-		if s.body.Place == defaultScenario.Place {
-			r.assumptions.say("There is no Scenario, so the experiment is to drift every NodePool at %s.", units.Short(s.at))
-		}
+	events = append(events, s.ends...)
+	slices.SortStableFunc(events, func(a, b spec.Event) int { return cmp.Compare(a.At, b.At) })
+	if len(written) == 0 && !span.runToEnd && h.hasKarpenter() && !doc.Demand.Given() {
+		notes.Warn("The Scenario has no events, so nothing starts a rollout; add `events: [{at: 0s, drift: {}}]`.")
 	}
-	r.addEnds(script)
-	if len(entries) == 0 && !r.out.RunToEnd && r.out.HasKarpenter() && !r.doc.Get("demand").Given() {
-		r.warnings.say("The Scenario has no events, so nothing starts a rollout; add `events: [{at: 0s, drift: {}}]`.")
-	}
+	maps.Copy(h.final, s.deleted) // the later parts concern all that ever ran
+	return events, &s.cloud
 }
 
-func (r *resolver) readEntry(entry tree.Value) (s scripted, ok bool) {
-	before := r.faults.Len()
-	if !entry.Fields(append([]string{"at"}, actions...)...) || r.faults.Len() > before {
-		return s, false
+// resolve gives an event's action and its words for the log. After a fault they may be missing.
+func (s *script) resolve(entry *document.Event, action document.Action) spec.Event {
+	switch a := action.(type) {
+	case *document.Drift:
+		return s.drift(a)
+	case *document.ReleaseAMI:
+		return s.releaseAMI(a)
+	case *document.ReplaceSubnets:
+		return s.release(a.Release, spec.Release{Resource: karpenter.Subnets}, "new subnets")
+	case *document.ChangeSecurityGroups:
+		return s.release(a.Release, spec.Release{Resource: karpenter.SecurityGroups}, "new security groups")
+	case *document.Scale:
+		return s.scale(a)
+	case *document.Restart:
+		return s.restart(a, entry.At.Value)
+	case *document.Patch:
+		return s.patch(a)
+	case *document.Apply:
+		return s.apply(a)
+	case *document.Delete:
+		return s.delete(a)
+	case *document.AddTaint:
+		taint := readTaint(a.TaintFields, s.notes)
+		return s.onNodes(a.Nodes, "taint "+taint.ToString()+" added", adding(taint))
+	case *document.Untaint:
+		taint := readTaint(document.TaintFields{Key: a.Key, Effect: a.Effect}, s.notes)
+		return s.onNodes(a.Nodes, "taint "+taint.ToString()+" removed", removing(taint))
+	case *document.Cordon:
+		return s.onNodes(a.Nodes, "cordoned", adding(drain.Cordon))
+	case *document.Uncordon:
+		return s.onNodes(a.Nodes, "uncordoned", removing(drain.Cordon))
+	case *document.Drain:
+		return s.drain(a)
+	case *document.FailNodes:
+		return s.failNodes(a)
+	case *document.Shortage:
+		return s.shortage(entry, a)
+	case *document.ZoneOutage:
+		return s.zoneOutage(entry, a)
+	case *document.SpotStorm:
+		return s.spotStorm(entry, a)
+	case *document.InterruptSpot:
+		return s.interruptSpot(a)
 	}
-	at := entry.Need("at", "0s")
-	if s.at = at.Duration(0); s.at > r.out.Timeout {
-		at.Fail("%s is after the run ends at %s; move the event, or raise timeout or duration", at.Text, units.Short(r.out.Timeout))
-	}
-	given := slices.DeleteFunc(slices.Clone(entry.Keys), func(key string) bool { return key == "at" })
-	switch len(given) {
-	case 0:
-		entry.Fail("does nothing; add one of %s", strings.Join(actions, ", "))
-	case 1:
-		s.action, s.body = given[0], entry.Get(given[0])
-	default:
-		entry.Fail("has both %s and %s; give each an event of its own", given[0], given[1])
-	}
-	return s, r.faults.Len() == before
+	panic("an event without an action has been decoded")
 }
 
-func (r *resolver) play(s scripted) spec.Event {
-	switch s.action {
-	case "drift":
-		s.body.Fields("nodePool")
-		r.refuseGroup(s.body.Get("nodePool"), "its rolling update is not modelled, so name a NodePool")
-		pools := names(r.oneOrAll(s.body.Get("nodePool"), "NodePool"))
-		return spec.Event{Target: strings.Join(pools, ","), Detail: "NodePool " + strings.Join(pools, ", ") + " template edited", Drift: pools}
-	case "releaseAMI":
-		return r.releaseAMI(s.body)
-	case "replaceSubnets":
-		s.body.Fields("nodeClass", "detectAfter")
-		return r.changeCloud(s.body, karpenter.Subnets, "new subnets")
-	case "changeSecurityGroups":
-		s.body.Fields("nodeClass", "detectAfter")
-		return r.changeCloud(s.body, karpenter.SecurityGroups, "new security groups")
-	case "scale":
-		return r.scale(s.body)
-	case "restart":
-		return r.restart(s.body, s.at)
-	case "patch":
-		return r.patch(s.body)
-	case "apply":
-		return r.apply(s.body)
-	case "delete":
-		return r.delete(s.body)
+func (s *script) drift(a *document.Drift) spec.Event {
+	s.refuseGroup(a.NodePool, "its rolling update is not modelled, so name a NodePool")
+	pools := manifest.Names(s.oneOrAll(a.NodePool, "NodePool"))
+	return spec.Event{
+		Target: strings.Join(pools, ","), Detail: "NodePool " + strings.Join(pools, ", ") + " template edited",
+		Action: spec.Drift{NodePools: pools},
 	}
-	if slices.Contains(nodeActions, s.action) {
-		return r.actOnNodes(s)
-	}
-	return r.breakCloud(s)
 }
 
 // oneOrAll returns the named object of a kind, or all of them if no name is given.
-func (r *resolver) oneOrAll(name tree.Value, kind string) []*manifest.Object {
+func (s *script) oneOrAll(name document.Field[string], kind string) []*manifest.Object {
 	if !name.Given() {
-		return r.current.sorted(kind)
+		return s.history.final.Sorted(kind)
 	}
-	if o := r.current.named(name, kind); o != nil {
+	if o := s.history.final.Named(name.Written(), kind); o != nil {
 		return []*manifest.Object{o}
 	}
 	return nil
 }
 
-func (r *resolver) changeCloud(v tree.Value, resource karpenter.CloudResource, what string) spec.Event {
-	classes := r.oneOrAll(v.Get("nodeClass"), "EC2NodeClass")
-	change := &spec.CloudChange{Resource: resource, NodeClasses: names(classes)}
-	if after := v.Get("detectAfter"); after.Given() {
-		change.DetectAfter = new(readDist(after))
-	} else if r.out.HasKarpenter() {
-		for _, class := range classes {
-			r.assumptions.about("Karpenter notices "+what+" "+detectionDelay(resource, class.NodeClass)+" (detectAfter): %s.", class.Ref())
-		}
-	}
-	return spec.Event{
-		Target: strings.Join(change.NodeClasses, ","), Cloud: change,
-		Detail: fmt.Sprintf("%s for EC2NodeClass %s", what, strings.Join(change.NodeClasses, ", ")),
-	}
-}
-
-func detectionDelay(resource karpenter.CloudResource, class *awsv1.EC2NodeClass) string {
-	terms := class.Spec.AMISelectorTerms
-	latest := func(t awsv1.AMISelectorTerm) bool {
-		return strings.HasSuffix(t.Alias, "@"+awsv1.AliasVersionLatest)
-	}
-	floating := func(t awsv1.AMISelectorTerm) bool { return t.ID == "" && t.Alias == "" }
-	switch {
-	case resource == karpenter.AMI && slices.ContainsFunc(terms, latest):
-		return "after up to 24h, for which it caches an @latest alias"
-	case resource == karpenter.AMI && slices.ContainsFunc(terms, func(t awsv1.AMISelectorTerm) bool { return t.SSMParameter != "" }):
-		return "after up to 7m, for which it caches an SSM parameter and the AMI behind it"
-	case resource == karpenter.AMI && !slices.ContainsFunc(terms, floating):
-		return "within seconds, since the AMI is pinned and the release is taken as an edit of the selector"
-	default:
-		return "after up to 2m"
+// refuseGroup explains the name of a node group where that of a NodePool belongs.
+func (s *script) refuseGroup(name document.Field[string], remedy string) {
+	if slices.ContainsFunc(s.doc.ClusterAutoscaler.NodeGroups.Items, func(g document.NodeGroup) bool { return g.Name.Value == name.Value }) {
+		name.Fail("%s is a node group, not a NodePool; %s", name.Value, remedy)
 	}
 }

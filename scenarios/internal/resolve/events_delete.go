@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/internal/tree"
@@ -11,81 +12,79 @@ import (
 
 var deletable = slices.Concat(manifest.WorkloadKinds, []string{"PodDisruptionBudget", "NodePool", "ProvisioningRequest", "PodTemplate"})
 
-func (r *resolver) delete(v tree.Value) spec.Event {
-	before := r.faults.Len()
-	if v.Fields("target", "nodes", "pods"); r.faults.Len() > before {
-		return spec.Event{}
-	}
-	given := slices.DeleteFunc(slices.Clone(v.Keys), func(key string) bool { return !v.Get(key).Given() })
-	switch {
+func (s *script) delete(a *document.Delete) spec.Event {
+	switch given := givenKeys(a.Source); {
 	case len(given) == 0:
-		v.Fail("names nothing; add `target: deployment/web`, `nodes: {count: 1}` or `pods: {of: deployment/web}`")
-		return spec.Event{}
+		a.Fail("names nothing; add `target: deployment/web`, `nodes: {count: 1}` or `pods: {of: deployment/web}`")
 	case len(given) > 1:
-		v.Fail("has both %s and %s; give each an event of its own", given[0], given[1])
-		return spec.Event{}
-	case given[0] == "target":
-		return r.deleteObject(v.Get("target"))
-	case given[0] == "pods":
-		return r.deletePods(v.Get("pods"))
+		a.Fail("has both %s and %s; give each an event of its own", given[0], given[1])
+	case a.Target.Given():
+		return s.deleteObject(a.Target)
+	case a.Pods.Given():
+		return s.deletePods(a.Pods)
+	default:
+		nodes, words := s.selection(a.Nodes)
+		return spec.Event{Target: "nodes", Detail: words + " deleted", Action: spec.DeleteNodes{Nodes: nodes}}
 	}
-	nodes, words := r.readSelection(v.Get("nodes"))
-	return spec.Event{Target: "nodes", Detail: words + " deleted", Delete: &spec.Deletion{Nodes: &nodes}}
+	return spec.Event{}
 }
 
-func (r *resolver) deleteObject(target tree.Value) spec.Event {
-	o := r.findLive(target, deletable...)
+// givenKeys lists a mapping's keys that are not null, in the order written.
+func givenKeys(mapping document.Source) []string {
+	v := mapping.Written()
+	return slices.DeleteFunc(slices.Clone(v.Keys), func(key string) bool { return !v.Get(key).Given() })
+}
+
+func (s *script) deleteObject(target document.Field[string]) spec.Event {
+	o := s.findLive(target, deletable...)
 	if o == nil {
 		return spec.Event{}
 	}
-	delete(r.current, o.Ref())
-	deletion := &spec.Deletion{}
+	delete(s.history.final, o.Ref())
+	if o.PDB == nil && o.PodTemplate == nil { // those two may be applied again
+		s.deleted[o.Ref()] = o
+	}
+	event := spec.Event{Target: o.Name, Detail: o.Kind + " " + o.Name + " deleted"}
 	switch {
 	case o.PDB != nil:
-		deletion.PDB = "pdb/" + o.Namespace + "/" + o.Name
+		event.Action = spec.DeletePDB{Ref: "pdb/" + o.Namespace + "/" + o.Name}
 	case o.NodePool != nil:
-		deletion.NodePool, r.deleted[o.Ref()] = o.Name, o
-	case o.PodTemplate != nil:
-		deletion.Request = o.Ref()
-	case o.ProvisioningRequest != nil:
-		deletion.Request, r.deleted[o.Ref()] = o.Ref(), o
+		event.Action = spec.DeleteNodePool{Name: o.Name}
+	case o.Workload != nil:
+		event.Action = spec.DeleteWorkload{Ref: o.Ref()}
 	default:
-		deletion.Workload, r.deleted[o.Ref()] = o.Ref(), o
+		event.Action = spec.DeleteRequest{Ref: o.Ref()}
 	}
-	return spec.Event{Target: o.Name, Detail: o.Kind + " " + o.Name + " deleted", Delete: deletion}
+	return event
 }
 
-func (r *resolver) deletePods(v tree.Value) spec.Event {
-	if !v.Fields("of", "count", "unready", "force") {
-		return spec.Event{}
-	}
-	of := v.Need("of", "deployment/web")
-	o := r.findLive(of, manifest.WorkloadKinds...)
+func (s *script) deletePods(pods document.PodSelection) spec.Event {
+	o := s.findLive(pods.Of, manifest.WorkloadKinds...)
 	if o == nil {
 		return spec.Event{}
 	}
-	pods := &spec.PodDeletion{
-		Workload: o.Ref(), Count: int(v.Get("count").Int(1, manifest.MaxPods, 0)), Unready: v.Get("unready").Bool(), Force: v.Get("force").Bool(),
-	}
 	some, which, how := "all", "pods", "deleted"
-	if pods.Count > 0 {
-		some = fmt.Sprintf("%d of the", pods.Count)
+	if pods.Count.Given() {
+		some = fmt.Sprintf("%d of the", pods.Count.Value)
 	}
-	if pods.Unready {
+	if pods.Unready.Value {
 		which = "unready pods"
 	}
-	if pods.Force {
+	if pods.Force.Value {
 		how = "deleted by force"
 	}
-	return spec.Event{Target: o.Name, Detail: fmt.Sprintf("%s %s of %s %s %s", some, which, o.Kind, o.Name, how), Delete: &spec.Deletion{Pods: pods}}
+	return spec.Event{
+		Target: o.Name, Detail: fmt.Sprintf("%s %s of %s %s %s", some, which, o.Kind, o.Name, how),
+		Action: spec.DeletePods{Workload: o.Ref(), Count: pods.Count.Value, Unready: pods.Unready.Value, Force: pods.Force.Value},
+	}
 }
 
-// findLive is find among the objects that exist when an event plays.
-func (r *resolver) findLive(target tree.Value, kinds ...string) *manifest.Object {
-	name, quiet := target.Word(), tree.Read(target.Node, "", &tree.Faults{})
-	if o := r.deleted.find(quiet, name, kinds...); o != nil && r.current.find(quiet, name, kinds...) == nil {
+// findLive finds a target among the objects that exist when an event plays. It returns nil after a fault.
+func (s *script) findLive(target document.Field[string], kinds ...string) *manifest.Object {
+	live, quiet := s.history.final, tree.Read(target.Written().Node, "", &tree.Faults{})
+	if o := s.deleted.Find(quiet, target.Value, kinds...); o != nil && live.Find(quiet, target.Value, kinds...) == nil {
 		target.Fail("%s was deleted by an earlier event; move this event before that one, or remove it", o.Ref())
 		return nil
 	}
-	return r.current.find(target, name, kinds...)
+	return live.Find(target.Written(), target.Value, kinds...)
 }

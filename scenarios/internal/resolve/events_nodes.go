@@ -1,93 +1,111 @@
 package resolve
 
 import (
-	"cmp"
+	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/internal/document"
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/models/kube/drain"
+	"github.com/driftsim/driftsim/models/nodegroup"
 )
 
-var nodeActions = []string{"taint", "untaint", "failNodes", "cordon", "uncordon", "drain"}
+// nodeAction makes an action on the selected nodes.
+type nodeAction func(*spec.Selection) spec.Action
 
-// managedTaints are those that a controller would at once put back as they were, each with the remedy.
-var managedTaints = map[string]string{
-	corev1.TaintNodeNotReady:      "use failNodes with mode: notReady",
-	corev1.TaintNodeUnreachable:   "use failNodes with mode: unreachable",
-	corev1.TaintNodeUnschedulable: "use cordon or uncordon",
-	karpv1.DisruptedTaintKey:      "use a key of your own",
-	karpv1.UnregisteredTaintKey:   "use a key of your own",
+func (s *script) onNodes(written document.Selection, what string, action nodeAction) spec.Event {
+	nodes, words := s.selection(written)
+	return spec.Event{Target: words, Detail: words + ": " + what, Action: action(nodes)}
 }
 
-// formerTaints gives today's key for each of those that Kubernetes has dropped.
-var formerTaints = map[string]string{
-	"node.alpha.kubernetes.io/notReady":    corev1.TaintNodeNotReady,
-	"node.alpha.kubernetes.io/unreachable": corev1.TaintNodeUnreachable,
+func adding(taint corev1.Taint) nodeAction {
+	return func(nodes *spec.Selection) spec.Action { return spec.Taint{Nodes: nodes, Taint: taint} }
 }
 
-func (r *resolver) actOnNodes(s scripted) spec.Event {
-	v, action := s.body, &spec.NodeAction{}
-	var what string
-	switch s.action {
-	case "taint":
-		v.Fields("nodes", "key", "value", "effect")
-		v.Need("effect", "NoExecute")
-		action.Taint = r.readEventTaint(v)
-		what = "taint " + action.Taint.ToString() + " added"
-	case "untaint":
-		v.Fields("nodes", "key", "effect")
-		action.Untaint = r.readEventTaint(v)
-		what = "taint " + action.Untaint.ToString() + " removed"
-	case "cordon":
-		v.Fields("nodes")
-		action.Taint, what = &drain.Cordon, "cordoned"
-	case "uncordon":
-		v.Fields("nodes")
-		action.Untaint, what = &drain.Cordon, "uncordoned"
-	case "drain":
-		v.Fields("nodes", "timeout")
-		action.Drain, action.For, what = true, v.Get("timeout").Duration(0), "kubectl drain"
-	case "failNodes":
-		v.Fields("nodes", "mode", "for")
-		mode := v.Get("mode").OneOf(string(cluster.Unreachable), string(cluster.NotReady))
-		action.Failure = cmp.Or(cluster.NodeFailure(mode), cluster.Unreachable)
-		what = string(action.Failure)
-		if action.For = v.Get("for").Duration(0); action.For > 0 {
-			what += " for " + units.Short(action.For)
-		} else if v.Get("for").Given() {
-			v.Get("for").Fail("is no time at all; give a duration such as 10m, or remove it for a fault that never ends")
+func removing(taint corev1.Taint) nodeAction {
+	return func(nodes *spec.Selection) spec.Action { return spec.Untaint{Nodes: nodes, Taint: taint} }
+}
+
+func (s *script) drain(a *document.Drain) spec.Event {
+	return s.onNodes(a.Nodes, "kubectl drain", func(nodes *spec.Selection) spec.Action {
+		return spec.Drain{Nodes: nodes, Timeout: a.Timeout.Value}
+	})
+}
+
+func (s *script) failNodes(a *document.FailNodes) spec.Event {
+	what := a.Mode.Value
+	if a.For.Given() {
+		what += " for " + units.Short(a.For.Value)
+	}
+	return s.onNodes(a.Nodes, what, func(nodes *spec.Selection) spec.Action {
+		return spec.FailNodes{Nodes: nodes, Failure: cluster.NodeFailure(a.Mode.Value), For: a.For.Value}
+	})
+}
+
+// selection reads an action's `nodes`, and words it for the log.
+func (s *script) selection(written document.Selection) (nodes *spec.Selection, words string) {
+	nodes = &spec.Selection{
+		Pool: written.NodeGroup.Or(written.NodePool.Value), Zone: written.Zone.Value,
+		InstanceType: written.InstanceType.Value, CapacityType: written.CapacityType.Value,
+		Count: written.Count.Value.Count, Share: written.Count.Value.Share,
+	}
+	if written.NodePool.Given() {
+		s.refuseGroup(written.NodePool, "write nodeGroup for nodePool")
+		s.history.final.Named(written.NodePool.Written(), "NodePool")
+	}
+	if written.NodeGroup.Given() {
+		if written.NodePool.Given() {
+			written.NodeGroup.Fail("nodePool is given too, and no node has both; remove one")
+		}
+		s.cloud.groups = append(s.cloud.groups, written.NodeGroup)
+	}
+	if written.Hosting.Given() {
+		if o := s.history.final.Find(written.Hosting.Written(), written.Hosting.Value, manifest.WorkloadKinds...); o != nil {
+			nodes.Hosting = o.Ref()
 		}
 	}
-	var words string
-	action.Nodes, words = r.readSelection(v.Get("nodes"))
-	return spec.Event{Target: words, Detail: words + ": " + what, OnNodes: action}
+	s.cloud.zones = append(s.cloud.zones, zoneReference{written.Zone, &nodes.Zone})
+	s.cloud.instances = append(s.cloud.instances, document.Instances{InstanceType: written.InstanceType})
+
+	words = "all nodes"
+	if nodes.Share > 0 {
+		words = written.Count.Written().Word() + " of the nodes"
+	} else if nodes.Count > 0 {
+		words = fmt.Sprint(nodes.Count, " ", english.PluralWord(nodes.Count, "node", ""))
+	}
+	return nodes, words + qualifier("of NodePool", written.NodePool.Value) + qualifier("of node group", written.NodeGroup.Value) +
+		qualifier("of type", nodes.InstanceType) + qualifier("on", nodes.CapacityType) +
+		qualifier("in", nodes.Zone) + qualifier("hosting", nodes.Hosting)
 }
 
-func (r *resolver) readEventTaint(v tree.Value) *corev1.Taint {
-	key, value := v.Need("key", "maintenance"), v.Get("value")
-	effect := v.Get("effect").OneOf(string(corev1.TaintEffectNoSchedule), string(corev1.TaintEffectPreferNoSchedule), string(corev1.TaintEffectNoExecute))
-	taint := &corev1.Taint{Key: key.Word(), Effect: corev1.TaintEffect(effect)}
-	if value.Kind != tree.String || value.Text != "" {
-		taint.Value = value.Word()
+// cloudReferences are what events name of the cloud and the node groups, which are read after them.
+type cloudReferences struct {
+	zones                 []zoneReference
+	instances             []document.Instances
+	groups, startupTaints []document.Field[string]
+}
+
+// zoneReference is a zone's name or ID, and where the action keeps its name.
+type zoneReference struct {
+	written document.Field[string]
+	name    *string
+}
+
+func (r *cloudReferences) check(h *history, cloud *cloud, groups []*nodegroup.Spec) {
+	for _, zone := range r.zones {
+		*zone.name = cloud.zoneAmong(zone.written.Source, cloud.Zones)
 	}
-	if len(content.IsLabelKey(taint.Key)) > 0 {
-		key.Fail("%.60q is not a taint's key; write one such as maintenance or example.com/maintenance", taint.Key)
+	for _, instances := range r.instances {
+		cloud.checkInstances(instances)
 	}
-	if len(content.IsLabelValue(taint.Value)) > 0 {
-		value.Fail("%.60q is not a taint's value; use up to 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end", taint.Value)
+	for _, name := range r.groups {
+		findGroup(groups, name)
 	}
-	if remedy := managedTaints[taint.Key]; remedy != "" {
-		key.Fail("%s is set and removed by a controller, which would undo this; %s", taint.Key, remedy)
+	for _, key := range r.startupTaints {
+		checkStartupTaint(key, h)
 	}
-	if today := formerTaints[taint.Key]; today != "" {
-		r.warnings.say("The taint key %s is an ordinary key today, which no default toleration covers. Kubernetes now sets %s; to get that, %s.",
-			taint.Key, today, managedTaints[today])
-	}
-	return taint
 }

@@ -1,6 +1,3 @@
-// Package resolve turns documents into a spec.Scenario. It reads the Scenario
-// document, checks it and the manifests against each other, plays the events
-// forward to find what each one changes, and says what is assumed or left out.
 package resolve
 
 import (
@@ -67,7 +64,7 @@ func (s Setting) dropsManifest() bool {
 // if a setting addresses them, and only after the last, so that settings may
 // pass through states that are not valid.
 func (in Input) apply(settings []Setting, faults *tree.Faults) Input {
-	objects := newCatalog(in.Objects, faults)
+	objects := manifest.NewCatalog(in.Objects, faults)
 	edits, dropped := map[*manifest.Object]*tree.Node{}, map[*manifest.Object]bool{}
 	for _, s := range settings {
 		target, text, addressed := strings.Cut(s.Path, ":")
@@ -78,7 +75,7 @@ func (in Input) apply(settings []Setting, faults *tree.Faults) Input {
 		path, err := tree.ParsePath(text)
 		switch {
 		case s.dropsManifest():
-			o := objects.find(at, s.Path)
+			o := objects.Find(at, s.Path)
 			if o != nil && o.MadeBy != nil {
 				at.Fail("%s is made for %s, and its operator would make it again; edit or drop that instead", o.Ref(), o.MadeBy.Ref())
 			}
@@ -86,7 +83,7 @@ func (in Input) apply(settings []Setting, faults *tree.Faults) Input {
 		case err != nil:
 			at.Fail("%q is %v", text, err)
 		case addressed:
-			if o := objects.find(at, target); o != nil {
+			if o := objects.Find(at, target); o != nil {
 				if edits[o] == nil {
 					edits[o] = o.Source
 				}

@@ -1,100 +1,64 @@
 package resolve
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-func (r *resolver) readKarpenter(v tree.Value) {
-	v.Fields("budget", "driftInterval", "pacing", "pollInterval", "recheckInterval", "batchIdleDuration", "batchMaxDuration",
-		"preferencePolicy", "minValuesPolicy", "featureGates", "thinkTime", "interruptionQueue")
-	s := karpenter.Defaults()
-	s.DriftBudget = readBudget(v.Get("budget"))
-	if pacing := v.Get("pacing").OneOf(string(karpenter.Window), string(karpenter.Cooldown)); pacing != "" {
-		s.Pacing = karpenter.Pacing(pacing)
+func readKarpenter(doc document.Karpenter) karpenter.Settings {
+	pacing, gates := karpenter.Pacing(doc.Pacing.Value), doc.FeatureGates
+	if gates.NodeOverlay.Value {
+		gates.NodeOverlay.Fail("NodeOverlay is not modelled; set the gate to false")
 	}
-	s.DriftInterval = readInterval(v.Get("driftInterval"), s.Pacing)
-	s.PollInterval = readPeriod(v.Get("pollInterval"), time.Second, s.PollInterval)
-	s.RecheckInterval = readPeriod(v.Get("recheckInterval"), time.Second, s.RecheckInterval)
-	s.BatchIdle = readPeriod(v.Get("batchIdleDuration"), time.Millisecond, s.BatchIdle)
-	s.BatchMax = readPeriod(v.Get("batchMaxDuration"), time.Millisecond, s.BatchMax)
-	s.ThinkScale = readThinkScale(v.Get("thinkTime"))
-	s.IgnorePreferences = v.Get("preferencePolicy").OneOf("Respect", "Ignore") == "Ignore"
-	s.RelaxMinValues = v.Get("minValuesPolicy").OneOf("Strict", "BestEffort") == "BestEffort"
-	if queue := v.Get("interruptionQueue"); queue.Given() {
-		s.InterruptionQueue = queue.Bool()
+	if gates.CapacityBuffer.Value {
+		gates.CapacityBuffer.Fail("CapacityBuffer is not modelled; set the gate to false")
 	}
-
-	gates := v.Get("featureGates")
-	gates.Fields("SpotToSpotConsolidation", "StaticCapacity", "NodeRepair", "ReservedCapacity", "NodeOverlay", "CapacityBuffer")
-	s.SpotToSpotConsolidation = gates.Get("SpotToSpotConsolidation").Bool()
-	s.StaticCapacity = gates.Get("StaticCapacity").Bool()
-	s.NodeRepair = gates.Get("NodeRepair").Bool()
-	gates.Get("ReservedCapacity").Bool() // no effect: there are no reservations to use
-	for _, name := range []string{"NodeOverlay", "CapacityBuffer"} {
-		if gates.Get(name).Bool() {
-			gates.Get(name).Fail("%s is not modelled; set the gate to false", name)
-		}
+	return karpenter.Settings{
+		DriftBudget:             string(doc.Budget.Value),
+		DriftInterval:           readInterval(doc.DriftInterval, pacing),
+		Pacing:                  pacing,
+		PollInterval:            doc.PollInterval.Value,
+		RecheckInterval:         doc.RecheckInterval.Value,
+		ThinkScale:              readThinkScale(doc.ThinkTime),
+		BatchIdle:               doc.BatchIdleDuration.Value,
+		BatchMax:                doc.BatchMaxDuration.Value,
+		IgnorePreferences:       doc.PreferencePolicy.Value == "Ignore",
+		RelaxMinValues:          doc.MinValuesPolicy.Value == "BestEffort",
+		InterruptionQueue:       doc.InterruptionQueue.Value,
+		SpotToSpotConsolidation: gates.SpotToSpotConsolidation.Value,
+		StaticCapacity:          gates.StaticCapacity.Value,
+		NodeRepair:              gates.NodeRepair.Value,
 	}
-	r.out.Karpenter = s
 }
 
 // readThinkScale turns a user's own measurement into a multiple of the published curve.
-func readThinkScale(v tree.Value) float64 {
-	const example = "{nodes: 900, driftEvaluation: 2s}"
+func readThinkScale(measured document.ThinkTime) float64 {
 	switch {
-	case !v.Given():
+	case !measured.Given():
 		return 1
-	case v.Kind != tree.Map:
-		if v.Duration(0) != 0 {
-			v.Fail("a time alone does not say for how many nodes; write %s, or 0s for none", example)
-		}
-		return 0
+	case measured.None.Value != 0:
+		measured.Fail("a time alone does not say for how many nodes; write {nodes: 900, driftEvaluation: 2s}, or 0s for none")
+	case measured.Nodes.Given():
+		return float64(measured.DriftEvaluation.Value) / float64(karpenter.DriftEvaluation(measured.Nodes.Value))
 	}
-	v.Fields("nodes", "driftEvaluation")
-	nodes := v.Need("nodes", "900").Int(1, 100_000, 1)
-	measured := readPeriod(v.Need("driftEvaluation", "2s"), 0, 0)
-	return float64(measured) / float64(karpenter.DriftEvaluation(int(nodes)))
+	return 0
 }
 
-var budgetForm = regexp.MustCompile(`^((100|[1-9]?\d)%|0|[1-9]\d{0,8})$`)
-
-func readBudget(v tree.Value) string {
-	budget := v.Word()
-	if v.Given() && !budgetForm.MatchString(budget) {
-		v.Fail("%q is not a budget; write a number of nodes such as 3, or a whole percentage up to 100%%", budget)
-	}
-	return budget
-}
-
-func readInterval(v tree.Value, pacing karpenter.Pacing) time.Duration {
-	interval := v.Duration(0)
-	if interval == 0 || pacing != karpenter.Window {
-		return interval
-	}
+func readInterval(interval document.Field[time.Duration], pacing karpenter.Pacing) time.Duration {
 	fitting := karpenter.WindowIntervals()
-	i, fits := slices.BinarySearch(fitting, interval)
-	if !fits {
+	i, fits := slices.BinarySearch(fitting, interval.Value)
+	if interval.Value != 0 && pacing == karpenter.Window && !fits {
 		var nearest []string
 		for _, d := range fitting[max(i-1, 0):min(i+1, len(fitting))] {
 			nearest = append(nearest, units.Short(d))
 		}
-		v.Fail("a cron schedule cannot open a window every %s; use %s, or `pacing: cooldown` for a what-if",
-			units.Short(interval), strings.Join(nearest, " or "))
+		interval.Fail("a cron schedule cannot open a window every %s; use %s, or `pacing: cooldown` for a what-if",
+			units.Short(interval.Value), strings.Join(nearest, " or "))
 	}
-	return interval
-}
-
-func readPeriod(v tree.Value, shortest, fallback time.Duration) time.Duration {
-	d := v.Duration(fallback)
-	if d < shortest || d > time.Hour {
-		v.Fail("%s is out of range; give %v to 1h", v.Text, shortest)
-	}
-	return d
+	return interval.Value
 }

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
@@ -9,159 +10,161 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/kube/drain"
+	"github.com/driftsim/driftsim/models/nodegroup"
 )
 
-func (r *resolver) readNodes(v tree.Value) {
-	total, placed, listed := 0, placement{}, map[string]int{}
-	for _, entry := range v.List() {
-		if !entry.Fields("nodePool", "nodeGroup", "instanceType", "capacityType", "zone", "count", "age", "pods",
-			"allocatable", "labels", "taints", "cordoned", "drifted", "doNotDisrupt", "failed") {
+// readNodes reads the starting nodes. Replaced are the Refs of the imported objects that a manifest replaces.
+func readNodes(written document.List[document.Nodes], h *history, cloud *cloud, groups []*nodegroup.Spec, replaced []string, notes *manifest.Notes) (all []spec.Nodes) {
+	total, placed, inGroups := 0, placement{}, map[string]int{}
+	for _, entry := range written.Items {
+		total += entry.Count.Value
+		if total > manifest.MaxNodes {
+			entry.Count.Fail(tooManyNodes, total, manifest.MaxNodes)
+			return nil
+		}
+		nodes := readOwnState(entry, cloud, notes)
+		nodes.Pods = placed.read(entry.Pods, nodes.Count, h)
+		switch {
+		case entry.NodeGroup.Given():
+			joinGroup(&nodes, entry, cloud, groups, inGroups)
+		case groupNamed(groups, entry.NodePool.Value) != nil:
+			entry.NodePool.Fail("%s is a node group, not a NodePool; write nodeGroup for nodePool", entry.NodePool.Value)
+		default:
+			joinPool(&nodes, entry, h, cloud, replaced, notes)
+		}
+		if nodes.Count > 0 {
+			all = append(all, nodes)
+		}
+	}
+	return all
+}
+
+// readOwnState reads all of an entry but its pods and its owner.
+func readOwnState(entry document.Nodes, cloud *cloud, notes *manifest.Notes) spec.Nodes {
+	nodes := spec.Nodes{
+		Where: entry.Written().String(), Count: entry.Count.Value, Age: entry.Age.Pointer(),
+		InstanceType: entry.InstanceType.Value, CapacityType: entry.CapacityType.Value, Zone: readNodeZone(entry, cloud),
+		Taints: readTaints(entry.Taints, notes), Failure: cluster.NodeFailure(entry.Failed.Value),
+		Drifted: entry.Drifted.Value, DoNotDisrupt: entry.DoNotDisrupt.Value,
+	}
+	for i, amount := range entry.Allocatable.Items {
+		if amount.Given() {
+			resource := cluster.Resource(slices.Index(cluster.ResourceNames[:], corev1.ResourceName(entry.Allocatable.Keys[i])))
+			nodes.Allocatable[resource] = readAmount(amount, resource)
+		}
+	}
+	if entry.Labels.Given() {
+		nodes.Labels = readLabels(entry.Labels, map[string]string{
+			corev1.LabelTopologyZone: "zone", corev1.LabelInstanceTypeStable: "instanceType", karpv1.CapacityTypeLabelKey: "capacityType",
+		})
+		ec2.AddAliases(nodes.Labels)
+	}
+	if entry.Cordoned.Value {
+		nodes.Taints = append(nodes.Taints, drain.Cordon)
+	}
+	return nodes
+}
+
+// readNodeZone returns the zone that an entry gives in its field or its labels, or "".
+func readNodeZone(entry document.Nodes, cloud *cloud) string {
+	zone := cloud.zoneAmong(entry.Zone.Source, cloud.Zones)
+	for i, key := range entry.Labels.Keys {
+		if key != awsv1.LabelTopologyZoneID && karpv1.NormalizedLabels[key] != corev1.LabelTopologyZone {
 			continue
 		}
-		group := spec.Nodes{
-			Where:        entry.String(),
-			CapacityType: entry.Get("capacityType").OneOf(karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot),
-			Zone:         r.readNodeZone(entry),
-			Count:        int(entry.Get("count").Int(0, manifest.MaxNodes, 1)),
+		label := entry.Labels.Items[i]
+		labelled := cloud.zoneAmong(label.Source, cloud.Zones)
+		if zone != "" && labelled != "" && labelled != zone {
+			label.Fail("is the zone %s, and the node is in %s; change one of them, or cloud.zones", labelled, zone)
 		}
-		if total += group.Count; total > manifest.MaxNodes {
-			entry.Get("count").Fail("brings the starting nodes to %d, above the limit of %d; simulate a part of the cluster", total, manifest.MaxNodes)
-			return
-		}
-		if age := entry.Get("age"); age.Given() {
-			group.Age = new(age.Duration(0))
-		}
-		r.readOwnState(entry, &group)
-		group.Pods = r.readPods(entry.Get("pods"), group.Count, placed)
-		if entry.Get("nodeGroup").Given() {
-			r.readListedGroup(entry, &group, listed)
-		} else {
-			r.readListedPool(entry, &group)
-		}
-		if group.Count > 0 {
-			r.out.Nodes = append(r.out.Nodes, group)
-		}
+		zone = cmp.Or(zone, labelled)
+	}
+	return zone
+}
+
+// joinGroup checks nodes against their node group, given how many each group has so far.
+func joinGroup(nodes *spec.Nodes, entry document.Nodes, cloud *cloud, groups []*nodegroup.Spec, counts map[string]int) {
+	if entry.NodePool.Given() {
+		entry.NodePool.Fail("nodeGroup is given too; remove one")
+	}
+	if nodes.Drifted || nodes.DoNotDisrupt {
+		entry.NodeGroup.Fail("drifted and doNotDisrupt are for the nodes of a NodePool; remove them")
+	}
+	g := findGroup(groups, entry.NodeGroup)
+	if g == nil {
+		return
+	}
+	entry.InstanceType.Written().OneOf(g.Model.Name)
+	entry.CapacityType.Written().OneOf(g.CapacityType)
+	cloud.zoneAmong(entry.Zone.Source, g.Zones)
+	counts[g.Name] += nodes.Count
+	if counts[g.Name] > g.Max {
+		entry.Count.Fail("brings node group %s to %d nodes, above its max of %d; lower this, or raise that", g.Name, counts[g.Name], g.Max)
+	}
+	nodes.NodePool, nodes.InstanceType = g.Name, g.Model.Name
+}
+
+// joinPool refuses nodes that their pool could not have launched, since they would be drifted before anything
+// had happened. Where they say so, or where a manifest has replaced their imported pool, they do start drifted.
+func joinPool(nodes *spec.Nodes, entry document.Nodes, h *history, cloud *cloud, replaced []string, notes *manifest.Notes) {
+	entry.Written().Need("instanceType", "m5.xlarge")
+	pool := h.initial.Named(entry.Written().Need("nodePool", "default"), "NodePool")
+	instanceType := cloud.findType(entry.InstanceType.Source, nodes.InstanceType)
+	if pool == nil || instanceType == nil {
+		return
+	}
+	nodes.NodePool = pool.Name
+	class := h.initial.ClassOf(pool)
+	model := cloud.modelOf(instanceType, class.NodeClass)
+	if model == nil {
+		entry.InstanceType.Fail("%s is too small for the reservations of %s, or cannot run its image; choose another type", nodes.InstanceType, class.Ref())
+		return
+	}
+	checkSoldAs(entry.CapacityType, model)
+	needs := pool.Requirements()
+	switch at, what, label := ruledOut(*nodes, entry, model, needs, cloud); {
+	case label == "" || nodes.Drifted:
+	case slices.Contains(replaced, pool.Ref()):
+		nodes.Drifted = true
+		notes.WarnOf(pool.Ref(), "The nodes that these pools' new requirements rule out start drifted: %s.")
+	default:
+		at.Fail("%s is ruled out by the requirement %q of %s; change one of them, or add `drifted: true`", what, needs.Get(label), pool.Ref())
+	}
+	if limit := pool.NodePool.Spec.Template.Spec.ExpireAfter.Duration; limit != nil && nodes.Age != nil && *nodes.Age >= *limit {
+		notes.WarnOf(pool.Ref(), "Starting nodes are older than their pool's expireAfter, so they expire at 0s, outside any budget: %s.")
 	}
 }
 
-// readOwnState reads what sets a real node apart from a new one.
-func (r *resolver) readOwnState(entry tree.Value, group *spec.Nodes) {
-	var names []string
-	allocatable := entry.Get("allocatable")
-	for i, name := range cluster.ResourceNames {
-		names = append(names, string(name))
-		switch at, resource := allocatable.Get(string(name)), cluster.Resource(i); {
-		case !at.Given():
-		case resource == cluster.CPU || resource == cluster.Memory || resource == cluster.Storage:
-			group.Allocatable[resource] = readAmount(at, resource)
-		default:
-			group.Allocatable[resource] = at.Int(1, 10_000, 0)
+// ruledOut finds the first thing about some nodes that a pool's requirements forbid. The label is "" if there is none.
+func ruledOut(nodes spec.Nodes, entry document.Nodes, model *ec2.Model, needs scheduling.Requirements, cloud *cloud) (at document.Source, what, label string) {
+	for i, key := range entry.Labels.Keys {
+		if needs.Has(key) && !needs.Get(key).Has(nodes.Labels[key]) {
+			return entry.Labels.Items[i].Source, fmt.Sprintf("%q", nodes.Labels[key]), key
 		}
 	}
-	allocatable.Fields(names...)
-	given := map[string]string{corev1.LabelTopologyZone: "zone", corev1.LabelInstanceTypeStable: "instanceType", karpv1.CapacityTypeLabelKey: "capacityType"}
-	if labels := entry.Get("labels"); labels.Given() {
-		group.Labels = readGroupLabels(labels, given)
-		ec2.AddAliases(group.Labels)
-	}
-	group.Taints = r.readGroupTaints(entry.Get("taints"))
-	if entry.Get("cordoned").Bool() {
-		group.Taints = append(group.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
-	}
-	group.Failure = cluster.NodeFailure(entry.Get("failed").OneOf(string(cluster.NotReady), string(cluster.Unreachable)))
-	group.Drifted, group.DoNotDisrupt = entry.Get("drifted").Bool(), entry.Get("doNotDisrupt").Bool()
-	if at := entry.Get("nodeGroup"); at.Given() && (group.Drifted || group.DoNotDisrupt) {
-		at.Fail("drifted and doNotDisrupt are for the nodes of a NodePool; remove them")
-	}
-}
-
-func (r *resolver) readListedPool(entry tree.Value, group *spec.Nodes) {
-	group.InstanceType = entry.Need("instanceType", "m5.xlarge").Word()
-	name := entry.Need("nodePool", "default")
-	r.refuseGroup(name, "write nodeGroup for nodePool")
-	pool := r.initial.named(name, "NodePool")
-	if pool == nil {
-		return
-	}
-	group.NodePool = pool.Name
-	group.Drifted = group.Drifted || r.ruledOutByReplacement(entry, pool, *group)
-	r.checkLaunch(entry, pool, *group)
-	if limit := pool.NodePool.Spec.Template.Spec.ExpireAfter.Duration; limit != nil && group.Age != nil && *group.Age >= *limit {
-		r.warnings.about("Starting nodes are older than their pool's expireAfter, so they expire at 0s, outside any budget: %s.", pool.Ref())
-	}
-}
-
-// checkLaunch refuses starting nodes that their pool could not have launched,
-// since they would be drifted before anything had happened, unless they say so.
-func (r *resolver) checkLaunch(entry tree.Value, pool *manifest.Object, group spec.Nodes) {
-	needs, class := requirementsOf(pool.NodePool), r.initial.classOf(pool)
-	if group.Drifted {
-		needs = scheduling.NewRequirements()
-	}
-	for _, key := range entry.Get("labels").Keys {
-		if needs.Has(key) && !needs.Get(key).Has(group.Labels[key]) {
-			entry.Get("labels", key).Fail("is ruled out by the requirement %q of %s; change one of them, or add `drifted: true`", needs.Get(key), pool.Ref())
+	for _, key := range ec2.ModelLabels {
+		if needs.Has(key) && !model.Meets(needs.Get(key)) {
+			return entry.InstanceType.Source, nodes.InstanceType, key
 		}
 	}
-	refuse := func(key, value, label string) {
-		entry.Get(key).Fail("%s is ruled out by the requirement %q of %s; change one of them", value, needs.Get(label), pool.Ref())
-	}
-	cloud := r.out.Cloud
-	kind := r.findType(entry.Get("instanceType"))
-	if kind == nil {
-		return
-	}
-	cloud.Types = []*ec2.Type{kind}
-	models := cloud.Models(class.NodeClass)
-	if len(models) == 0 {
-		entry.Get("instanceType").Fail("%s is too small for the reservations of %s, or cannot run its image; choose another type", group.InstanceType, class.Ref())
-		return
-	}
-	for _, label := range ec2.ModelLabels {
-		if needs.Has(label) && !models[0].Meets(needs.Get(label)) {
-			refuse("instanceType", group.InstanceType, label)
-		}
-	}
-
-	choice := cloud.ChoiceFor(models, needs, cluster.Resources{})
-	if len(choice.Zones) == 0 || group.Zone != "" && !slices.Contains(choice.Zones, group.Zone) {
-		label := corev1.LabelTopologyZone
-		if !needs.Has(label) || group.Zone != "" && needs.Get(label).Has(group.Zone) {
+	choice := cloud.ChoiceFor([]*ec2.Model{model}, needs, cluster.Resources{})
+	switch {
+	case len(choice.Zones) == 0 || nodes.Zone != "" && !slices.Contains(choice.Zones, nodes.Zone):
+		label = corev1.LabelTopologyZone
+		if !needs.Has(label) || nodes.Zone != "" && needs.Get(label).Has(nodes.Zone) {
 			label = awsv1.LabelTopologyZoneID
 		}
-		refuse("zone", cmp.Or(group.Zone, "each of cloud.zones"), label)
+		return entry.Zone.Source, cmp.Or(nodes.Zone, "each of cloud.zones"), label
+	case nodes.CapacityType != "" && !needs.Get(karpv1.CapacityTypeLabelKey).Has(nodes.CapacityType):
+		return entry.CapacityType.Source, nodes.CapacityType, karpv1.CapacityTypeLabelKey
+	case !choice.OnDemand && (!choice.Spot || !model.Spot):
+		return entry.InstanceType.Source, "every offering of " + nodes.InstanceType, karpv1.CapacityTypeLabelKey
 	}
-	switch spot := group.CapacityType == karpv1.CapacityTypeSpot; {
-	case spot && !models[0].Spot:
-		entry.Get("capacityType").Fail("%s is not sold as spot; use on-demand, or a type of the EC2 catalogue that is", group.InstanceType)
-	case group.CapacityType != "" && !needs.Get(karpv1.CapacityTypeLabelKey).Has(group.CapacityType):
-		refuse("capacityType", group.CapacityType, karpv1.CapacityTypeLabelKey)
-	case !choice.OnDemand && (!choice.Spot || !models[0].Spot):
-		refuse("instanceType", "every offering of "+group.InstanceType, karpv1.CapacityTypeLabelKey)
-	}
-}
-
-// findType returns nil after a fault.
-func (r *resolver) findType(name tree.Value) *ec2.Type {
-	var known []string
-	for _, t := range r.out.Cloud.Types {
-		if t.Name == name.Text {
-			return t
-		}
-		known = append(known, t.Name)
-	}
-	name.Fail("no instance type is called %q; %s", name.Text, tree.Suggest(name.Text, known))
-	return nil
-}
-
-// requirementsOf is what a NodePool asks of its nodes.
-func requirementsOf(pool *karpv1.NodePool) scheduling.Requirements {
-	needs := scheduling.NewNodeSelectorRequirementsWithMinValues(pool.Spec.Template.Spec.Requirements...)
-	needs.Add(scheduling.NewLabelRequirements(pool.Spec.Template.Labels).Values()...)
-	return needs
+	return at, "", ""
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
-	"github.com/driftsim/driftsim/internal/tree"
 )
 
 // placement is what the entries of `nodes` so far have listed of each workload, by Ref.
@@ -17,23 +17,21 @@ type listedPods struct {
 	ordinals map[int]bool
 }
 
-func (r *resolver) readPods(v tree.Value, nodes int, placed placement) (pods []spec.Pods) {
-	v.Mapping()
-	for _, target := range v.Keys {
-		at, o := v.Get(target), r.initial[target]
-		if kinds := slices.Concat(manifest.ScalableKinds, []string{"Job"}); o == nil || !slices.Contains(kinds, o.Kind) { // a search is slow in a whole cluster
-			o = r.initial.find(at, target, kinds...)
-		}
-		listed := readPodList(at)
+var placeable = slices.Concat(manifest.ScalableKinds, []string{"Job"})
+
+// read gives the pods that are on each of so many nodes.
+func (placed placement) read(written document.Map[document.Pods], nodes int, h *history) (pods []spec.Pods) {
+	for i, entry := range written.Items {
+		o, listed := h.initial.Find(entry.Written(), written.Keys[i], placeable...), readPods(entry)
 		if o == nil || len(listed) == 0 {
 			continue
 		}
 		ref := o.Ref()
-		if r.workloads[ref] == nil {
-			at.Fail("%s has no run time; give it one as workloads[].runTime", ref)
+		if h.workloads[ref] == nil {
+			entry.Fail("%s has no run time; give it one as workloads[].runTime", ref)
 		}
 		if slices.ContainsFunc(pods, func(p spec.Pods) bool { return p.Workload == ref }) {
-			at.Fail("%s is given twice; remove one", ref)
+			entry.Fail("%s is given twice; remove one", ref)
 		}
 		if placed[ref] == nil {
 			placed[ref] = &listedPods{ordinals: map[int]bool{}}
@@ -41,36 +39,22 @@ func (r *resolver) readPods(v tree.Value, nodes int, placed placement) (pods []s
 		for _, p := range listed {
 			p.Workload = ref
 			pods = append(pods, p)
-			placed[ref].add(at, o, p, nodes)
+			placed[ref].add(entry.Source, o, p, nodes)
 		}
 	}
 	slices.SortStableFunc(pods, func(a, b spec.Pods) int { return strings.Compare(a.Workload, b.Workload) })
 	return pods
 }
 
-// readPodList reads a count, or a list of ages and of {age, count, ordinal, ready}.
-func readPodList(v tree.Value) (pods []spec.Pods) {
-	if v.Kind != tree.List {
-		pods = append(pods, spec.Pods{Count: int(v.Int(0, manifest.MaxPods, 0))})
-	}
-	for i := range v.Items {
-		p, age := spec.Pods{Count: 1}, v.Index(i)
-		if entry := age; entry.Kind == tree.Map && entry.Fields("age", "count", "ordinal", "ready") {
-			p.Unready = entry.Get("ready").Given() && !entry.Get("ready").Bool()
-			p.Count, age = int(entry.Get("count").Int(0, manifest.MaxPods, 1)), entry.Get("age")
-			if ordinal := entry.Get("ordinal"); ordinal.Given() {
-				p.Ordinal = new(int(ordinal.Int(0, manifest.MaxPods, 0)))
-			}
-		}
-		if age.Given() {
-			p.Age = new(age.Duration(0))
-		}
-		pods = append(pods, p)
+func readPods(written document.Pods) []spec.Pods {
+	pods := []spec.Pods{{Count: written.Count.Value}}
+	for _, group := range written.Listed.Items {
+		pods = append(pods, spec.Pods{Count: group.Count.Value, Age: group.Age.Pointer(), Ordinal: group.Ordinal.Pointer(), Unready: !group.Ready.Value})
 	}
 	return slices.DeleteFunc(pods, func(p spec.Pods) bool { return p.Count == 0 })
 }
 
-func (l *listedPods) add(at tree.Value, o *manifest.Object, p spec.Pods, nodes int) {
+func (l *listedPods) add(at document.Source, o *manifest.Object, p spec.Pods, nodes int) {
 	replicas, count := o.Workload.Replicas, p.Count*nodes
 	switch numbered := p.Ordinal != nil; {
 	case count == 0:
@@ -88,7 +72,8 @@ func (l *listedPods) add(at tree.Value, o *manifest.Object, p spec.Pods, nodes i
 	case count > 1 || l.ordinals[*p.Ordinal]:
 		at.Fail("ordinal %d of %s is placed more than once; list it on one node, with a count of 1", *p.Ordinal, o.Ref())
 	}
-	if l.count += count; p.Ordinal != nil {
+	l.count += count
+	if p.Ordinal != nil {
 		l.ordinals[*p.Ordinal] = true
 	}
 }

@@ -22,12 +22,12 @@ func (in Input) Bearing() []byte {
 }
 
 // checkOpenLabels refuses a label whose value is a placeholder if anything may select by it.
-func (r *resolver) checkOpenLabels() {
-	if !slices.ContainsFunc(r.versions, func(o *manifest.Object) bool { return len(o.OpenLabels) > 0 }) {
+func checkOpenLabels(versions []*manifest.Object, faults *tree.Faults) {
+	if !slices.ContainsFunc(versions, func(o *manifest.Object) bool { return len(o.OpenLabels) > 0 }) {
 		return
 	}
 	selectedBy := map[string]string{}
-	for _, o := range r.versions {
+	for _, o := range versions {
 		o.Source.Rewrite(func(path tree.Path, text *tree.Node) *tree.Node {
 			if key := manifest.SelectedKey(path, text); key != "" && selectedBy[key] == "" {
 				selectedBy[key] = o.Ref()
@@ -35,10 +35,10 @@ func (r *resolver) checkOpenLabels() {
 			return text
 		})
 	}
-	for _, o := range r.versions {
+	for _, o := range versions {
 		for _, path := range o.OpenLabels {
 			if other := selectedBy[path[len(path)-1].Key]; other != "" {
-				o.Value(r.faults).Follow(path).Fail("is not filled in, and %s selects by this label; fill it in", other)
+				o.Value(faults).Follow(path).Fail("is not filled in, and %s selects by this label; fill it in", other)
 			}
 		}
 	}

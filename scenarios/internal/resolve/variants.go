@@ -126,3 +126,41 @@ func checkVariants(axis string, variants tree.Value, setBy map[string]string) bo
 	}
 	return variants.Faults().Len() == before
 }
+
+// CheckAxes tries each value of sweep.vary, with the other axes at their first,
+// so that a slip shows before a sweep starts. The input must resolve.
+func (in Input) CheckAxes(faults *tree.Faults) {
+	vary := tree.Read(in.scenario(), "", faults).Get("sweep", "vary")
+	var axes [][]Setting
+	for _, path := range vary.Keys {
+		var axis []Setting
+		if values := vary.Get(path); values.Kind == tree.Map {
+			for _, name := range values.Keys {
+				axis = append(axis, Setting{path, tree.ParseValue(values.Get(name).Place, name, faults)})
+			}
+		} else {
+			for _, value := range values.List() {
+				axis = append(axis, settingOf(path, value))
+			}
+		}
+		if axis != nil {
+			axes = append(axes, axis)
+		}
+	}
+	first := make([]Setting, len(axes))
+	for i, axis := range axes {
+		first[i] = axis[0]
+	}
+	for i, axis := range axes {
+		for _, setting := range axis {
+			cell := slices.Clone(first)
+			cell[i] = setting
+			if varied := in.With(cell, faults); faults.Len() > 0 || varied.Resolve(faults) == nil {
+				for f := range faults.List {
+					faults.List[f].Message += setting.during(vary)
+				}
+				return
+			}
+		}
+	}
+}

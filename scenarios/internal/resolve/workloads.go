@@ -1,66 +1,148 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
-	"github.com/driftsim/driftsim/internal/kinds"
+	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/manifest"
-	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/kubelet"
 )
 
-const maxRevisions = 100
-
-// sameTemplate compares the sources, since a change to a field that plays no part here still replaces the pods.
-func sameTemplate(a, b *manifest.Object) bool {
-	holder := a.OfKind().Template[:2] // of a CronJob, the whole jobTemplate
-	this, that := a.Value(nil).Get(holder...), b.Value(nil).Get(holder...)
-	return this.Node == that.Node || jsonpatch.Equal(this.JSON(), that.JSON())
-}
-
-// revisionOf numbers a workload's template. Going back to an earlier one revives its ReplicaSet.
-func (r *resolver) revisionOf(o *manifest.Object) int {
-	known := r.templates[o.Ref()]
-	if i := slices.IndexFunc(known, func(earlier *manifest.Object) bool { return sameTemplate(earlier, o) }); i >= 0 {
-		return i
-	}
-	if len(known) < maxRevisions { // more are refused
-		r.templates[o.Ref()] = append(known, o)
-	}
-	return len(known)
-}
-
-// checkNamesakes refuses two workloads that results would give one name.
-func (r *resolver) checkNamesakes(o *manifest.Object) {
-	for _, kind := range manifest.ScalableKinds {
-		other := kinds.Ref(kind, o.Namespace, o.Name)
-		if kind != o.Kind && o.Workload.Serves() && (r.current[other] != nil || r.deleted[other] != nil) {
-			both := slices.Sorted(slices.Values([]string{kind, o.Kind}))
-			o.Value(r.faults).Get("metadata", "name").Fail("a %s and a %s are both called %s, which results cannot tell apart; rename one",
-				both[0], both[1], o.Workload.Key())
+// readWorkloads gives the history's workloads what their manifests cannot say.
+func readWorkloads(written document.List[document.Workload], h *history, notes *manifest.Notes) {
+	workloads := h.final.Sorted(manifest.WorkloadKinds...)
+	settings := make(map[*manifest.Object]document.Workload, len(workloads))
+	for _, entry := range written.Items {
+		for _, o := range targetsOf(entry, workloads, h) {
+			settings[o] = overlay(settings[o], entry)
 		}
 	}
-}
-
-// leaveOutJob drops a Job that has no run time: whether it would still be running is anyone's guess.
-func (r *resolver) leaveOutJob(o *manifest.Object) {
-	r.warnings.about("Jobs without a workloads[].runTime are left out: %s.", o.Ref())
-	r.dropObjects(func(objects *spec.Objects) {
-		objects.Workloads = slices.DeleteFunc(objects.Workloads, func(m *cluster.Manifest) bool { return m.Ref() == o.Ref() })
-	})
-	delete(r.current, o.Ref())
-	delete(r.workloads, o.Ref())
-	r.versions = slices.DeleteFunc(r.versions, func(version *manifest.Object) bool { return version.Ref() == o.Ref() })
-}
-
-// dropObjects calls drop on the objects of 0s and on those of each event.
-func (r *resolver) dropObjects(drop func(*spec.Objects)) {
-	drop(&r.out.Objects)
-	for _, e := range r.out.Events {
-		if e.Apply != nil {
-			drop(e.Apply)
+	for _, o := range workloads {
+		given := settings[o]
+		if o.Workload.Kind == cluster.Job && !given.RunTime.Given() { // whether it would still be running is anyone's guess
+			notes.WarnOf(o.Ref(), "Jobs without a workloads[].runTime are left out: %s.")
+			h.leaveOut(o)
+			continue
 		}
+		for _, version := range h.workloads[o.Ref()] {
+			version.Timing = cluster.Timing{
+				ImagePull: given.ImagePull.Dist(), Startup: given.Startup.Dist(), Gates: given.ReadinessGates.Dist(), Warmup: given.Warmup.Dist(),
+				PreStop: given.PreStop.Or(version.Timing.PreStop), Shutdown: given.Shutdown.Dist(), RunTime: given.RunTime.Dist(),
+			}
+			version.MinAvailable, version.Unhealthy = (*float64)(given.MinAvailable.Pointer()), unhealthyPods(given)
+		}
+		noteTiming(o, h.latest(o), given, notes)
+	}
+}
+
+// targetsOf returns the workloads that an entry is for, and refuses what does not suit them.
+func targetsOf(entry document.Workload, all []*manifest.Object, h *history) []*manifest.Object {
+	if entry.RunTime.Given() && entry.RunTime.Dist().Quantile(0.5) < time.Second {
+		entry.RunTime.Fail("is mostly under 1s, which is less than a pod takes to report; give at least 1s")
+	}
+	if entry.Target.Value == "*" {
+		if len(unhealthyPods(entry)) > 0 {
+			entry.Unhealthy.Fail(`counts the pods of one workload; name it as the target, in place of "*"`)
+		}
+		return all
+	}
+	o := h.final.Find(entry.Target.Written(), entry.Target.Value, manifest.WorkloadKinds...)
+	if o == nil {
+		return nil
+	}
+	if entry.RunTime.Given() && o.Workload.Kind != cluster.Job {
+		entry.RunTime.Fail("is for Jobs, and %s is not one; remove it", o.Ref())
+	}
+	switch reasons, first := unhealthyPods(entry), h.initial[o.Ref()]; {
+	case len(reasons) == 0:
+	case first == nil || o.Kind == "CronJob":
+		entry.Unhealthy.Fail("is for pods that are there at 0s, and %s has none; remove it", o.Ref())
+	case o.Kind == "DaemonSet":
+		if last := reasons[len(reasons)-1]; !last.Binds() {
+			entry.Unhealthy.Fail("a DaemonSet's pods cannot be %s here; remove that count", last)
+		}
+	case len(reasons) > first.Workload.Replicas:
+		entry.Unhealthy.Fail("counts %d pods, and %s has %d replicas; lower it", len(reasons), o.Ref(), first.Workload.Replicas)
+	}
+	return []*manifest.Object{o}
+}
+
+// overlay lays a later entry over an earlier one, field by field.
+func overlay(earlier, later document.Workload) document.Workload {
+	return document.Workload{
+		ImagePull:      lastGiven(earlier.ImagePull, later.ImagePull),
+		Startup:        lastGiven(earlier.Startup, later.Startup),
+		ReadinessGates: lastGiven(earlier.ReadinessGates, later.ReadinessGates),
+		Warmup:         lastGiven(earlier.Warmup, later.Warmup),
+		PreStop:        lastGiven(earlier.PreStop, later.PreStop),
+		Shutdown:       lastGiven(earlier.Shutdown, later.Shutdown),
+		RunTime:        lastGiven(earlier.RunTime, later.RunTime),
+		MinAvailable:   lastGiven(earlier.MinAvailable, later.MinAvailable),
+		Unhealthy:      lastGiven(earlier.Unhealthy, later.Unhealthy),
+	}
+}
+
+func lastGiven[T interface{ Given() bool }](earlier, later T) T {
+	if later.Given() {
+		return later
+	}
+	return earlier
+}
+
+// unhealthyPods turns counts by reason, such as {CrashLoopBackOff: 2}, into a reason for each pod.
+func unhealthyPods(entry document.Workload) (reasons []cluster.Reason) {
+	for _, reason := range cluster.Reasons {
+		if i := slices.Index(entry.Unhealthy.Keys, string(reason)); i >= 0 {
+			reasons = append(reasons, slices.Repeat([]cluster.Reason{reason}, entry.Unhealthy.Items[i].Value)...)
+		}
+	}
+	return reasons
+}
+
+// noteTiming says what is assumed of a workload for want of a setting, and where its times and probes do not go together.
+func noteTiming(o *manifest.Object, w *cluster.Manifest, given document.Workload, notes *manifest.Notes) {
+	pod, slowStart := &w.Template.Spec, w.Timing.Startup.Quantile(0.95)
+	if o.VaguePreStop && !given.PreStop.Given() {
+		notes.WarnOf(o.Ref(), "A preStop hook that is not a plain sleep counts as 0s; give its length as workloads[].preStop: %s.")
+	}
+	if len(w.Unhealthy) > 0 {
+		notes.AssumeOf(o.Ref(), "Unhealthy pods do not recover, and the replacement of one is as broken (workloads[].unhealthy): %s.")
+	}
+	if killer := kubelet.KillerOf(pod); killer != nil && slowStart > killer.From {
+		notes.WarnOf(fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), units.Short(killer.From), units.Short(slowStart.Round(time.Second))),
+			"A startup or liveness probe can kill the container before it has started: %s.")
+	}
+	if len(pod.ReadinessGates) > 0 && !given.ReadinessGates.Given() {
+		notes.WarnOf(o.Ref(), "Readiness gates count as met at once; give their delay as workloads[].readinessGates: %s.")
+	}
+	if w.Recurs() {
+		notes.AssumeOf(w.Key(), "No Job of a CronJob, or that arrives, is under way at 0s: %s.")
+		if o.PlacesByJob() {
+			notes.WarnOf(o.Ref(), "The Jobs of one template count as one in rules that place pods by their Job's name or UID: %s.")
+		}
+	} else if o.Kind == "Job" {
+		notes.AssumeOf(w.Key(), "Jobs begin their work at 0s, or when they are applied: %s.")
+	}
+	if !w.Serves() {
+		return
+	}
+	if slowStart > 0 && !kubelet.ReadyOnceStarted(pod) {
+		notes.WarnOf(fmt.Sprintf("%s (container %s)", o.Ref(), kubelet.Application(pod).Name),
+			"With no readiness probe, pods are Ready before they have started, so they get traffic that they cannot answer "+
+				"and no PDB waits for them. Add a readinessProbe to: %s.")
+	}
+	if !given.Startup.Given() {
+		notes.AssumeOf(fmt.Sprintf("%s (%s)", w.Key(), units.Short(kubelet.Floor(pod))),
+			"No workloads[].startup is given, so pods are Ready as soon as their probes allow and rollout times are a floor: %s.")
+	}
+	if !given.ImagePull.Given() {
+		notes.AssumeOf(w.Key(), "No workloads[].imagePull is given, so images take no time to pull: %s.")
+	}
+	if !given.Shutdown.Given() {
+		notes.AssumeOf(w.Key(), "No workloads[].shutdown is given, so containers exit at once on SIGTERM: %s.")
 	}
 }

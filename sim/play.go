@@ -1,0 +1,101 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/ec2"
+)
+
+// play makes a scripted change.
+func (w *world) play(e *spec.Event) {
+	w.Announce(cluster.Script{Action: e.Name, Target: e.Target, Detail: e.Detail, Drifts: len(w.fleet.Pools) > 0 && e.StartsDrift()})
+	cloud := w.fleet.Cloud
+	switch a := e.Action.(type) {
+	case spec.Drift:
+		for _, pool := range a.NodePools {
+			w.fleet.Revise(pool)
+		}
+	case spec.Release:
+		w.release(a)
+	case spec.Apply:
+		w.apply(a.Objects)
+	case spec.DeleteWorkload:
+		if workload := w.Workload(a.Ref); workload != nil { // a Job without a run time was left out
+			w.DeleteWorkload(workload)
+		}
+	case spec.DeletePDB:
+		w.DeletePDB(a.Ref)
+	case spec.DeleteRequest:
+		w.deleteRequestObject(a.Ref)
+	case spec.DeleteNodePool:
+		w.fleet.DeletePool(a.Name)
+	case spec.DeleteNodes:
+		for _, n := range w.selectNodes(e, a.Nodes, func(n *cluster.Node) bool { return !n.Reached(cluster.NodeDeleting) }) {
+			w.RequestRemoval(n, "deleted")
+		}
+	case spec.DeletePods:
+		w.deletePods(e, a)
+	case spec.Taint:
+		w.taint(e, a)
+	case spec.Untaint:
+		w.untaint(e, a)
+	case spec.Drain:
+		w.drain(e, a)
+	case spec.FailNodes:
+		w.failNodes(e, a)
+	case spec.BeginIncident:
+		cloud.Begin(a.Incident)
+		if a.Incident.Kind == ec2.Storm && !cloud.StormAffectsAny(a.Incident) {
+			w.warnings = append(w.warnings,
+				fmt.Sprintf("The %s event at %v found no spot node, so it can take only those launched while it lasts.", e.Name, e.At))
+		}
+	case spec.EndIncident:
+		cloud.End(a.Incident)
+	case spec.InterruptSpot:
+		for _, n := range w.selectNodes(e, a.Nodes, func(n *cluster.Node) bool { return !cloud.HasNotice(n) }) {
+			cloud.Interrupt(n)
+		}
+	}
+}
+
+func (w *world) release(a spec.Release) {
+	for _, class := range a.NodeClasses {
+		w.fleet.Release(class, a.Resource, a.DetectAfter)
+		if a.Defect != (ec2.Defect{}) {
+			w.fleet.Class(class).SetDefect(a.Defect)
+		}
+	}
+}
+
+// deletePods takes those of the lowest UID, so that the seed decides which.
+func (w *world) deletePods(e *spec.Event, d spec.DeletePods) {
+	var pods []*cluster.Pod
+	for _, workload := range w.Workloads {
+		if workload.Ref() == d.Workload {
+			pods = append(pods, workload.Pods...)
+		}
+	}
+	pods = slices.DeleteFunc(pods, func(p *cluster.Pod) bool { return p.Terminating && !d.Force || p.Ready && d.Unready })
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.UID, b.UID) })
+	count := cmp.Or(d.Count, len(pods))
+	switch {
+	case len(pods) == 0:
+		w.warnings = append(w.warnings, fmt.Sprintf("The delete event at %v found no pod to act on.", e.At))
+	case len(pods) < count:
+		w.warnings = append(w.warnings, fmt.Sprintf("The delete event at %v found only %d of its %d pods.", e.At, len(pods), count))
+	}
+	for _, p := range pods[:min(count, len(pods))] {
+		if !d.Force {
+			w.DeleteAs(cluster.Operator, p, p.Workload.Grace)
+			continue
+		}
+		w.DeleteAs(cluster.Operator, p, 0)
+		if !p.Gone {
+			w.RemovePod(p)
+		}
+	}
+}
