@@ -1,4 +1,4 @@
-# Release archives. docs/install.md says how to make and try one.
+# Release archives. docs/development.md says how to make and try one.
 version: 2
 project_name: driftsim
 

@@ -1,4 +1,4 @@
-# docs/sharding.md says how to spread a sweep with this image.
+# docs/sweeps.md says how to spread a sweep with this image.
 FROM --platform=$BUILDPLATFORM golang:1.26.8 AS build
 WORKDIR /src
 COPY go.mod go.sum ./

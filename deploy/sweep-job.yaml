@@ -1,5 +1,12 @@
 # One sweep on four pods. Each prints its shard as its log, where collect.sh finds it.
-# docs/sharding.md has the steps.
+# docs/sweeps.md has the steps. It needs Kubernetes 1.29 or later.
+#
+# - For more pods, change completions, parallelism and --shard alike.
+# - A ConfigMap holds one flat folder of up to 1 MiB. Leave Secrets out of it. For more, mount a volume at /input.
+# - The kubelet rotates a log at 10 MiB, and kubectl logs gives only the newest part. A run of java-slow-start
+#   takes 6 kB, so about 1,700 fit in a shard; more workloads take more.
+# - An evicted pod is replaced, and repeats its shard. To have it resume, or to pass the limit on logs, mount a
+#   shared volume at /results, add --out=/results/$(JOB_COMPLETION_INDEX), and merge those folders.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -39,7 +39,7 @@ type Loader struct {
 func Load(inputs ...string) (*Scenario, error) { return Loader{}.Load(inputs...) }
 
 // Load reads any mix of files, folders, kustomize trees, dumps of a cluster, "-" for standard input,
-// and names of [Examples]. A path that exists wins over an example. docs/manifests.md says how folders
+// and names of [Examples]. A path that exists wins over an example. docs/cluster.md says how folders
 // are searched, and docs/scenario.md how several Scenario documents merge.
 func (l Loader) Load(inputs ...string) (*Scenario, error) {
 	if len(inputs) == 0 && l.Cluster == nil {

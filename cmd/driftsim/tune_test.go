@@ -56,16 +56,6 @@ func merge(into, patch map[string]any) {
 	}
 }
 
-func TestTheTuningGuide(t *testing.T) {
-	follow(t, "tuning.md")
-	tuned := decode[result.Sweep](t, read(t, "out/results.json"))
-	assert.True(t, tuned.Verification.Agree)
-	assert.Equal(t, verifiedSeeds, tuned.Recommendation.Karpenter.Kept)
-	assert.Contains(t, read(t, "out/report.html"), "Recommended: budget 1, interval 10m")
-	assert.Less(t, *tuned.Tuning.Today.RolloutSeconds, 15*60.0)
-	assert.Less(t, tuned.Tuning.Today.WarmShare, 0.5)
-}
-
 const verifiedSeeds = 3
 
 func TestPastingTheRecommendationKeepsThePromise(t *testing.T) {

@@ -1,7 +1,3 @@
-// Package calibrate fits a scenario's latencies to what a real cluster recorded:
-// Karpenter's log, and the conditions of NodeClaims, Nodes and pods. Each fit
-// leaves out the waits that the simulator adds by itself. Only times, counts and
-// the names that a Scenario needs reach the result.
 package calibrate
 
 import (

@@ -1,6 +1,3 @@
-// Package dump reads a cluster's objects, from its API server or from what `kubectl get ... -o yaml`
-// or `-o json` prints. It takes a list a little at a time, so memory follows the number of objects
-// and not the size of the text.
 package dump
 
 import (

@@ -1,5 +1,3 @@
-// Package importer turns a dump of a cluster into a scenario that starts where the
-// cluster stands. docs/import.md says what it keeps and what it approximates.
 package importer
 
 import (

@@ -1,6 +1,3 @@
-// Package manifest reads one Kubernetes object at a time: it defaults and
-// validates the object as a cluster would, refuses what the simulator would get
-// wrong, and notes what it leaves out. Checks between objects are not made here.
 package manifest
 
 import (

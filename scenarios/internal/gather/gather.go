@@ -1,5 +1,3 @@
-// Package gather turns inputs into documents. It reads files and standard input, searches folders,
-// builds kustomize trees and imports dumps. What a manifest or a Scenario says is not judged here.
 package gather
 
 import (

@@ -1,5 +1,3 @@
-// Package series reads a time series from a CSV file, as Prometheus, Grafana or
-// a spreadsheet writes it. It refuses what could be read in two ways.
 package series
 
 import (
