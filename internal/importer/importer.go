@@ -66,7 +66,8 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 		return nil, errors.New("the dump holds no Nodes; make it with\n  " + Command)
 	}
 	if !opts.Now.IsZero() {
-		if m.now = opts.Now.UTC().Truncate(time.Second); m.now.Before(c.Latest) {
+		m.now = opts.Now.UTC().Truncate(time.Second)
+		if m.now.Before(c.Latest) {
 			return nil, fmt.Errorf("--now is before %s, when something in the dump happened; give that time or a later one", c.Latest.Format(time.RFC3339))
 		}
 	}
@@ -78,7 +79,8 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 		m.writeNodes, m.writePriorities, m.writeWorkloads, m.writePDBs, m.writeHPAs, m.writeNamespaces,
 		m.writeLimitRanges, m.writeRuntimeClasses, m.writeStorageClass,
 	} {
-		if step(); m.fault != nil {
+		step()
+		if m.fault != nil {
 			return nil, m.fault
 		}
 	}

@@ -45,7 +45,8 @@ func (m *importer) readNodes() {
 	}
 	claims := map[string]*karpv1.NodeClaim{}
 	for _, claim := range m.Claims {
-		if claims[claim.Status.NodeName] = claim; claim.Status.NodeName == "" {
+		claims[claim.Status.NodeName] = claim
+		if claim.Status.NodeName == "" {
 			m.note(bootingNote, "nodeclaim/"+claim.Name)
 		}
 	}
@@ -100,11 +101,13 @@ func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 		m.alert("Nodes with a NodePool's label but no NodeClaim are not Karpenter's to replace, so they become node groups", n.ref())
 		n.NodePool = ""
 	}
-	if n.pool = m.pools[n.NodePool]; n.pool == nil && n.NodePool != "" {
+	n.pool = m.pools[n.NodePool]
+	if n.pool == nil && n.NodePool != "" {
 		m.fail(fmt.Errorf("%s belongs to the NodePool %s, which is not in the dump; make it with\n  %s", n.ref(), n.NodePool, Command))
 	}
 	for _, taint := range n.real.Spec.Taints {
-		if taint.TimeAdded = nil; taint.Key == karpv1.DisruptedTaintKey {
+		taint.TimeAdded = nil
+		if taint.Key == karpv1.DisruptedTaintKey {
 			m.note("Karpenter's choice to replace these nodes is undone", n.ref())
 		} else if !passing(taint.Key) && !n.pool.gives(taint) {
 			n.Taints = append(n.Taints, taint)
@@ -163,7 +166,8 @@ func (m *importer) ownLabels(n *node) map[string]string {
 			own[key] = value
 		case karpv1.WellKnownLabels.Has(key) || key == karpv1.NodeInitializedLabelKey || key == karpv1.NodeRegisteredLabelKey:
 		default:
-			if own[key] = value; n.pool != nil && !n.pool.needs.Has(key) {
+			own[key] = value
+			if n.pool != nil && !n.pool.needs.Has(key) {
 				m.alert("Pods select nodes by labels that their NodePool does not give, so new nodes will lack them", n.pool.Ref()+" ("+key+")")
 			}
 		}

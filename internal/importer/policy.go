@@ -27,7 +27,8 @@ func (m *importer) readPDBs() {
 	for _, o := range m.OfKind("PodDisruptionBudget") {
 		b := &pdb{Object: o, spec: specOf[policyv1.PodDisruptionBudgetSpec](m, o)}
 		var err error
-		if b.selector, err = metav1.LabelSelectorAsSelector(b.spec.Selector); err != nil {
+		b.selector, err = metav1.LabelSelectorAsSelector(b.spec.Selector)
+		if err != nil {
 			m.fail(fmt.Errorf("%s: %s: spec.selector: %w; correct it", o.Where, o.Ref(), err))
 		}
 		m.selectsBy(b.spec.Selector)
@@ -99,7 +100,8 @@ func (m *importer) writePriorities() {
 		if name == "" || cmp.Or(written[name], meaning) != meaning {
 			name = cmp.Or(name, "priority") + "-" + meaning
 		}
-		if pod.PriorityClassName = name; written[name] == "" {
+		pod.PriorityClassName = name
+		if written[name] == "" {
 			written[name] = meaning
 			m.manifests = append(m.manifests, object{
 				APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass", Metadata: metadata{Name: name}, Value: value, PreemptionPolicy: policy,

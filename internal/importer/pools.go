@@ -102,7 +102,8 @@ func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []ob
 		})
 	kind := "NodeClass"
 	if ref.Group != autoModeGroup {
-		if kind = "EC2NodeClass"; ref.Group != "" {
+		kind = "EC2NodeClass"
+		if ref.Group != "" {
 			inner["nodeClassRef"] = karpv1.NodeClassReference{Group: awsapis.Group, Kind: kind, Name: ref.Name}
 		}
 	}

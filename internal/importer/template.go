@@ -106,7 +106,8 @@ func (m *importer) cutNodeRules(w *workload, pod *corev1.PodSpec) {
 // cutPodRules undoes the API server's merging of matchLabelKeys, whose values the model makes anew.
 func (m *importer) cutPodRules(pod *corev1.PodSpec) {
 	read := func(topologyKey string, selector *metav1.LabelSelector, merged []string) {
-		if m.nodeKeys[topologyKey] = true; selector != nil {
+		m.nodeKeys[topologyKey] = true
+		if selector != nil {
 			selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return slices.Contains(merged, r.Key) })
 		}
 		m.selectsBy(selector)

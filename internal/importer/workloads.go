@@ -176,13 +176,17 @@ func (m *importer) likeness(p *corev1.Pod) string {
 // readWorkload reports whether the workload is to be kept.
 func (m *importer) readWorkload(w *workload) bool {
 	total := len(w.pods)
-	if w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return m.fargate[p.Spec.NodeName] }); len(w.pods) < total {
-		if m.note("Fargate is left out, with the pods that these have on it", w.ref()); len(w.pods) == 0 {
+	w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return m.fargate[p.Spec.NodeName] })
+	if len(w.pods) < total {
+		m.note("Fargate is left out, with the pods that these have on it", w.ref())
+		if len(w.pods) == 0 {
 			return false
 		}
 	}
-	if w.as = cluster.Kind(w.kind); modelled(w.kind) {
-		if w.object = m.Find(w.kind, w.namespace, w.name); w.object != nil {
+	w.as = cluster.Kind(w.kind)
+	if modelled(w.kind) {
+		w.object = m.Find(w.kind, w.namespace, w.name)
+		if w.object != nil {
 			w.workloadSpec = specOf[workloadSpec](m, w.object)
 		} else {
 			m.note("These owners were not found, so they are rebuilt from their pods", w.ref())
@@ -209,7 +213,8 @@ func (m *importer) readWorkload(w *workload) bool {
 		w.as = cluster.Deployment
 		m.note(operatorNote, w.ref())
 	}
-	if w.Replicas = &replicas; w.as == cluster.StatefulSet {
+	w.Replicas = &replicas
+	if w.as == cluster.StatefulSet {
 		m.readOrdinals(w)
 	}
 	return true
@@ -294,13 +299,15 @@ func (m *importer) readOrdinals(w *workload) {
 	w.ordinals = map[*corev1.Pod]int{}
 	for i, p := range w.pods {
 		if ordinal, err := strconv.Atoi(strings.TrimPrefix(p.Name, w.name+"-")); err == nil && w.kind == "StatefulSet" {
-			if i = ordinal; w.Ordinals != nil {
+			i = ordinal
+			if w.Ordinals != nil {
 				i -= w.Ordinals.Start
 			}
 		}
 		w.ordinals[p] = i
 	}
-	if w.Ordinals = nil; w.object == nil {
+	w.Ordinals = nil
+	if w.object == nil {
 		for _, ordinal := range w.ordinals {
 			*w.Replicas = max(*w.Replicas, ordinal+1)
 		}
@@ -323,7 +330,8 @@ func (m *importer) nameWorkloads() {
 			for i := 2; taken[scope+w.asName]; i++ {
 				w.asName = w.name + "-" + strconv.Itoa(i)
 			}
-			if taken[scope+w.asName] = true; w.asName != w.name {
+			taken[scope+w.asName] = true
+			if w.asName != w.name {
 				m.remark("Renamed, since the name is taken or the owner's pods are of several sorts", w.ref()+" (as "+w.target()+")")
 			}
 		}

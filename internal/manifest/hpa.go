@@ -36,7 +36,8 @@ func (o *Object) readHPA(v tree.Value) {
 		Min:    int(spec.Get("minReplicas").Int(0, MaxPods, 1)), Max: int(spec.Need("maxReplicas", "10").Int(1, MaxPods, MaxPods)),
 		Up: hpa.Rules{Tolerance: defaultTolerance}, Down: hpa.Rules{Tolerance: defaultTolerance, Window: defaultDownWindow},
 	}
-	if o.HPA = s; s.Min > s.Max {
+	o.HPA = s
+	if s.Min > s.Max {
 		spec.Get("minReplicas").Fail("%d is above maxReplicas, %d; lower the first or raise the second", s.Min, s.Max)
 	} else if s.Min == 0 {
 		s.Min = 1

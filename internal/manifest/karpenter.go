@@ -32,7 +32,8 @@ func (o *Object) readNodePool(v tree.Value) {
 	if !o.decode(v, pool) {
 		return
 	}
-	if o.NodePool = pool; autoMode {
+	o.NodePool = pool
+	if autoMode {
 		o.adoptAutoModePool()
 	}
 	if ref := pool.Spec.Template.Spec.NodeClassRef; ref.Group != awsapis.Group || ref.Kind != "EC2NodeClass" {

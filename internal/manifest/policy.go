@@ -46,7 +46,8 @@ const highestUserPriority = 1_000_000_000
 
 func (o *Object) readPriorityClass(v tree.Value) {
 	class := &schedulingv1.PriorityClass{}
-	if o.PriorityClass = class; !o.decode(v, class) {
+	o.PriorityClass = class
+	if !o.decode(v, class) {
 		return
 	}
 	checkPreemptionPolicy(v.Get("preemptionPolicy"))
