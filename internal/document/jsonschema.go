@@ -88,7 +88,13 @@ func oneOf(words []string) node {
 
 // written is a number, or text of one form.
 func written(form, pattern string, examples ...string) node {
-	return node{Description: form, Type: []string{"string", "number"}, Pattern: "^(0|" + pattern + ")$", PatternRemedy: form, Examples: examples}
+	return node{
+		Description:   form,
+		Type:          []string{"string", "number"},
+		Pattern:       "^(0|" + pattern + ")$",
+		PatternRemedy: form,
+		Examples:      examples,
+	}
 }
 
 // withUnit takes no bare number but 0. A maximum of 0 would do that too, with a baffling message.

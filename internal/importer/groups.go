@@ -31,7 +31,13 @@ func (m *importer) formGroups() {
 		name := cmp.Or(n.real.Labels[nodegroup.NameLabel], n.real.Labels["alpha.eksctl.io/nodegroup-name"], "unmanaged")
 		key := [3]string{name, n.InstanceType, n.CapacityType}
 		if groups[key] == nil {
-			g := &nodeGroup{Name: name, InstanceType: n.InstanceType, CapacityType: n.CapacityType, Labels: maps.Clone(n.Labels), Taints: slices.Clone(n.Taints)}
+			g := &nodeGroup{
+				Name:         name,
+				InstanceType: n.InstanceType,
+				CapacityType: n.CapacityType,
+				Labels:       maps.Clone(n.Labels),
+				Taints:       slices.Clone(n.Taints),
+			}
 			for i := 2; taken[g.Name] || m.pools[g.Name] != nil; i++ {
 				g.Name = fmt.Sprintf("%.56s-%d", name, i)
 			}

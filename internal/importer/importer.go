@@ -55,12 +55,22 @@ type importer struct {
 // Import gives the same text for the same objects, in whatever order they came.
 func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	m := &importer{
-		Cluster: c, now: c.Latest, scenario: document.Scenario{
+		Cluster: c,
+		now:     c.Latest,
+		scenario: document.Scenario{
 			APIVersion: document.Of(document.APIVersion), Kind: document.Of("Scenario"), Name: document.UnlessZero(opts.Name),
 		},
-		pools: map[string]*pool{}, nodeNamed: map[string]*node{}, podsOn: map[string][]*corev1.Pod{}, fargate: map[string]bool{},
-		idOfZone: map[string]string{}, zoneOfNode: map[string]string{}, pdbs: map[string][]*pdb{}, podKeys: map[string]bool{}, nodeKeys: map[string]bool{},
-		notes: map[topic][]string{}, leaving: map[owner]int{},
+		pools:      map[string]*pool{},
+		nodeNamed:  map[string]*node{},
+		podsOn:     map[string][]*corev1.Pod{},
+		fargate:    map[string]bool{},
+		idOfZone:   map[string]string{},
+		zoneOfNode: map[string]string{},
+		pdbs:       map[string][]*pdb{},
+		podKeys:    map[string]bool{},
+		nodeKeys:   map[string]bool{},
+		notes:      map[topic][]string{},
+		leaving:    map[owner]int{},
 	}
 	if len(c.Nodes) == 0 {
 		return nil, errors.New("the dump holds no Nodes; make it with\n  " + Command)
@@ -68,7 +78,8 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	if !opts.Now.IsZero() {
 		m.now = opts.Now.UTC().Truncate(time.Second)
 		if m.now.Before(c.Latest) {
-			return nil, fmt.Errorf("--now is before %s, when something in the dump happened; give that time or a later one", c.Latest.Format(time.RFC3339))
+			return nil, fmt.Errorf("--now is before %s, when something in the dump happened; give that time or a later one",
+				c.Latest.Format(time.RFC3339))
 		}
 	}
 	if !m.now.IsZero() {

@@ -39,7 +39,8 @@ func (m *importer) chooseTypes() {
 			n.model = models[i]
 		} else {
 			n.model = n.nearest(models)
-			m.note("These instance types are not in the catalogue, so their nodes keep their size but take the labels and price of another, and none is launched",
+			m.note("These instance types are not in the catalogue, "+
+				"so their nodes keep their size but take the labels and price of another, and none is launched",
 				cmp.Or(n.InstanceType, "unlabelled")+" (as "+n.model.Name+")")
 			n.InstanceType = n.model.Name
 		}
@@ -73,7 +74,8 @@ func (m *importer) declareTypes() (types []*ec2.Type) {
 		clear(size[cluster.NvidiaGPU:])
 		types = append(types, ec2.Declare(n.InstanceType, size, price))
 		m.scenario.Cloud.InstanceTypes.Add(declared)
-		m.note(fmt.Sprintf("No instance type is one of EC2's, so only those in use can be launched, at an assumed %v USD a core and hour", assumedCorePrice), n.InstanceType)
+		m.note(fmt.Sprintf("No instance type is one of EC2's, so only those in use can be launched, "+
+			"at an assumed %v USD a core and hour", assumedCorePrice), n.InstanceType)
 	}
 	return types
 }
@@ -113,7 +115,8 @@ func (m *importer) compareSize(n *node) {
 	const tolerance = 0.02
 	for _, r := range []cluster.Resource{cluster.CPU, cluster.Memory, cluster.Pods} {
 		if off := float64(n.model.Allocatable[r])/float64(n.size[r]) - 1; n.size[r] > 0 && math.Abs(off) > tolerance {
-			m.note("New nodes get Karpenter's estimate of what is allocatable, which differs from that of the real nodes; the class's kubelet settings can close the gap",
+			m.note("New nodes get Karpenter's estimate of what is allocatable, which differs from that of the real nodes; "+
+				"the class's kubelet settings can close the gap",
 				fmt.Sprintf("%s (%s %+.0f%%)", n.InstanceType, cluster.ResourceNames[r], 100*off))
 		}
 	}

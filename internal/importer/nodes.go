@@ -90,7 +90,10 @@ func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 	n.NodePool, n.InstanceType = labels[karpv1.NodePoolLabelKey], labels[corev1.LabelInstanceTypeStable]
 	n.Zone, n.cordoned = cmp.Or(labels[corev1.LabelTopologyZone], sortedKeys(m.idOfZone)[0]), n.real.Spec.Unschedulable
 	n.CapacityType = karpv1.CapacityTypeOnDemand
-	if given := strings.ToLower(cmp.Or(labels[karpv1.CapacityTypeLabelKey], labels[nodegroup.CapacityTypeLabel])); given == "spot" || given == "reserved" {
+	if given := strings.ToLower(
+		cmp.Or(labels[karpv1.CapacityTypeLabelKey], labels[nodegroup.CapacityTypeLabel]),
+	); given == "spot" ||
+		given == "reserved" {
 		n.CapacityType = given
 	}
 	n.Failure = m.faultOf(n.real)
@@ -145,7 +148,11 @@ func passing(key string) bool {
 }
 
 func (p *pool) gives(taint corev1.Taint) bool {
-	return p != nil && slices.ContainsFunc(slices.Concat(p.Template.Spec.Taints, p.Template.Spec.StartupTaints), func(t corev1.Taint) bool { return t.MatchTaint(&taint) })
+	return p != nil &&
+		slices.ContainsFunc(
+			slices.Concat(p.Template.Spec.Taints, p.Template.Spec.StartupTaints),
+			func(t corev1.Taint) bool { return t.MatchTaint(&taint) },
+		)
 }
 
 // ownLabels are those that something selects by, and that the model would not give the node.
@@ -205,7 +212,12 @@ func (m *importer) writeNodes() {
 	}
 	m.formGroups()
 	slices.SortStableFunc(m.nodes, func(a, b *node) int {
-		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.NodePool, b.NodePool), a.createdAt.Compare(b.createdAt), cmp.Compare(a.Zone, b.Zone))
+		return cmp.Or(
+			cmp.Compare(a.group, b.group),
+			cmp.Compare(a.NodePool, b.NodePool),
+			a.createdAt.Compare(b.createdAt),
+			cmp.Compare(a.Zone, b.Zone),
+		)
 	})
 	written := func(n *node) string {
 		text, _ := yaml.Marshal(document.Encode(&document.Scenario{Nodes: document.List[document.Nodes]{Items: []document.Nodes{n.entry(1)}}}))

@@ -184,7 +184,9 @@ func (m *importer) subnetZones(pool, class *dump.Object) []karpv1.NodeSelectorRe
 		return nil
 	}
 	m.remark("These pools get a requirement for the zones in which their class has subnets", pool.Ref())
-	return []karpv1.NodeSelectorRequirementWithMinValues{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: sortedKeys(zones)}}
+	return []karpv1.NodeSelectorRequirementWithMinValues{
+		{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: sortedKeys(zones)},
+	}
 }
 
 // cutClass keeps what decides a node's size and how soon a new AMI is noticed. The rest
@@ -192,9 +194,14 @@ func (m *importer) subnetZones(pool, class *dump.Object) []karpv1.NodeSelectorRe
 func cutClass(spec awsv1.EC2NodeClassSpec) awsv1.EC2NodeClassSpec {
 	tags := map[string]string{"karpenter.sh/discovery": "cluster"}
 	cut := awsv1.EC2NodeClassSpec{
-		Role: "node", SubnetSelectorTerms: []awsv1.SubnetSelectorTerm{{Tags: tags}}, SecurityGroupSelectorTerms: []awsv1.SecurityGroupSelectorTerm{{Tags: tags}},
-		AMIFamily: spec.AMIFamily, AMISelectorTerms: []awsv1.AMISelectorTerm{{Tags: tags}},
-		Kubelet: spec.Kubelet, InstanceStorePolicy: spec.InstanceStorePolicy, NetworkInterfaces: spec.NetworkInterfaces,
+		Role:                       "node",
+		SubnetSelectorTerms:        []awsv1.SubnetSelectorTerm{{Tags: tags}},
+		SecurityGroupSelectorTerms: []awsv1.SecurityGroupSelectorTerm{{Tags: tags}},
+		AMIFamily:                  spec.AMIFamily,
+		AMISelectorTerms:           []awsv1.AMISelectorTerm{{Tags: tags}},
+		Kubelet:                    spec.Kubelet,
+		InstanceStorePolicy:        spec.InstanceStorePolicy,
+		NetworkInterfaces:          spec.NetworkInterfaces,
 	}
 	for _, term := range spec.AMISelectorTerms {
 		switch {
@@ -209,8 +216,14 @@ func cutClass(spec awsv1.EC2NodeClassSpec) awsv1.EC2NodeClassSpec {
 	}
 	for _, device := range spec.BlockDeviceMappings {
 		if device != nil && device.EBS != nil && device.EBS.VolumeSize != nil {
-			cut.BlockDeviceMappings = append(cut.BlockDeviceMappings,
-				&awsv1.BlockDeviceMapping{DeviceName: device.DeviceName, RootVolume: device.RootVolume, EBS: &awsv1.BlockDevice{VolumeSize: device.EBS.VolumeSize}})
+			cut.BlockDeviceMappings = append(
+				cut.BlockDeviceMappings,
+				&awsv1.BlockDeviceMapping{
+					DeviceName: device.DeviceName,
+					RootVolume: device.RootVolume,
+					EBS:        &awsv1.BlockDevice{VolumeSize: device.EBS.VolumeSize},
+				},
+			)
 		}
 	}
 	return cut

@@ -38,7 +38,10 @@ type metadata struct {
 }
 
 func (m *importer) write(apiVersion, kind, namespace, name string, spec any) {
-	m.manifests = append(m.manifests, object{APIVersion: apiVersion, Kind: kind, Metadata: metadata{Name: name, Namespace: namespace}, Spec: spec})
+	m.manifests = append(
+		m.manifests,
+		object{APIVersion: apiVersion, Kind: kind, Metadata: metadata{Name: name, Namespace: namespace}, Spec: spec},
+	)
 }
 
 const lineWidth = 100

@@ -28,7 +28,11 @@ func requestsOf(spec *corev1.PodSpec) cluster.Resources {
 func (m *importer) readTemplate(w *workload) {
 	written := w.Template
 	w.Template = corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: written.Labels, Annotations: keep(written.Annotations, readOfTemplates)}, Spec: dump.CutPod(&written.Spec),
+		ObjectMeta: metav1.ObjectMeta{
+			Labels:      written.Labels,
+			Annotations: keep(written.Annotations, readOfTemplates),
+		},
+		Spec: dump.CutPod(&written.Spec),
 	}
 	if len(w.pods) > 0 {
 		p := m.typicalPod(w)
@@ -60,7 +64,8 @@ func (m *importer) typicalPod(w *workload) *corev1.Pod {
 		m.note("These are in the middle of an update, which is taken as finished", w.ref())
 	}
 	if len(counts) > 1 {
-		m.note("The pods of these differ in requests, node selectors, tolerations, priority, do-not-disrupt or PDBs, and all become the most common sort", w.ref())
+		m.note("The pods of these differ in requests, node selectors, tolerations, priority, do-not-disrupt or PDBs, "+
+			"and all become the most common sort", w.ref())
 	}
 	return slices.MaxFunc(w.pods, func(a, b *corev1.Pod) int {
 		return cmp.Or(counts[sorts[a]]-counts[sorts[b]], a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
@@ -69,7 +74,8 @@ func (m *importer) typicalPod(w *workload) *corev1.Pod {
 
 func (m *importer) cutNodeRules(w *workload, pod *corev1.PodSpec) {
 	keeps := func(key string, operator corev1.NodeSelectorOperator) bool {
-		if (key == corev1.LabelHostname || key == metav1.ObjectNameField) && (operator == corev1.NodeSelectorOpIn || operator == corev1.NodeSelectorOpNotIn) {
+		if (key == corev1.LabelHostname || key == metav1.ObjectNameField) &&
+			(operator == corev1.NodeSelectorOpIn || operator == corev1.NodeSelectorOpNotIn) {
 			if w.as != cluster.DaemonSet || w.object != nil {
 				m.note("Rules that name nodes are dropped, so these pods may run on others", w.ref())
 			}
@@ -108,7 +114,10 @@ func (m *importer) cutPodRules(pod *corev1.PodSpec) {
 	read := func(topologyKey string, selector *metav1.LabelSelector, merged []string) {
 		m.nodeKeys[topologyKey] = true
 		if selector != nil {
-			selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return slices.Contains(merged, r.Key) })
+			selector.MatchExpressions = slices.DeleteFunc(
+				selector.MatchExpressions,
+				func(r metav1.LabelSelectorRequirement) bool { return slices.Contains(merged, r.Key) },
+			)
 		}
 		m.selectsBy(selector)
 		for _, key := range merged {
@@ -161,7 +170,8 @@ func (m *importer) cutUnmodelled(w *workload, pod *corev1.PodSpec) {
 	for _, list := range lists {
 		for name := range list {
 			if !cluster.Modelled(name) {
-				m.note("Requests for resources that are not modelled are dropped, so these pods fit more nodes than they should", w.ref()+" ("+string(name)+")")
+				m.note("Requests for resources that are not modelled are dropped, so these pods fit more nodes than they should",
+					w.ref()+" ("+string(name)+")")
 				delete(list, name)
 			}
 		}

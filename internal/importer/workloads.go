@@ -351,7 +351,8 @@ func (m *importer) writeWorkloads() {
 		if w.as == cluster.Job || len(w.unhealthy) > 0 {
 			m.scenario.Workloads.Add(entry)
 		}
-		if s := w.Strategy; s != nil && s.RollingUpdate != nil && s.RollingUpdate.MaxSurge.String()+s.RollingUpdate.MaxUnavailable.String() == "25%25%" {
+		if s := w.Strategy; s != nil && s.RollingUpdate != nil &&
+			s.RollingUpdate.MaxSurge.String()+s.RollingUpdate.MaxUnavailable.String() == "25%25%" {
 			w.Strategy = nil
 		}
 		if w.Retention["whenScaled"] != "Delete" {

@@ -91,10 +91,38 @@ var All = []Kind{
 	},
 
 	// A cluster holds the workloads, PDBs and HPAs that these operators have made, so an import needs none of them.
-	{Group: "keda.sh", Name: "ScaledObject", Resource: "scaledobjects", Versions: []string{"v1alpha1"}, ShortNames: []string{"so"}, Namespaced: true},
-	{Group: "monitoring.coreos.com", Name: "Prometheus", Resource: "prometheuses", Versions: v1, ShortNames: []string{"prom"}, Namespaced: true},
-	{Group: "monitoring.coreos.com", Name: "Alertmanager", Resource: "alertmanagers", Versions: v1, ShortNames: []string{"am"}, Namespaced: true},
-	{Group: "monitoring.coreos.com", Name: "ThanosRuler", Resource: "thanosrulers", Versions: v1, ShortNames: []string{"ruler"}, Namespaced: true},
+	{
+		Group:      "keda.sh",
+		Name:       "ScaledObject",
+		Resource:   "scaledobjects",
+		Versions:   []string{"v1alpha1"},
+		ShortNames: []string{"so"},
+		Namespaced: true,
+	},
+	{
+		Group:      "monitoring.coreos.com",
+		Name:       "Prometheus",
+		Resource:   "prometheuses",
+		Versions:   v1,
+		ShortNames: []string{"prom"},
+		Namespaced: true,
+	},
+	{
+		Group:      "monitoring.coreos.com",
+		Name:       "Alertmanager",
+		Resource:   "alertmanagers",
+		Versions:   v1,
+		ShortNames: []string{"am"},
+		Namespaced: true,
+	},
+	{
+		Group:      "monitoring.coreos.com",
+		Name:       "ThanosRuler",
+		Resource:   "thanosrulers",
+		Versions:   v1,
+		ShortNames: []string{"ruler"},
+		Namespaced: true,
+	},
 	{Group: "postgresql.cnpg.io", Name: "Cluster", Resource: "clusters", Versions: v1, Namespaced: true},
 	{Group: "kafka.strimzi.io", Name: "Kafka", Resource: "kafkas", Versions: []string{"v1", "v1beta2"}, Namespaced: true},
 	{

@@ -64,5 +64,8 @@ func followWorkloadRef(objects Catalog, in Set, rollout *Object, faults *tree.Fa
 // missingWorkloadRef is the note for a Rollout that has no template to run.
 func missingWorkloadRef(rollout *Object) Note {
 	ref := rollout.Value(nil).Get("spec", "workloadRef")
-	return Note{MissingPods, rollout.Ref() + " (its workloadRef, " + kinds.Ref(ref.Get("kind").Text, "", ref.Get("name").Text) + ", is no Deployment of the input)"}
+	return Note{
+		MissingPods,
+		rollout.Ref() + " (its workloadRef, " + kinds.Ref(ref.Get("kind").Text, "", ref.Get("name").Text) + ", is no Deployment of the input)",
+	}
 }

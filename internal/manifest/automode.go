@@ -33,8 +33,10 @@ const (
 	autoModeExpiry   = "336h"
 	autoModeGrace    = 24 * time.Hour
 	autoModeLifetime = 21 * 24 * time.Hour
-	autoModeNote     = "EKS Auto Mode is approximated by open-source Karpenter on Bottlerocket, with Auto Mode's documented defaults and instance limits. " +
-		"Its launch times, reserved resources, feature gates (such as NodeRepair) and pace of AMI releases may differ; set those that you know in the Scenario: %s."
+	autoModeNote     = "EKS Auto Mode is approximated by open-source Karpenter on Bottlerocket, " +
+		"with Auto Mode's documented defaults and instance limits. " +
+		"Its launch times, reserved resources, feature gates (such as NodeRepair) and pace of AMI releases may differ; " +
+		"set those that you know in the Scenario: %s."
 )
 
 var autoModeFamilies = strings.Fields(`

@@ -16,7 +16,8 @@ func NewCatalog(objects []*Object, faults *tree.Faults) Catalog {
 	c := make(Catalog, len(objects))
 	for _, o := range objects {
 		if first := c[o.Ref()]; first != nil {
-			o.Value(faults).Get("metadata", "name").Fail("%s is also defined at %v; remove one, or give only one environment's files", o.Ref(), first.Source.Place)
+			o.Value(faults).Get("metadata", "name").Fail("%s is also defined at %v; remove one, "+
+				"or give only one environment's files", o.Ref(), first.Source.Place)
 			continue
 		}
 		c[o.Ref()] = o

@@ -75,7 +75,8 @@ func Classify(v tree.Value) Role {
 	case known && want.Reads(apiVersion.Text), isAutoModeClass(v):
 		return Modelled
 	case known && group == want.Group && strings.HasPrefix(group, "karpenter."):
-		apiVersion.Fail("%s is not read, only Karpenter's v1 and v1beta1 APIs; migrate the %s to %s", apiVersion.Text, kind.Text, want.APIVersion())
+		apiVersion.Fail("%s is not read, only Karpenter's v1 and v1beta1 APIs; migrate the %s to %s", apiVersion.Text, kind.Text,
+			want.APIVersion())
 		return Refused
 	case known && sameAPI(group, want.Group):
 		return refuseVersion(v, want)
@@ -100,7 +101,15 @@ func isHelmValues(v tree.Value) bool {
 
 // closedGroups are those of which every kind is known, so that any other kind in them is a slip.
 var closedGroups = []string{
-	"apps", "batch", "policy", "autoscaling", "scheduling.k8s.io", "autoscaling.x-k8s.io", "karpenter.sh", "karpenter.k8s.aws", scenarioKind.Group,
+	"apps",
+	"batch",
+	"policy",
+	"autoscaling",
+	"scheduling.k8s.io",
+	"autoscaling.x-k8s.io",
+	"karpenter.sh",
+	"karpenter.k8s.aws",
+	scenarioKind.Group,
 }
 
 // classifyUnread keeps a slip in `kind` from silently dropping an object.

@@ -50,7 +50,8 @@ func (o *Object) postgresInstances(v tree.Value, _ Set) (made []*Object) {
 
 func (o *Object) postgresPod(spec tree.Value) *tree.Node {
 	failures := (spec.Get("startDelay").Int(1, 100_000, postgresStartDelay) + postgresProbePeriod - 1) / postgresProbePeriod
-	container := literal(spec, "{name: postgres, startupProbe: {periodSeconds: %d, failureThreshold: %d}, readinessProbe: {periodSeconds: %[1]d}}",
+	container := literal(spec, "{name: postgres, startupProbe: {periodSeconds: %d, failureThreshold: %d}, "+
+		"readinessProbe: {periodSeconds: %[1]d}}",
 		postgresProbePeriod, failures)
 	pod := literal(spec, "{terminationGracePeriodSeconds: %d}", spec.Get("stopDelay").Int(0, maxSeconds, postgresStopDelay)).
 		With(listAt(spec, withFields(container, spec, "resources")), "containers").

@@ -39,7 +39,8 @@ func readStrategy(v tree.Value, given appsv1.DeploymentStrategy) cluster.Strateg
 	at := v.Get("rollingUpdate")
 	// A surge may be above 100%.
 	if surge, err := intstr.GetScaledValueFromIntOrPercent(&s.MaxSurge, 100, true); err != nil || surge < 0 || surge > math.MaxInt32 {
-		at.Get("maxSurge").Fail("%q is neither a count nor a percentage; write a number without quotes, or one such as 25%%", s.MaxSurge.String())
+		at.Get("maxSurge").Fail("%q is neither a count nor a percentage; write a number without quotes, or one such as 25%%",
+			s.MaxSurge.String())
 	}
 	checkPodCount(at.Get("maxUnavailable"), rolling.MaxUnavailable)
 	zero := func(amount intstr.IntOrString) bool { return strings.Trim(amount.String(), "0%") == "" }

@@ -85,7 +85,8 @@ func (o *Object) readMetric(v tree.Value) {
 		m.Load = source.Get("metric").Need("name", "requests_per_second").Word()
 	}
 	if kind == "ContainerResource" {
-		o.Warnings = append(o.Warnings, Note{"ContainerResource metrics are not modelled, and play no part in these HPAs: %s.", o.Ref() + " (" + m.Load + ")"})
+		o.Warnings = append(o.Warnings, Note{"ContainerResource metrics are not modelled, and play no part in these HPAs: %s.",
+			o.Ref() + " (" + m.Load + ")"})
 		return
 	}
 	// The controller goes by which value is there, more than by the target's type.

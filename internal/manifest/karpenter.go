@@ -92,7 +92,8 @@ func (o *Object) checkNodeLabel(v tree.Value, key string) {
 	case openLabel(key) != key && !slices.Contains(ec2.ModelLabels, openLabel(key)):
 		v.Fail("%s is not an instance label that is modelled; select by instance family, size or type instead", key)
 	case key == karpv1.NodeInitializedLabelKey || key == karpv1.NodeRegisteredLabelKey:
-		o.warn("The labels karpenter.sh/initialized and karpenter.sh/registered are treated as always set, so these pods may start earlier than real ones: %s.")
+		o.warn("The labels karpenter.sh/initialized and karpenter.sh/registered are treated as always set, " +
+			"so these pods may start earlier than real ones: %s.")
 	}
 }
 

@@ -7,9 +7,13 @@ import (
 // The forms of Kubernetes 1.5 are accepted by a cluster of today, and mean nothing to it.
 
 var oldAnnotations = []struct{ key, warning string }{
-	{"scheduler.alpha.kubernetes.io/tolerations", "has been ignored since Kubernetes 1.6, and is here; move its list to the pod's spec.tolerations"},
-	{"scheduler.alpha.kubernetes.io/affinity", "has been ignored since Kubernetes 1.6, and is here; move its rules to the pod's spec.affinity"},
-	{"scheduler.alpha.kubernetes.io/critical-pod", "has been ignored since Kubernetes 1.16, and is here; set the pod's spec.priorityClassName to system-cluster-critical or system-node-critical"},
+	{"scheduler.alpha.kubernetes.io/tolerations",
+		"has been ignored since Kubernetes 1.6, and is here; move its list to the pod's spec.tolerations"},
+	{"scheduler.alpha.kubernetes.io/affinity", "has been ignored since Kubernetes 1.6, and is here; " +
+		"move its rules to the pod's spec.affinity"},
+	{"scheduler.alpha.kubernetes.io/critical-pod",
+		"has been ignored since Kubernetes 1.16, and is here; " +
+			"set the pod's spec.priorityClassName to system-cluster-critical or system-node-critical"},
 }
 
 // OldTaintKeys gives today's key for each of those that Kubernetes has dropped.
@@ -26,7 +30,8 @@ func (o *Object) warnOfOldPod(template *corev1.PodTemplateSpec) {
 	}
 	for _, t := range template.Spec.Tolerations {
 		if modern := OldTaintKeys[t.Key]; modern != "" {
-			o.warn("Kubernetes no longer sets the taint " + t.Key + ", so tolerating it does not change when pods leave a failed node; tolerate " + modern + ": %s.")
+			o.warn("Kubernetes no longer sets the taint " + t.Key + ", so tolerating it does not change when pods leave a " +
+				"failed node; tolerate " + modern + ": %s.")
 		}
 	}
 }
@@ -34,7 +39,8 @@ func (o *Object) warnOfOldPod(template *corev1.PodTemplateSpec) {
 func (o *Object) warnOfOldTaints(taints []corev1.Taint) {
 	for _, t := range taints {
 		if modern := OldTaintKeys[t.Key]; modern != "" {
-			o.warn("The taint " + t.Key + " is now an ordinary one, which Kubernetes neither removes nor tolerates for any pod; its successor is " + modern + ": %s.")
+			o.warn("The taint " + t.Key + " is now an ordinary one, which Kubernetes neither removes nor tolerates for any " +
+				"pod; its successor is " + modern + ": %s.")
 		}
 	}
 }

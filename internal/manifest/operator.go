@@ -47,7 +47,8 @@ func (o *Object) makeWorkload(v tree.Value, w operatorWorkload) *Object {
 	made := o.make(v, w.kind, w.name, spec)
 	if made != nil {
 		made.Assumptions = append(made.Assumptions, Note{
-			"These are the pods that their operators make, with the operators' default probes and sidecars: %s.", made.Ref() + " (" + o.ShortRef() + ")",
+			"These are the pods that their operators make, with the operators' default probes and sidecars: " +
+				"%s.", made.Ref() + " (" + o.ShortRef() + ")",
 		})
 	}
 	return made

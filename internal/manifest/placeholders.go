@@ -24,15 +24,35 @@ var inert = []string{
 
 // inertTexts are the inert keys whose values take any text. The others are dropped, since they may want a number.
 var inertTexts = []string{
-	"env", "envFrom", "command", "args", "image", "volumes", "storageClassName", "role", "instanceProfile", "tags", "userData", "snapshotID",
-	"amiSelectorTerms", "subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "clusterDNS", "dnsConfig", "hostAliases",
+	"env",
+	"envFrom",
+	"command",
+	"args",
+	"image",
+	"volumes",
+	"storageClassName",
+	"role",
+	"instanceProfile",
+	"tags",
+	"userData",
+	"snapshotID",
+	"amiSelectorTerms",
+	"subnetSelectorTerms",
+	"securityGroupSelectorTerms",
+	"capacityReservationSelectorTerms",
+	"clusterDNS",
+	"dnsConfig",
+	"hostAliases",
 }
 
 // claimFields lie under inert keys, since a volume that is not known gets an assumption, but they are read.
 var claimFields = []string{"claimName", "storageClassName", "accessModes", "volumeName"}
 
 var idPrefixes = map[string]string{
-	"amiSelectorTerms": "ami-", "subnetSelectorTerms": "subnet-", "securityGroupSelectorTerms": "sg-", "capacityReservationSelectorTerms": "cr-",
+	"amiSelectorTerms":                 "ami-",
+	"subnetSelectorTerms":              "subnet-",
+	"securityGroupSelectorTerms":       "sg-",
+	"capacityReservationSelectorTerms": "cr-",
 }
 
 // annotationDomains hold the annotations that controllers act on.
@@ -62,7 +82,8 @@ func under(path tree.Path, keys []string) bool {
 func playsNoPart(path tree.Path) bool {
 	switch last, parent := keyAt(path, 0), keyAt(path, 1); {
 	case parent == "annotations":
-		return !kinds.ReadByAdmission(last) && !slices.ContainsFunc(annotationDomains, func(domain string) bool { return strings.HasPrefix(last, domain) })
+		return !kinds.ReadByAdmission(last) &&
+			!slices.ContainsFunc(annotationDomains, func(domain string) bool { return strings.HasPrefix(last, domain) })
 	case last == "name" && slices.Contains([]string{"containers", "initContainers", "ports"}, keyAt(path, 2)):
 		return true
 	}

@@ -50,7 +50,10 @@ func (o *Object) readProvisioningRequest(v tree.Value) {
 	for _, set := range sets.List() {
 		name := set.Get("podTemplateRef").Need("name", "worker")
 		validName(name, name.Text)
-		request.PodSets = append(request.PodSets, clusterautoscaler.PodSet{Template: name.Text, Count: int(set.Need("count", "4").Int(1, MaxPods, 1))})
+		request.PodSets = append(
+			request.PodSets,
+			clusterautoscaler.PodSet{Template: name.Text, Count: int(set.Need("count", "4").Int(1, MaxPods, 1))},
+		)
 	}
 	if request.Pods() > MaxPods {
 		sets.Fail("asks for %d pods, above the limit of %d; ask for fewer", request.Pods(), MaxPods)

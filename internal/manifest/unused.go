@@ -79,7 +79,8 @@ func Unused(v tree.Value, role Role) Note {
 	case role == Skipped:
 		return Note{"Skipped because they play no part: %s.", kind}
 	case kind == "Node" || kind == "NodeClaim":
-		return Note{"These are left out, and the run starts from made-up nodes; for the real ones, give a whole dump or --context: %s.", subject}
+		return Note{"These are left out, and the run starts from made-up nodes; for the real ones, " +
+			"give a whole dump or --context: %s.", subject}
 	case slices.Contains(changeResults, kind):
 		return Note{"Left out because they are not modelled, though they would change the result: %s.", subject}
 	case slices.Contains(makePods, kind) || describesPods(v.Get("spec").Node):

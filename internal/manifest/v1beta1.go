@@ -38,7 +38,9 @@ func (o *Object) convertedPool(v tree.Value) *tree.Node {
 	if resources := template.Get("resources"); len(resources.Keys) > 0 {
 		resources.Fail("must be empty in a NodePool; remove it")
 	}
-	n = n.Without("spec", "template", "spec", "kubelet").Without("spec", "template", "spec", "resources").Without("spec", "disruption", "expireAfter")
+	n = n.Without("spec", "template", "spec", "kubelet").
+		Without("spec", "template", "spec", "resources").
+		Without("spec", "disruption", "expireAfter")
 	if expiry := disruption.Get("expireAfter"); expiry.Given() {
 		n = n.With(expiry.Node, "spec", "template", "spec", "expireAfter")
 	}
@@ -53,7 +55,8 @@ func (o *Object) convertedPool(v tree.Value) *tree.Node {
 		return n
 	}
 	if after.Text == "Never" {
-		o.warn("The conversion from v1beta1 turns consolidateAfter: Never into 0s under WhenUnderutilized, so consolidation is on; to keep it off, migrate to v1: %s.")
+		o.warn("The conversion from v1beta1 turns consolidateAfter: Never into 0s under WhenUnderutilized, " +
+			"so consolidation is on; to keep it off, migrate to v1: %s.")
 	} else if after.Given() {
 		after.Fail("does not go with WhenUnderutilized in v1beta1; remove it, or migrate the NodePool to karpenter.sh/v1")
 	}
@@ -78,7 +81,8 @@ func (o *Object) convertedClass(v tree.Value) *tree.Node {
 			n = n.With(tree.Literal(family.Node, disk), "spec", "blockDeviceMappings")
 		}
 	case name != "" && name != "Custom" && len(terms.Items) == 0:
-		n = n.Without("spec", "amiFamily").With(tree.Literal(family.Node, "[{alias: "+strings.ToLower(name)+"@latest}]"), "spec", "amiSelectorTerms")
+		n = n.Without("spec", "amiFamily").
+			With(tree.Literal(family.Node, "[{alias: "+strings.ToLower(name)+"@latest}]"), "spec", "amiSelectorTerms")
 	}
 	return n
 }
@@ -113,7 +117,8 @@ func MoveKubelets(objects []*Object, faults *tree.Faults) []*Object {
 		objects = append(objects, class.rewritten(source.With(name, "metadata", "name"), faults))
 		moved := pool.rewritten(pool.Source.With(name, "spec", "template", "spec", "nodeClassRef", "name"), faults)
 		moved.Warnings = append(moved.Warnings, Note{
-			"v1 keeps kubelet settings in the class, so these pools have a copy of theirs, which events must name: %s.", pool.Ref() + " (" + name.Text + ")"})
+			"v1 keeps kubelet settings in the class, so these pools have a copy of theirs, which events must name: " +
+				"%s.", pool.Ref() + " (" + name.Text + ")"})
 		objects[slices.Index(objects, pool)] = moved
 	}
 	return objects

@@ -85,7 +85,8 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 func localVolumes(v tree.Value) (local []corev1.Volume) {
 	for i := range v.Items {
 		volume := v.Index(i)
-		if volume.Child("hostPath") != nil || volume.Child("emptyDir") != nil && volume.Get("emptyDir", "medium").Text != string(corev1.StorageMediumMemory) {
+		if volume.Child("hostPath") != nil ||
+			volume.Child("emptyDir") != nil && volume.Get("emptyDir", "medium").Text != string(corev1.StorageMediumMemory) {
 			local = append(local, corev1.Volume{Name: volume.Get("name").Text})
 		}
 	}

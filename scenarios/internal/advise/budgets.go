@@ -32,11 +32,13 @@ func (a *adviser) warnOfPoolTraps(o *manifest.Object) {
 		a.warnOfCalendar(o, calendar.Ahead(0))
 		a.warnOfRates(o, written)
 	}
-	if after := pool.Disruption.ConsolidateAfter.Duration; after != nil && *after > time.Minute && pool.Replicas == nil && a.Scenario.MayDrift() {
+	if after := pool.Disruption.ConsolidateAfter.Duration; after != nil && *after > time.Minute && pool.Replicas == nil &&
+		a.Scenario.MayDrift() {
 		paced = paced || len(a.Final.Sorted("PodDisruptionBudget")) > 0
 		if !paced || *after >= longConsolidateAfter {
 			a.WarnOf(fmt.Sprintf("%s (%s)", o.Ref(), units.Short(*after)),
-				"consolidateAfter delays consolidation only, and does not pace drift; a PDB, a budget's schedule or karpenter.driftInterval does: %s.")
+				"consolidateAfter delays consolidation only, and does not pace drift; a PDB, "+
+					"a budget's schedule or karpenter.driftInterval does: %s.")
 		}
 	}
 	for _, taint := range pool.Template.Spec.StartupTaints {
@@ -71,12 +73,14 @@ func (a *adviser) warnOfCalendar(o *manifest.Object, stretches []karpenter.Stret
 	}
 	if unlimited {
 		a.WarnOf(o.Ref(),
-			"While no budget that covers Drifted is active there is no limit at all, not the default 10%%, and every drifted node may go at once; "+
+			"While no budget that covers Drifted is active there is no limit at all, not the default 10%%, "+
+				"and every drifted node may go at once; "+
 				"add a budget without a schedule to %s.")
 	}
 	if open && shut && longest <= shortOpening {
 		a.WarnOf(fmt.Sprintf("%s (open for %s at a time)", o.Ref(), units.Short(longest)),
-			"A short opening is no quota: more nodes than the budget start in one if a replacement finishes within it, and fewer if they wait for one another: %s.")
+			"A short opening is no quota: more nodes than the budget start in one if a replacement finishes within it, "+
+				"and fewer if they wait for one another: %s.")
 	}
 	if expiry := o.NodePool.Spec.Template.Spec.ExpireAfter.Duration; open && shut && expiry != nil {
 		a.WarnOf(fmt.Sprintf("%s (%s)", o.Ref(), units.Short(*expiry)),
@@ -98,7 +102,10 @@ func (a *adviser) warnOfRates(o *manifest.Object, budgets []karpv1.Budget) {
 		if b.Schedule == nil || karpenter.Blocks(b) || !karpenter.Covers(b, karpv1.DisruptionReasonDrifted) {
 			continue
 		}
-		if !slices.ContainsFunc(karpenter.NewCalendar(a.Scenario.Start, []karpv1.Budget{b}).Ahead(0), func(s karpenter.Stretch) bool { return len(s.InForce) == 0 }) {
+		if !slices.ContainsFunc(
+			karpenter.NewCalendar(a.Scenario.Start, []karpv1.Budget{b}).Ahead(0),
+			func(s karpenter.Stretch) bool { return len(s.InForce) == 0 },
+		) {
 			a.WarnOf(fmt.Sprintf("%s (%q for %s)", o.Ref(), *b.Schedule, units.Short(b.Duration.Duration)),
 				"A budget limits how many nodes go at once, and is not a rate. One whose schedule never lapses lets replacements run back to back; "+
 					"to space them, try karpenter.driftInterval: %s.")

@@ -37,7 +37,8 @@ func (a *adviser) warnOfWorkloadTraps(o *manifest.Object, pinned bool) {
 	protection := w.Template.Annotations[karpv1.DoNotDisruptAnnotationKey]
 	if lasts, _ := time.ParseDuration(protection); lasts > 0 && lasts <= untilStarted(w) {
 		a.WarnOf(fmt.Sprintf("%s (%s, but %s to start)", o.Ref(), units.Short(lasts), units.Short(untilStarted(w))),
-			"A do-not-disrupt duration counts from the pod's start, not from Ready, so it runs out before these pods serve; add their start-up time to it: %s.")
+			"A do-not-disrupt duration counts from the pod's start, not from Ready, so it runs out before these pods serve; "+
+				"add their start-up time to it: %s.")
 	}
 	if seconds := o.Value(nil).Get("spec", "minReadySeconds"); seconds.Given() && seconds.Text != "0" {
 		a.WarnOf(o.Ref(),
@@ -47,7 +48,8 @@ func (a *adviser) warnOfWorkloadTraps(o *manifest.Object, pinned bool) {
 		return
 	}
 	a.WarnOf(o.Ref(),
-		"A single replica is down from each eviction until its successor is Ready, since Karpenter starts no pod first; run two, with a PDB: %s.")
+		"A single replica is down from each eviction until its successor is Ready, since Karpenter starts no pod first; "+
+			"run two, with a PDB: %s.")
 	if w.Timing.PreStop > 0 {
 		a.WarnOf(o.Ref(),
 			"A preStop sleep does not keep a single replica serving, because a terminating pod has left the endpoints: %s.")
@@ -77,13 +79,17 @@ func (a *adviser) warnOfPDBTraps(pdb *manifest.Object, selected []*manifest.Obje
 	}
 	if atOnce <= 0 {
 		a.WarnOf(pdb.Namespace+"/"+pdb.Name,
-			"These PDBs allow no eviction even with every pod Ready, so they hold their pods' nodes for ever, or until a terminationGracePeriod ends; "+
+			"These PDBs allow no eviction even with every pod Ready, so they hold their pods' nodes for ever, "+
+				"or until a terminationGracePeriod ends; "+
 				"add a replica or allow one to be unavailable: %s.")
 		return true
 	}
 	if floor := starting / time.Duration(atOnce); floor >= slowPDB {
-		a.WarnOf(fmt.Sprintf("%s/%s (%d pods, %d at a time: about %s)", pdb.Namespace, pdb.Name, replicas, atOnce, units.Short(floor.Round(time.Minute))),
-			"Each eviction under a PDB waits for an earlier pod to start, so moving all the pods takes hours whatever the budget; allow more to be unavailable: %s.")
+		a.WarnOf(
+			fmt.Sprintf("%s/%s (%d pods, %d at a time: about %s)", pdb.Namespace, pdb.Name, replicas, atOnce, units.Short(floor.Round(time.Minute))),
+			"Each eviction under a PDB waits for an earlier pod to start, "+
+				"so moving all the pods takes hours whatever the budget; allow more to be unavailable: %s.",
+		)
 	}
 	return false
 }

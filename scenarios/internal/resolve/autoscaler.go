@@ -22,7 +22,8 @@ func readAutoscaler(written document.ClusterAutoscaler, h *history, groups []*no
 	}
 	ranked := slices.ContainsFunc(groups, func(g *nodegroup.Spec) bool { return g.Priority != nil })
 	if byPriority := slices.Contains(a.Expanders, clusterautoscaler.ByPriority); scales && byPriority != ranked {
-		notes.Warn("Node groups are chosen by priority only if they have a `priority` and clusterAutoscaler.expander names priority; one of the two is missing.")
+		notes.Warn("Node groups are chosen by priority only if they have a `priority` and clusterAutoscaler.expander names " +
+			"priority; one of the two is missing.")
 	}
 	checkRequests(&a, written.EnableProvisioningRequests.Given(), h, notes)
 	return a

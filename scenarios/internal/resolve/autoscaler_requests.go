@@ -58,7 +58,8 @@ func checkConsumer(a *spec.Autoscaler, o *manifest.Object, h *history, notes *ma
 			a.Held = map[string]int{}
 		}
 		a.Held[o.Ref()] = int(v.Get("spec", "parallelism").Int(0, manifest.MaxPods, 1))
-		notes.AssumeOf(o.Ref(), "These suspended Jobs start when the ProvisioningRequest that they consume is Provisioned, as Kueue would start them: %s.")
+		notes.AssumeOf(o.Ref(), "These suspended Jobs start when the ProvisioningRequest that they consume is Provisioned, "+
+			"as Kueue would start them: %s.")
 		if v.Get("spec", "activeDeadlineSeconds").Given() {
 			notes.WarnOf(o.Ref(), "The activeDeadlineSeconds of a Job that waits for a ProvisioningRequest is not modelled: %s.")
 		}

@@ -35,7 +35,8 @@ func checkHPAs(h *history, notes *manifest.Notes) {
 		}
 		switch target := h.final[o.HPA.Target]; {
 		case target == nil || !target.OfKind().Scalable():
-			notes.WarnOf(o.Ref()+" ("+o.HPA.Target+")", "HPAs whose target is not a Deployment, StatefulSet or Rollout of the input are left out: %s.")
+			notes.WarnOf(o.Ref()+" ("+o.HPA.Target+")",
+				"HPAs whose target is not a Deployment, StatefulSet or Rollout of the input are left out: %s.")
 		case scalers[o.HPA.Target] > 1:
 			notes.WarnOf(o.Ref(), "HPAs that share a target are left out, since Kubernetes lets neither act on its metrics: %s.")
 		default:
@@ -98,7 +99,8 @@ func sizeAtStart(h *history, notes *manifest.Notes) {
 			version.Replicas = size
 		}
 		h.initial[o.Ref()], sizes[o.Ref()] = o.Scaled(o.WithReplicas(size, o.Source), size), size
-		notes.AssumeOf(fmt.Sprintf("%s (%d)", o.Workload.Key(), size), "Workloads with an HPA start with the replicas that it would choose at 0s: %s.")
+		notes.AssumeOf(fmt.Sprintf("%s (%d)", o.Workload.Key(), size),
+			"Workloads with an HPA start with the replicas that it would choose at 0s: %s.")
 	}
 	for i, version := range h.versions {
 		if size, scaled := sizes[version.Ref()]; scaled && !version.Value(nil).Get("spec", "replicas").Given() {

@@ -69,7 +69,11 @@ func readLevel(level document.Field[resource.Quantity]) float64 {
 	return level.Value.AsFloat64Slow()
 }
 
-func readPoints(levels document.Map[document.Field[resource.Quantity]], example string, when func(string) (time.Duration, error)) (points []cluster.LoadPoint) {
+func readPoints(
+	levels document.Map[document.Field[resource.Quantity]],
+	example string,
+	when func(string) (time.Duration, error),
+) (points []cluster.LoadPoint) {
 	if len(levels.Keys) == 0 {
 		levels.Fail("has no times and values; write them as in %s", example)
 	}
@@ -116,7 +120,8 @@ func (d *demand) readSeries(entry document.Demand, zone *time.Location) (points 
 	samples := column.Samples
 	first, last := column.From.UTC(), samples[len(samples)-1].At.UTC()
 	if first.Year() < 2000 || last.Year() > 2200 || last.Sub(first) > units.MaxDuration {
-		file.Fail("%s runs from %s to %s; give at most ten years, between 2000 and 2200", file.Value, first.Format(time.DateOnly), last.Format(time.DateOnly))
+		file.Fail("%s runs from %s to %s; give at most ten years, between 2000 and 2200", file.Value, first.Format(time.DateOnly),
+			last.Format(time.DateOnly))
 		return nil
 	}
 	if !d.started {

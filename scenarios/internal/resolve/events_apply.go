@@ -151,7 +151,8 @@ func (s *script) checkChange(at document.Source, old, changed *manifest.Object) 
 	case changed.Kind == "Rollout" && changed.Workload == nil:
 		at.Fail("a workloadRef is not followed during the run; give %s its own template", ref)
 	case changed.Kubelet != nil:
-		at.Fail("the kubelet settings of a v1beta1 NodePool are not converted during the run; apply %s as v1, with them in its EC2NodeClass", ref)
+		at.Fail("the kubelet settings of a v1beta1 NodePool are not converted during the run; apply %s as v1, "+
+			"with them in its EC2NodeClass", ref)
 	case s.deleted[ref] != nil:
 		at.Fail("%s was deleted by an earlier event, and bringing it back is not modelled; apply it under another name", ref)
 	case old == nil:

@@ -78,12 +78,17 @@ func (s *script) interruptSpot(a *document.InterruptSpot) spec.Event {
 	}
 	nodes.CapacityType = karpv1.CapacityTypeSpot
 	assumeQueue(s.doc, s.history, s.notes)
-	return spec.Event{Target: cmp.Or(nodes.Pool, "ec2"), Detail: "spot interruption notice for " + words, Action: spec.InterruptSpot{Nodes: nodes}}
+	return spec.Event{
+		Target: cmp.Or(nodes.Pool, "ec2"),
+		Detail: "spot interruption notice for " + words,
+		Action: spec.InterruptSpot{Nodes: nodes},
+	}
 }
 
 func assumeQueue(doc *document.Scenario, h *history, notes *manifest.Notes) {
 	if h.hasKarpenter() && !doc.Karpenter.InterruptionQueue.Given() {
-		notes.Assume("Karpenter has an interruption queue, as its install guide sets up, and drains a spot node on notice (karpenter.interruptionQueue).")
+		notes.Assume("Karpenter has an interruption queue, as its install guide sets up, " +
+			"and drains a spot node on notice (karpenter.interruptionQueue).")
 	}
 }
 

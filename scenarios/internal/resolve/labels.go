@@ -20,7 +20,8 @@ func readLabels(written document.Map[document.Field[document.LabelValue]], own m
 		labels[key] = string(value.Value)
 		switch {
 		case len(content.IsLabelKey(key)) > 0 || len(content.IsLabelValue(labels[key])) > 0:
-			value.Fail("is not a label; write one such as `example.com/role: batch`, with a value of up to 63 letters, digits, dots, dashes and underscores")
+			value.Fail("is not a label; write one such as `example.com/role: batch`, with a value of up to 63 letters, digits, " +
+				"dots, dashes and underscores")
 		case own[key] != "" || key == corev1.LabelHostname:
 			value.Fail("the node sets this label itself; remove it")
 		case key == karpv1.NodePoolLabelKey || key == awsv1.LabelNodeClass:

@@ -92,7 +92,8 @@ func readGroupModel(entry document.NodeGroup, h *history, cloud *cloud) *ec2.Mod
 	}
 	model := cloud.modelOf(instanceType, class)
 	if model == nil {
-		entry.InstanceType.Fail("%s is too small for what the kubelet reserves, or cannot run the image; choose another type", instanceType.Name)
+		entry.InstanceType.Fail("%s is too small for what the kubelet reserves, or cannot run the image; choose another type",
+			instanceType.Name)
 	}
 	return model
 }

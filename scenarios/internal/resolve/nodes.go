@@ -20,7 +20,14 @@ import (
 )
 
 // readNodes reads the starting nodes. Replaced are the Refs of the imported objects that a manifest replaces.
-func readNodes(written document.List[document.Nodes], h *history, cloud *cloud, groups []*nodegroup.Spec, replaced []string, notes *manifest.Notes) (all []spec.Nodes) {
+func readNodes(
+	written document.List[document.Nodes],
+	h *history,
+	cloud *cloud,
+	groups []*nodegroup.Spec,
+	replaced []string,
+	notes *manifest.Notes,
+) (all []spec.Nodes) {
 	total, placed, inGroups := 0, placement{}, map[string]int{}
 	for _, entry := range written.Items {
 		total += entry.Count.Value
@@ -123,7 +130,8 @@ func joinPool(nodes *spec.Nodes, entry document.Nodes, h *history, cloud *cloud,
 	class := h.initial.ClassOf(pool)
 	model := cloud.modelOf(instanceType, class.NodeClass)
 	if model == nil {
-		entry.InstanceType.Fail("%s is too small for the reservations of %s, or cannot run its image; choose another type", nodes.InstanceType, class.Ref())
+		entry.InstanceType.Fail("%s is too small for the reservations of %s, or cannot run its image; choose another type",
+			nodes.InstanceType, class.Ref())
 		return
 	}
 	checkSoldAs(entry.CapacityType, model)
@@ -142,7 +150,13 @@ func joinPool(nodes *spec.Nodes, entry document.Nodes, h *history, cloud *cloud,
 }
 
 // ruledOut finds the first thing about some nodes that a pool's requirements forbid. The label is "" if there is none.
-func ruledOut(nodes spec.Nodes, entry document.Nodes, model *ec2.Model, needs scheduling.Requirements, cloud *cloud) (at document.Source, what, label string) {
+func ruledOut(
+	nodes spec.Nodes,
+	entry document.Nodes,
+	model *ec2.Model,
+	needs scheduling.Requirements,
+	cloud *cloud,
+) (at document.Source, what, label string) {
 	for i, key := range entry.Labels.Keys {
 		if needs.Has(key) && !needs.Get(key).Has(nodes.Labels[key]) {
 			return entry.Labels.Items[i].Source, fmt.Sprintf("%q", nodes.Labels[key]), key

@@ -49,7 +49,10 @@ func (placed placement) read(written document.Map[document.Pods], nodes int, h *
 func readPods(written document.Pods) []spec.Pods {
 	pods := []spec.Pods{{Count: written.Count.Value}}
 	for _, group := range written.Listed.Items {
-		pods = append(pods, spec.Pods{Count: group.Count.Value, Age: group.Age.Pointer(), Ordinal: group.Ordinal.Pointer(), Unready: !group.Ready.Value})
+		pods = append(
+			pods,
+			spec.Pods{Count: group.Count.Value, Age: group.Age.Pointer(), Ordinal: group.Ordinal.Pointer(), Unready: !group.Ready.Value},
+		)
 	}
 	return slices.DeleteFunc(pods, func(p spec.Pods) bool { return p.Count == 0 })
 }

@@ -21,7 +21,10 @@ func readSweep(written document.Sweep, pacing karpenter.Pacing, objects manifest
 	}
 	sweep := spec.Sweep{Seeds: written.Seeds.Value}
 	sweep.Budgets = readAxis(written.Budget.Items, func(b document.Field[document.Budget]) string { return string(b.Value) })
-	sweep.Intervals = readAxis(written.Interval.Items, func(d document.Field[time.Duration]) string { return units.Short(readInterval(d, pacing)) })
+	sweep.Intervals = readAxis(
+		written.Interval.Items,
+		func(d document.Field[time.Duration]) string { return units.Short(readInterval(d, pacing)) },
+	)
 	readAxis(written.Chart.Items, func(chart document.Field[string]) string {
 		sweep.Charts = append(sweep.Charts, readChart(chart, objects))
 		return chart.Value

@@ -113,8 +113,10 @@ func noteTiming(o *manifest.Object, w *cluster.Manifest, given document.Workload
 		notes.AssumeOf(o.Ref(), "Unhealthy pods do not recover, and the replacement of one is as broken (workloads[].unhealthy): %s.")
 	}
 	if killer := kubelet.KillerOf(pod); killer != nil && slowStart > killer.From {
-		notes.WarnOf(fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), units.Short(killer.From), units.Short(slowStart.Round(time.Second))),
-			"A startup or liveness probe can kill the container before it has started: %s.")
+		notes.WarnOf(
+			fmt.Sprintf("%s (killed after %s, p95 of startup %s)", o.Ref(), units.Short(killer.From), units.Short(slowStart.Round(time.Second))),
+			"A startup or liveness probe can kill the container before it has started: %s.",
+		)
 	}
 	if len(pod.ReadinessGates) > 0 && !given.ReadinessGates.Given() {
 		notes.WarnOf(o.Ref(), "Readiness gates count as met at once; give their delay as workloads[].readinessGates: %s.")
