@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
@@ -41,7 +42,7 @@ status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
 `
 )
 
-var dumpedWeb = swap(web, "{name: web}", "{name: web, namespace: default, uid: a}", "replicas: 4", "replicas: 2")
+var dumpedWeb = Swap(Web, "{name: web}", "{name: web, namespace: default, uid: a}", "replicas: 4", "replicas: 2")
 
 // listOf writes objects as kubectl does.
 func listOf(objects ...string) string {
@@ -53,18 +54,18 @@ func listOf(objects ...string) string {
 }
 
 func wholeDump() string {
-	return listOf(dumpedNode, pool, dumpedWeb, dumpedPod, swap(dumpedPod, "web-1-a", "web-1-b"))
+	return listOf(dumpedNode, Pool, dumpedWeb, dumpedPod, Swap(dumpedPod, "web-1-a", "web-1-b"))
 }
 
 func TestADumpIsImportedAsAClusterIs(t *testing.T) {
 	asJSON, err := yaml.YAMLToJSON([]byte(wholeDump()))
 	require.NoError(t, err)
 	inFolder(t, map[string]string{
-		"times.yaml": header + "name: prod\nworkloads: [{target: deploy/web, shutdown: 5s}]",
+		"times.yaml": Header + "name: prod\nworkloads: [{target: deploy/web, shutdown: 5s}]",
 		"dump.yaml":  wholeDump(), "dump.json": string(asJSON),
 		"parts/pdbs.yaml":  "apiVersion: v1\nitems: []\nkind: List\n",
-		"parts/nodes.yaml": dumpedNode, "parts/pools.yaml": listOf(pool), "parts/web.yaml": dumpedWeb,
-		"parts/pods.yaml": listOf(dumpedPod, swap(dumpedPod, "web-1-a", "web-1-b")),
+		"parts/nodes.yaml": dumpedNode, "parts/pools.yaml": listOf(Pool), "parts/web.yaml": dumpedWeb,
+		"parts/pods.yaml": listOf(dumpedPod, Swap(dumpedPod, "web-1-a", "web-1-b")),
 	})
 	cluster, err := dump.Read(t.Context(), "dump", strings.NewReader(wholeDump()))
 	require.NoError(t, err)
@@ -74,7 +75,7 @@ func TestADumpIsImportedAsAClusterIs(t *testing.T) {
 	assert.NotEmpty(t, live.Spec().Nodes[0].Pods)
 	assert.Len(t, live.Spec().Events, 1)
 	assert.Equal(t, 5*time.Second, live.Spec().Objects.Workloads[0].Timing.Shutdown.Quantile(0.5))
-	assert.Contains(t, remarks(live), "pdb")
+	assert.Contains(t, Remarks(live), "pdb")
 	for _, input := range []string{"dump.yaml", "dump.json", "parts", "-"} {
 		s, err := scenarios.Loader{Stdin: strings.NewReader(wholeDump()), Vars: []string{"A=b"}}.Load("times.yaml", input)
 		require.NoError(t, err, input)
@@ -92,17 +93,17 @@ func TestADumpIsImportedAsAClusterIs(t *testing.T) {
 
 func TestAManifestReplacesWhatIsImported(t *testing.T) {
 	for written, want := range map[string]int{"replicas: 9": 9, "replicas: 1": 1, "paused: false": 2} {
-		inFolder(t, map[string]string{"dump.yaml": wholeDump(), "web.yaml": swap(web, "replicas: 4", written)})
+		inFolder(t, map[string]string{"dump.yaml": wholeDump(), "web.yaml": Swap(Web, "replicas: 4", written)})
 		s := mustLoad(t, "web.yaml", "dump.yaml")
 		assert.Equal(t, map[string]int{"default/web": want}, replicasOf(s))
-		assert.Contains(t, remarks(s), "replace these objects of the cluster: deployment/default/web.")
+		assert.Contains(t, Remarks(s), "replace these objects of the cluster: deployment/default/web.")
 	}
 }
 
 func TestAWhatIfUnsettlesOnlyWhatItMust(t *testing.T) {
 	inFolder(t, map[string]string{
-		"dump.yaml": wholeDump(), "same.yaml": web + "---\n" + pool,
-		"large.yaml": swap(web, "500m", "3"), "spot.yaml": swap(pool, "on-demand", "spot"),
+		"dump.yaml": wholeDump(), "same.yaml": Web + "---\n" + Pool,
+		"large.yaml": Swap(Web, "500m", "3"), "spot.yaml": Swap(Pool, "on-demand", "spot"),
 	})
 	same := mustLoad(t, "dump.yaml", "same.yaml").Spec().Nodes[0]
 	assert.NotEmpty(t, same.Pods)
@@ -112,7 +113,7 @@ func TestAWhatIfUnsettlesOnlyWhatItMust(t *testing.T) {
 }
 
 func TestAFaultInAnImportNamesItsObject(t *testing.T) {
-	inFolder(t, map[string]string{"dump.yaml": swap(wholeDump(), "replicas: 2", "replicas: 999999"), "web.yaml": web})
+	inFolder(t, map[string]string{"dump.yaml": Swap(wholeDump(), "replicas: 2", "replicas: 999999"), "web.yaml": Web})
 	_, err := scenarios.Load("dump.yaml")
 	require.ErrorContains(t, err, "the imported deployment/default/web: spec.replicas")
 	require.ErrorContains(t, err, "add a corrected manifest")

@@ -6,13 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
 // requireExplained holds a refusal to the form "place: cause; remedy".
 func requireExplained(t *testing.T, err error) {
 	if err != nil {
-		fault := firstError(t, err)
+		fault := FirstError(t, err)
 		require.NotEmpty(t, fault.File, err)
 		require.Contains(t, fault.Message, "; ")
 	}
@@ -24,22 +25,22 @@ func FuzzParse(f *testing.F) {
 			f.Add(string(example.Text))
 		}
 	}
-	for _, text := range []string{web, pdb, oldClass, autoClass, swap(class, "subnet-1", "${ID}"), swap(web, "{labels: {", "{labels: {v: $V, ")} {
-		f.Add(pool + "---\n" + text)
+	for _, text := range []string{Web, PDB, OldClass, AutoClass, Swap(Class, "subnet-1", "${ID}"), Swap(Web, "{labels: {", "{labels: {v: $V, ")} {
+		f.Add(Pool + "---\n" + text)
 	}
-	f.Add(autoPool)
-	f.Add(oldPool + "      kubelet: {maxPods: 20}\n  disruption: {expireAfter: 1h}")
+	f.Add(AutoPool)
+	f.Add(OldPool + "      kubelet: {maxPods: 20}\n  disruption: {expireAfter: 1h}")
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "manifests") || strings.Contains(text, "csv") {
 			t.Skip("would read other files")
 		}
-		_, err := parse(text)
+		_, err := Parse(text)
 		requireExplained(t, err)
 	})
 }
 
 func FuzzWith(f *testing.F) {
-	base := mustParse(f, autoPool, web, pdb)
+	base := MustParse(f, AutoPool, Web, PDB)
 	for _, setting := range []string{
 		"karpenter.budget=10 %", "events[1]={at: 5 min, scale: {target: deploy/web, replicas: 2}}", "pdb/web=null", "sweep.vary={a: {b: {seed: 1}}}",
 		`deploy/web:spec.template.metadata.annotations["a.b/c"]=true`, "nodepool/default:spec.disruption.budgets[0].nodes=2", "cloud.latency.ready={p50: 1s, p95: 2s}",

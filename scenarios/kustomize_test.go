@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
@@ -27,7 +28,7 @@ const (
 func inRepository(t *testing.T, files map[string]string) {
 	t.Helper()
 	all := map[string]string{
-		"pool.yaml": pool, "base/kustomization.yaml": "resources: [web.yaml, pdb.yaml]", "base/web.yaml": web, "base/pdb.yaml": pdb,
+		"pool.yaml": Pool, "base/kustomization.yaml": "resources: [web.yaml, pdb.yaml]", "base/web.yaml": Web, "base/pdb.yaml": PDB,
 	}
 	maps.Copy(all, files)
 	inFolder(t, all)
@@ -72,11 +73,11 @@ configMapGenerator: [{name: settings, files: [app.conf], literals: ["URL=https:/
 func TestFaultsInATreeNameWhatWasWritten(t *testing.T) {
 	const jsonPatch = onBase + "patches:\n- target: {kind: Deployment}\n  patch: |\n    - op: replace\n      path: %s\n      value: -1\n"
 	for _, c := range []struct{ kustomization, file, text, place, says string }{
-		{onBase + "namePrefix: a-", "base/web.yaml", swap(web, "500m", "lots"), "base/web.yaml:12", "lots"},
-		{onBase, "base/web.yaml", web + "  - [", "base/web.yaml:4", "not valid YAML"},
-		{onBase, "base/web.yaml", swap(web, "{name: web}", "{}"), "base/web.yaml:3", "missing"},
+		{onBase + "namePrefix: a-", "base/web.yaml", Swap(Web, "500m", "lots"), "base/web.yaml:12", "lots"},
+		{onBase, "base/web.yaml", Web + "  - [", "base/web.yaml:4", "not valid YAML"},
+		{onBase, "base/web.yaml", Swap(Web, "{name: web}", "{}"), "base/web.yaml:3", "missing"},
 		{onBase + "patches: [{path: p.yaml}]", "prod/p.yaml", webPatch + "  replicas: many", "prod/p.yaml:5", "many"},
-		{onBase + "patches: [{path: p.yaml}]", "prod/p.yaml", swap(webPatch, "web", "wob"), "prod/p.yaml:3", "Deployment wob matches no object"},
+		{onBase + "patches: [{path: p.yaml}]", "prod/p.yaml", Swap(webPatch, "web", "wob"), "prod/p.yaml:3", "Deployment wob matches no object"},
 		{onBase + "components: [../c]", "c/kustomization.yaml", component + "resources: [no.yaml]", "c/kustomization.yaml:3", "c/no.yaml does not exist"},
 		{"resources: [../pool.yaml]", "", "", "prod/kustomization.yaml:1", "--load-restrictor"},
 		{fmt.Sprintf(jsonPatch, "/spec/replicas"), "", "", "prod/kustomization.yaml:7", "-1"},
@@ -86,7 +87,7 @@ func TestFaultsInATreeNameWhatWasWritten(t *testing.T) {
 		{onBase + "replicas:\n- {name: web, count: ${N}}", "", "", "prod/kustomization.yaml:3", "--var N="},
 		{onBase + "patchs: []", "", "", "prod/kustomization.yaml:2", "did you mean patches?"},
 		{"resources:\n- ../base\n- ../gone", "", "", "prod/kustomization.yaml:3", "gone does not exist"},
-		{"resources: [../base, web.yaml]", "prod/web.yaml", web, "prod/kustomization.yaml:1", "Deployment web is in the tree twice"},
+		{"resources: [../base, web.yaml]", "prod/web.yaml", Web, "prod/kustomization.yaml:1", "Deployment web is in the tree twice"},
 		{"resources: [.]", "", "", "prod/kustomization.yaml:1", "includes"},
 		{"# nothing", "", "", "prod/kustomization.yaml", "is empty"},
 		{onBase + "helmCharts: [{name: redis}]", "", "", "prod/kustomization.yaml:2", "kustomize build --enable-helm prod | driftsim run -"},
@@ -107,7 +108,7 @@ func TestFaultsInATreeNameWhatWasWritten(t *testing.T) {
 
 func TestAnEmptyPatchIsNamed(t *testing.T) {
 	inRepository(t, map[string]string{"prod/kustomization.yaml": onBase + "patches: [{path: p.yaml}]", "prod/p.yaml": ""})
-	assert.Contains(t, remarks(mustLoad(t, "prod", "pool.yaml")), "check what wrote them: prod/p.yaml.")
+	assert.Contains(t, Remarks(mustLoad(t, "prod", "pool.yaml")), "check what wrote them: prod/p.yaml.")
 }
 
 func TestNothingRemoteIsFetched(t *testing.T) {
@@ -162,14 +163,14 @@ func TestGeneratorsKeepTheirSecrets(t *testing.T) {
 
 func TestTreesTakePlaceholdersAndWindowsFiles(t *testing.T) {
 	windows := func(text string) string {
-		encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(swap(text, "\n", "\r\n"))
+		encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(Swap(text, "\n", "\r\n"))
 		require.NoError(t, err)
 		return encoded
 	}
 	inRepository(t, map[string]string{
 		"prod/kustomization.yaml": windows(onBase + "patches: [{path: p.yaml}]\n"),
 		"prod/p.yaml":             windows(webPatch + "  replicas: ${N}\n"),
-		"base/web.yaml":           "\ufeff" + inContainer("env: [{name: A, value: ${TOKEN}}]"),
+		"base/web.yaml":           "\ufeff" + InContainer("env: [{name: A, value: ${TOKEN}}]"),
 	})
 	s, err := scenarios.Loader{Vars: []string{"N=7", "TOKEN=x"}, Namespace: "shop"}.Load("prod", "pool.yaml")
 	require.NoError(t, err)
@@ -196,12 +197,12 @@ func TestOverlaysAreNotAddedUp(t *testing.T) {
 func TestARepositoryIsSearched(t *testing.T) {
 	const flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\nspec: {path: ./apps/b}"
 	inFolder(t, map[string]string{
-		"karpenter/pool.yaml": pool, "cluster/kustomization.yaml": flux,
+		"karpenter/pool.yaml": Pool, "cluster/kustomization.yaml": flux,
 		"apps/common/kustomization.yaml": "resources: [ns.yaml]", "apps/common/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
-		"apps/a/kustomization.yaml": "resources: [../common, web.yaml]", "apps/a/web.yaml": web,
-		"apps/a/old.yaml": swap(web, "web", "old"), "apps/a/plan.yaml": header + "name: plan",
-		"apps/b/kustomization.yaml": "resources: [../common, api.yaml]", "apps/b/api.yaml": swap(web, "web", "api"),
-		"charts/db/Chart.yaml": "apiVersion: v2\nname: db", "charts/db/templates/db.yaml": swap(web, "4", "{{ .Values.n }}"),
+		"apps/a/kustomization.yaml": "resources: [../common, web.yaml]", "apps/a/web.yaml": Web,
+		"apps/a/old.yaml": Swap(Web, "web", "old"), "apps/a/plan.yaml": Header + "name: plan",
+		"apps/b/kustomization.yaml": "resources: [../common, api.yaml]", "apps/b/api.yaml": Swap(Web, "web", "api"),
+		"charts/db/Chart.yaml": "apiVersion: v2\nname: db", "charts/db/templates/db.yaml": Swap(Web, "4", "{{ .Values.n }}"),
 		"values.yaml":   "image: {{ .Values.image }}\nextra:\n  - apiVersion: v1\n    kind: Secret",
 		"tsconfig.json": "{\n  // a comment\n  \"a\": [}",
 	})
@@ -209,15 +210,15 @@ func TestARepositoryIsSearched(t *testing.T) {
 	assert.Equal(t, map[string]int{"default/web": 4, "default/api": 4}, replicasOf(s))
 	assert.Equal(t, "plan", s.Name())
 	assert.Contains(t, s.Warnings()[0], "helm template RELEASE ./charts/db | driftsim run -")
-	assert.Contains(t, remarks(s), "lists them: apps/a/old.yaml.")
-	assert.NotContains(t, remarks(s), "name them too")
-	assert.Contains(t, remarks(mustLoad(t, "cluster", "karpenter")), "name them too: apps/b.")
+	assert.Contains(t, Remarks(s), "lists them: apps/a/old.yaml.")
+	assert.NotContains(t, Remarks(s), "name them too")
+	assert.Contains(t, Remarks(mustLoad(t, "cluster", "karpenter")), "name them too: apps/b.")
 
 	_, err := scenarios.Load("karpenter", "charts/db")
 	require.ErrorContains(t, err, "helm template")
 	_, err = scenarios.Load("karpenter", "values.yaml")
 	require.ErrorContains(t, err, "values.yaml:1")
-	for _, broken := range []string{web + "  - [", "# web\n " + web, `{"kind": "Deployment", "apiVersion": "apps/v1", `, "\t" + header} {
+	for _, broken := range []string{Web + "  - [", "# web\n " + Web, `{"kind": "Deployment", "apiVersion": "apps/v1", `, "\t" + Header} {
 		require.NoError(t, os.WriteFile("broken.yaml", []byte(broken), 0o600))
 		_, err = scenarios.Load(".")
 		require.ErrorContains(t, err, "broken.yaml:", broken)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 )
 
 func TestInputPastALimitIsRefused(t *testing.T) {
@@ -17,11 +19,11 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"nesting":      {"a: " + strings.Repeat("[", 201) + strings.Repeat("]", 201), "200 levels"},
 		"deep nesting": {strings.Repeat("[", 20_000), "200 levels"},
 		"key":          {"? " + strings.Repeat("k", 1025) + "\n: 1", "1024 bytes"},
-		"replicas":     {pool + "---\n" + swap(web, "replicas: 4", "replicas: 250001"), "0 to 250000"},
-		"nodes":        {header + "nodes: [&n {nodePool: default, instanceType: m5.large, count: 5001}, *n]\n---\n" + pool, "limit of 10000"},
-		"events":       {header + "events: [&e {at: 0s, drift: {}}" + strings.Repeat(", *e", 10_000) + "]\n---\n" + pool, "limit of 10000"},
+		"replicas":     {Pool + "---\n" + Swap(Web, "replicas: 4", "replicas: 250001"), "0 to 250000"},
+		"nodes":        {Header + "nodes: [&n {nodePool: default, instanceType: m5.large, count: 5001}, *n]\n---\n" + Pool, "limit of 10000"},
+		"events":       {Header + "events: [&e {at: 0s, drift: {}}" + strings.Repeat(", *e", 10_000) + "]\n---\n" + Pool, "limit of 10000"},
 	} {
-		_, err := parse(c.text)
+		_, err := Parse(c.text)
 		require.ErrorContains(t, err, c.limit, name)
 	}
 }
@@ -29,9 +31,9 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 // largeCluster has 30 pods on each node, and a Deployment for each five nodes. Each node is listed, as after an import.
 func largeCluster(nodes int) []string {
 	var scenario strings.Builder
-	documents := []string{"", pool}
+	documents := []string{"", Pool}
 	for i := range nodes / 5 {
-		documents = append(documents, swap(web, "web", fmt.Sprint("web-", i), "replicas: 4", "replicas: 150"))
+		documents = append(documents, Swap(Web, "web", fmt.Sprint("web-", i), "replicas: 4", "replicas: 150"))
 	}
 	for i := range nodes {
 		scenario.WriteString("  - {nodePool: default, instanceType: m5.8xlarge, pods: {")
@@ -40,12 +42,12 @@ func largeCluster(nodes int) []string {
 		}
 		scenario.WriteString("}}\n")
 	}
-	documents[0] = header + "nodes:\n" + scenario.String()
+	documents[0] = Header + "nodes:\n" + scenario.String()
 	return documents
 }
 
 func TestTheLargestClusterLoads(t *testing.T) {
-	s := mustParse(t, largeCluster(5000)...)
+	s := MustParse(t, largeCluster(5000)...)
 	assert.Len(t, s.Spec().Nodes, 5000)
 	assert.Contains(t, s.Describe(), "1000 Deployments with 150000 pods")
 }

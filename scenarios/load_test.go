@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
@@ -28,30 +29,30 @@ func inFolder(t *testing.T, files map[string]string) {
 
 func TestLoadMixesInputs(t *testing.T) {
 	inFolder(t, map[string]string{
-		"plan/rollout.yaml":    drift + "manifests: [../k8s, .]",
-		"k8s/pool.yml":         pool,
-		"k8s/apps/web.yaml":    web,
+		"plan/rollout.yaml":    Drift + "manifests: [../k8s, .]",
+		"k8s/pool.yml":         Pool,
+		"k8s/apps/web.yaml":    Web,
 		"k8s/empty.yaml":       "# nothing yet",
 		"k8s/.git/broken.yaml": "{",
 		"k8s/README.md":        "{",
 		"k8s/out/results.json": `{"apiVersion": "driftsim/v1", "engine": "karpenter"}`,
 	})
 	require.NoError(t, os.Symlink("..", "k8s/apps/loop"))
-	s, err := scenarios.Loader{Stdin: strings.NewReader(pdb)}.Load("-", "plan/rollout.yaml", "k8s", "./k8s/pool.yml")
+	s, err := scenarios.Loader{Stdin: strings.NewReader(PDB)}.Load("-", "plan/rollout.yaml", "k8s", "./k8s/pool.yml")
 	require.NoError(t, err)
 	assert.Equal(t, "rollout", s.Name())
 	assert.Equal(t, "1 NodePool, 1 Deployment with 4 pods, 1 PDB, 1 event", s.Describe())
 }
 
 func TestEmptyInputIsRefused(t *testing.T) {
-	inFolder(t, map[string]string{"pool.yaml": pool, "charts/web.tpl": web})
+	inFolder(t, map[string]string{"pool.yaml": Pool, "charts/web.tpl": Web})
 	_, err := scenarios.Loader{Stdin: strings.NewReader("")}.Load("pool.yaml", "-", "charts")
 	require.ErrorContains(t, err, "stdin: holds no manifests")
 	require.ErrorContains(t, err, "charts: holds no manifests")
 }
 
 func TestHelmTestHooksAreNotMissed(t *testing.T) {
-	assert.NotContains(t, remarks(mustParse(t, pool, "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {helm.sh/hook: test}}}")), "Left out")
+	assert.NotContains(t, Remarks(MustParse(t, Pool, "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {helm.sh/hook: test}}}")), "Left out")
 }
 
 func TestExamples(t *testing.T) {
@@ -67,14 +68,14 @@ func TestExamples(t *testing.T) {
 	_, err := scenarios.Load(name + "x")
 	require.ErrorContains(t, err, "did you mean the example "+name+"?")
 
-	inFolder(t, map[string]string{name: header + "name: mine\n---\n" + pool})
+	inFolder(t, map[string]string{name: Header + "name: mine\n---\n" + Pool})
 	s, err := scenarios.Load(name)
 	require.NoError(t, err)
 	assert.Equal(t, "mine", s.Name())
 }
 
 func TestSpellingsOfOneInputAgree(t *testing.T) {
-	plain := pool + "---\n" + web
+	plain := Pool + "---\n" + Web
 	asJSON := func(text string) string {
 		converted, err := yaml.YAMLToJSON([]byte(text))
 		require.NoError(t, err)
@@ -82,30 +83,30 @@ func TestSpellingsOfOneInputAgree(t *testing.T) {
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	require.NoError(t, err)
-	want := mustParse(t, plain).Spec()
+	want := MustParse(t, plain).Spec()
 	for name, text := range map[string]string{
-		"reordered":      "---\n" + web + "---\n---\n" + pool,
+		"reordered":      "---\n" + Web + "---\n---\n" + Pool,
 		"CRLF":           strings.ReplaceAll(plain, "\n", "\r\n"),
 		"BOM":            "\ufeff" + plain,
-		"joined BOMs":    "\ufeff" + pool + "---\n\ufeff" + web,
-		"JSON in a row":  asJSON(pool) + "\n" + asJSON(web) + "\n",
-		"repeated label": swap(plain, "{labels: {app: web}}", "{labels: {app: web, app: web}}"),
-		"slip in List":   `{"kind": "list", "items": [` + asJSON(pool) + "," + asJSON(web) + "]}",
-		"typed list":     pool + "---\n" + `{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [` + asJSON(swap(web, "apiVersion: apps/v1\nkind: Deployment\n", "")) + "]}",
+		"joined BOMs":    "\ufeff" + Pool + "---\n\ufeff" + Web,
+		"JSON in a row":  asJSON(Pool) + "\n" + asJSON(Web) + "\n",
+		"repeated label": Swap(plain, "{labels: {app: web}}", "{labels: {app: web, app: web}}"),
+		"slip in List":   `{"kind": "list", "items": [` + asJSON(Pool) + "," + asJSON(Web) + "]}",
+		"typed list":     Pool + "---\n" + `{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [` + asJSON(Swap(Web, "apiVersion: apps/v1\nkind: Deployment\n", "")) + "]}",
 		"UTF-16":         utf16,
-		"JSON list":      "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(pool) + "," + asJSON(web) + "]\n}",
-		"JSON escapes":   swap("["+asJSON(pool)+","+asJSON(web)+"]", "/", `\/`, `{"name":"web"}`, `{"name":"web","uid":"\ud83d\ude00\\"}`),
-		"anchors": swap(plain, "{matchLabels: {app: web}}", "{matchLabels: &l {app: web}}", "{labels: {app: web}}", "{labels: *l}",
+		"JSON list":      "{\n\t\"kind\": \"List\",\n\t\"items\": [" + asJSON(Pool) + "," + asJSON(Web) + "]\n}",
+		"JSON escapes":   Swap("["+asJSON(Pool)+","+asJSON(Web)+"]", "/", `\/`, `{"name":"web"}`, `{"name":"web","uid":"\ud83d\ude00\\"}`),
+		"anchors": Swap(plain, "{matchLabels: {app: web}}", "{matchLabels: &l {app: web}}", "{labels: {app: web}}", "{labels: *l}",
 			"replicas: 4", "<<: [{replicas: 4}, {replicas: 9, selector: {}}]"),
-		"exported": swap(plain, "{name: web}", "{name: web, uid: a, creationTimestamp: null, managedFields: [{}]}") + "status: {replicas: 9}",
+		"exported": Swap(plain, "{name: web}", "{name: web, uid: a, creationTimestamp: null, managedFields: [{}]}") + "status: {replicas: 9}",
 	} {
-		assert.Equal(t, want, mustParse(t, text).Spec(), name)
+		assert.Equal(t, want, MustParse(t, text).Spec(), name)
 	}
 }
 
 // Any one value may be replaced by a wrong one: the answer is a scenario or an Error.
 func TestDamagedInputNeverPanics(t *testing.T) {
-	sound := strings.Join([]string{header + `
+	sound := strings.Join([]string{Header + `
 cloud: {zones: [a], latency: {ready: {p50: 1s, p95: 2s}}, instanceTypes: [{name: c4, cpu: 4, memory: 8Gi, price: 1}]}
 nodes: [{nodePool: default, instanceType: c4, count: 2, pods: {deployment/web: 1}}]
 workloads: [{target: deployment/web, startup: {samples: [1s]}}]
@@ -116,9 +117,9 @@ events:
   - {at: 4s, apply: {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {minAvailable: 1}}}
 sweep: {budget: [1], vary: {karpenter.pacing: [window]}}
 expect: [{measure: minReady, workload: web, min: 1}]
-`, pool, class, web, pdb, autoClass, swap(autoPool, "{name: default}", "{name: auto}"), swap(oldClass, "default", "old"),
-		swap(oldPool, "default", "old") + "      kubelet: {maxPods: 9}\n  disruption: {expireAfter: 1h}\n"}, "---\n")
-	mustParse(t, sound)
+`, Pool, Class, Web, PDB, AutoClass, Swap(AutoPool, "{name: default}", "{name: auto}"), Swap(OldClass, "default", "old"),
+		Swap(OldPool, "default", "old") + "      kubelet: {maxPods: 9}\n  disruption: {expireAfter: 1h}\n"}, "---\n")
+	MustParse(t, sound)
 	var spans [][]int
 	for _, pattern := range []string{`[\w./@-]+`, `\{[^{}]*\}`, `\[[^\[\]]*\]`, `(?m)^\w+:\n( .*\n)+`, `(?m)^ +\w+:\n(    .*\n)+`} {
 		spans = append(spans, regexp.MustCompile(pattern).FindAllStringIndex(sound, -1)...)
@@ -127,7 +128,7 @@ expect: [{measure: minReady, workload: web, min: 1}]
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
 			span := rapid.SampledFrom(spans).Draw(t, "span")
-			_, err := parse(sound[:span[0]] + rapid.SampledFrom(wrong).Draw(t, "value") + sound[span[1]:])
+			_, err := Parse(sound[:span[0]] + rapid.SampledFrom(wrong).Draw(t, "value") + sound[span[1]:])
 			if err != nil {
 				var fault *scenarios.Error
 				require.ErrorAs(t, err, &fault)

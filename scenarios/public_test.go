@@ -8,12 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
-
-func remarks(s *scenarios.Scenario) string {
-	return strings.Join(append(s.Warnings(), s.Assumptions()...), "\n")
-}
 
 // These manifests come from public repositories and are not ours to ship. Each is read beside a spare NodePool.
 func TestPublicManifests(t *testing.T) {
@@ -46,14 +43,14 @@ func TestPublicManifests(t *testing.T) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			want, listed := outcomes[filepath.Base(file)[:2]]
 			require.True(t, listed, "give the file an outcome")
-			s, err := scenarios.Loader{Stdin: strings.NewReader(swap(pool, "{name: default}", "{name: spare}"))}.Load(file, "-")
+			s, err := scenarios.Loader{Stdin: strings.NewReader(Swap(Pool, "{name: default}", "{name: spare}"))}.Load(file, "-")
 			if want.refusal != "" {
 				require.ErrorContains(t, err, want.refusal)
 				return
 			}
 			require.NoError(t, err)
 			assert.Contains(t, s.Describe(), want.holds)
-			assert.Contains(t, remarks(s), want.says)
+			assert.Contains(t, Remarks(s), want.says)
 		})
 	}
 }

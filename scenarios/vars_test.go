@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
@@ -16,37 +17,37 @@ func withVars(text string, vars ...string) (*scenarios.Scenario, error) {
 
 func TestPlaceholdersThatPlayNoPart(t *testing.T) {
 	for _, text := range []string{
-		swap(class, "node", "Role-${CLUSTER}", "{id: subnet-1}", "{tags: {karpenter.sh/discovery: ${CLUSTER}}}", "sg-1", "$GROUP"),
-		swap(class, "amiSelectorTerms: [{alias: al2023@latest}]", "amiFamily: AL2\n  amiSelectorTerms: [{id: '${ARM}'}, {id: <<AMD>>}]"),
-		swap(class, "latest", "${ALIAS_VERSION}") + "  blockDeviceMappings: [{ebs: {volumeSize: 20Gi, iops: $IOPS, encrypted: $YES}}]",
-		inContainer("image: ${REGISTRY}/web:$TAG") + "          ports: [{containerPort: $PORT}]\n          args: ['{{ .Labels }}', $HOME]",
-		inContainer("readinessProbe: {httpGet: {path: $PATH, port: $PORT}}"),
-		swap(web, "{labels: {app: web}}", "{labels: {app: web, version: $TAG}, annotations: {checksum: $SUM}}", "{name: web}", "{name: web, labels: {team: $TEAM}}"),
+		Swap(Class, "node", "Role-${CLUSTER}", "{id: subnet-1}", "{tags: {karpenter.sh/discovery: ${CLUSTER}}}", "sg-1", "$GROUP"),
+		Swap(Class, "amiSelectorTerms: [{alias: al2023@latest}]", "amiFamily: AL2\n  amiSelectorTerms: [{id: '${ARM}'}, {id: <<AMD>>}]"),
+		Swap(Class, "latest", "${ALIAS_VERSION}") + "  blockDeviceMappings: [{ebs: {volumeSize: 20Gi, iops: $IOPS, encrypted: $YES}}]",
+		InContainer("image: ${REGISTRY}/web:$TAG") + "          ports: [{containerPort: $PORT}]\n          args: ['{{ .Labels }}', $HOME]",
+		InContainer("readinessProbe: {httpGet: {path: $PATH, port: $PORT}}"),
+		Swap(Web, "{labels: {app: web}}", "{labels: {app: web, version: $TAG}, annotations: {checksum: $SUM}}", "{name: web}", "{name: web, labels: {team: $TEAM}}"),
 	} {
-		_, err := parse(pool, text)
+		_, err := Parse(Pool, text)
 		require.NoError(t, err, text)
 	}
 }
 
 func TestPlaceholdersThatPlayAPart(t *testing.T) {
 	for _, c := range []struct{ text, value string }{
-		{swap(web, "replicas: 4", "replicas: $X"), "3"},
-		{swap(web, "500m", "${X}m"), "250"},
-		{swap(web, "{name: web}", "{name: web, namespace: <<X>>}"), "shop"},
-		{inPod("tolerations: [{key: team, value: $X}]"), "a"},
-		{inPod("nodeSelector: {role: $X}"), "a"},
-		{swap(web, "{labels: {app: web}}", `{labels: {app: web}, annotations: {karpenter.sh/do-not-disrupt: "$X"}}`), "true"},
-		{swap(web, "{labels: {app: web}}", "{labels: {app: web, tier: $X}}") + "---\n" + swap(pdb, "app: web", "tier: front"), "front"},
-		{swap(pool, "{name: default}", "{name: b}") + `  disruption: {consolidateAfter: 0s, budgets: [{nodes: "0", schedule: "0 $X * * *", duration: 1h}]}`, "9"},
-		{swap(class, "al2023", "$X"), "bottlerocket"},
-		{header + "cloud: {zones: [${X}a]}", "eu-west-1"},
+		{Swap(Web, "replicas: 4", "replicas: $X"), "3"},
+		{Swap(Web, "500m", "${X}m"), "250"},
+		{Swap(Web, "{name: web}", "{name: web, namespace: <<X>>}"), "shop"},
+		{InPod("tolerations: [{key: team, value: $X}]"), "a"},
+		{InPod("nodeSelector: {role: $X}"), "a"},
+		{Swap(Web, "{labels: {app: web}}", `{labels: {app: web}, annotations: {karpenter.sh/do-not-disrupt: "$X"}}`), "true"},
+		{Swap(Web, "{labels: {app: web}}", "{labels: {app: web, tier: $X}}") + "---\n" + Swap(PDB, "app: web", "tier: front"), "front"},
+		{Swap(Pool, "{name: default}", "{name: b}") + `  disruption: {consolidateAfter: 0s, budgets: [{nodes: "0", schedule: "0 $X * * *", duration: 1h}]}`, "9"},
+		{Swap(Class, "al2023", "$X"), "bottlerocket"},
+		{Header + "cloud: {zones: [${X}a]}", "eu-west-1"},
 	} {
-		text := pool + "---\n" + c.text
+		text := Pool + "---\n" + c.text
 		_, err := withVars(text)
 		require.ErrorContains(t, err, "--var X=VALUE", c.text)
 		got, err := withVars(text, "X="+c.value)
 		require.NoError(t, err, c.text)
-		want, err := withVars(swap(text, "${X}", c.value, "$X", c.value, "<<X>>", c.value))
+		want, err := withVars(Swap(text, "${X}", c.value, "$X", c.value, "<<X>>", c.value))
 		require.NoError(t, err)
 		assert.Equal(t, want.Spec().Objects, got.Spec().Objects, c.text)
 		assert.Equal(t, []string{"X=" + c.value}, got.Vars())
@@ -54,7 +55,7 @@ func TestPlaceholdersThatPlayAPart(t *testing.T) {
 }
 
 func TestVarsLeavesOutWhatPlaysNoPart(t *testing.T) {
-	text := pool + "---\n" + swap(class, "latest", "$AMI") + "  userData: $TOKEN\n---\n" + swap(inContainer("env: [{name: A, value: ${TOKEN}}]"), "replicas: 4", "replicas: ${N:=2}")
+	text := Pool + "---\n" + Swap(Class, "latest", "$AMI") + "  userData: $TOKEN\n---\n" + Swap(InContainer("env: [{name: A, value: ${TOKEN}}]"), "replicas: 4", "replicas: ${N:=2}")
 	s, err := withVars(text, "TOKEN=hunter2", "N=3", "AMI=latest", "UNUSED=hunter2")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"AMI=latest", "N=3"}, s.Vars())
@@ -71,15 +72,15 @@ func TestVarsLeavesOutWhatPlaysNoPart(t *testing.T) {
 
 func TestTemplatesAreToldToBeOnes(t *testing.T) {
 	for _, text := range []string{
-		"{{- if .Values.enabled }}\n" + web + "{{- end }}",
-		swap(web, "{name: web}", `{name: "{{ .Release.Name }}"}`),
-		swap(web, "kind: Deployment", `kind: "{{ .Values.kind }}"`),
-		swap(web, "replicas: 4", "replicas: ${var.replicas}"),
-		swap(web, "500m", "${jsonencode(cpu)}"),
-		web + "%{ if gpu ~}\n      runtimeClassName: nvidia\n%{ endif ~}",
-		web + "{% if gpu %}\n      runtimeClassName: nvidia\n{% endif %}",
+		"{{- if .Values.enabled }}\n" + Web + "{{- end }}",
+		Swap(Web, "{name: web}", `{name: "{{ .Release.Name }}"}`),
+		Swap(Web, "kind: Deployment", `kind: "{{ .Values.kind }}"`),
+		Swap(Web, "replicas: 4", "replicas: ${var.replicas}"),
+		Swap(Web, "500m", "${jsonencode(cpu)}"),
+		Web + "%{ if gpu ~}\n      runtimeClassName: nvidia\n%{ endif ~}",
+		Web + "{% if gpu %}\n      runtimeClassName: nvidia\n{% endif %}",
 	} {
-		_, err := parse(pool, text)
+		_, err := Parse(Pool, text)
 		require.ErrorContains(t, err, "unrendered template", text)
 	}
 }
@@ -87,16 +88,16 @@ func TestTemplatesAreToldToBeOnes(t *testing.T) {
 func TestValuesAsPeopleTypeThem(t *testing.T) {
 	const text = "karpenter: {budget: 10 %, driftInterval: 5 min}\ntimeout: 2 hours\ncloud: {spotDiscount: 50 %, latency: {ready: 90 s}}\n" +
 		"sweep: {budget: [25 %], interval: [1 hour]}\nevents: [{at: 1.5 h, cordon: {nodes: {count: 30 %}}}]"
-	terse := swap(text, " %", "%", " min", "m", " hours", "h", " hour", "h", "90 s", "90s", "1.5 h", "1h30m")
-	assert.Equal(t, mustParse(t, header+terse, pool).Spec(), mustParse(t, header+text, pool).Spec())
+	terse := Swap(text, " %", "%", " min", "m", " hours", "h", " hour", "h", "90 s", "90s", "1.5 h", "1h30m")
+	assert.Equal(t, MustParse(t, Header+terse, Pool).Spec(), MustParse(t, Header+text, Pool).Spec())
 
 	for manifest, remedy := range map[string]string{
-		pool + "      expireAfter: 2 weeks":                                     "write 336h",
-		pool + "  disruption: {consolidateAfter: 5 min}":                        "write 5m",
-		pool + "  disruption: {consolidateAfter: 0s, budgets: [{nodes: 10 %}]}": `"10%"`,
-		pool + "---\n" + swap(pdb, "maxUnavailable: 1", "maxUnavailable: 10 %"): "0% to 100%",
+		Pool + "      expireAfter: 2 weeks":                                     "write 336h",
+		Pool + "  disruption: {consolidateAfter: 5 min}":                        "write 5m",
+		Pool + "  disruption: {consolidateAfter: 0s, budgets: [{nodes: 10 %}]}": `"10%"`,
+		Pool + "---\n" + Swap(PDB, "maxUnavailable: 1", "maxUnavailable: 10 %"): "0% to 100%",
 	} {
-		_, err := parse(manifest)
+		_, err := Parse(manifest)
 		require.ErrorContains(t, err, remedy)
 	}
 }

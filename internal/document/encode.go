@@ -21,10 +21,14 @@ func (f field) encode(v reflect.Value) *yaml.Node {
 		}
 		return orEmpty(f.inner().encode(v.Elem()))
 	}
+	source := v.Addr().Interface().(interface{ source() *Source }).source()
+	if source.at.Node != nil && !source.Given() { // it was decoded, and holds only its default
+		return nil
+	}
 	n := &yaml.Node{Kind: yaml.MappingNode}
 	switch shapeOf(f.typ) {
 	case fieldShape:
-		if v.Interface().(interface{ Given() bool }).Given() {
+		if source.Given() {
 			return encodeScalar(v.Field(contentIndex))
 		}
 	case listShape:
@@ -66,6 +70,9 @@ func encodeScalar(v reflect.Value) *yaml.Node {
 	switch value := v.Interface().(type) {
 	case time.Duration:
 		n.SetString(units.WithDays(value))
+		if value%time.Second != 0 {
+			n.SetString(units.Short(value))
+		}
 	case resource.Quantity:
 		n.Kind, n.Value = yaml.ScalarNode, value.String()
 	case string, LabelValue:

@@ -14,34 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/driftsim/driftsim/internal/document"
+	"github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
 // These tests put values to the loader at each place of the schema, and learn from
 // its messages what it takes there. A failure means that one of the two must follow the other.
 
-const manifests = `
-apiVersion: karpenter.sh/v1
-kind: NodePool
-metadata: {name: default}
-spec:
-  template:
-    spec:
-      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
-      requirements: []
-      startupTaints: [{key: booting, effect: NoSchedule}]
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: 200
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec: {containers: [{name: web, image: web}]}
----
-`
+const manifests = scenariotest.Pool + "      startupTaints: [{key: booting, effect: NoSchedule}]\n---\n"
 
 // Where the user chooses the keys, these are sound ones.
 var soundKeys = map[string]string{
@@ -119,7 +99,7 @@ func (p place) faults(t *testing.T, value any) map[string]string {
 	text, err := json.Marshal(p.within(value))
 	require.NoError(t, err)
 	messages := map[string]string{}
-	if _, err := scenarios.Parse("probe.yaml", append([]byte(manifests), text...)); err != nil {
+	if _, err := scenarios.Parse("probe.yaml", append([]byte(manifests+scenariotest.Swap(scenariotest.Web, "replicas: 4", "replicas: 200")+"---\n"), text...)); err != nil {
 		for _, each := range err.(interface{ Unwrap() []error }).Unwrap() {
 			var fault *scenarios.Error
 			require.ErrorAs(t, each, &fault)

@@ -90,10 +90,8 @@ func (m *importer) readNode(n *node, claim *karpv1.NodeClaim) {
 	n.NodePool, n.InstanceType = labels[karpv1.NodePoolLabelKey], labels[corev1.LabelInstanceTypeStable]
 	n.Zone, n.cordoned = cmp.Or(labels[corev1.LabelTopologyZone], sortedKeys(m.idOfZone)[0]), n.real.Spec.Unschedulable
 	n.CapacityType = karpv1.CapacityTypeOnDemand
-	if given := strings.ToLower(
-		cmp.Or(labels[karpv1.CapacityTypeLabelKey], labels[nodegroup.CapacityTypeLabel]),
-	); given == "spot" ||
-		given == "reserved" {
+	given := strings.ToLower(cmp.Or(labels[karpv1.CapacityTypeLabelKey], labels[nodegroup.CapacityTypeLabel]))
+	if given == karpv1.CapacityTypeSpot || given == karpv1.CapacityTypeReserved {
 		n.CapacityType = given
 	}
 	n.Failure = m.faultOf(n.real)

@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 )
 
 func namespace(labels, annotations string) string {
@@ -74,14 +76,14 @@ func TestAdmissionSizesPods(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := mustParse(t, c.documents...)
 			assert.Equal(t, c.requests, requestsOf(workload(t, s, "deployment/default/web")))
-			assert.Contains(t, notesOf(s), c.says)
+			assert.Contains(t, Remarks(s), c.says)
 		})
 	}
 }
 
 func TestAdmissionRunsOnceOnEachVersion(t *testing.T) {
 	s := mustParse(t, namespace("istio-injection: enabled", ""), web("", "", oneContainer),
-		scenario("events: [{at: 1m, scale: {target: deploy/web, replicas: 3}}, {at: 2m, restart: {target: deploy/web}}]"))
+		Header+"events: [{at: 1m, scale: {target: deploy/web, replicas: 3}}, {at: 2m, restart: {target: deploy/web}}]")
 	s, err := s.With("deploy/web:spec.replicas=1")
 	require.NoError(t, err)
 	for _, event := range s.Spec().Events {
@@ -108,9 +110,9 @@ func TestARuntimeClassPlacesItsPods(t *testing.T) {
 
 func TestALoadBalancersGateAsksForItsDelay(t *testing.T) {
 	documents := []string{namespace("elbv2.k8s.aws/pod-readiness-gate-inject: enabled", ""), web("", "", oneContainer)}
-	assert.Contains(t, notesOf(mustParse(t, documents...)), "workloads[].readinessGates")
-	timed := mustParse(t, append(documents, scenario("workloads: [{target: '*', readinessGates: 20s}]"))...)
-	assert.NotContains(t, notesOf(timed), "workloads[].readinessGates")
+	assert.Contains(t, Remarks(mustParse(t, documents...)), "workloads[].readinessGates")
+	timed := mustParse(t, append(documents, Header+"workloads: [{target: '*', readinessGates: 20s}]")...)
+	assert.NotContains(t, Remarks(timed), "workloads[].readinessGates")
 }
 
 func TestWhatAdmissionReadsMustBeSound(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 )
 
 func rollout(name, spec string) string {
@@ -18,10 +20,10 @@ const ownTemplate = "selector: {matchLabels: {app: web}}, template: {metadata: {
 func TestARolloutIsAWorkloadLikeAnyOther(t *testing.T) {
 	hpa := object("autoscaling/v2", "HorizontalPodAutoscaler", "name: web",
 		"spec: {minReplicas: 8, maxReplicas: 20, scaleTargetRef: {apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: web}}")
-	s := mustParse(t, rollout("web", ownTemplate), hpa, scenario(`
+	s := mustParse(t, rollout("web", ownTemplate), hpa, Header+`
 workloads: [{target: ro/web, startup: 1m}]
 events: [{at: 1m, scale: {target: rollout/web, replicas: 9}}]
-expect: [{measure: minReady, workload: default/web, min: 5}]`))
+expect: [{measure: minReady, workload: default/web, min: 5}]`)
 	assert.Equal(t, map[string]int{"rollout/default/web": 8}, replicasOf(s))
 	assert.Equal(t, 9, s.Spec().Events[0].Applied().Workloads[0].Replicas)
 	assert.Equal(t, "default/web", s.Spec().Expect[0].Workload)

@@ -2,25 +2,15 @@ package manifest_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	resourcehelpers "k8s.io/component-helpers/resource"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/scenarios"
 )
-
-const nodePool = `apiVersion: karpenter.sh/v1
-kind: NodePool
-metadata: {name: default}
-spec:
-  template:
-    spec:
-      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
-      requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}]
-`
 
 const oneContainer = "containers: [{name: app, resources: {requests: {cpu: 500m}}}]"
 
@@ -39,18 +29,14 @@ func web(labels, annotations, pod string) string {
     spec: {%s}`, labels, annotations, pod))
 }
 
-func scenario(fields string) string { return "apiVersion: driftsim/v1\nkind: Scenario\n" + fields }
-
 // parse adds a NodePool after the documents.
 func parse(documents ...string) (*scenarios.Scenario, error) {
-	return scenarios.Parse("in.yaml", []byte(strings.Join(append(documents, nodePool), "\n---\n")))
+	return Parse(append(documents, Pool)...)
 }
 
 func mustParse(t *testing.T, documents ...string) *scenarios.Scenario {
 	t.Helper()
-	s, err := parse(documents...)
-	require.NoError(t, err)
-	return s
+	return MustParse(t, append(documents, Pool)...)
 }
 
 func workload(t *testing.T, s *scenarios.Scenario, ref string) *cluster.Manifest {
@@ -85,8 +71,4 @@ func minAvailableOf(s *scenarios.Scenario) map[string]int {
 func requestsOf(w *cluster.Manifest) string {
 	requests := resourcehelpers.PodRequests(cluster.Admit(w), resourcehelpers.PodResourcesOptions{})
 	return fmt.Sprint(requests.Cpu(), requests.Memory())
-}
-
-func notesOf(s *scenarios.Scenario) string {
-	return strings.Join(append(s.Warnings(), s.Assumptions()...), "\n")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
@@ -30,17 +31,17 @@ func TestKEDASizesItsTarget(t *testing.T) {
 		"from no replicas":    {[]string{none, scaledObject("", "minReplicaCount: 3, "+queue)}, 3, ""},
 		"down to the maximum": {[]string{two, scaledObject("", "maxReplicaCount: 1, "+queue)}, 1, "scaling to zero is not modelled"},
 		"by the queue": {
-			[]string{two, scaledObject("", queue), scenario("demand: [{target: deploy/web, metric: aws-sqs-queue, constant: 190}]")}, 10, "",
+			[]string{two, scaledObject("", queue), Header + "demand: [{target: deploy/web, metric: aws-sqs-queue, constant: 190}]"}, 10, "",
 		},
 		"by CPU": {
 			[]string{
 				two, scaledObject("", `triggers: [{type: cpu, metricType: Utilization, metadata: {value: "50"}}]`),
-				scenario("demand: [{target: deploy/web, constant: 2}]"),
+				Header + "demand: [{target: deploy/web, constant: 2}]",
 			}, 8, "",
 		},
-		"in office hours":  {[]string{two, scaledObject("", "minReplicaCount: 3, "+office), scenario("start: 2026-01-06T07:30:00Z")}, 12, ""},
-		"before they open": {[]string{two, scaledObject("", "minReplicaCount: 3, "+office), scenario("start: 2026-01-06T06:30:00Z")}, 3, ""},
-		"at the weekend":   {[]string{two, scaledObject("", "minReplicaCount: 3, "+office), scenario("start: 2026-01-10T12:00:00Z")}, 3, ""},
+		"in office hours":  {[]string{two, scaledObject("", "minReplicaCount: 3, "+office), Header + "start: 2026-01-06T07:30:00Z"}, 12, ""},
+		"before they open": {[]string{two, scaledObject("", "minReplicaCount: 3, "+office), Header + "start: 2026-01-06T06:30:00Z"}, 3, ""},
+		"at the weekend":   {[]string{two, scaledObject("", "minReplicaCount: 3, "+office), Header + "start: 2026-01-10T12:00:00Z"}, 3, ""},
 		"once a month": {
 			[]string{two, scaledObject("", strings.ReplaceAll(office, "* * 1-5", "1 * *"))}, 2, "gives no load for their metrics",
 		},
@@ -50,7 +51,7 @@ func TestKEDASizesItsTarget(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := mustParse(t, c.documents...)
 			assert.Equal(t, c.replicas, workload(t, s, "deployment/default/web").Replicas)
-			assert.Contains(t, notesOf(s), c.says)
+			assert.Contains(t, Remarks(s), c.says)
 		})
 	}
 }
@@ -67,7 +68,7 @@ func TestASettingReachesAScaledObject(t *testing.T) {
 
 func TestAValueThatOnlyTheOperatorReadsIsNeverQuoted(t *testing.T) {
 	text := strings.Join([]string{
-		nodePool, web("", "", oneContainer),
+		Pool, web("", "", oneContainer),
 		scaledObject("", `minReplicaCount: ${LEAST}, triggers: [{type: redis, metadata: {password: "${PASSWORD}"}}]`),
 	}, "\n---\n")
 	s, err := scenarios.Loader{Stdin: strings.NewReader(text), Vars: []string{"LEAST=3", "PASSWORD=hunter2"}}.Load("-")

@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 )
 
 func TestPrometheus(t *testing.T) {
@@ -31,7 +33,7 @@ func TestPrometheus(t *testing.T) {
 	assert.Equal(t, "0", shard.Template.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels["operator.prometheus.io/shard"])
 	assert.True(t, shard.Stateful.Volumes)
 	assert.Equal(t, "10m 250Mi", requestsOf(workload(t, s, "statefulset/default/alertmanager-main")))
-	assert.NotContains(t, notesOf(s), "select no workload")
+	assert.NotContains(t, Remarks(s), "select no workload")
 }
 
 func TestCloudNativePG(t *testing.T) {
@@ -45,8 +47,8 @@ func TestCloudNativePG(t *testing.T) {
 	replica := workload(t, s, "statefulset/default/db-replica")
 	assert.Equal(t, "1 2Gi", requestsOf(replica))
 	assert.Equal(t, "topology.kubernetes.io/zone", replica.Template.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].TopologyKey)
-	assert.Contains(t, notesOf(s), "until you switch over")
-	assert.NotContains(t, notesOf(s), "add a replica")
+	assert.Contains(t, Remarks(s), "until you switch over")
+	assert.NotContains(t, Remarks(s), "add a replica")
 
 	pair, err := s.With("cluster/db:spec.instances=2")
 	require.NoError(t, err)

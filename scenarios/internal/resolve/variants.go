@@ -50,12 +50,8 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 	if in.written != nil {
 		in, settings = *in.written, slices.Concat(in.settings, settings)
 	}
-	grid := Input{
-		Scenario: in.Scenario,
-	}.apply(
-		slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !ofSweep(s.Path) }),
-		&tree.Faults{},
-	)
+	ofGrid := slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !ofSweep(s.Path) })
+	grid := Input{Scenario: in.Scenario}.apply(ofGrid, &tree.Faults{})
 	vary := tree.Read(grid.scenario(), "", faults).Get("sweep", "vary")
 	if !slices.ContainsFunc(vary.Items, func(n *tree.Node) bool { return n.Kind == tree.Map }) {
 		return in.apply(settings, faults)

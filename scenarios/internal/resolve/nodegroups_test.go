@@ -1,15 +1,16 @@
-package scenarios_test
+package resolve_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
 func withGroup(fields string) string {
-	return header + "clusterAutoscaler: {nodeGroups: [{" + fields + "}]}\n"
+	return Header + "clusterAutoscaler: {nodeGroups: [{" + fields + "}]}\n"
 }
 
 func TestBadNodeGroups(t *testing.T) {
@@ -31,8 +32,8 @@ func TestBadNodeGroups(t *testing.T) {
 		{sound + "labels: {karpenter.sh/nodepool: a}", `[0].labels["karpenter.sh/nodepool"]`, "one of its own"},
 		{sound + "taints: [{key: a}]", "[0].taints[0].effect", "missing"},
 	} {
-		_, err := parse(withGroup(c.fields), web)
-		assertFault(t, err, 3, "clusterAutoscaler.nodeGroups"+c.field, c.message)
+		_, err := Parse(withGroup(c.fields), Web)
+		AssertFault(t, err, 3, "clusterAutoscaler.nodeGroups"+c.field, c.message)
 	}
 }
 
@@ -45,19 +46,19 @@ func TestBadUsesOfANodeGroup(t *testing.T) {
 		{"events: [{at: 0s, cordon: {nodes: {nodePool: system}}}]", "events[0].cordon.nodes.nodePool", "write nodeGroup"},
 		{"events: [{at: 0s, drift: {nodePool: system}}]", "events[0].drift.nodePool", "rolling update is not modelled"},
 	} {
-		_, err := parse(withGroup("name: system, instanceType: m5.large, min: 2, max: 2")+c.line, pool, class, web)
-		assertFault(t, err, 4, c.field, c.message)
+		_, err := Parse(withGroup("name: system, instanceType: m5.large, min: 2, max: 2")+c.line, Pool, Class, Web)
+		AssertFault(t, err, 4, c.field, c.message)
 	}
-	_, err := parse(withGroup("name: system, instanceType: m5.large, max: 2"), pool, class, web)
-	assertFault(t, err, 3, "clusterAutoscaler.nodeGroups[0].max", "scales beside NodePools")
-	_, err = parse(withGroup("name: default, instanceType: m5.large, max: 0"), pool, class, web)
-	assertFault(t, err, 3, "clusterAutoscaler.nodeGroups[0].name", "a NodePool is called")
+	_, err := Parse(withGroup("name: system, instanceType: m5.large, max: 2"), Pool, Class, Web)
+	AssertFault(t, err, 3, "clusterAutoscaler.nodeGroups[0].max", "scales beside NodePools")
+	_, err = Parse(withGroup("name: default, instanceType: m5.large, max: 0"), Pool, Class, Web)
+	AssertFault(t, err, 3, "clusterAutoscaler.nodeGroups[0].name", "a NodePool is called")
 }
 
 func TestAGroupsPodLimit(t *testing.T) {
 	// The network interfaces of these three have addresses for 29, 234 and 737 pods.
 	for fields, pods := range map[string]int64{"m5.large": 29, "m5.4xlarge": 110, "m5.16xlarge": 250, "m5.4xlarge, nodeClass: default": 234} {
-		s := mustParse(t, withGroup("name: a, max: 1, instanceType: "+fields), class, web)
+		s := MustParse(t, withGroup("name: a, max: 1, instanceType: "+fields), Class, Web)
 		assert.Equal(t, pods, s.Spec().Groups[0].Model.Allocatable[cluster.Pods], fields)
 	}
 }

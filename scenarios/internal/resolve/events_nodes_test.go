@@ -1,10 +1,12 @@
-package scenarios_test
+package resolve_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 )
 
 func TestBadNodeEvents(t *testing.T) {
@@ -21,12 +23,12 @@ func TestBadNodeEvents(t *testing.T) {
 		{"drain: {timeout: 60}", "drain.timeout", "60s"},
 		{"cordon: {count: 1}", "cordon.count", "unknown field"},
 	} {
-		_, err := parse(header+"events: [{at: 0s, "+c.event+"}]", pool, class, web)
-		assertFault(t, err, 3, "events[0]."+c.field, c.message)
+		_, err := Parse(Header+"events: [{at: 0s, "+c.event+"}]", Pool, Class, Web)
+		AssertFault(t, err, 3, "events[0]."+c.field, c.message)
 	}
 }
 
 func TestAFormerTaintKeyInAnEventIsWarnedOf(t *testing.T) {
-	s := mustParse(t, header+`events: [{at: 0s, taint: {key: node.alpha.kubernetes.io/notReady, value: "", effect: NoExecute}}]`, pool, class, web)
+	s := MustParse(t, Header+`events: [{at: 0s, taint: {key: node.alpha.kubernetes.io/notReady, value: "", effect: NoExecute}}]`, Pool, Class, Web)
 	assert.Contains(t, strings.Join(s.Warnings(), "\n"), "now sets node.kubernetes.io/not-ready")
 }

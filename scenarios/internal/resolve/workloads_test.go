@@ -1,4 +1,4 @@
-package scenarios_test
+package resolve_test
 
 import (
 	"fmt"
@@ -7,10 +7,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 )
 
 var (
-	db  = swap(web, "Deployment", "StatefulSet", "web", "db")
+	db  = Swap(Web, "Deployment", "StatefulSet", "web", "db")
 	job = "{apiVersion: batch/v1, kind: Job, metadata: {name: report}, spec: {template: {spec: {containers: [{name: app}]}}}}"
 )
 
@@ -36,15 +38,15 @@ func TestBadWorkloads(t *testing.T) {
 		"events=[{at: 0s, patch: {target: sts/db, merge: {spec: {template: {metadata: {labels: {v: b}}}}}}}]": "only Deployments'",
 		"events=[" + strings.Join(restarts, ", ") + "]":                                                       "limit of 100",
 	} {
-		_, err := mustParse(t, drift, pool, web, db, job).With(setting)
+		_, err := MustParse(t, Drift, Pool, Web, db, job).With(setting)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := parse(pool, web, swap(db, "name: db", "name: web"))
+	_, err := Parse(Pool, Web, Swap(db, "name: db", "name: web"))
 	assert.ErrorContains(t, err, "rename one")
 }
 
 func TestAJobCountsOnlyWithARunTime(t *testing.T) {
-	s := mustParse(t, pool, db, job)
+	s := MustParse(t, Pool, db, job)
 	assert.Equal(t, []string{"Jobs without a workloads[].runTime are left out: job/default/report."}, s.Warnings())
 	assert.Equal(t, "1 NodePool, 1 StatefulSet with 4 pods, 1 event", s.Describe())
 
@@ -59,9 +61,9 @@ func TestOnlyAChangedTemplateIsANewRevision(t *testing.T) {
 	edit := func(merge string) string {
 		return "{at: 0s, patch: {target: deploy/web, merge: {spec: " + merge + "}}}"
 	}
-	s := mustParse(t, header+"events: ["+strings.Join([]string{
+	s := MustParse(t, Header+"events: ["+strings.Join([]string{
 		edit("{minReadySeconds: 5}"), edit("{template: {spec: {volumes: [{name: a}]}}}"), edit("{template: {spec: {volumes: null}}}"),
-	}, ", ")+"]", pool, web)
+	}, ", ")+"]", Pool, Web)
 	var revisions []int
 	for _, e := range s.Spec().Events {
 		revisions = append(revisions, e.Applied().Workloads[0].Revision)
@@ -72,6 +74,6 @@ func TestOnlyAChangedTemplateIsANewRevision(t *testing.T) {
 func TestExpectationsTakeACronJob(t *testing.T) {
 	const report = `{apiVersion: batch/v1, kind: CronJob, metadata: {name: report}, spec: {schedule: "0 * * * *",
   jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a}]}}}}}}`
-	s := mustParse(t, header+"duration: 2h\nworkloads: [{target: cj/report, runTime: 5m}]\nexpect: [{measure: evictions, workload: cronjob/report, max: 0}]", pool, report)
+	s := MustParse(t, Header+"duration: 2h\nworkloads: [{target: cj/report, runTime: 5m}]\nexpect: [{measure: evictions, workload: cronjob/report, max: 0}]", Pool, report)
 	assert.Equal(t, "cronjob/default/report", s.Spec().Expect[0].Workload)
 }

@@ -1,4 +1,4 @@
-package scenarios_test
+package resolve_test
 
 import (
 	"testing"
@@ -6,18 +6,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
-const twoShapes = header + `sweep:
+const twoShapes = Header + `sweep:
   vary:
     shape:
       big: {"deployment/web:spec.replicas": 9, nodepool/spare: null}
       as written: {}
 `
 
-var sparePool = swap(pool, "metadata: {name: default}", "metadata: {name: spare}")
+var sparePool = Swap(Pool, "metadata: {name: default}", "metadata: {name: spare}")
 
 func with(t *testing.T, s *scenarios.Scenario, settings ...string) *scenarios.Scenario {
 	t.Helper()
@@ -27,7 +28,7 @@ func with(t *testing.T, s *scenarios.Scenario, settings ...string) *scenarios.Sc
 }
 
 func TestVariantsAreAppliedToTheInputAsWritten(t *testing.T) {
-	base := mustParse(t, twoShapes, pool, sparePool, web)
+	base := MustParse(t, twoShapes, Pool, sparePool, Web)
 	assert.Equal(t, []spec.Axis{{Path: "shape", Values: []string{"big", "as written"}}}, base.Spec().Sweep.Vary)
 	assert.Contains(t, base.Assumptions(), "Of the variants of shape this is the first, big; pick another with `--set shape=NAME`.")
 	for _, c := range []struct {
@@ -64,16 +65,16 @@ func TestBadVariants(t *testing.T) {
 		`{shape: {a: {}, b: {nodepool/defualt: null}}}`:             "did you mean nodepool/default? (in the variant b of sweep.vary)",
 		`{shape: {a: {}, b: {nodepool/default: {spec: {a: "b"}}}}}`: "or give null to drop it",
 	} {
-		_, err := parse(header+"sweep:\n  vary: "+vary, pool, web)
+		_, err := Parse(Header+"sweep:\n  vary: "+vary, Pool, Web)
 		assert.ErrorContains(t, err, want, vary)
-		assert.Equal(t, 4, firstError(t, err).Line, vary)
+		assert.Equal(t, 4, FirstError(t, err).Line, vary)
 	}
-	_, err := mustParse(t, twoShapes, pool, sparePool, web).With("shape=bog")
+	_, err := MustParse(t, twoShapes, Pool, sparePool, Web).With("shape=bog")
 	assert.ErrorContains(t, err, "did you mean big?")
 }
 
 func TestOnlyItsVariantsNeedBeValid(t *testing.T) {
-	s := mustParse(t, header+"timeout: 1h\nduration: 2h\nsweep: {vary: {end: {late: {timeout: null}, early: {duration: null}}}}", pool, web)
+	s := MustParse(t, Header+"timeout: 1h\nduration: 2h\nsweep: {vary: {end: {late: {timeout: null}, early: {duration: null}}}}", Pool, Web)
 	assert.True(t, s.Spec().RunToEnd)
 	assert.False(t, with(t, s, "end=early").Spec().RunToEnd)
 }

@@ -1,4 +1,4 @@
-package scenarios_test
+package manifest_test
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
@@ -31,7 +32,7 @@ func TestWhatAClaimLeadsTo(t *testing.T) {
 	volume := func(spec string) string {
 		return "{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv}, spec: {" + spec + "}}"
 	}
-	one := swap(inPod("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"), "replicas: 4", "replicas: 1")
+	one := Swap(InPod("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"), "replicas: 4", "replicas: 1")
 	zonal := cluster.Volumes{Shared: true}
 	for name, c := range map[string]struct {
 		documents        []string
@@ -52,10 +53,10 @@ func TestWhatAClaimLeadsTo(t *testing.T) {
 			"\nallowedTopologies: [{matchLabelExpressions: [{key: eks.amazonaws.com/compute-type, values: [auto]}]}]")}},
 		"another key": {want: zonal, warning: "(rack)", documents: []string{claim(named),
 			storageClass("x", gp3+"\nallowedTopologies: [{matchLabelExpressions: [{key: rack, values: [r1]}]}]")}},
-		"a second user": {documents: []string{claim(named), storageClass("x", gp3), swap(one, "web", "api")}, want: zonal, warning: "Several workloads"},
+		"a second user": {documents: []string{claim(named), storageClass("x", gp3), Swap(one, "web", "api")}, want: zonal, warning: "Several workloads"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := mustParse(t, append(c.documents, pool, class, one)...)
+			s := MustParse(t, append(c.documents, Pool, Class, one)...)
 			assert.Equal(t, c.want, s.Spec().Objects.Workloads[0].Volumes)
 			assertVolumeNote(t, s.Warnings(), c.warning)
 			assertVolumeNote(t, s.Assumptions(), c.assumed)
@@ -78,17 +79,17 @@ func TestTheZonesOfSeveralVolumesCombine(t *testing.T) {
 		return storageClass(name, "provisioner: ebs.csi.aws.com\n"+
 			"allowedTopologies: [{matchLabelExpressions: [{key: topology.ebs.csi.aws.com/zone, values: ["+zones+"]}]}]")
 	}
-	both := inPod("volumes: [{name: x, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: x}}}}, " +
+	both := InPod("volumes: [{name: x, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: x}}}}, " +
 		"{name: z, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: z}}}}]")
-	s := mustParse(t, pool, class, both, allowing("x", "eu-west-1a, eu-west-1b"), allowing("z", "eu-west-1b, eu-west-1c"))
+	s := MustParse(t, Pool, Class, both, allowing("x", "eu-west-1a, eu-west-1b"), allowing("z", "eu-west-1b, eu-west-1c"))
 	assert.Equal(t, []cluster.ZoneTerm{{Names: []string{"eu-west-1b"}}}, s.Spec().Objects.Workloads[0].Volumes.Allowed)
 	assert.Equal(t, []string{"eu-west-1a", "eu-west-1b", "eu-west-1c"}, s.Spec().Cloud.Zones)
 
-	s = mustParse(t, pool, class, both, allowing("x", "eu-west-1a"), allowing("z", "eu-west-1c"))
+	s = MustParse(t, Pool, Class, both, allowing("x", "eu-west-1a"), allowing("z", "eu-west-1c"))
 	assertVolumeNote(t, s.Warnings(), "no zone in common")
 }
 
 func TestBadStorageClasses(t *testing.T) {
-	_, err := parse(storageClass("x", "provisioner: ebs.csi.aws.com\nvolumeBindingMode: WaitForConsumer"), pool, class, web)
-	assertFault(t, err, 5, "volumeBindingMode", "WaitForFirstConsumer")
+	_, err := Parse(storageClass("x", "provisioner: ebs.csi.aws.com\nvolumeBindingMode: WaitForConsumer"), Pool, Class, Web)
+	AssertFault(t, err, 5, "volumeBindingMode", "WaitForFirstConsumer")
 }

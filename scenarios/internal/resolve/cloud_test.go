@@ -1,10 +1,12 @@
-package scenarios_test
+package resolve_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	. "github.com/driftsim/driftsim/internal/scenariotest"
 )
 
 func TestBadCloudFaults(t *testing.T) {
@@ -34,23 +36,23 @@ func TestBadCloudFaults(t *testing.T) {
 			"cloud.latencyOverrides[0].instanceFamily", "use instanceType"},
 	} {
 		t.Run(c.line, func(t *testing.T) {
-			_, err := parse(header+c.line, pool, class, web)
-			assertFault(t, err, 3, c.field, c.message)
+			_, err := Parse(Header+c.line, Pool, Class, Web)
+			AssertFault(t, err, 3, c.field, c.message)
 		})
 	}
 }
 
 func TestCloudAssumptions(t *testing.T) {
 	const interrupt = "events: [{at: 0s, interruptSpot: {nodes: {}}}]\n"
-	windows, gpu := swap(class, "al2023", "windows2022"), swap(web, "{requests:", "{limits: {nvidia.com/gpu: 1}, requests:")
+	windows, gpu := Swap(Class, "al2023", "windows2022"), Swap(Web, "{requests:", "{limits: {nvidia.com/gpu: 1}, requests:")
 	for _, c := range []struct{ scenario, setting, pool, class, web, words string }{
-		{"", "cloud: {latency: {register: 1m}}", pool, windows, web, "Windows nodes take 5m to register"},
-		{"", "cloud: {latency: {terminate: 1m}}", pool, class, gpu, "GPU instances take 5m50s to terminate"},
-		{"", "cloud: {spotInterruptions: {share: 0%, per: 1d}}", swap(pool, "on-demand", "spot"), class, web, "Only events interrupt"},
-		{interrupt, "karpenter: {interruptionQueue: true}", pool, class, web, "has an interruption queue"},
+		{"", "cloud: {latency: {register: 1m}}", Pool, windows, Web, "Windows nodes take 5m to register"},
+		{"", "cloud: {latency: {terminate: 1m}}", Pool, Class, gpu, "GPU instances take 5m50s to terminate"},
+		{"", "cloud: {spotInterruptions: {share: 0%, per: 1d}}", Swap(Pool, "on-demand", "spot"), Class, Web, "Only events interrupt"},
+		{interrupt, "karpenter: {interruptionQueue: true}", Pool, Class, Web, "has an interruption queue"},
 	} {
 		assumed := func(scenario string) string {
-			return strings.Join(mustParse(t, header+scenario, c.pool, c.class, c.web).Assumptions(), "\n")
+			return strings.Join(MustParse(t, Header+scenario, c.pool, c.class, c.web).Assumptions(), "\n")
 		}
 		assert.Contains(t, assumed(c.scenario), c.words)
 		assert.NotContains(t, assumed(c.scenario+c.setting), c.words)
