@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -164,14 +165,18 @@ func TestRealLogsGiveTheirDelaysAndTheirRollouts(t *testing.T) {
 	}
 }
 
+// A refusal names its line, and whatever is fitted is written as a Scenario takes it.
 func FuzzReadLog(f *testing.F) {
+	placed := regexp.MustCompile(`^log:\d+: .*; `)
+	latency := regexp.MustCompile(`^([\d.]+s|\{p50: [\d.]+s, p95: [\d.]+s\}|\{samples: \[[\d.s, ]+\]\})$`)
 	for _, form := range forms {
-		f.Add(form.rollout())
+		f.Add(form.replacement(0, "ip-1", "ip-2"))
 	}
 	f.Add(`{"time":"0001-01-01T00:00:00Z","message":"disrupting via drift delete, terminating 1 candidates "}`)
 	f.Fuzz(func(t *testing.T, log string) {
 		var e Evidence
-		if e.ReadLog("log", strings.NewReader(log)) != nil {
+		if err := e.ReadLog("log", strings.NewReader(log)); err != nil {
+			require.Regexp(t, placed, err.Error())
 			return
 		}
 		fitted, err := e.Fit(nil)
@@ -181,7 +186,7 @@ func FuzzReadLog(f *testing.F) {
 		_, err = json.Marshal(fitted.Calibration)
 		require.NoError(t, err)
 		for _, fit := range fitted.Latency {
-			assert.Regexp(t, `^([\d.]+s|\{p50: [\d.]+s, p95: [\d.]+s\}|\{samples: \[[\d.s, ]+\]\})$`, fit.Value)
+			assert.Regexp(t, latency, fit.Value)
 		}
 	})
 }

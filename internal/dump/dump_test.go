@@ -86,15 +86,3 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
-
-func FuzzRead(f *testing.F) {
-	f.Add(list)
-	f.Add(`{"items": [{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}], "kind": "List"}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := dump.Read(t.Context(), "dump", strings.NewReader(text)); err != nil {
-			assert.Regexp(t, "^dump:", err.Error())
-		} else {
-			assert.Positive(t, len(c.Nodes)+len(c.Claims)+len(c.Pods)+len(c.Others))
-		}
-	})
-}

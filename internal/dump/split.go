@@ -21,7 +21,7 @@ type item struct {
 }
 
 func split(name string, text io.Reader, emit func(item) error) error {
-	text, _, isJSON := utilyaml.GuessJSONStream(transform.NewReader(bufio.NewReaderSize(text, 1<<20), unicode.BOMOverride(transform.Nop)), 1<<16)
+	text, _, isJSON := utilyaml.GuessJSONStream(transform.NewReader(bufio.NewReaderSize(text, 1<<16), unicode.BOMOverride(transform.Nop)), 4096)
 	if isJSON {
 		return splitJSON(name, text, emit)
 	}
@@ -52,7 +52,7 @@ type yamlSplitter struct {
 func splitYAML(name string, text io.Reader, emit func(item) error) error {
 	s := &yamlSplitter{name: name, emit: emit, blanked: -1}
 	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, 1<<16), maxItemBytes)
+	lines.Buffer(nil, maxItemBytes)
 	for lines.Scan() {
 		s.line++
 		if err := s.take(lines.Bytes()); err != nil {
