@@ -1,19 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/internal/calibrate"
-	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/report"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
@@ -22,19 +18,16 @@ import (
 
 const calibrationSeeds, mostCalibrationSeeds = 10, 1000
 
-var calibrateFormats = map[string]func(io.Writer, *result.Calibration) error{
-	"text": report.CalibrationText,
-	"json": report.JSON[*result.Calibration],
-}
+var calibrateFormats = formats[*result.Calibration]{"text": report.CalibrationText, "json": report.JSON[*result.Calibration]}
 
 type calibrateFlags struct {
-	seeding
-	logs, dumps    []string
-	engine, format string
+	sim.SweepOptions
+	logs, dumps []string
+	format      string
 }
 
 func (a *app) calibrateCommand() *cobra.Command {
-	var f calibrateFlags
+	f := calibrateFlags{SweepOptions: sim.SweepOptions{Seeds: calibrationSeeds}}
 	cmd := &cobra.Command{
 		Use:   "calibrate [INPUT...] [--log FILE] [--dump FILE | --context NAME]",
 		Short: "Fit latencies and start-up times to your cluster's log and objects",
@@ -52,9 +45,9 @@ it should start from the nodes that the rollout found.`,
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.logs, "log", nil, "Karpenter's JSON log, a `FILE` or -; repeatable")
 	flags.StringArrayVar(&f.dumps, "dump", nil, "what kubectl get printed as YAML or JSON, a `FILE` or -; repeatable")
-	flags.StringVar(&f.engine, "engine", sim.Engines()[0], "`name` of what decides for Karpenter: fast, or karpenter for the real controllers")
-	flags.StringVar(&f.format, "format", "text", "`format` of standard output: text (a Scenario) or json")
-	f.addFlags(cmd, "predict on `N` seeds (default 10)")
+	addSeedFlags(cmd, &f.Seed, &f.Seeds, "predict on `N` seeds (default 10)")
+	addEngineFlag(cmd, &f.Engine)
+	calibrateFormats.addFlag(cmd, &f.format)
 	a.addInputFlags(cmd)
 	return cmd
 }
@@ -68,16 +61,12 @@ func (f *calibrateFlags) check(cmd *cobra.Command, inputs []string, live bool) e
 		return errors.New("--dump and a live cluster would mix two moments; give one of them")
 	case len(stdins) > 1:
 		return errors.New("standard input can be read only once; give - for one file")
-	case calibrateFormats[f.format] == nil:
-		return fmt.Errorf("--format %q is not a format of calibrate; use text or json", f.format)
-	case !slices.Contains(sim.Engines(), f.engine):
-		return fmt.Errorf("--engine %q is not an engine; use %s", f.engine, strings.Join(sim.Engines(), " or "))
-	case f.seeds > mostCalibrationSeeds:
-		return fmt.Errorf("--seeds is %d; use at most %d", f.seeds, mostCalibrationSeeds)
+	case f.Seeds > mostCalibrationSeeds:
+		return fmt.Errorf("--seeds is %d; use at most %d", f.Seeds, mostCalibrationSeeds)
 	case len(inputs) == 0 && slices.ContainsFunc([]string{"set", "seed", "seeds", "engine"}, cmd.Flags().Changed):
 		return errors.New("--set, --seed, --seeds and --engine are for the prediction; give the scenario or manifests too")
 	}
-	return f.seeding.check(cmd)
+	return nil
 }
 
 func (a *app) calibrate(cmd *cobra.Command, inputs []string, f calibrateFlags) (err error) {
@@ -88,7 +77,8 @@ func (a *app) calibrate(cmd *cobra.Command, inputs []string, f calibrateFlags) (
 	if len(inputs) > 0 {
 		// Its warnings wait until the fit has answered some of them. A live cluster is only evidence:
 		// the prediction starts from the nodes that the rollout found, and those are gone.
-		if scenario, err = a.readOver(nil, inputs); err != nil {
+		scenario, err = a.readOver(nil, inputs)
+		if err != nil {
 			return err
 		}
 	}
@@ -101,10 +91,10 @@ func (a *app) calibrate(cmd *cobra.Command, inputs []string, f calibrateFlags) (
 		return err
 	}
 	if scenario != nil {
-		bar := a.newProgress()
-		warnings, err := fitted.Check(cmd.Context(), scenario,
-			sim.SweepOptions{Engine: f.engine, Seed: f.firstSeed(cmd), Seeds: cmp.Or(f.seeds, calibrationSeeds), OnProgress: bar.update})
-		if bar.clear(); err != nil {
+		f.OnProgress = a.progress.update
+		warnings, err := fitted.Check(cmd.Context(), scenario, f.SweepOptions)
+		a.progress.clear()
+		if err != nil {
 			return err
 		}
 		a.warn(warnings)
@@ -119,11 +109,8 @@ func (a *app) readEvidence(ctx context.Context, f calibrateFlags) (evidence *cal
 			return nil, err
 		}
 	}
-	switch {
-	case a.cluster.given():
-		evidence.Dump, err = a.readCluster(ctx, calibrate.Reads)
-	case len(f.dumps) > 0:
-		evidence.Dump, err = dump.Load(ctx, a.stdin, f.dumps...)
+	if a.cluster.given() || len(f.dumps) > 0 {
+		evidence.Dump, err = a.readObjects(ctx, f.dumps, calibrate.Reads)
 	}
 	return evidence, err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -26,19 +27,15 @@ func (a *app) newCheckpoint(out string) *checkpoint {
 
 func (c *checkpoint) Open(fingerprint string) {
 	c.folder = filepath.Join(c.root, fingerprint)
-	files, _ := os.ReadDir(c.folder) // absent unless there is something to resume
-	saved := 0
-	for _, file := range files {
-		if filepath.Ext(file.Name()) == ".json" {
-			saved++
-		}
-	}
-	if others, _ := os.ReadDir(c.root); saved > 0 {
-		c.app.tell(fmt.Sprintf("resuming from %s; runs already finished: %d", c.folder, saved))
-	} else if len(others) > 0 && c.app.live {
+	saved, _ := fs.Glob(os.DirFS(c.folder), "*.json") // both are absent unless a sweep was cut short
+	others, _ := os.ReadDir(c.root)
+	switch {
+	case len(saved) > 0:
+		c.app.tell(fmt.Sprintf("resuming from %s; runs already finished: %d", c.folder, len(saved)))
+	case len(others) > 0 && c.app.live:
 		c.app.tell("starting afresh: the cluster or the settings have changed since the runs in " + c.root + ". " +
 			"For a sweep that can carry on, " + c.app.cluster.freezeHint())
-	} else if len(others) > 0 {
+	case len(others) > 0:
 		c.app.tell("starting afresh: the runs in " + c.root + " are of another input, settings, shard or version")
 	}
 }
@@ -67,25 +64,23 @@ func (c *checkpoint) Save(cell int, run *result.Run) {
 	}
 	if err != nil {
 		c.failure.Do(func() {
-			c.app.tell(fmt.Sprintf("warning: %v. The sweep goes on, but would repeat these runs if interrupted.", cannotWrite(c.folder, err)))
+			c.app.tell(fmt.Sprintf("warning: %v. The sweep goes on, but would repeat these runs if interrupted.",
+				cannotWrite(c.folder, err)))
 		})
 	}
 }
 
 // close drops the runs once the results that hold them are safe, and otherwise says that they are kept.
 func (c *checkpoint) close(safe bool) {
-	if _, err := os.Stat(c.folder); err != nil {
-		return
-	}
-	if !safe && c.app.live {
+	switch _, err := os.Stat(c.folder); {
+	case err != nil:
+	case safe:
+		_ = os.RemoveAll(c.folder) // what stays is harmless
+		_ = os.Remove(c.root)      // fails, as it should, if it holds another sweep's runs
+	case c.app.live:
 		c.app.tell("the finished runs are kept in " + c.root + ", but serve only while the cluster does not change. " +
 			"For a sweep that can carry on, " + c.app.cluster.freezeHint())
-		return
-	}
-	if !safe {
+	default:
 		c.app.tell("the finished runs are kept in " + c.root + "; the same command carries on from them")
-		return
 	}
-	_ = os.RemoveAll(c.folder) // what stays is harmless
-	_ = os.Remove(c.root)      // fails, as it should, if it holds another sweep's runs
 }

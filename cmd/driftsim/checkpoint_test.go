@@ -49,7 +49,10 @@ func TestAResumedSweepEndsWithTheSameBytes(t *testing.T) {
 	got := resume(t, out)
 	assert.Contains(t, got.stderr, "runs already finished: 3")
 	assert.Equal(t, resume(t, whole).stdout, got.stdout)
-	assertSameFiles(t, whole, out)
+	require.Equal(t, names(t, whole), names(t, out))
+	for _, name := range names(t, whole) {
+		assert.True(t, withoutCommand(read(t, whole, name)) == withoutCommand(read(t, out, name)), name)
+	}
 }
 
 func TestOnlyTheSameSweepReusesRuns(t *testing.T) {

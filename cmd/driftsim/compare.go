@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,21 +16,14 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-var errRegression = errors.New("the comparison failed")
-
-var compareFormats = map[string]func(io.Writer, *result.Comparison) error{
+var compareFormats = formats[*result.Comparison]{
 	"text": report.ComparisonText, "json": report.JSON[*result.Comparison],
 	"junit": report.ComparisonJUnit, "markdown": report.ComparisonMarkdown,
 }
 
-type compareFlags struct {
-	tolerance, format string
-	measures          []string
-	strict            bool
-}
-
 func (a *app) compareCommand() *cobra.Command {
-	var f compareFlags
+	options := sim.CompareOptions{Tolerance: 0.05}
+	var format string
 	cmd := &cobra.Command{
 		Use:   "compare BASE NEW",
 		Short: "Tell real changes between two results from noise, and fail on a regression",
@@ -50,40 +42,34 @@ BASE and NEW are JSON files, folders that --out wrote, or - for standard input.`
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.compare(cmd, paths, f) },
+		RunE: func(cmd *cobra.Command, paths []string) error { return a.compare(paths, options, format) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.tolerance, "tolerance", "5%", "the `percentage` of its base value by which a measure may worsen")
-	flags.StringArrayVar(&f.measures, "measure", nil, "measures to judge, a `list` such as rolloutSeconds,minReady:default/web; also default and all")
-	flags.BoolVar(&f.strict, "strict", false, "also fail on a change beyond the tolerance that is not shown to be real, and on what NEW lacks")
-	flags.StringVar(&f.format, "format", "text", "`format` of standard output: text, json, junit or markdown")
+	flags.Func("tolerance", "the `percentage` of its base value by which a measure may worsen (default 5%)",
+		asTolerance(&options.Tolerance))
+	flags.Func("measure", "measures to judge, a `list` such as rolloutSeconds,minReady:default/web; also default and all",
+		listed(&options.Measures))
+	flags.BoolVar(&options.Strict, "strict", false,
+		"also fail on a change beyond the tolerance that is not shown to be real, and on what NEW lacks")
+	compareFormats.addFlag(cmd, &format)
 	return cmd
 }
 
 // A bare number other than 0 is refused, since 0.5 could be half or half a percent.
 var toleranceForm = regexp.MustCompile(`^(?:(\d*\.?\d+) ?%|0)$`)
 
-func (f *compareFlags) options() (options sim.CompareOptions, err error) {
-	if compareFormats[f.format] == nil {
-		return options, fmt.Errorf("--format %q is not a format of compare; use text, json, junit or markdown", f.format)
+func asTolerance(share *float64) func(string) error {
+	return func(text string) (err error) {
+		parts := toleranceForm.FindStringSubmatch(text)
+		if parts == nil {
+			return errors.New("it is not a percentage; write one such as 5% or 0.5%")
+		}
+		*share, err = strconv.ParseFloat("0"+parts[1]+"e-2", 64)
+		return err
 	}
-	parts := toleranceForm.FindStringSubmatch(f.tolerance)
-	if parts != nil {
-		options.Tolerance, err = strconv.ParseFloat("0"+parts[1]+"e-2", 64)
-	}
-	if parts == nil || err != nil {
-		return options, fmt.Errorf("--tolerance %q is not a percentage; write one such as 5%% or 0.5%%", f.tolerance)
-	}
-	options.Strict = f.strict
-	options.Measures, err = axisValues("measure", f.measures)
-	return options, err
 }
 
-func (a *app) compare(cmd *cobra.Command, paths []string, f compareFlags) error {
-	options, err := f.options()
-	if err != nil {
-		return usageError(cmd, err)
-	}
+func (a *app) compare(paths []string, options sim.CompareOptions, format string) error {
 	base, badBase := a.readResult(paths[0])
 	next, badNext := a.readResult(paths[1])
 	if err := errors.Join(badBase, badNext); err != nil {
@@ -93,7 +79,7 @@ func (a *app) compare(cmd *cobra.Command, paths []string, f compareFlags) error 
 	if err != nil {
 		return err
 	}
-	if err := compareFormats[f.format](a.stdout, comparison); err != nil || comparison.Passed {
+	if err := compareFormats[format](a.stdout, comparison); err != nil || comparison.Passed {
 		return err
 	}
 	return errRegression
@@ -105,7 +91,7 @@ func (a *app) readResult(path string) (*result.Saved, error) {
 		return result.Read("standard input", a.stdin)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, "results.json")
+		path = filepath.Join(path, jsonName)
 	}
 	file, err := os.Open(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

@@ -3,13 +3,11 @@ package main
 import (
 	"errors"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/scenarios"
-	"github.com/driftsim/driftsim/sim"
 )
 
 // addCompletion tells the shell what the commands' arguments and flags take.
@@ -24,8 +22,6 @@ func addCompletion(root *cobra.Command) {
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
 		for name, complete := range map[string]cobra.CompletionFunc{
-			"engine":   offer(sim.Engines()...),
-			"format":   completeFormat,
 			"budget":   offer("1", "10%", "25%"),
 			"interval": offer("0s", "5m", "15m", "1h"),
 			"out":      cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
@@ -46,13 +42,6 @@ func addCompletion(root *cobra.Command) {
 
 func offer(words ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
-}
-
-// completeFormat offers the formats that the command's own help names.
-func completeFormat(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	help := cmd.Flag("format").Usage
-	unnamed := func(format string) bool { return !strings.Contains(help, format) }
-	return slices.DeleteFunc([]string{"text", "json", "csv", "junit", "markdown", "baseline"}, unnamed), cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeInput offers examples only where no file matches. Shells look for

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +25,17 @@ const (
 	exitInterrupted = 130
 )
 
-var errCheckFailed = errors.New("an expect check failed")
+// failedCheck is an answer of no, as opposed to a command that could not be carried out.
+type failedCheck string
+
+func (f failedCheck) Error() string { return string(f) }
+
+const (
+	errCheckFailed failedCheck = "an expect check failed"
+	errDisagree    failedCheck = "the engines do not agree"
+	errGoalMissed  failedCheck = "no setting meets the goal"
+	errRegression  failedCheck = "the comparison failed"
+)
 
 func verdict(checks []result.Check) error {
 	if slices.ContainsFunc(checks, func(c result.Check) bool { return !c.Passed }) {
@@ -52,14 +61,10 @@ func (a *app) exit(err error) int {
 		return exitInterrupted
 	}
 	a.tell("driftsim: " + err.Error())
-	if errors.Is(err, errCheckFailed) || errors.Is(err, errDisagree) || errors.Is(err, errGoalMissed) || errors.Is(err, errRegression) {
+	if _, failed := errors.AsType[failedCheck](err); failed {
 		return exitCheckFailed
 	}
 	return exitBadInput
-}
-
-func (a *app) panicked(cause any) int {
-	return a.fault(fmt.Sprint(cause), string(debug.Stack()), a.args)
 }
 
 func (a *app) fault(cause, stack string, replay []string) int {
@@ -96,14 +101,14 @@ func (a *app) withInput(args, settings []string) []string {
 	if a.namespace != "" {
 		args = append(args, "--namespace", a.namespace)
 	}
-	_, vars := keepVars(a.args, nil)
-	for _, value := range vars {
+	for _, value := range a.usedVars {
 		args = append(args, "--var", value)
 	}
 	for _, setting := range slices.Concat(a.settings, settings) {
 		args = append(args, "--set", setting)
 	}
-	if slices.ContainsFunc(a.inputs, func(input string) bool { return input != "-" && strings.HasPrefix(input, "-") }) {
+	looksLikeFlag := func(input string) bool { return input != "-" && strings.HasPrefix(input, "-") }
+	if slices.ContainsFunc(a.inputs, looksLikeFlag) {
 		args = append(args, "--")
 	}
 	return append(args, a.inputs...)

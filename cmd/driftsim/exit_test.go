@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/sim"
 )
 
@@ -44,4 +45,16 @@ func TestWarningsAppearOnceAndInert(t *testing.T) {
 	a.warn([]string{"a\x1b[2J"})
 	a.warn([]string{"a\x1b[2J", "b"})
 	assert.Equal(t, "warning: a\\x1b[2J\nwarning: b\n", stderr.String())
+}
+
+func TestAReplayReadsTheSameClusterAndNamespace(t *testing.T) {
+	var stderr strings.Builder
+	a := &app{
+		stderr: &stderr, inputs: []string{"times.yaml"}, namespace: "shop", live: true,
+		vars: []string{"N=3", "TOKEN=hush"}, usedVars: []string{"N=3"},
+		cluster: clusterFlags{kubeconfig: "my config", context: "prod", timeout: dump.DefaultTimeout},
+	}
+	assert.Equal(t, exitFault, a.exit(&sim.Fault{Engine: "fast", Seed: 3}))
+	assert.Contains(t, stderr.String(), "run --engine fast --seed 3 --kubeconfig 'my config' --context prod --namespace shop --var N=3 times.yaml\n")
+	assert.Contains(t, stderr.String(), "driftsim import --kubeconfig 'my config' --context prod > cluster.yaml")
 }

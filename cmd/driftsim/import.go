@@ -4,59 +4,65 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/importer"
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/scenarios"
 )
 
 func (a *app) importCommand() *cobra.Command {
-	var name, now string
+	var options importer.Options
 	cmd := &cobra.Command{
 		Use:   "import [DUMP...]",
 		Short: "Turn a live cluster, or a dump of one, into a scenario",
-		Long: "Print a scenario that starts from the cluster's real nodes, placement and ages, and drifts\nevery NodePool. " +
-			"What is left out or approximated is noted at its top. Secrets and\nenvironment values are not copied.\n\n" +
-			"Name the cluster with --kubeconfig or --context, or give a DUMP: a file, or - for standard\ninput, with the YAML or JSON of\n  " + importer.Command,
-		Example: "  driftsim import --context prod > cluster.yaml\n  driftsim import dump.yaml > cluster.yaml\n  driftsim run cluster.yaml",
+		Long: `Print a scenario that starts from the cluster's real nodes, placement and ages, and drifts
+every NodePool. What is left out or approximated is noted at its top. Secrets and
+environment values are not copied.
+
+Name the cluster with --kubeconfig or --context, or give a DUMP: a file, or - for standard
+input, with the YAML or JSON of
+  ` + importer.Command,
+		Example: `  driftsim import --context prod > cluster.yaml
+  driftsim import dump.yaml > cluster.yaml
+  driftsim run cluster.yaml`,
 		Args: func(cmd *cobra.Command, inputs []string) error {
 			switch {
 			case len(inputs) == 0 && !a.cluster.given():
-				return usageError(cmd, fmt.Errorf("give --context, or name a file, or - for standard input, with the output of\n  %s", importer.Command))
+				return usageError(cmd, errors.New("give --context, or name a file, or - for standard input, with the output of\n  "+
+					importer.Command))
 			case len(inputs) > 0 && a.cluster.given():
 				return usageError(cmd, errors.New("a dump and a live cluster would mix two moments; give one of them"))
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, inputs []string) (err error) {
-			options := importer.Options{Name: name}
-			if now != "" {
-				if options.Now, err = time.Parse(time.RFC3339, now); err != nil {
-					return fmt.Errorf("--now: %q is not a time with its zone; write one such as 2026-01-05T09:00:00Z", now)
-				}
-			}
-			return a.importDump(cmd.Context(), inputs, options)
-		},
+		RunE: func(cmd *cobra.Command, inputs []string) error { return a.importDump(cmd.Context(), inputs, options) },
 	}
-	cmd.Flags().StringVar(&name, "name", "", "the scenario's `name` (default: that of the file that you save it in)")
-	cmd.Flags().StringVar(&now, "now", "", "the `time` that ages count to and the run starts at (default: the last in the dump)")
+	cmd.Flags().StringVar(&options.Name, "name", "", "the scenario's `name` (default: that of the file that you save it in)")
+	const nowHelp = "the `time` that ages count to and the run starts at (default: the last in the dump)"
+	cmd.Flags().Func("now", nowHelp, func(text string) error {
+		if options.Now.UnmarshalText([]byte(text)) != nil {
+			return errors.New("write a time with its zone, such as 2026-01-05T09:00:00Z")
+		}
+		return nil
+	})
 	a.cluster.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) readObjects(ctx context.Context, dumps []string) (*dump.Cluster, error) {
+// readObjects reads the wanted kinds of the live cluster, or else all of the dumps.
+func (a *app) readObjects(ctx context.Context, dumps []string, wanted func(kinds.Kind) bool) (*dump.Cluster, error) {
 	if a.cluster.given() {
-		return a.readCluster(ctx, everyKind)
+		return a.readCluster(ctx, wanted)
 	}
 	return dump.Load(ctx, a.stdin, dumps...)
 }
 
 func (a *app) importDump(ctx context.Context, inputs []string, options importer.Options) error {
 	const namedInNote = 3 // the scenario's comments name all
-	cluster, err := a.readObjects(ctx, inputs)
+	cluster, err := a.readObjects(ctx, inputs, everyKind)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +19,13 @@ import (
 
 func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "validate [INPUT...]",
-		Short:   "Check the input without simulating the rollout",
-		Long:    "Read the input, build the starting cluster and the sweep's settings, warn of\nconfiguration traps, and show each pool's drift budget over a week and the assumptions\nthat a run would make.\n\n" + inputHelp,
+		Use:   "validate [INPUT...]",
+		Short: "Check the input without simulating the rollout",
+		Long: `Read the input, build the starting cluster and the sweep's settings, warn of
+configuration traps, and show each pool's drift budget over a week and the assumptions
+that a run would make.
+
+` + inputHelp,
 		Example: "  driftsim validate scenario.yaml\n  kustomize build overlays/prod | driftsim validate -",
 		Args:    a.needsInput,
 		RunE:    func(cmd *cobra.Command, inputs []string) error { return a.validate(cmd.Context(), inputs) },
@@ -58,16 +63,11 @@ func (a *app) examplesCommand() *cobra.Command {
 }
 
 func (a *app) listExamples() error {
-	width := 0
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for _, example := range scenarios.Examples() {
-		width = max(width, len(example.Name))
+		_, _ = fmt.Fprintf(table, "%s\t%s\n", example.Name, example.Summary) // Flush does the writing
 	}
-	for _, example := range scenarios.Examples() {
-		if _, err := fmt.Fprintf(a.stdout, "%-*s  %s\n", width, example.Name, example.Summary); err != nil {
-			return err
-		}
-	}
-	return nil
+	return table.Flush()
 }
 
 func (a *app) printExample(name string) error {
@@ -88,12 +88,16 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the versions of driftsim, Karpenter and Go",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			version := "(unknown)"
-			if build, ok := debug.ReadBuildInfo(); ok {
-				version = build.Main.Version
-			}
-			_, err := fmt.Fprintf(a.stdout, "driftsim %s\nKarpenter %s\nGo %s\n", version, sim.KarpenterVersion, strings.TrimPrefix(runtime.Version(), "go"))
+			_, err := fmt.Fprintf(a.stdout, "driftsim %s\nKarpenter %s\nGo %s\n",
+				version(), sim.KarpenterVersion, strings.TrimPrefix(runtime.Version(), "go"))
 			return err
 		},
 	}
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "(unknown)"
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -20,24 +19,12 @@ type clusterFlags struct {
 
 func (f *clusterFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Var(word{&f.kubeconfig}, "kubeconfig", "read a live cluster, by default that of the current context in this `FILE`")
-	flags.Var(word{&f.context}, "context", "read the live cluster of the context `NAME`, by default in $KUBECONFIG or ~/.kube/config")
-	flags.DurationVar(&f.timeout, "request-timeout", dump.DefaultTimeout, "the longest `duration` to wait for one answer of a live cluster")
-}
-
-// word is a flag's value that may not be empty. An unset shell variable would otherwise
-// pick the current context, or the default namespace.
-type word struct{ value *string }
-
-func (w word) Type() string   { return "string" }
-func (w word) String() string { return *w.value }
-
-func (w word) Set(value string) error {
-	if value == "" {
-		return errors.New("the value is empty; give one or leave the flag out")
-	}
-	*w.value = value
-	return nil
+	flags.Func("kubeconfig", "read a live cluster, by default that of the current context in this `FILE`",
+		nonEmpty(&f.kubeconfig))
+	flags.Func("context", "read the live cluster of the context `NAME`, by default in $KUBECONFIG or ~/.kube/config",
+		nonEmpty(&f.context))
+	flags.DurationVar(&f.timeout, "request-timeout", dump.DefaultTimeout,
+		"the longest `duration` to wait for one answer of a live cluster")
 }
 
 func (f *clusterFlags) given() bool { return f.kubeconfig != "" || f.context != "" }
@@ -58,7 +45,8 @@ func (f *clusterFlags) args() (args []string) {
 
 // freezeHint is the way out for what needs the same input twice.
 func (f *clusterFlags) freezeHint() string {
-	return "save the cluster with `driftsim import " + shellWords(f.args()) + " > cluster.yaml`, and give that file in its place"
+	return "save the cluster with `driftsim import " + shellWords(f.args()) + " > cluster.yaml`, " +
+		"and give that file in its place"
 }
 
 func everyKind(kinds.Kind) bool { return true }
@@ -73,8 +61,7 @@ func (a *app) readCluster(ctx context.Context, wanted func(kinds.Kind) bool) (*d
 	}
 	// Commands that are suggested later name the context, since the current one may change.
 	a.cluster.context = server.Context
-	line := a.newProgress()
-	defer line.clear()
-	server.Timeout, server.OnProgress = a.cluster.timeout, line.reading
+	defer a.progress.clear()
+	server.Timeout, server.OnProgress = a.cluster.timeout, a.progress.reading
 	return server.Read(ctx, wanted)
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/kinds"
-	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -65,7 +64,7 @@ func assertLiveEqualsDump(t *testing.T, s *apiServer, nodes int) {
 func TestARealAPIServerWithARecordedCluster(t *testing.T) {
 	snapshot := filepath.Join(repository, "../shared/recordings/snapshot.yaml")
 	if _, err := os.Stat(snapshot); err != nil {
-		t.Skip("the recorded cluster is not beside the repository")
+		t.Skip("this needs ../shared/recordings/snapshot.yaml, beside the repository")
 	}
 	s := startAPIServer(t)
 	s.load(t, snapshot)
@@ -166,49 +165,4 @@ func assertPermissionsAreNamed(t *testing.T, s *apiServer) {
 	run := decode[result.Run](t, driftsim(t, exitDone, "run", "--context", "limited", "--format", "json").stdout)
 	assert.Equal(t, 2, run.Summary.NodesReplaced)
 	assert.Contains(t, strings.Join(run.Warnings, "\n"), `list persistentvolumes in API group ""`)
-}
-
-func TestMisusedClusterFlagsAreRefusedBeforeAnyRequest(t *testing.T) {
-	t.Setenv("KUBECONFIG", putFile(t, "", t.TempDir(), "kubeconfig"))
-	for command, want := range map[string]string{
-		"run --context=":                                 "the value is empty",
-		"run --kubeconfig= " + twoNodes:                  "the value is empty",
-		"run --namespace= " + twoNodes:                   "the value is empty",
-		"run --kubeconfig absent":                        "absent: cannot be read",
-		"run --context prod":                             "no context is defined",
-		"run --context prod --request-timeout 0":         "above 0",
-		"import --context prod dump.yaml":                "give one of them",
-		"calibrate --context prod --dump dump.yaml":      "give one of them",
-		"sweep --context prod --shard 0/2 --format json": "`driftsim import --context prod > cluster.yaml`",
-	} {
-		assert.Contains(t, driftsim(t, exitBadInput, strings.Fields(command)...).stderr, want, command)
-	}
-}
-
-func TestAReplayReadsTheSameClusterAndNamespace(t *testing.T) {
-	var stderr strings.Builder
-	a := &app{
-		stderr: &stderr, inputs: []string{"times.yaml"}, namespace: "shop", live: true,
-		cluster: clusterFlags{kubeconfig: "my config", context: "prod", timeout: dump.DefaultTimeout},
-	}
-	assert.Equal(t, exitFault, a.exit(&sim.Fault{Engine: "fast", Seed: 3}))
-	assert.Contains(t, stderr.String(), "run --engine fast --seed 3 --kubeconfig 'my config' --context prod --namespace shop times.yaml\n")
-	assert.Contains(t, stderr.String(), "driftsim import --kubeconfig 'my config' --context prod > cluster.yaml")
-}
-
-func TestAMergeKeepsTheNamespaceOfItsShards(t *testing.T) {
-	shard, out := t.TempDir(), t.TempDir()
-	driftsim(t, exitDone, append([]string{"sweep", twoNodes, "-n", "shop", "--shard", "0/1", "--out", shard}, smallGrid...)...)
-	got := driftsim(t, exitDone, "merge", shard, "--out", out, "--format", "csv")
-	assert.Contains(t, got.stdout, "minReady:shop/web")
-	assert.NotContains(t, got.stderr, "is not used")
-}
-
-func TestReadingAClusterDrawsOneLineAndClearsIt(t *testing.T) {
-	var terminal strings.Builder
-	line := &progress{terminal: &terminal}
-	line.reading("nodeclaims", 8)
-	line.reading("pods", 508)
-	line.clear()
-	assert.Regexp(t, `^\r[^\r\n]*8 objects, now nodeclaims\r[^\r\n]*508 objects, now pods +\r +\r$`, terminal.String())
 }

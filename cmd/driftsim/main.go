@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -35,11 +36,15 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
+	progress *progress
+
 	args      []string // the whole command line
 	inputs    []string
 	namespace string
 	cluster   clusterFlags
 	live      bool     // the scenario was read from the cluster
+	vars      []string // each NAME=VALUE of --var
+	usedVars  []string // those that play a part in the scenario
 	settings  []string // each path=value in force, those from shorthand flags included
 	compared  []string // the engines that this command runs only within a verification
 	warned    map[string]bool
@@ -47,10 +52,10 @@ type app struct {
 
 // run is the whole program. It returns the exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, args: args, warned: map[string]bool{}}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr), args: args, warned: map[string]bool{}}
 	defer func() {
 		if cause := recover(); cause != nil {
-			status = a.panicked(cause)
+			status = a.fault(fmt.Sprint(cause), string(debug.Stack()), a.quotableArgs())
 		}
 	}()
 	root := a.rootCommand()
@@ -87,8 +92,10 @@ regression; 2 bad input or usage; 3 a fault in driftsim; 130 interrupted.`,
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.runCommand(), a.sweepCommand(), a.tuneCommand(), a.verifyCommand(), a.compareCommand(), a.mergeCommand(),
-		a.validateCommand(), a.importCommand(), a.calibrateCommand(), a.examplesCommand(), a.schemaCommand(), a.versionCommand())
+	root.AddCommand(
+		a.runCommand(), a.sweepCommand(), a.tuneCommand(), a.verifyCommand(), a.compareCommand(), a.mergeCommand(),
+		a.validateCommand(), a.importCommand(), a.calibrateCommand(), a.examplesCommand(), a.schemaCommand(),
+		a.versionCommand())
 	addCompletion(root)
 	return root
 }

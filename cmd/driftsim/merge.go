@@ -16,13 +16,13 @@ import (
 )
 
 type mergeFlags struct {
-	simulation
-	inputs  []string
-	workers int
+	sim.MergeOptions
+	destination
+	inputs []string
 }
 
 func (a *app) mergeCommand() *cobra.Command {
-	f := mergeFlags{simulation: simulation{engine: sim.Engines()[0]}}
+	var f mergeFlags
 	cmd := &cobra.Command{
 		Use:   "merge SHARD...",
 		Short: "Join the shards of a sweep into its result",
@@ -38,13 +38,15 @@ sweep's input. It is read from the paths that the shards were given, or from --i
   driftsim merge from-the-cluster/*.json --input my-manifests/ --format csv`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.merge(cmd, paths, f) },
 	}
-	cmd.Flags().StringArrayVar(&f.inputs, "input", nil, "where an `INPUT` of the sweep is now; repeatable (default: where the shards read it)")
-	cmd.Flags().StringArray("var", nil, "each --var of the sweep, as `NAME=VALUE`, since shards hold none; repeatable")
-	cmd.Flags().VarP(word{&a.namespace}, "namespace", "n", "the `NAME` of the namespace of manifests that name none (default: the shards')")
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.inputs, "input", nil,
+		"where an `INPUT` of the sweep is now; repeatable (default: where the shards read it)")
+	flags.StringArrayVar(&a.vars, "var", nil, "each --var of the sweep, as `NAME=VALUE`, since shards hold none; repeatable")
+	flags.FuncP("namespace", "n", "the `NAME` of the namespace of manifests that name none (default: the shards')",
+		nonEmpty(&a.namespace))
 	a.cluster.addFlags(cmd)
-	cmd.Flags().StringVar(&f.format, "format", "text", "`format` of standard output: "+formatHelp)
-	cmd.Flags().StringVar(&f.out, "out", "", "write report.html, results.json, results.csv and the charts into `DIR`")
-	addWorkersFlag(cmd, &f.workers)
+	f.addFlags(cmd, sweepOutputs)
+	addWorkersFlag(cmd, &f.Workers)
 	return cmd
 }
 
@@ -52,9 +54,7 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 	if len(paths) == 0 {
 		return usageError(cmd, errors.New("no shards: give the files or folders that `driftsim sweep --shard` wrote"))
 	}
-	if err := errors.Join(f.check(cmd), checkWorkers(f.workers)); err != nil {
-		return usageError(cmd, err)
-	}
+	ctx := cmd.Context()
 	shards, err := a.readShards(paths)
 	if err != nil {
 		return err
@@ -62,36 +62,39 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 	if err := prepareFolder(f.out); err != nil {
 		return err
 	}
-	recorded, bar := shards[0].Shard, a.newProgress()
+	recorded := shards[0].Shard
 	a.settings, a.compared = recorded.Settings, sim.Engines()[1:]
 	a.namespace = cmp.Or(a.namespace, recorded.Namespace)
-	options := sim.MergeOptions{Workers: f.workers, OnProgress: bar.update}
-	if options.Scenario, err = a.sweptInput(cmd.Context(), f.inputs, recorded.Inputs); err != nil {
-		return err
-	}
-	sweep, err := sim.Merge(cmd.Context(), shards, options)
-	if errors.Is(err, sim.ErrOtherInput) {
-		if a.live {
-			return fmt.Errorf("context %s: %w; a live cluster changes, so give --input the file from `driftsim import` that they read", a.cluster.context, err)
-		}
-		if f.inputs != nil {
-			return fmt.Errorf("--input %s: %w; give the same documents and --var, or merge without it", shellWords(f.inputs), err)
-		}
-		a.tell("warning: " + shellWords(recorded.Inputs) + " is not used: it has changed since the shards were run, or a --var differs.")
-		options.Scenario = nil
-		sweep, err = sim.Merge(cmd.Context(), shards, options)
-	}
-	if bar.clear(); err != nil {
-		return err
-	}
-	if options.Scenario == nil && (f.out != "" || sweep.Unconfirmed == sim.UnconfirmedWithoutInput) {
-		a.tell("warning: the sweep's input is not at hand, so nothing is confirmed on the real controllers and report.html follows no run. Give it with --input, and any --var.")
-	}
-	files, err := a.sweepFiles(cmd.Context(), options.Scenario, sweep, f.out)
+	f.OnProgress = a.progress.update
+	f.Scenario, err = a.sweptInput(ctx, f.inputs, recorded.Inputs)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(a.finishSweep(sweep, f.simulation, files), cmd.Context().Err())
+	sweep, err := sim.Merge(ctx, shards, f.MergeOptions)
+	switch otherInput := errors.Is(err, sim.ErrOtherInput); {
+	case otherInput && a.live:
+		return fmt.Errorf("context %s: %w; a live cluster changes, so give --input the file from `driftsim import` that they read",
+			a.cluster.context, err)
+	case otherInput && f.inputs != nil:
+		return fmt.Errorf("--input %s: %w; give the same documents and --var, or merge without it", shellWords(f.inputs), err)
+	case otherInput:
+		a.tell("warning: " + shellWords(recorded.Inputs) + " is not used: it has changed since the shards were run, or a --var differs.")
+		f.Scenario = nil
+		sweep, err = sim.Merge(ctx, shards, f.MergeOptions)
+	}
+	a.progress.clear()
+	if err != nil {
+		return err
+	}
+	if f.Scenario == nil && (f.out != "" || sweep.Unconfirmed == sim.UnconfirmedWithoutInput) {
+		a.tell("warning: the sweep's input is not at hand, so nothing is confirmed on the real controllers " +
+			"and report.html follows no run. Give it with --input, and any --var.")
+	}
+	files, err := a.sweepFiles(ctx, f.Scenario, sweep, f.out)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(a.finishSweep(sweep, f.format, files), ctx.Err())
 }
 
 // readShards returns a whole set, in order.
@@ -116,7 +119,6 @@ func (a *app) sweptInput(ctx context.Context, given, recorded []string) (*scenar
 		return a.read(ctx, given)
 	}
 	if slices.ContainsFunc(recorded, isStream) {
-		a.args, _ = keepVars(a.args, nil) // the page quotes them, and only reading tells which are no secret
 		return nil, nil
 	}
 	scenario, _ := a.read(ctx, recorded) // the paths of another machine

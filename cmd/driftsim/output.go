@@ -10,30 +10,35 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"github.com/driftsim/driftsim/report"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-type format struct {
-	run   func(io.Writer, *result.Run) error
-	sweep func(io.Writer, *result.Sweep) error
+var (
+	runFormats = formats[*result.Run]{
+		"text": report.RunText, "json": report.JSON[*result.Run], "csv": report.RunCSV,
+		"junit": report.RunJUnit, "markdown": report.RunMarkdown, "baseline": report.RunBaseline,
+	}
+	sweepFormats = formats[*result.Sweep]{
+		"text": report.SweepText, "json": report.JSON[*result.Sweep], "csv": report.SweepCSV,
+		"junit": report.SweepJUnit, "markdown": report.SweepMarkdown, "baseline": report.SweepBaseline,
+	}
+)
+
+// The files that --out always holds.
+const jsonName, csvName, reportName = "results.json", "results.csv", "report.html"
+
+// destination holds --format and --out.
+type destination struct{ format, out string }
+
+func (d *destination) addFlags(cmd *cobra.Command, files string) {
+	sweepFormats.addFlag(cmd, &d.format)
+	cmd.Flags().Func("out", "write "+files+" into `DIR`", nonEmpty(&d.out))
 }
 
-var formats = map[string]format{
-	"text": {report.RunText, report.SweepText},
-	"json": {report.JSON[*result.Run], report.JSON[*result.Sweep]},
-	"csv":  {report.RunCSV, report.SweepCSV},
-
-	"junit":    {report.RunJUnit, report.SweepJUnit},
-	"markdown": {report.RunMarkdown, report.SweepMarkdown},
-	"baseline": {report.RunBaseline, report.SweepBaseline},
-}
-
-const formatHelp = "text, json or csv; for CI, junit, markdown or baseline"
-
-// resultFormats are those that --out writes, as results.FORMAT.
-var resultFormats = []string{"json", "csv"}
-
+// output is a file that is yet to be written.
 type output struct {
 	path  string
 	write func(io.Writer) error
@@ -46,25 +51,35 @@ func verbatim(content []byte) func(io.Writer) error {
 	}
 }
 
-// publish writes a result to its files, then to stdout, since a closed pipe
-// there ends the process. One failed write does not cost the others.
-func (a *app) publish(s simulation, render func(format, io.Writer) error, extra []output) error {
-	var files []output
-	if s.out != "" {
-		for _, name := range resultFormats {
-			files = append(files, output{filepath.Join(s.out, "results."+name), func(w io.Writer) error { return render(formats[name], w) }})
-		}
+// writer binds a result to one of its formats.
+func (f formats[R]) writer(name string, r R) func(io.Writer) error {
+	return func(w io.Writer) error { return f[name](w, r) }
+}
+
+// files are a result's data files in a folder. Without a folder there are none.
+func (f formats[R]) files(folder string, r R) []output {
+	if folder == "" {
+		return nil
 	}
+	return []output{
+		{filepath.Join(folder, jsonName), f.writer("json", r)},
+		{filepath.Join(folder, csvName), f.writer("csv", r)},
+	}
+}
+
+// publish writes the files, and then stdout, since a closed pipe there ends the process.
+// One failed write does not cost the others.
+func (a *app) publish(files []output, stdout func(io.Writer) error) error {
 	var failures []error
 	var written string
-	for _, file := range append(files, extra...) {
+	for _, file := range files {
 		if err := a.save(file); err != nil {
 			failures = append(failures, cannotWrite(file.path, err))
 		} else {
 			written += "wrote " + file.path + "\n"
 		}
 	}
-	failures = append(failures, render(formats[s.format], a.stdout))
+	failures = append(failures, stdout(a.stdout))
 	a.tell(written)
 	return errors.Join(failures...)
 }
@@ -130,12 +145,12 @@ func prepareFolder(folder string) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return cannotWrite(folder, err)
 	}
-	for _, name := range resultFormats {
-		if err := checkWritable(filepath.Join(folder, "results."+name)); err != nil {
+	for _, name := range []string{jsonName, csvName, reportName} {
+		if err := checkWritable(filepath.Join(folder, name)); err != nil {
 			return err
 		}
 	}
-	return checkWritable(filepath.Join(folder, reportName))
+	return nil
 }
 
 func checkWritable(path string) error {

@@ -17,8 +17,8 @@ type progress struct {
 	width         int // of the line that reading has drawn
 }
 
-func (a *app) newProgress() *progress {
-	if file, ok := a.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+func newProgress(stderr io.Writer) *progress {
+	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		return &progress{terminal: file}
 	}
 	return &progress{}
@@ -62,6 +62,7 @@ func (p *progress) reading(resource string, objects int) {
 func (p *progress) clear() {
 	if p.width > 0 {
 		_, _ = fmt.Fprintf(p.terminal, "\r%*s\r", p.width, "")
+		p.width = 0
 	}
 	if p.bar != nil {
 		_ = p.bar.Clear()

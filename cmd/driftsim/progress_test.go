@@ -33,6 +33,15 @@ func TestALogGetsNoBar(t *testing.T) {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	require.NoError(t, err)
 	defer log.Close()
-	(&app{stderr: log}).newProgress().update(1, 2)
+	newProgress(log).update(1, 2)
 	assert.Empty(t, read(t, log.Name()))
+}
+
+func TestReadingAClusterDrawsOneLineAndClearsIt(t *testing.T) {
+	var terminal strings.Builder
+	line := &progress{terminal: &terminal}
+	line.reading("nodeclaims", 8)
+	line.reading("pods", 508)
+	line.clear()
+	assert.Regexp(t, `^\r[^\r\n]*8 objects, now nodeclaims\r[^\r\n]*508 objects, now pods +\r +\r$`, terminal.String())
 }

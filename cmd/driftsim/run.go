@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -14,8 +16,8 @@ import (
 )
 
 type runFlags struct {
-	simulation
-	pacing
+	sim.SweepOptions
+	destination
 	events string
 }
 
@@ -24,7 +26,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [INPUT...]",
 		Short: "Simulate one scenario and explain the result",
-		Long:  "Simulate a rollout, a fault or a load: how long it takes, why, and what it does to\nservices, nodes and cost.\n\n" + inputHelp,
+		Long: "Simulate a rollout, a fault or a load: how long it takes, why, and what it does to\n" +
+			"services, nodes and cost.\n\n" + inputHelp,
 		Example: `  driftsim run java-slow-start
   driftsim run zone-outage
   driftsim run my-manifests/ --budget 10% --interval 15m
@@ -35,50 +38,45 @@ func (a *app) runCommand() *cobra.Command {
 		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return a.run(cmd, inputs, f) },
 	}
-	f.simulation.addFlags(cmd, "repeat on `N` seeds and report the spread", "write report.html, results.json and results.csv into `DIR`")
+	addSeedFlags(cmd, &f.Seed, &f.Seeds, "repeat on `N` seeds and report the spread")
+	addEngineFlag(cmd, &f.Engine)
+	f.addFlags(cmd, "report.html, results.json and results.csv")
 	a.addInputFlags(cmd)
-	f.pacing.addFlags(cmd)
-	cmd.Flags().StringVar(&f.events, "events", "", "write the event log to `FILE` as CSV (one seed only)")
+	a.addPacingFlags(cmd)
+	cmd.Flags().Func("events", "write the event log to `FILE` as CSV (one seed only)", nonEmpty(&f.events))
 	return cmd
 }
 
-func (f *runFlags) check(cmd *cobra.Command) error {
-	if f.events != "" && f.seeds > 0 {
-		return errors.New("--events logs one seed; drop --seeds and pick the seed with --seed")
-	}
-	return errors.Join(f.pacing.check(cmd), f.simulation.check(cmd))
-}
-
 func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
-	if err := f.check(cmd); err != nil {
-		return usageError(cmd, err)
+	if f.events != "" && f.Seeds > 0 {
+		return usageError(cmd, errors.New("--events logs one seed; drop --seeds and pick the seed with --seed"))
 	}
-	a.settings = append(a.settings, f.settings()...)
-	scenario, err := a.load(cmd.Context(), inputs)
+	ctx := cmd.Context()
+	scenario, err := a.load(ctx, inputs)
 	if err != nil {
 		return err
 	}
 	if err := prepareFolder(f.out); err != nil {
 		return err
 	}
-	if f.seeds == 0 {
-		return a.runOnce(cmd, scenario, f)
+	if f.Seeds == 0 {
+		return a.runOnce(ctx, scenario, f)
 	}
-	bar := a.newProgress()
-	repeats, err := sim.Repeat(cmd.Context(), scenario, sim.SweepOptions{Engine: f.engine, Seed: f.firstSeed(cmd), Seeds: f.seeds, OnProgress: bar.update})
-	bar.clear()
+	f.OnProgress = a.progress.update
+	repeats, err := sim.Repeat(ctx, scenario, f.SweepOptions)
+	a.progress.clear()
 	if err != nil {
 		return err
 	}
-	var files []output
+	files := sweepFormats.files(f.out, repeats)
 	if f.out != "" {
-		files = append(files, a.sweepReport(cmd.Context(), scenario, repeats, f.out))
+		files = append(files, a.sweepReport(ctx, scenario, repeats, f.out))
 	}
-	return cmp.Or(a.finishSweep(repeats, f.simulation, files), cmd.Context().Err())
+	return cmp.Or(a.finishSweep(repeats, f.format, files), ctx.Err())
 }
 
-func (a *app) runOnce(cmd *cobra.Command, scenario *scenarios.Scenario, f runFlags) error {
-	options := sim.Options{Engine: f.engine, Seed: f.firstSeed(cmd), Timeline: f.out != ""}
+func (a *app) runOnce(ctx context.Context, scenario *scenarios.Scenario, f runFlags) error {
+	options := sim.Options{Engine: f.Engine, Seed: f.Seed, Timeline: f.out != ""}
 	var events []result.Event
 	var files []output
 	if f.events != "" {
@@ -88,16 +86,15 @@ func (a *app) runOnce(cmd *cobra.Command, scenario *scenarios.Scenario, f runFla
 		options.OnEvent = func(e result.Event) { events = append(events, e) }
 		files = append(files, output{f.events, func(w io.Writer) error { return report.EventsCSV(w, events) }})
 	}
-	run, err := sim.Run(cmd.Context(), scenario, options)
+	run, err := sim.Run(ctx, scenario, options)
 	if err != nil {
 		return err
 	}
 	if f.out != "" {
-		files = append(files, a.runReport(run, f.out))
+		page := func(w io.Writer) error { return report.RunHTML(w, run, a.origin()) }
+		files = append(files, output{filepath.Join(f.out, reportName), page})
 	}
 	a.warn(run.Warnings)
-	if err := a.publish(f.simulation, func(format format, w io.Writer) error { return format.run(w, run) }, files); err != nil {
-		return err
-	}
-	return verdict(run.Checks)
+	err = a.publish(append(runFormats.files(f.out, run), files...), runFormats.writer(f.format, run))
+	return cmp.Or(err, verdict(run.Checks))
 }

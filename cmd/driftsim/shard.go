@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,57 +14,50 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-const shardFile = "results.json"
-
-func (f *sweepFlags) parseShard() (*sim.Shard, error) {
-	i, n, _ := strings.Cut(f.shard, "/")
+func (f *sweepFlags) setShard(text string) error {
+	i, n, _ := strings.Cut(text, "/")
 	index, badIndex := strconv.Atoi(i)
 	count, badCount := strconv.Atoi(n)
 	if badIndex != nil || badCount != nil {
-		return nil, fmt.Errorf("--shard %q is not i/n; write 0/4 for the first of four", f.shard)
+		return errors.New("it is not i/n; write 0/4 for the first of four")
 	}
-	shard := &sim.Shard{Index: index, Count: count}
-	switch err := shard.Check(); {
-	case err != nil:
-		return nil, fmt.Errorf("--shard: %w", err)
-	case f.format != "text" && f.format != "json":
-		return nil, fmt.Errorf("a shard is partial, so it has no --format %s; ask that of `driftsim merge`", f.format)
-	case f.format != "json" && f.out == "":
-		return nil, errors.New("the shard's runs would be lost; add --out DIR, or --format json")
-	}
-	return shard, nil
+	f.Shard = &sim.Shard{Index: index, Count: count}
+	return f.Shard.Check()
 }
 
-// checkShard refuses a shard that could not be merged: one of a live cluster,
-// or one in a loop that would leave only the last of them.
-func (a *app) checkShard(folder string, shard *sim.Shard) error {
-	if a.cluster.given() {
+// A shard has no table, chart or page, which could be taken for the whole sweep's.
+var shardFormats = formats[*result.Sweep]{"text": report.ShardText, "json": report.JSON[*result.Sweep]}
+
+// checkShard refuses a shard that could not be merged, or that would take the place of another.
+func (a *app) checkShard(f sweepFlags) error {
+	switch {
+	case shardFormats[f.format] == nil:
+		return fmt.Errorf("a shard is partial, so it has no --format %s; ask that of `driftsim merge`", f.format)
+	case f.format != "json" && f.out == "":
+		return errors.New("the shard's runs would be lost; add --out DIR, or --format json")
+	case a.cluster.given():
 		return errors.New("shards must share one input, and a live cluster changes between reads; " + a.cluster.freezeHint())
 	}
-	path := filepath.Join(folder, shardFile)
-	if info, err := os.Stat(path); folder == "" || err != nil || !info.Mode().IsRegular() {
+	path := filepath.Join(f.out, jsonName)
+	if info, err := os.Stat(path); f.out == "" || err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	if there, err := a.readResult(path); err == nil && there.Shard != nil && there.Shard.Count == shard.Count && there.Shard.Index != shard.Index {
-		return fmt.Errorf("%s holds shard %d/%d, which this one would replace; give each shard its own --out", path, there.Shard.Index, there.Shard.Count)
+	there, err := a.readResult(path)
+	if err == nil && there.Shard != nil && there.Shard.Count == f.Shard.Count && there.Shard.Index != f.Shard.Index {
+		return fmt.Errorf("%s holds shard %d/%d, which this one would replace; give each shard its own --out",
+			path, there.Shard.Index, there.Shard.Count)
 	}
 	return nil
 }
 
-// finishShard writes no table, chart or page, which could be taken for the whole sweep's.
-func (a *app) finishShard(shard *result.Sweep, s simulation) error {
+func (a *app) finishShard(shard *result.Sweep, to destination) error {
 	shard.Shard.Inputs, shard.Shard.Settings, shard.Shard.Namespace = a.inputs, a.settings, a.namespace
 	a.warn(shard.Warnings)
 	var files []output
-	if s.out != "" {
-		files = []output{{filepath.Join(s.out, shardFile), func(w io.Writer) error { return report.JSON(w, shard) }}}
+	if to.out != "" {
+		files = []output{{filepath.Join(to.out, jsonName), shardFormats.writer("json", shard)}}
 	}
-	render := report.ShardText
-	if s.format == "json" {
-		render = report.JSON[*result.Sweep]
-	}
-	s.out = ""
-	err := a.publish(s, func(_ format, w io.Writer) error { return render(w, shard) }, files)
+	err := a.publish(files, shardFormats.writer(to.format, shard))
 	if err == nil && shard.Interrupted {
 		return context.Canceled
 	}

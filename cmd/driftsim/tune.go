@@ -2,33 +2,27 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/report"
-	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-var errGoalMissed = errors.New("no setting meets the goal")
-
-type tuneFlags struct {
-	sweepFlags
-	goals, pdbSizes, doNotDisrupt []string
-	deadline                      string
-	maxExtraNodes                 int
-}
-
 func (a *app) tuneCommand() *cobra.Command {
-	var f tuneFlags
+	var f sweepFlags
+	var options sim.TuneOptions
+	var goals []string
 	cmd := &cobra.Command{
 		Use:   "tune [INPUT...]",
 		Short: "Find the fastest rollout that keeps your pods serving, and print its budgets",
@@ -43,56 +37,44 @@ nothing meets the goal, the exit status is 1 and the output says what would help
   driftsim tune my-manifests/ --min-available 80% --min-available checkout=90% --deadline 4h
   driftsim tune my-manifests/ --min-available 90% --pdb 1,10% --do-not-disrupt 5m --out out/`,
 		Args: a.needsInput,
-		RunE: func(cmd *cobra.Command, inputs []string) error { return a.tune(cmd, inputs, f) },
+		RunE: func(cmd *cobra.Command, inputs []string) error {
+			shares, err := readGoals(goals)
+			if err != nil {
+				return usageError(cmd, err)
+			}
+			options.MinAvailable, options.Workloads = shares[""], lo.OmitByKeys(shares, []string{""})
+			return a.tune(cmd.Context(), inputs, f, options)
+		},
 	}
-	f.addFlags(cmd, "judge a setting on `N` seeds, and the winner on N more (default and least: 20)",
-		"write report.html, results.json, results.csv and the charts into `DIR`")
+	f.addFlags(cmd, "judge a setting on `N` seeds, and the winner on N more (default and least: 20)", "the winner")
 	a.addInputFlags(cmd)
-	addWorkersFlag(cmd, &f.workers)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.goals, "min-available", nil, "the `share` of each workload that must stay warm, as 90%, or of one, as checkout=95%; repeatable")
-	flags.StringVar(&f.deadline, "deadline", "", "the longest `duration` that the rollout may take, such as 4h or 2d")
-	flags.IntVar(&f.maxExtraNodes, "max-extra-nodes", 0, "allow at most `N` nodes above the starting count (default: any number)")
-	flags.StringArrayVar(&f.budgets, "budget", nil, "drift budgets to try, a `list` such as 1,10%,25% (default: from 1 to 100%)")
-	flags.StringArrayVar(&f.intervals, "interval", nil, "drift intervals to try, a `list` such as 0s,5m,15m (default: from 0s to 1h)")
-	flags.StringArrayVar(&f.pdbSizes, "pdb", nil, "also try each maxUnavailable in a `list` such as 1,10% on the workloads' PDBs")
-	flags.StringArrayVar(&f.doNotDisrupt, "do-not-disrupt", nil, "also try each duration in a `list` such as 5m,10m as karpenter.sh/do-not-disrupt on their pods")
-	flags.BoolVar(&f.verify, "verify", false, "confirm the winner on the real controllers at any size; --verify=false never does (default: if small and short)")
+	flags.Func("min-available", "the `share` of each workload that must stay warm, as 90%, or of one, as checkout=95%; repeatable",
+		listed(&goals))
+	flags.Func("deadline", "the longest `duration` that the rollout may take, such as 4h or 2d", func(text string) (err error) {
+		options.Deadline, err = units.ParseDuration(text)
+		if err != nil || options.Deadline == 0 {
+			return errors.New("write a duration above 0, such as 90m, 4h or 2d")
+		}
+		return nil
+	})
+	flags.Func("max-extra-nodes", "allow at most `N` nodes above the starting count (default: any number)", func(text string) error {
+		options.MaxExtraNodes = new(int)
+		return atLeast(0, options.MaxExtraNodes)(text)
+	})
+	flags.Func("budget", "drift budgets to try, a `list` such as 1,10%,25% (default: from 1 to 100%)", listed(&f.Budgets))
+	flags.Func("interval", "drift intervals to try, a `list` such as 0s,5m,15m (default: from 0s to 1h)", listed(&f.Intervals))
+	flags.Func("pdb", "also try each maxUnavailable in a `list` such as 1,10% on the workloads' PDBs", listed(&options.PDBSizes))
+	flags.Func("do-not-disrupt", "also try each duration in a `list` such as 5m,10m as karpenter.sh/do-not-disrupt on their pods",
+		listed(&options.DoNotDisrupt))
 	return cmd
-}
-
-func (f *tuneFlags) options(cmd *cobra.Command) (options sim.TuneOptions, err error) {
-	if options.SweepOptions, err = f.sweepFlags.options(cmd); err != nil {
-		return options, err
-	}
-	if options.PDBSizes, err = axisValues("pdb", f.pdbSizes); err != nil {
-		return options, err
-	}
-	if options.DoNotDisrupt, err = axisValues("do-not-disrupt", f.doNotDisrupt); err != nil {
-		return options, err
-	}
-	if cmd.Flags().Changed("deadline") {
-		if options.Deadline, err = units.ParseDuration(f.deadline); err != nil || options.Deadline == 0 {
-			return options, fmt.Errorf("--deadline %q is not a duration above 0; write one such as 90m, 4h or 2d", f.deadline)
-		}
-	}
-	if cmd.Flags().Changed("max-extra-nodes") {
-		if options.MaxExtraNodes = &f.maxExtraNodes; f.maxExtraNodes < 0 {
-			return options, fmt.Errorf("--max-extra-nodes is %d; use 0 or more", f.maxExtraNodes)
-		}
-	}
-	options.Workloads, err = readGoals(f.goals)
-	options.MinAvailable = options.Workloads[""]
-	delete(options.Workloads, "")
-	return options, err
 }
 
 // A bare number is refused, since in a PDB's minAvailable it would count pods.
 var goalForm = regexp.MustCompile(`^(?:([^=\s]+)=)?(\d+(?:\.\d+)?)%$`)
 
 // readGoals returns shares by workload, with that for all under "".
-func readGoals(lists []string) (map[string]float64, error) {
-	values, err := axisValues("min-available", lists)
+func readGoals(values []string) (map[string]float64, error) {
 	goals := map[string]float64{}
 	for _, value := range values {
 		parts := goalForm.FindStringSubmatch(value)
@@ -104,45 +86,39 @@ func readGoals(lists []string) (map[string]float64, error) {
 			return nil, fmt.Errorf("--min-available %s is above 100%%", value)
 		}
 		if _, repeated := goals[parts[1]]; repeated {
-			return nil, fmt.Errorf("--min-available %s gives two goals for %s; keep one", strings.Join(values, ","), cmp.Or(parts[1], "all workloads"))
+			return nil, fmt.Errorf("--min-available %s gives two goals for %s; keep one",
+				strings.Join(values, ","), cmp.Or(parts[1], "all workloads"))
 		}
 		goals[parts[1]] = share
 	}
-	return goals, err
+	return goals, nil
 }
 
-func (a *app) tune(cmd *cobra.Command, inputs []string, f tuneFlags) error {
-	options, err := f.options(cmd)
-	if err != nil {
-		return usageError(cmd, err)
-	}
-	scenario, err := a.prepareSweep(cmd.Context(), inputs, f.sweepFlags)
+func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options sim.TuneOptions) error {
+	scenario, err := a.prepareSweep(ctx, inputs, f)
 	if err != nil {
 		return err
 	}
-	bar := a.newProgress()
-	options.OnProgress = bar.update
-	tuned, err := sim.Tune(cmd.Context(), scenario, options)
-	bar.clear()
+	options.SweepOptions = f.SweepOptions
+	options.OnProgress = a.progress.update
+	tuned, err := sim.Tune(ctx, scenario, options)
+	a.progress.clear()
+	if err != nil {
+		return err
+	}
+	files, err := a.sweepFiles(ctx, scenario, tuned, f.out)
 	if err != nil {
 		return err
 	}
 	// Ctrl-C during the confirmation leaves the answer whole, but the command cut short.
-	return cmp.Or(a.finishTune(cmd, scenario, tuned, f.simulation), cmd.Context().Err())
+	return cmp.Or(a.finishTune(tuned, f.format, files), ctx.Err())
 }
 
-func (a *app) finishTune(cmd *cobra.Command, scenario *scenarios.Scenario, tuned *result.Sweep, s simulation) error {
-	files, err := a.sweepFiles(cmd.Context(), scenario, tuned, s.out)
-	if err != nil {
-		return err
-	}
+func (a *app) finishTune(tuned *result.Sweep, format string, files []output) error {
 	a.warn(tuned.Warnings)
-	err = a.publish(s, func(format format, w io.Writer) error {
-		if s.format == "text" && w == a.stdout {
-			return report.TuneText(w, tuned)
-		}
-		return format.sweep(w, tuned)
-	}, files)
+	tuneFormats := maps.Clone(sweepFormats)
+	tuneFormats["text"] = report.TuneText
+	err := a.publish(files, tuneFormats.writer(format, tuned))
 	if v := tuned.Verification; v != nil && !v.Agree {
 		args := []string{"verify", "--seed", fmt.Sprint(v.Fast.Runs[0].Seed)}
 		a.tell("warning: the real controllers did not confirm the rollout time. To see both engines side by side:")

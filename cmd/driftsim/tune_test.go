@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -94,47 +93,5 @@ func TestPastingTheRecommendationKeepsThePromise(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestAMissedGoalExitsOneAndStillReports(t *testing.T) {
-	out := t.TempDir()
-	got := driftsim(t, exitCheckFailed, "tune", twoNodes, "--min-available", "90%", "--seeds", "3", "--format", "json", "--out", out)
-	tuned := decode[result.Sweep](t, got.stdout)
-	assert.Nil(t, tuned.Recommendation)
-	assert.Equal(t, "default/web", tuned.Tuning.ClosestMiss.Workload)
-	assert.Equal(t, 20, tuned.Tuning.ClosestMiss.Seeds)
-	assert.Contains(t, got.stderr, "uses 20 seeds, not 3")
-	assert.Contains(t, read(t, out, "report.html"), "at least 10 replicas")
-}
-
-func TestAnInterruptedTuningRecommendsNothing(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	got := invoke(ctx, nil, "tune", twoNodes, "--min-available", "50%")
-	assert.Equal(t, exitInterrupted, got.status)
-	assert.Empty(t, got.stdout)
-}
-
-func TestBadTuning(t *testing.T) {
-	const goal = "--min-available 50% "
-	for flags, want := range map[string]string{
-		"":                            "no workload has a goal",
-		"--min-available 0.9":         "write 90%",
-		"--min-available 101%":        "above 100%",
-		"--min-available=":            "empty value",
-		"--min-available 50%,60%":     "two goals for all workloads",
-		"--min-available wbe=50%":     "such as default/web",
-		goal + "--deadline 90":        "such as 90m",
-		goal + "--deadline 0s":        "above 0",
-		goal + "--max-extra-nodes -1": "use 0 or more",
-		goal + "--pdb 1":              "add one to the manifests",
-		goal + "--do-not-disrupt 1d":  "such as 5m",
-		goal + "--interval 7m":        "6m or 10m",
-		goal + "--set events=[]":      "nothing drifts",
-	} {
-		got := driftsim(t, exitBadInput, append(strings.Fields("tune "+flags), twoNodes)...)
-		assert.Contains(t, got.stderr, want)
-		assert.Empty(t, got.stdout)
 	}
 }

@@ -1,9 +1,8 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 
@@ -16,22 +15,11 @@ import (
 
 const slowNotice = "note: the real controllers take minutes per seed at 100 nodes"
 
-var errDisagree = errors.New("the engines do not agree")
-
-var verifyFormats = map[string]func(io.Writer, *result.Verification) error{
-	"text": report.VerificationText,
-	"json": report.JSON[*result.Verification],
-}
-
-type verifyFlags struct {
-	seeding
-	pacing
-	format  string
-	workers int
-}
+var verifyFormats = formats[*result.Verification]{"text": report.VerificationText, "json": report.JSON[*result.Verification]}
 
 func (a *app) verifyCommand() *cobra.Command {
-	var f verifyFlags
+	var options sim.VerifyOptions
+	var format string
 	cmd := &cobra.Command{
 		Use:   "verify [INPUT...]",
 		Short: "Hold the fast engine to Karpenter's real controllers on your scenario",
@@ -45,40 +33,32 @@ at 100 nodes.
   driftsim verify my-manifests/ --budget 10% --interval 15m
   driftsim verify scenario.yaml --seeds 9 --format json`,
 		Args: a.needsInput,
-		RunE: func(cmd *cobra.Command, inputs []string) error { return a.verify(cmd, inputs, f) },
+		RunE: func(cmd *cobra.Command, inputs []string) error {
+			return a.verify(cmd.Context(), inputs, options, format)
+		},
 	}
-	f.seeding.addFlags(cmd, "compare on `N` seeds (default 3)")
-	f.pacing.addFlags(cmd)
+	addSeedFlags(cmd, &options.Seed, &options.Seeds, "compare on `N` seeds (default 3)")
+	addWorkersFlag(cmd, &options.Workers)
+	verifyFormats.addFlag(cmd, &format)
 	a.addInputFlags(cmd)
-	addWorkersFlag(cmd, &f.workers)
-	cmd.Flags().StringVar(&f.format, "format", "text", "`format` of standard output: text or json")
+	a.addPacingFlags(cmd)
 	return cmd
 }
 
-func (f *verifyFlags) check(cmd *cobra.Command) error {
-	if verifyFormats[f.format] == nil {
-		return fmt.Errorf("--format %q is not a format of verify; use text or json", f.format)
-	}
-	return errors.Join(f.seeding.check(cmd), f.pacing.check(cmd), checkWorkers(f.workers), checkNotEmpty(cmd))
-}
-
-func (a *app) verify(cmd *cobra.Command, inputs []string, f verifyFlags) error {
-	if err := f.check(cmd); err != nil {
-		return usageError(cmd, err)
-	}
-	a.compared, a.settings = sim.Engines(), append(a.settings, f.settings()...)
-	scenario, err := a.load(cmd.Context(), inputs)
+func (a *app) verify(ctx context.Context, inputs []string, options sim.VerifyOptions, format string) error {
+	a.compared = sim.Engines()
+	scenario, err := a.load(ctx, inputs)
 	if err != nil {
 		return err
 	}
 	a.tell(slowNotice)
-	bar := a.newProgress()
-	v, err := sim.Verify(cmd.Context(), scenario, sim.VerifyOptions{Seed: f.firstSeed(cmd), Seeds: f.seeds, Workers: f.workers, OnProgress: bar.update})
-	bar.clear()
+	options.OnProgress = a.progress.update
+	v, err := sim.Verify(ctx, scenario, options)
+	a.progress.clear()
 	if err != nil {
 		return err
 	}
-	return a.finishVerify(v, f.format)
+	return a.finishVerify(v, format)
 }
 
 func (a *app) finishVerify(v *result.Verification, format string) error {
@@ -101,7 +81,8 @@ func (a *app) warnOfDisagreement(v *result.Verification) {
 	args := []string{"verify", "--seed", fmt.Sprint(runs[0].Seed), "--seeds", fmt.Sprint(len(runs))}
 	var varied []string
 	for _, axis := range slices.Sorted(maps.Keys(v.Karpenter.Settings)) {
-		if value := v.Karpenter.Settings[axis]; axis == "budget" || axis == "interval" {
+		value := v.Karpenter.Settings[axis]
+		if axis == "budget" || axis == "interval" {
 			args = append(args, "--"+axis, value)
 		} else {
 			varied = append(varied, axis+"="+value)

@@ -11,24 +11,6 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-func TestVerifyRunsBothEnginesOnTheGivenSettings(t *testing.T) {
-	got := driftsim(t, exitDone, "verify", twoNodes, "--seed", "7", "--seeds", "2", "--budget", "2", "--interval", "5m", "--format", "json")
-	assert.Contains(t, got.stderr, "minutes per seed")
-	v := decode[result.Verification](t, got.stdout)
-	assert.True(t, v.Agree)
-	for engine, cell := range map[string]result.Cell{"karpenter": v.Karpenter, "fast": v.Fast} {
-		require.Len(t, cell.Runs, 2)
-		assert.Equal(t, engine, cell.Runs[0].Engine)
-		assert.Equal(t, int64(7), cell.Runs[0].Seed)
-		assert.InDelta(t, 300, cell.IntervalSeconds, 0)
-		assert.Contains(t, cell.Budgets["default"], result.Budget{Nodes: "2", Reasons: []string{"Drifted"}})
-	}
-}
-
-func TestVerifyAgreesOnARolloutThatNeverFinishes(t *testing.T) {
-	assert.Regexp(t, `^The engines agree: .* never finishes`, driftsim(t, exitDone, "verify", twoNodes, "--seeds", "1", "--budget", "0").stdout)
-}
-
 func TestADisagreementFailsVerifyAndStillReports(t *testing.T) {
 	var stdout, stderr strings.Builder
 	a := &app{stdout: &stdout, stderr: &stderr}
@@ -42,18 +24,8 @@ func TestADisagreementOnlyWarnsInASweep(t *testing.T) {
 	sweep := &result.Sweep{Verification: &result.Verification{Karpenter: result.Cell{
 		Settings: map[string]string{"budget": "10%", "podAges": "mixed"}, Runs: []result.Run{{Seed: 4}, {Seed: 5}},
 	}}}
-	require.NoError(t, a.finishSweep(sweep, simulation{format: "json"}, nil))
+	require.NoError(t, a.finishSweep(sweep, "json", nil))
 	assert.Regexp(t, "^warning: .*\n  driftsim verify --seed 4 --seeds 2 --budget 10% --set timeout=1h --set podAges=mixed in.yaml\n$", stderr.String())
-}
-
-func TestSweepConfirmsBySizeUnlessTold(t *testing.T) {
-	const large = "--set nodes[0].count=41 --set events=[] --set duration=1s"
-	for flags, want := range map[string]bool{
-		"": true, "--verify=false": false, "--engine karpenter": false, large: false, large + " --verify": true,
-	} {
-		args := strings.Fields("sweep " + twoNodes + " --budget 1 --seeds 1 --format json " + flags)
-		assert.Equal(t, want, decode[result.Sweep](t, driftsim(t, exitDone, args...).stdout).Verification != nil, flags)
-	}
 }
 
 func TestAFaultInAVerificationIsReplayedByVerify(t *testing.T) {

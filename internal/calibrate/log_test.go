@@ -151,7 +151,7 @@ func TestRealLogsGiveTheirDelaysAndTheirRollouts(t *testing.T) {
 		folder := "../../../shared/recordings/" + name
 		log, err := os.ReadFile(folder + "/karpenter.log")
 		if err != nil {
-			t.Skip("the recordings are absent")
+			t.Skip("this needs ../shared/recordings, beside the repository")
 		}
 		scenario, err := scenarios.Load(folder + "/scenario.yaml")
 		require.NoError(t, err)
