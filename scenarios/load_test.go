@@ -1,8 +1,6 @@
 package scenarios_test
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,40 +14,6 @@ import (
 	. "github.com/driftsim/driftsim/internal/scenariotest"
 	"github.com/driftsim/driftsim/scenarios"
 )
-
-// inFolder makes a folder of files the working directory.
-func inFolder(t *testing.T, files map[string]string) {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	for name, text := range files {
-		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o750))
-		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
-	}
-}
-
-func TestLoadMixesInputs(t *testing.T) {
-	inFolder(t, map[string]string{
-		"plan/rollout.yaml":    Drift + "manifests: [../k8s, .]",
-		"k8s/pool.yml":         Pool,
-		"k8s/apps/web.yaml":    Web,
-		"k8s/empty.yaml":       "# nothing yet",
-		"k8s/.git/broken.yaml": "{",
-		"k8s/README.md":        "{",
-		"k8s/out/results.json": `{"apiVersion": "driftsim/v1", "engine": "karpenter"}`,
-	})
-	require.NoError(t, os.Symlink("..", "k8s/apps/loop"))
-	s, err := scenarios.Loader{Stdin: strings.NewReader(PDB)}.Load("-", "plan/rollout.yaml", "k8s", "./k8s/pool.yml")
-	require.NoError(t, err)
-	assert.Equal(t, "rollout", s.Name())
-	assert.Equal(t, "1 NodePool, 1 Deployment with 4 pods, 1 PDB, 1 event", s.Describe())
-}
-
-func TestEmptyInputIsRefused(t *testing.T) {
-	inFolder(t, map[string]string{"pool.yaml": Pool, "charts/web.tpl": Web})
-	_, err := scenarios.Loader{Stdin: strings.NewReader("")}.Load("pool.yaml", "-", "charts")
-	require.ErrorContains(t, err, "stdin: holds no manifests")
-	require.ErrorContains(t, err, "charts: holds no manifests")
-}
 
 func TestHelmTestHooksAreNotMissed(t *testing.T) {
 	assert.NotContains(t, Remarks(MustParse(t, Pool, "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {helm.sh/hook: test}}}")), "Left out")
@@ -68,7 +32,7 @@ func TestExamples(t *testing.T) {
 	_, err := scenarios.Load(name + "x")
 	require.ErrorContains(t, err, "did you mean the example "+name+"?")
 
-	inFolder(t, map[string]string{name: Header + "name: mine\n---\n" + Pool})
+	InFolder(t, map[string]string{name: Header + "name: mine\n---\n" + Pool})
 	s, err := scenarios.Load(name)
 	require.NoError(t, err)
 	assert.Equal(t, "mine", s.Name())
@@ -137,10 +101,4 @@ expect: [{measure: minReady, workload: web, min: 1}]
 			}
 		}
 	})
-}
-
-func TestAnOutputFolderThatHidesAnExampleIsNamed(t *testing.T) {
-	inFolder(t, map[string]string{"bad-ami/results.json": `{"apiVersion": "driftsim/v1", "engine": "fast"}`})
-	_, err := scenarios.Load("bad-ami")
-	assert.ErrorContains(t, err, "wins over the example")
 }

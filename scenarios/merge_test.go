@@ -41,7 +41,7 @@ func TestADistributionIsOneValue(t *testing.T) {
 }
 
 func TestMergedValuesKeepTheirFiles(t *testing.T) {
-	inFolder(t, map[string]string{
+	InFolder(t, map[string]string{
 		"a/load.yaml":    Header + "manifests: [k8s.yaml]\ndemand: [{target: deploy/web, metric: cpu, csv: load.csv}]\nevents: [{at: 1m, drift: {}}]",
 		"a/k8s.yaml":     Pool + "---\n" + Web,
 		"a/load.csv":     "time,cpu\n2026-02-02T00:00:00Z,1\n2026-02-02T01:00:00Z,2\n",
@@ -49,22 +49,22 @@ func TestMergedValuesKeepTheirFiles(t *testing.T) {
 		"b/broken.yaml":  Header + "karpenter: {pacing: fast}",
 		"c/include.yaml": Header + "manifests: [../a/load.yaml]\nevents: [{at: 3m, drift: {}}]",
 	})
-	s := mustLoad(t, "a/load.yaml", "b/later.yaml")
+	s := MustLoad(t, "a/load.yaml", "b/later.yaml")
 	assert.Equal(t, "load", s.Name())
 	assert.Equal(t, time.February, s.Spec().Start.Month())
 	assert.Contains(t, s.Warnings()[0], "`events` at b/later.yaml:3 replaces that at a/load.yaml:5")
-	assert.Equal(t, 3*time.Minute, mustLoad(t, "c").Spec().Events[0].At)
+	assert.Equal(t, 3*time.Minute, MustLoad(t, "c").Spec().Events[0].At)
 	_, err := scenarios.Load("b/broken.yaml", "a")
 	require.ErrorContains(t, err, "b/broken.yaml:3: karpenter.pacing")
 }
 
 func TestScenariosOfOneFolderMergeOnlyIfNamed(t *testing.T) {
-	inFolder(t, map[string]string{"pool.yaml": Pool, "a.yaml": Header + "seed: 2", "b.yaml": Header + "seed: 3"})
+	InFolder(t, map[string]string{"pool.yaml": Pool, "a.yaml": Header + "seed: 2", "b.yaml": Header + "seed: 3"})
 	for _, inputs := range [][]string{{"."}, {"a.yaml", "."}, {".", "a.yaml"}} {
 		_, err := scenarios.Load(inputs...)
 		require.ErrorContains(t, err, "may be alternatives: a.yaml, b.yaml", inputs)
 	}
-	assert.EqualValues(t, 2, mustLoad(t, ".", "b.yaml", "a.yaml").Spec().Seed)
+	assert.EqualValues(t, 2, MustLoad(t, ".", "b.yaml", "a.yaml").Spec().Seed)
 }
 
 func TestNamespaceIsForManifestsThatNameNone(t *testing.T) {
@@ -74,7 +74,7 @@ func TestNamespaceIsForManifestsThatNameNone(t *testing.T) {
 	const apply = Header + "events: [{at: 0s, apply: {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {minAvailable: 1}}}]"
 	s, err := load("shop", Pool, Web, Swap(Web, "{name: web}", "{name: web, namespace: default}"), apply)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]int{"shop/web": 4, "default/web": 4}, replicasOf(s))
+	assert.Equal(t, map[string]int{"shop/web": 4, "default/web": 4}, ReplicasOf(s))
 	assert.Equal(t, "shop", s.Spec().Events[0].Applied().PDBs[0].Namespace)
 
 	fingerprint := func(namespace string) string {

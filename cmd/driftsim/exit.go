@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +71,7 @@ func (a *app) exit(err error) int {
 func (a *app) fault(cause, stack string, replay []string) int {
 	a.tell("driftsim: internal fault: " + cause)
 	a.tell("This is a bug in driftsim, not in your input. To replay it with a stack trace:")
-	a.tell("  DRIFTSIM_DEBUG=1 driftsim " + shellWords(replay))
+	a.tell("  DRIFTSIM_DEBUG=1 driftsim " + shellescape.QuoteCommand(replay))
 	if slices.Contains(replay, "-") {
 		a.tell("Give it the same standard input.")
 	}
@@ -112,18 +113,6 @@ func (a *app) withInput(args, settings []string) []string {
 		args = append(args, "--")
 	}
 	return append(args, a.inputs...)
-}
-
-var bareWord = regexp.MustCompile(`^[\w%+,./:=@-]+$`)
-
-func shellWords(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if !bareWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 // tell writes to stderr, where a failure has nowhere left to be reported.

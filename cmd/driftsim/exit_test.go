@@ -20,7 +20,7 @@ func TestAFaultGivesTheCommandThatReplaysItsCell(t *testing.T) {
 	assert.Equal(t, exitFault, a.exit(fmt.Errorf("wrapped: %w", fault)))
 	assert.Equal(t, `driftsim: internal fault: node overfull
 This is a bug in driftsim, not in your input. To replay it with a stack trace:
-  DRIFTSIM_DEBUG=1 driftsim run --engine karpenter --seed 31 --set 'workloads[0].startup=1m' --set karpenter.budget=10% 'it'\''s here/'
+  DRIFTSIM_DEBUG=1 driftsim run --engine karpenter --seed 31 --set 'workloads[0].startup=1m' --set karpenter.budget=10% 'it'"'"'s here/'
 `, stderr.String())
 
 	t.Setenv("DRIFTSIM_DEBUG", "1")

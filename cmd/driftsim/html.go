@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/driftsim/driftsim/report"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
@@ -14,7 +16,7 @@ import (
 
 func (a *app) origin() report.Origin {
 	return report.Origin{
-		Command: "driftsim " + shellWords(a.quotableArgs()), Stdin: slices.Contains(a.inputs, "-"), Live: a.live,
+		Command: "driftsim " + shellescape.QuoteCommand(a.quotableArgs()), Stdin: slices.Contains(a.inputs, "-"), Live: a.live,
 		Versions: "driftsim " + version() + ", for Karpenter " + sim.KarpenterVersion,
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/internal/dump"
@@ -45,7 +47,7 @@ func (f *clusterFlags) args() (args []string) {
 
 // freezeHint is the way out for what needs the same input twice.
 func (f *clusterFlags) freezeHint() string {
-	return "save the cluster with `driftsim import " + shellWords(f.args()) + " > cluster.yaml`, " +
+	return "save the cluster with `driftsim import " + shellescape.QuoteCommand(f.args()) + " > cluster.yaml`, " +
 		"and give that file in its place"
 }
 

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/scenarios"
@@ -76,9 +78,11 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 		return fmt.Errorf("context %s: %w; a live cluster changes, so give --input the file from `driftsim import` that they read",
 			a.cluster.context, err)
 	case otherInput && f.inputs != nil:
-		return fmt.Errorf("--input %s: %w; give the same documents and --var, or merge without it", shellWords(f.inputs), err)
+		return fmt.Errorf("--input %s: %w; give the same documents and --var, or merge without it",
+			shellescape.QuoteCommand(f.inputs), err)
 	case otherInput:
-		a.tell("warning: " + shellWords(recorded.Inputs) + " is not used: it has changed since the shards were run, or a --var differs.")
+		a.tell("warning: " + shellescape.QuoteCommand(recorded.Inputs) + " is not used: " +
+			"it has changed since the shards were run, or a --var differs.")
 		f.Scenario = nil
 		sweep, err = sim.Merge(ctx, shards, f.MergeOptions)
 	}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
@@ -122,7 +124,7 @@ func (a *app) finishTune(tuned *result.Sweep, format string, files []output) err
 	if v := tuned.Verification; v != nil && !v.Agree {
 		args := []string{"verify", "--seed", fmt.Sprint(v.Fast.Runs[0].Seed)}
 		a.tell("warning: the real controllers did not confirm the rollout time. To see both engines side by side:")
-		a.tell("  driftsim " + shellWords(a.withInput(args, tuned.Recommendation.Set)))
+		a.tell("  driftsim " + shellescape.QuoteCommand(a.withInput(args, tuned.Recommendation.Set)))
 	}
 	if err == nil && tuned.Recommendation == nil {
 		return errGoalMissed

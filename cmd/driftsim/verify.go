@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/report"
@@ -89,5 +91,5 @@ func (a *app) warnOfDisagreement(v *result.Verification) {
 		}
 	}
 	a.tell("warning: the real controllers did not confirm this sweep. To see both engines side by side:")
-	a.tell("  driftsim " + shellWords(a.withInput(args, varied)))
+	a.tell("  driftsim " + shellescape.QuoteCommand(a.withInput(args, varied)))
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -41,6 +43,6 @@ func TestAFaultInAVerificationIsReplayedByVerify(t *testing.T) {
 		root := a.rootCommand()
 		root.SetArgs(strings.Fields(c.command + " --set timeout=1h missing.yaml"))
 		require.ErrorContains(t, root.Execute(), "missing.yaml")
-		assert.Equal(t, c.want+" --set timeout=1h missing.yaml", shellWords(a.replayArgs(&sim.Fault{Engine: c.engine, Seed: 9})))
+		assert.Equal(t, c.want+" --set timeout=1h missing.yaml", shellescape.QuoteCommand(a.replayArgs(&sim.Fault{Engine: c.engine, Seed: 9})))
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/internal/dump"
@@ -45,15 +47,17 @@ type Fitted struct {
 
 // Fit fits all that the evidence shows. Given a scenario, it names only what that has.
 func (e *Evidence) Fit(scenario *scenarios.Scenario) (*Fitted, error) {
-	c := &result.Calibration{APIVersion: result.APIVersion, Latency: []result.Fit{}, Overrides: []result.FitGroup{}, StartupTaints: []result.FitGroup{}, Workloads: []result.FitGroup{}}
+	c := &result.Calibration{
+		APIVersion: result.APIVersion, Latency: []result.Fit{},
+		Overrides: []result.FitGroup{}, StartupTaints: []result.FitGroup{}, Workloads: []result.FitGroup{},
+	}
 	said := append(notes{}, e.notes...)
-	if len(e.silent) > 0 {
-		const remedy = "give the leading replica's log at level info or debug, one JSON object on each line as `kubectl logs --tail=-1` prints it"
-		problem := strings.Join(e.silent, ", ") + ": no line is about a node's launch, disruption or removal; " + remedy
+	if silent := strings.Join(e.silent, ", "); silent != "" {
 		if len(e.entries) == 0 {
-			return nil, errors.New(problem)
+			return nil, errors.New(silent + ": no line is about a node's launch, disruption or removal; give the leading " +
+				"replica's log at level info or debug, one JSON object on each line as `kubectl logs --tail=-1` prints it")
 		}
-		said.add("These logs say nothing of nodes: %s.", strings.Join(e.silent, ", "))
+		said.add("These logs say nothing of nodes: %s.", silent)
 	}
 	ls, known := follow(e.entries), namesIn(scenario)
 	r, logged := findRollout(ls, &said)
@@ -62,10 +66,7 @@ func (e *Evidence) Fit(scenario *scenarios.Scenario) (*Fitted, error) {
 		for _, warning := range e.Dump.Warnings {
 			said.add("%s.", warning)
 		}
-		nodes := map[string]*corev1.Node{}
-		for _, node := range e.Dump.Nodes {
-			nodes[node.Name] = node
-		}
+		nodes := lo.KeyBy(e.Dump.Nodes, (*corev1.Node).GetName)
 		ls.addClaims(e.Dump, nodes)
 		c.Workloads = fitWorkloads(e.Dump, nodes, known.workloads, &said)
 	}
@@ -78,7 +79,8 @@ func (e *Evidence) Fit(scenario *scenarios.Scenario) (*Fitted, error) {
 	nodes := &nodeFitter{Calibration: c, notes: &said, lives: ls.all, families: familiesOf(known.types)}
 	nodes.fit()
 	if len(c.Latency)+len(c.Workloads) == 0 && logged == nil {
-		return nil, errors.New("nothing can be fitted: no NodeClaim and no workload's pod shows the start and end of a step; give a longer log, or a dump of nodeclaims, nodes and pods with their status")
+		return nil, errors.New("nothing can be fitted: no NodeClaim and no workload's pod shows the start and end of a " +
+			"step; give a longer log, or a dump of nodeclaims, nodes and pods with their status")
 	}
 	if len(c.Workloads) == 0 {
 		said.add("No workload is fitted: that takes a dump with its running pods.")
@@ -112,15 +114,8 @@ func namesIn(scenario *scenarios.Scenario) names {
 
 // forgetOldBoots drops the boots of the nodes that a rollout replaced: they had another AMI or other settings.
 func forgetOldBoots(all []*life, r rollout, notes *notes) {
-	booted := func(lives []*life) (n int) {
-		for _, l := range lives {
-			if l.at[launched].known() && l.at[initialized].known() {
-				n++
-			}
-		}
-		return n
-	}
-	if old := booted(r); old > 0 && booted(all)-old >= leastNewNodes {
+	booted := func(l *life) bool { return l.at[launched].known() && l.at[initialized].known() }
+	if old := lo.CountBy(r, booted); old > 0 && lo.CountBy(all, booted)-old >= leastNewNodes {
 		for _, l := range r {
 			clear(l.at[:initialized+1])
 		}

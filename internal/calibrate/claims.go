@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -19,7 +21,8 @@ func (ls *lives) addClaims(c *dump.Cluster, nodes map[string]*corev1.Node) {
 	for _, claim := range c.Claims {
 		l := ls.byClaim[claim.Name]
 		// An old log names a leaving node but not its claim.
-		if known := ls.byNode[claim.Status.NodeName]; l == nil && known != nil && (!known.at[gone].known() || known.at[gone].After(claim.CreationTimestamp.Time)) {
+		known := ls.byNode[claim.Status.NodeName]
+		if l == nil && known != nil && (!known.at[gone].known() || known.at[gone].After(claim.CreationTimestamp.Time)) {
 			l = known
 		}
 		if l == nil {
@@ -76,10 +79,7 @@ func amiFamilies(c *dump.Cluster) map[string]string {
 		if o.Decode(o.Spec, &class.Spec) != nil {
 			continue
 		}
-		family := ""
-		if class.Spec.AMIFamily != nil {
-			family = *class.Spec.AMIFamily
-		}
+		family := lo.FromPtr(class.Spec.AMIFamily)
 		// The provider's own AMIFamily ends the process on an alias that it does not know.
 		for _, term := range class.Spec.AMISelectorTerms {
 			alias, _, _ := strings.Cut(term.Alias, "@")

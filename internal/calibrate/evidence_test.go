@@ -22,7 +22,7 @@ func fitted(t *testing.T, log string, objects ...string) *Fitted {
 		require.NoError(t, e.ReadLog("karpenter.log", strings.NewReader(log)))
 	}
 	if objects != nil {
-		e.Dump, err = dump.Read(t.Context(), "dump.json", strings.NewReader(`{"kind":"List","items":[`+strings.Join(objects, ",")+`]}`))
+		e.Dump, err = dump.Read(t.Context(), dump.Source{Name: "dump.json", Text: strings.NewReader(`{"kind":"List","items":[` + strings.Join(objects, ",") + `]}`)})
 		require.NoError(t, err)
 	}
 	f, err := e.Fit(nil)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/driftsim/driftsim/engine"
@@ -49,10 +51,7 @@ func (s sample) less(seconds float64) sample {
 }
 
 func sorted(samples []sample) []float64 {
-	values := make([]float64, len(samples))
-	for i, s := range samples {
-		values[i] = s.seconds
-	}
+	values := lo.Map(samples, func(s sample, _ int) float64 { return s.seconds })
 	slices.Sort(values)
 	return values
 }
@@ -68,7 +67,7 @@ func fit(field string, samples []sample, caveats ...string) result.Fit {
 	for _, s := range samples {
 		blur, noise = max(blur, s.blur), noise+s.variance/float64(len(samples))
 	}
-	f := result.Fit{Field: field, Value: duration(mean), Samples: len(values), MeanSeconds: math.Round(max(mean, 0)*10) / 10, Caveats: caveats}
+	f := result.Fit{Field: field, Value: duration(mean), Samples: len(values), MeanSeconds: tenths(mean), Caveats: caveats}
 	if len(values) < fewSamples {
 		f.Caveats = append([]string{"too few to trust"}, caveats...)
 	}
@@ -100,10 +99,7 @@ func distribution(values []float64) string {
 		}
 		values = means
 	}
-	var texts []string
-	for _, v := range values {
-		texts = append(texts, duration(v))
-	}
+	texts := lo.Map(values, func(v float64, _ int) string { return duration(v) })
 	return "{samples: [" + strings.Join(texts, ", ") + "]}"
 }
 
@@ -119,9 +115,9 @@ func isLogNormal(values []float64, p50, p95 float64) bool {
 		near(p50*math.Exp(sigma*sigma/2), stat.Mean(values, nil))
 }
 
-func duration(seconds float64) string {
-	return fmt.Sprintf("%gs", math.Round(max(seconds, 0)*10)/10)
-}
+func tenths(seconds float64) float64 { return math.Round(max(seconds, 0)*10) / 10 }
+
+func duration(seconds float64) string { return fmt.Sprintf("%gs", tenths(seconds)) }
 
 // plainlyDiffer asks for enough samples, middle halves that do not meet, and medians a fifth and 5 s apart.
 func plainlyDiffer(these, those []sample) bool {

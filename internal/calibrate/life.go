@@ -22,7 +22,7 @@ func stamped(t time.Time) moment {
 
 func (m moment) known() bool { return !m.IsZero() }
 
-// fill keeps the first word on a moment: Karpenter repeats a line when it retries a write.
+// fill keeps the first time that is given for a moment: Karpenter repeats a line when it retries a write.
 func (m *moment) fill(with moment) {
 	if !m.known() {
 		*m = with
@@ -49,22 +49,22 @@ type lives struct {
 	byClaim, byNode map[string]*life
 }
 
-func newLives() *lives { return &lives{byClaim: map[string]*life{}, byNode: map[string]*life{}} }
-
 // follow plays entries in order of time. A line that two logs both hold counts once.
 func follow(entries []entry) *lives {
 	entries = slices.Clone(entries)
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.step, b.step), cmp.Compare(a.claim, b.claim), cmp.Compare(a.node, b.node))
 	})
-	ls := newLives()
+	ls := &lives{byClaim: map[string]*life{}, byNode: map[string]*life{}}
 	for _, e := range slices.Compact(entries) {
 		l, now := ls.of(e), moment{Time: e.at}
 		l.instanceType = cmp.Or(l.instanceType, e.instanceType)
-		if l.at[e.step].fill(now); e.step == disrupted {
-			if l.at[disrupted], l.cause = now, e.cause; e.drift {
-				l.firstTried.fill(now)
-			}
+		l.at[e.step].fill(now)
+		if e.step == disrupted {
+			l.at[disrupted], l.cause = now, e.cause
+		}
+		if e.step == disrupted && e.drift {
+			l.firstTried.fill(now)
 		}
 	}
 	return ls
@@ -73,7 +73,8 @@ func follow(entries []entry) *lives {
 func (ls *lives) of(e entry) *life {
 	l := ls.byClaim[e.claim]
 	// A node is named after its address, which a later one may get.
-	if known := ls.byNode[e.node]; l == nil && known != nil && e.step > initialized && (!known.at[gone].known() || e.step == gone) {
+	known := ls.byNode[e.node]
+	if l == nil && known != nil && e.step > initialized && (!known.at[gone].known() || e.step == gone) {
 		l = known
 	}
 	if l == nil {

@@ -78,7 +78,8 @@ func (n *name) UnmarshalJSON(text []byte) error {
 
 // sentence is how a disruption was logged until v1.2. Before v1 it holds the
 // reason, and early on it has "candidates" and no count of pods.
-var sentence = regexp.MustCompile(`^disrupting (?:nodeclaim\(s\) via|via (\S+)) \S+, terminating \d+ \w+ (?:\((\d+) pods\) )?(.*?)(?: and replacing .*)?$`)
+var sentence = regexp.MustCompile(`^disrupting (?:nodeclaim\(s\) via|via (\S+)) \S+, ` +
+	`terminating \d+ \w+ (?:\((\d+) pods\) )?(.*?)(?: and replacing .*)?$`)
 
 // ReadLog adds a log of Karpenter's. Lines may come in any order and with any
 // prefix. Errors never quote one, since it may hold anything.
@@ -107,7 +108,8 @@ func (e *Evidence) ReadLog(file string, r io.Reader) error {
 		}
 		at, err := parseTime(l.Time)
 		if err != nil {
-			return fmt.Errorf("%s:%d: the line has no \"time\" such as 2026-01-05T09:30:00.250Z; give the log as Karpenter wrote it", file, lines)
+			return fmt.Errorf("%s:%d: the line has no \"time\" such as 2026-01-05T09:30:00.250Z; "+
+				"give the log as Karpenter wrote it", file, lines)
 		}
 		for _, entry := range entries {
 			entry.at = at
@@ -117,7 +119,8 @@ func (e *Evidence) ReadLog(file string, r io.Reader) error {
 	}
 	switch err := scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%s:%d: the line is longer than %d MiB; give Karpenter's log, with one JSON object on each line", file, lines+1, maxLineBytes>>20)
+		return fmt.Errorf("%s:%d: the line is longer than %d MiB; give Karpenter's log, with one JSON object on each line",
+			file, lines+1, maxLineBytes>>20)
 	case err != nil:
 		return fmt.Errorf("%s: %w", file, err)
 	case broken > 0:
@@ -152,7 +155,8 @@ func (l *line) entries() (entries []entry) {
 	switch step := steps[l.Message]; {
 	case step == disrupted:
 		for _, o := range l.Disrupted {
-			entries = append(entries, entry{step: step, claim: string(o.NodeClaim), node: string(o.Node), cause: causeOf(reason, l.Pods == "0")})
+			why := causeOf(reason, l.Pods == "0")
+			entries = append(entries, entry{step: step, claim: string(o.NodeClaim), node: string(o.Node), cause: why})
 		}
 	case step != 0 && l.object != object{}:
 		entries = append(entries, entry{step: step, claim: string(l.NodeClaim), node: string(l.Node), instanceType: l.InstanceType})

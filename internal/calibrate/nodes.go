@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -73,7 +75,9 @@ func (f *nodeFitter) fit() {
 	}
 	f.terminate()
 	// Later entries win, and an AMI family's samples were taken out first.
-	slices.SortFunc(f.Overrides, func(a, b result.FitGroup) int { return cmp.Or(cmp.Compare(b.Key, a.Key), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(f.Overrides, func(a, b result.FitGroup) int {
+		return cmp.Or(cmp.Compare(b.Key, a.Key), cmp.Compare(a.Name, b.Name))
+	})
 }
 
 func (f *nodeFitter) step(field string, seen observed, caveats ...string) {
@@ -109,7 +113,8 @@ func (f *nodeFitter) setApart(field string, seen observed, caveats []string, key
 		}
 		i := slices.IndexFunc(f.Overrides, func(g result.FitGroup) bool { return g.Key == key && g.Name == name })
 		if i < 0 {
-			i, f.Overrides = len(f.Overrides), append(f.Overrides, result.FitGroup{Key: key, Name: name})
+			i = len(f.Overrides)
+			f.Overrides = append(f.Overrides, result.FitGroup{Key: key, Name: name})
 		}
 		f.Overrides[i].Fits = append(f.Overrides[i].Fits, fit(field, groups[name], caveats...))
 		// A node of no known group may be of this one.
@@ -134,7 +139,8 @@ func (f *nodeFitter) wholeBoot() bool {
 		boots[l] = s.less(ready.seconds)
 	}
 	f.step("register", boots, caveat)
-	f.Latency, f.taintsInReady = append(f.Latency, fit("ready", readies, caveat)), true
+	f.Latency = append(f.Latency, fit("ready", readies, caveat))
+	f.taintsInReady = true
 	return true
 }
 
@@ -146,12 +152,10 @@ func heldAfterReady(l *life) (sample, bool) { return between(l.ready, l.at[initi
 func outlastsPass(seconds float64) bool { return seconds > monitorPass+1 }
 
 func (f *nodeFitter) startupTaints() {
-	seen, keys := f.observe(heldAfterReady), map[string]bool{}
-	for l := range seen {
-		keys[l.startupTaint] = true
-	}
-	delete(keys, "")
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
+	seen := f.observe(heldAfterReady)
+	keys := lo.MapToSlice(seen, func(l *life, _ sample) string { return l.startupTaint })
+	slices.Sort(keys)
+	for _, key := range lo.Without(slices.Compact(keys), "") {
 		samples := f.samples(seen, func(l *life) bool { return l.startupTaint == key })
 		if outlastsPass(quantile(0.75, sorted(samples))) {
 			f.StartupTaints = append(f.StartupTaints, result.FitGroup{Key: "key", Name: key,
@@ -186,31 +190,32 @@ func (f *nodeFitter) ready() {
 
 func (f *nodeFitter) terminate() {
 	// Before v1, a Node went without waiting for its instance.
-	beta := slices.ContainsFunc(f.lives, func(l *life) bool { return l.beta })
-	if beta {
+	if slices.ContainsFunc(f.lives, func(l *life) bool { return l.beta }) {
 		f.notes.add("cloud.latency.terminate is not fitted: before v1, Karpenter's log does not show an instance's end.")
 		return
 	}
 	// The poll begins with the request, so the middle of its last period ends on the same poll.
 	const polled = "to within 2.5s, since Karpenter polls"
-	if seen := f.observe(func(l *life) (sample, bool) {
+	terminating := f.observe(func(l *life) (sample, bool) {
 		s, ok := between(l.terminating, l.at[gone])
 		return s.less(instancePoll / 2.0), ok
-	}); len(seen) > 0 {
-		f.step("terminate", seen, polled)
-		return
-	}
-	if seen := f.observe(func(l *life) (sample, bool) {
+	})
+	empty := f.observe(func(l *life) (sample, bool) {
 		s, ok := between(l.at[draining], l.at[gone])
 		return s.less(leastDrain + instancePoll/2.0), ok && l.empty
-	}); len(seen) > 0 {
-		f.step("terminate", seen, polled, "from empty nodes, so too long if their DaemonSet pods took over 5s to stop")
-		return
-	}
-	const remedy = "cloud.latency.terminate is not fitted: that takes a log with an empty node's removal, or a log and a dump made while instances were terminating."
-	if both := f.samples(f.observe(func(l *life) (sample, bool) { return between(l.at[draining], l.at[gone]) }), every); len(both) > 0 {
-		f.notes.add("%s Drain and termination together took a median of %s, so it is less than that.", remedy, duration(quantile(0.5, sorted(both))))
-	} else {
+	})
+	removals := f.observe(func(l *life) (sample, bool) { return between(l.at[draining], l.at[gone]) })
+	const remedy = "cloud.latency.terminate is not fitted: that takes a log with an empty node's removal, " +
+		"or a log and a dump made while instances were terminating."
+	switch {
+	case len(terminating) > 0:
+		f.step("terminate", terminating, polled)
+	case len(empty) > 0:
+		f.step("terminate", empty, polled, "from empty nodes, so too long if their DaemonSet pods took over 5s to stop")
+	case len(removals) > 0:
+		f.notes.add("%s Drain and termination together took a median of %s, so it is less than that.",
+			remedy, duration(median(f.samples(removals, every))))
+	default:
 		f.notes.add(remedy)
 	}
 }

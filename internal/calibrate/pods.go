@@ -55,7 +55,9 @@ func startOf(pod *corev1.Pod, node *corev1.Node) (s start, ok bool) {
 	s.bound = since[corev1.PodScheduled]
 	s.onNewNode = node != nil && s.bound.Sub(node.CreationTimestamp.Time) < newNode
 	// A node that turned Ready again may have taken its pods' conditions along.
-	if nodeReady := readySince(node); !nodeReady.After(s.running.Time) || nodeReady.After(since[corev1.PodReady].Time) || nodeReady.Sub(node.CreationTimestamp.Time) < time.Minute {
+	nodeReady := readySince(node)
+	readyDuringStart := nodeReady.After(s.running.Time) && !nodeReady.After(since[corev1.PodReady].Time)
+	if !readyDuringStart || nodeReady.Sub(node.CreationTimestamp.Time) < time.Minute {
 		s.probed, s.ready = since[corev1.ContainersReady], since[corev1.PodReady]
 	}
 	return s, s.running.known()
@@ -86,7 +88,8 @@ func fitWorkloads(c *dump.Cluster, nodes map[string]*corev1.Node, targets map[st
 		notes.add("Pods that have restarted or are not running are left out: %d.", skipped)
 	}
 	if len(foreign) > 0 {
-		notes.add("Workloads of the dump are left out if the INPUT lacks them or, with no INPUT, if they are of another kind than Deployment, StatefulSet and DaemonSet: %d.", len(foreign))
+		notes.add("Workloads of the dump are left out if the INPUT lacks them or, with no INPUT, "+
+			"if they are of another kind than Deployment, StatefulSet and DaemonSet: %d.", len(foreign))
 	}
 	groups, unprobed := []result.FitGroup{}, 0
 	for _, target := range slices.Sorted(maps.Keys(starts)) {
@@ -108,7 +111,8 @@ func imagePull(starts []start) []result.Fit {
 	var all, cold []sample
 	for _, s := range starts {
 		if pull, ok := between(s.bound, s.running); ok {
-			if all = append(all, pull); s.onNewNode {
+			all = append(all, pull)
+			if s.onNewNode {
 				cold = append(cold, pull)
 			}
 		}
@@ -138,7 +142,8 @@ func firstTimes(starts []start, measure func(start) (sample, bool)) (kept []star
 	limit := 3*median(samples) + time.Minute.Seconds()
 	for i := len(samples) - 1; i >= 0; i-- {
 		if samples[i].seconds > limit {
-			kept, samples, late = slices.Delete(kept, i, i+1), slices.Delete(samples, i, i+1), late+1
+			kept, samples = slices.Delete(kept, i, i+1), slices.Delete(samples, i, i+1)
+			late++
 		}
 	}
 	if late > 0 {

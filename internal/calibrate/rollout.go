@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -30,7 +32,7 @@ func (r rollout) split() (parts []rollout) {
 			parts = append(parts, nil)
 		}
 		parts[len(parts)-1] = append(parts[len(parts)-1], l)
-		busyUntil = slices.MaxFunc([]time.Time{busyUntil, l.at[disrupted].Time, l.at[gone].Time}, time.Time.Compare)
+		busyUntil = lo.Latest(busyUntil, l.at[disrupted].Time, l.at[gone].Time)
 	}
 	return parts
 }
@@ -40,7 +42,7 @@ func (r rollout) start() time.Time { return r[0].firstTried.Time }
 // end is the last that is heard of the rollout.
 func (r rollout) end() (end time.Time) {
 	for _, l := range r {
-		end = slices.MaxFunc([]time.Time{end, l.at[disrupted].Time, l.at[gone].Time}, time.Time.Compare)
+		end = lo.Latest(end, l.at[disrupted].Time, l.at[gone].Time)
 	}
 	return end
 }
@@ -54,15 +56,12 @@ func findRollout(ls *lives, notes *notes) (rollout, *result.LoggedRollout) {
 	slices.Reverse(parts)
 	r := slices.MaxFunc(parts, func(a, b rollout) int { return len(a) - len(b) })
 	if len(parts) > 1 {
-		notes.add("The log has %d rollouts, over %g hours apart, and the largest is shown. For another, cut the log to it.", len(parts), longestPause.Hours())
+		notes.add("The log has %d rollouts, over %g hours apart, and the largest is shown. For another, cut the log to it.",
+			len(parts), longestPause.Hours())
 	}
 	logged := &result.LoggedRollout{Start: r.start()}
 	end, others := r.end(), 0
-	for _, l := range r {
-		if !l.at[gone].known() {
-			logged.Unfinished++
-		}
-	}
+	logged.Unfinished = lo.CountBy(r, func(l *life) bool { return !l.at[gone].known() })
 	for _, l := range ls.all {
 		switch marked, left := l.at[drifted], l.at[gone]; {
 		case l.drift:
@@ -73,7 +72,8 @@ func findRollout(ls *lives, notes *notes) (rollout, *result.LoggedRollout) {
 		}
 	}
 	if others > 0 {
-		notes.add("Nodes that went during the rollout with no drift disruption in the log are not counted: %d. They were consolidated, expired or interrupted, or the log begins too late.", others)
+		notes.add("Nodes that went during the rollout with no drift disruption in the log are not counted: %d. "+
+			"They were consolidated, expired or interrupted, or the log begins too late.", others)
 	}
 	for i, value := range r.measure(logged.Unfinished == 0) {
 		logged.Measures = append(logged.Measures, result.RolloutMeasure{Name: measureNames[i], Actual: finite(value)})
@@ -81,9 +81,11 @@ func findRollout(ls *lives, notes *notes) (rollout, *result.LoggedRollout) {
 	return r, logged
 }
 
-var measureNames = []string{"nodesReplaced", "firstStartToLastGoneSeconds", "mostAtOnce", "gapSeconds", "replacementSeconds", "removalSeconds"}
+var measureNames = []string{"nodesReplaced", "firstStartToLastGoneSeconds", "mostAtOnce", "gapSeconds", "replacementSeconds",
+	"removalSeconds"}
 
-// measure gives the values of measureNames: NaN for one that is not seen, and infinity for the time of a rollout that did not end.
+// measure gives the values of measureNames: NaN for one that is not seen,
+// and infinity for the time of a rollout that did not end.
 func (r rollout) measure(finished bool) []float64 {
 	var gaps, replacements, removals []sample
 	var starts, ends []time.Time
@@ -98,7 +100,8 @@ func (r rollout) measure(finished bool) []float64 {
 		}
 		add(&replacements, l.at[disrupted], l.at[draining])
 		add(&removals, l.at[draining], l.at[gone])
-		if starts = append(starts, l.at[disrupted].Time); l.at[gone].known() {
+		starts = append(starts, l.at[disrupted].Time)
+		if l.at[gone].known() {
 			ends = append(ends, l.at[gone].Time)
 		}
 	}

@@ -1,9 +1,10 @@
 package dump
 
 import (
-	"maps"
 	"regexp"
 	"strings"
+
+	"github.com/samber/lo"
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -38,16 +39,19 @@ func CutPod(pod *corev1.PodSpec) corev1.PodSpec {
 	cut := corev1.PodSpec{
 		InitContainers: cutContainers(pod.InitContainers), Containers: cutContainers(pod.Containers),
 		Overhead: pod.Overhead, Resources: pod.Resources, HostNetwork: pod.HostNetwork, RuntimeClassName: pod.RuntimeClassName,
-		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations, TopologySpreadConstraints: pod.TopologySpreadConstraints,
+		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations,
+		TopologySpreadConstraints: pod.TopologySpreadConstraints, ResourceClaims: pod.ResourceClaims,
 		PriorityClassName: pod.PriorityClassName, Priority: pod.Priority, PreemptionPolicy: pod.PreemptionPolicy,
 		TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds, ReadinessGates: pod.ReadinessGates,
-		SchedulerName: pod.SchedulerName, SchedulingGates: pod.SchedulingGates, ResourceClaims: pod.ResourceClaims, RestartPolicy: pod.RestartPolicy,
+		SchedulerName: pod.SchedulerName, SchedulingGates: pod.SchedulingGates, RestartPolicy: pod.RestartPolicy,
 	}
 	for _, v := range pod.Volumes {
-		if v.PersistentVolumeClaim != nil {
-			cut.Volumes = append(cut.Volumes, corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: v.PersistentVolumeClaim}})
-		} else if v.Ephemeral != nil {
-			cut.Volumes = append(cut.Volumes, corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}})
+		kept := corev1.VolumeSource{PersistentVolumeClaim: v.PersistentVolumeClaim}
+		if v.Ephemeral != nil {
+			kept.Ephemeral = &corev1.EphemeralVolumeSource{}
+		}
+		if v.PersistentVolumeClaim != nil || v.Ephemeral != nil {
+			cut.Volumes = append(cut.Volumes, corev1.Volume{Name: v.Name, VolumeSource: kept})
 		}
 	}
 	return cut
@@ -70,12 +74,11 @@ func cutStatus(status corev1.PodStatus) corev1.PodStatus {
 func cutContainers(containers []corev1.Container) (cut []corev1.Container) {
 	for _, c := range containers {
 		kept := corev1.Container{
-			Name: c.Name, RestartPolicy: c.RestartPolicy, Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{}},
-			StartupProbe: cutProbe(c.StartupProbe), ReadinessProbe: cutProbe(c.ReadinessProbe), LivenessProbe: cutProbe(c.LivenessProbe),
+			Name: c.Name, RestartPolicy: c.RestartPolicy, StartupProbe: cutProbe(c.StartupProbe),
+			ReadinessProbe: cutProbe(c.ReadinessProbe), LivenessProbe: cutProbe(c.LivenessProbe),
 		}
 		// A limit only counts as the request that is missing.
-		maps.Copy(kept.Resources.Requests, c.Resources.Limits)
-		maps.Copy(kept.Resources.Requests, c.Resources.Requests)
+		kept.Resources.Requests = lo.Assign(c.Resources.Limits, c.Resources.Requests)
 		for _, port := range c.Ports {
 			if port.HostPort != 0 {
 				port.Name = ""

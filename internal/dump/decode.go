@@ -17,10 +17,12 @@ import (
 func (it item) decode(name string) (objects []*Object, err error) {
 	text := it.text
 	if it.yaml {
-		if text, err = yaml.YAMLToJSON(text); err != nil {
+		text, err = yaml.YAMLToJSON(text)
+		if err != nil {
 			// Parsed again behind blank lines, the error counts lines as the file does.
 			_, err = yaml.YAMLToJSON(append(bytes.Repeat([]byte("\n"), it.line-1), it.text...))
-			return nil, fmt.Errorf("%s:%d: this object is not YAML (%w); give what `kubectl get -o yaml` prints, without its warnings", name, it.line, err)
+			return nil, fmt.Errorf("%s:%d: this object is not YAML (%w); give what `kubectl get -o yaml` prints, "+
+				"without its warnings", name, it.line, err)
 		}
 	}
 	return decodeJSON(text, fmt.Sprintf("%s:%d", name, it.line))
@@ -33,6 +35,7 @@ func decodeJSON(text []byte, where string) (objects []*Object, err error) {
 		Items []json.RawMessage `json:"items"`
 	}
 	o := &parsed.Object
+	o.Where = where
 	switch {
 	case string(text) == "null":
 		return nil, nil
@@ -41,7 +44,7 @@ func decodeJSON(text []byte, where string) (objects []*Object, err error) {
 	case text[0] == '{':
 		err = json.Unmarshal(text, &parsed)
 	}
-	if o.Where = where; err != nil {
+	if err != nil {
 		return nil, o.fault(err)
 	}
 	if strings.HasSuffix(o.Kind, "List") {
@@ -55,9 +58,10 @@ func decodeJSON(text []byte, where string) (objects []*Object, err error) {
 		return objects, nil
 	}
 	if o.Kind == "" || o.Name == "" {
-		return nil, fmt.Errorf("%s: this is not a Kubernetes object with a kind and a name; give what `kubectl get` prints with -o yaml or -o json", where)
+		return nil, fmt.Errorf("%s: this is not a Kubernetes object with a kind and a name; "+
+			"give what `kubectl get` prints with -o yaml or -o json", where)
 	}
-	return []*Object{o}, o.settle()
+	return []*Object{o}, o.decodeCommonKinds()
 }
 
 func (o *Object) fault(err error) error {
@@ -79,8 +83,8 @@ func (o *Object) Decode(part json.RawMessage, into any) error {
 	return nil
 }
 
-// settle decodes the kinds that are many, and lets go of what nothing reads.
-func (o *Object) settle() (err error) {
+// decodeCommonKinds decodes the kinds of which a cluster has many, and lets go of what nothing reads.
+func (o *Object) decodeCommonKinds() (err error) {
 	o.cutMetadata()
 	switch group, _, _ := strings.Cut(o.APIVersion, "/"); group + " " + o.Kind {
 	case "v1 Node":

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -91,48 +93,60 @@ func (c *Cluster) Find(kind, namespace, name string) *Object {
 
 // OfKind returns some of Others.
 func (c *Cluster) OfKind(kind string) []*Object {
-	return slices.DeleteFunc(slices.Clone(c.Others), func(o *Object) bool { return o.Kind != kind })
+	return lo.Filter(c.Others, func(o *Object, _ int) bool { return o.Kind == kind })
 }
 
 // Load reads files, and "-" from stdin.
 func Load(ctx context.Context, stdin io.Reader, inputs ...string) (*Cluster, error) {
-	var all []*Object
+	var sources []Source
 	for _, input := range inputs {
-		objects, err := loadOne(ctx, stdin, input)
-		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-			err = fmt.Errorf("%s: cannot be read: %w; check the path and its permissions", input, pathError.Err)
+		if input == "-" {
+			sources = append(sources, Source{"stdin", stdin})
+			continue
 		}
+		file, err := os.Open(input)
 		if err != nil {
-			return nil, err
+			return nil, explainUnreadable(input, err)
+		}
+		defer func() { _ = file.Close() }()
+		if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
+			return nil, tooLarge(input)
+		}
+		sources = append(sources, Source{input, file})
+	}
+	return Read(ctx, sources...)
+}
+
+// Source is a dump, or a part of one, that is already open. Its name is for errors.
+type Source struct {
+	Name string
+	Text io.Reader
+}
+
+// Read reads the parts of one dump.
+func Read(ctx context.Context, sources ...Source) (*Cluster, error) {
+	var all []*Object
+	for _, source := range sources {
+		objects, err := read(ctx, source.Name, source.Text)
+		if err != nil {
+			return nil, explainUnreadable(source.Name, err)
 		}
 		all = append(all, objects...)
 	}
 	return gather(all), nil
 }
 
-// Read reads one dump. The name is for errors.
-func Read(ctx context.Context, name string, text io.Reader) (*Cluster, error) {
-	objects, err := read(ctx, name, text)
-	return gather(objects), err
-}
-
-func loadOne(ctx context.Context, stdin io.Reader, input string) ([]*Object, error) {
-	if input == "-" {
-		return read(ctx, "stdin", stdin)
+// explainUnreadable leaves other errors than the file system's as they are.
+func explainUnreadable(name string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: cannot be read: %w; check the path and its permissions", name, pathError.Err)
 	}
-	file, err := os.Open(input)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
-		return nil, tooLarge(input)
-	}
-	return read(ctx, input, file)
+	return err
 }
 
 func tooLarge(name string) error {
-	return fmt.Errorf("%s: is past the limit of %d GiB or %d objects; dump one kind to a file, or fewer namespaces", name, MaxBytes>>30, MaxObjects)
+	return fmt.Errorf("%s: is past the limit of %d GiB or %d objects; dump one kind to a file, or fewer namespaces",
+		name, MaxBytes>>30, MaxObjects)
 }
 
 // read decodes items on all cores, and yet reports the first fault of the text.
@@ -192,7 +206,8 @@ func gather(objects []*Object) *Cluster {
 		case o.pod != nil:
 			c.Pods = append(c.Pods, o.pod)
 		default:
-			c.Others, c.rest[o.Ref()] = append(c.Others, o), o
+			c.Others = append(c.Others, o)
+			c.rest[o.Ref()] = o
 		}
 	}
 	return c

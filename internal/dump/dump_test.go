@@ -60,7 +60,7 @@ func TestEveryFormOfADumpReadsAlike(t *testing.T) {
 		"documents": strings.NewReplacer("- apiVersion", "---\napiVersion", "\n  ", "\n").Replace(items),
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, err := dump.Read(t.Context(), "dump", strings.NewReader(text))
+			c, err := dump.Read(t.Context(), dump.Source{Name: "dump", Text: strings.NewReader(text)})
 			require.NoError(t, err)
 			require.Equal(t, []int{1, 1}, []int{len(c.Pods), len(c.Nodes)})
 			pod := c.Pods[0]
@@ -82,7 +82,7 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 		"{\"items\": [\n{\"kind\": \"A\", \"metadata\": {\"name\": \"a\"}},\n{\n}]}": "dump:3: this is not",
 		"{\"items\": [\n{\"kind\":":                                                  "cut short",
 	} {
-		_, err := dump.Read(t.Context(), "dump", strings.NewReader(text))
+		_, err := dump.Read(t.Context(), dump.Source{Name: "dump", Text: strings.NewReader(text)})
 		assert.ErrorContains(t, err, want)
 	}
 }

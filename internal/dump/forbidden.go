@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -29,10 +31,12 @@ func (c *Cluster) doWithout(forbidden []kinds.Kind) error {
 	}
 	switch {
 	case refused:
-		return fmt.Errorf("the answer depends on objects that are forbidden (403). These permissions are lacking, cluster-wide:\n  %s\n%s",
+		return fmt.Errorf("the answer depends on objects that are forbidden (403). These permissions are lacking, "+
+			"cluster-wide:\n  %s\n%s",
 			strings.Join(permissions, "\n  "), grantRole)
 	case len(permissions) > 0:
-		c.Warnings = append(c.Warnings, "These are forbidden, so their objects are missing, though no pod that exists depends on them: "+
+		c.Warnings = append(c.Warnings, "These are forbidden, so their objects are missing, "+
+			"though no pod that exists depends on them: "+
 			strings.Join(permissions, "; "))
 	}
 	return nil
@@ -40,12 +44,7 @@ func (c *Cluster) doWithout(forbidden []kinds.Kind) error {
 
 // needs says why the answer depends on a kind, going by the rest of the cluster. It is "" if it does not.
 func (c *Cluster) needs(kind kinds.Kind) string {
-	because := func(holds bool, why string) string {
-		if holds {
-			return why
-		}
-		return ""
-	}
+	because := func(holds bool, why string) string { return lo.Ternary(holds, why, "") }
 	anyPod := func(passes func(*corev1.Pod) bool) bool { return slices.ContainsFunc(c.Pods, passes) }
 	switch kind.Name {
 	case "PriorityClass", "LimitRange", "RuntimeClass":
@@ -88,8 +87,8 @@ func hasClaim(pod *corev1.Pod) bool {
 }
 
 func selectsNamespaces(pod *corev1.Pod) bool {
-	affinity := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
-	near, apart := cmp.Or(affinity.PodAffinity, &corev1.PodAffinity{}), cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
+	affinity := lo.FromPtr(pod.Spec.Affinity)
+	near, apart := lo.FromPtr(affinity.PodAffinity), lo.FromPtr(affinity.PodAntiAffinity)
 	terms := slices.Concat(near.RequiredDuringSchedulingIgnoredDuringExecution, apart.RequiredDuringSchedulingIgnoredDuringExecution)
 	preferred := slices.Concat(near.PreferredDuringSchedulingIgnoredDuringExecution, apart.PreferredDuringSchedulingIgnoredDuringExecution)
 	for _, weighted := range preferred {

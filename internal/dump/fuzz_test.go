@@ -34,7 +34,7 @@ func withoutBulk(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, member := range value {
-			if bulky[key+":"] {
+			if _, isBulky := bulky[key+":"]; isBulky {
 				delete(value, key)
 			}
 			withoutBulk(member)

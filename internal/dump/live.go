@@ -62,7 +62,8 @@ func (s *Server) listKind(ctx context.Context, kind kinds.Kind, before int) ([]*
 		}
 	}
 	if isBuiltIn(kind) {
-		return nil, fmt.Errorf("it does not serve them in %s, as Kubernetes does; check the server's address in the kubeconfig", kind.APIVersion())
+		return nil, fmt.Errorf("it does not serve them in %s, as Kubernetes does; "+
+			"check the server's address in the kubeconfig", kind.APIVersion())
 	}
 	return nil, nil
 }

@@ -1,11 +1,14 @@
 package dump
 
 import (
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftsim/driftsim/internal/kinds"
 )
 
 // OwnerOf returns a pod's controller or, if that is a ReplicaSet, its controller in turn.
@@ -25,10 +28,9 @@ func (c *Cluster) OwnerOf(pod *corev1.Pod) (kind, name string) {
 		}
 	}
 	// Another project's StatefulSet, say, is not the one that is modelled.
-	if group, _, _ := strings.Cut(owner.APIVersion, "/"); strings.Contains(group, ".") && owner.Kind != "DaemonSet" && builtIn[owner.Kind] {
+	group := kinds.GroupOf(owner.APIVersion)
+	if strings.Contains(group, ".") && slices.Contains([]string{"Deployment", "StatefulSet", "Job"}, owner.Kind) {
 		return owner.Kind + "." + group, owner.Name
 	}
 	return owner.Kind, owner.Name
 }
-
-var builtIn = map[string]bool{"Deployment": true, "StatefulSet": true, "Job": true}

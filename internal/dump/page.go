@@ -46,7 +46,7 @@ func (s *Server) getPage(ctx context.Context, kind kinds.Kind, api schema.GroupV
 	for _, o := range got.Items {
 		// The items of a built-in list do not say what they are.
 		o.APIVersion, o.Kind, o.Where = api.String(), kind.Name, "context "+s.Context
-		if err := o.settle(); err != nil {
+		if err := o.decodeCommonKinds(); err != nil {
 			return nil, err
 		}
 	}

@@ -52,7 +52,8 @@ func (s *Server) get(parent context.Context, request *rest.Request) ([]byte, err
 	case parent.Err() != nil:
 		return nil, parent.Err()
 	case s.plugin != "" && !hasCredentials.Load():
-		return nil, fmt.Errorf("the credential plugin %s gave nothing within %s; sign in first, or raise --request-timeout", s.plugin, s.Timeout)
+		return nil, fmt.Errorf("the credential plugin %s gave nothing within %s; sign in first, or raise --request-timeout",
+			s.plugin, s.Timeout)
 	}
 	return nil, fmt.Errorf("no whole answer came within %s; check the network or VPN, or raise --request-timeout", s.Timeout)
 }
@@ -85,7 +86,8 @@ func (s *Server) explain(err error) error {
 	pluginFault, pluginFailed := strings.CutPrefix(err.Error(), "getting credentials: ")
 	switch {
 	case apierrors.IsUnauthorized(err):
-		return errors.New("it does not accept the credentials (401 Unauthorized); sign in again, and check that kubectl works with this context")
+		return errors.New("it does not accept the credentials (401 Unauthorized); sign in again, " +
+			"and check that kubectl works with this context")
 	case isStatus && apierrors.IsUnexpectedServerError(err):
 		return fmt.Errorf("it, or a proxy before it, answers with HTTP status %d", status.ErrStatus.Code)
 	case isStatus:
@@ -94,7 +96,8 @@ func (s *Server) explain(err error) error {
 		return fmt.Errorf("the credential plugin %s printed something other than an ExecCredential", s.plugin)
 	case pluginFailed:
 		firstLine, _, _ := strings.Cut(pluginFault, "\n")
-		return fmt.Errorf("the credential plugin %s failed (%s); check that it is installed and that you are signed in", s.plugin, firstLine)
+		return fmt.Errorf("the credential plugin %s failed (%s); check that it is installed and that you are signed in",
+			s.plugin, firstLine)
 	case badCertificate:
 		return fmt.Errorf("its certificate is not trusted (%w); check the kubeconfig's certificate-authority", err)
 	case unreachable:

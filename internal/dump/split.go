@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/samber/lo"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -21,7 +23,8 @@ type item struct {
 }
 
 func split(name string, text io.Reader, emit func(item) error) error {
-	text, _, isJSON := utilyaml.GuessJSONStream(transform.NewReader(bufio.NewReaderSize(text, 1<<16), unicode.BOMOverride(transform.Nop)), 4096)
+	text = transform.NewReader(bufio.NewReaderSize(text, 1<<16), unicode.BOMOverride(transform.Nop))
+	text, _, isJSON := utilyaml.GuessJSONStream(text, 4096)
 	if isJSON {
 		return splitJSON(name, text, emit)
 	}
@@ -30,11 +33,10 @@ func split(name string, text io.Reader, emit func(item) error) error {
 
 // bulky are the keys whose blocks make up most of a dump, and that nothing reads.
 // Parsing YAML is slow, so their lines are blanked first.
-var bulky = map[string]bool{
-	"managedFields:": true, "env:": true, "envFrom:": true, "args:": true, "volumeMounts:": true, "securityContext:": true,
-	"projected:": true, "downwardAPI:": true, "configMap:": true, "secret:": true, "images:": true, "nodeInfo:": true, "addresses:": true,
-	"allocatedResources:": true, "user:": true, "podIPs:": true, "hostIPs:": true, "data:": true,
-}
+var bulky = lo.Keyify([]string{
+	"managedFields:", "env:", "envFrom:", "args:", "volumeMounts:", "securityContext:", "projected:", "downwardAPI:",
+	"configMap:", "secret:", "images:", "nodeInfo:", "addresses:", "allocatedResources:", "user:", "podIPs:", "hostIPs:", "data:",
+})
 
 // yamlSplitter goes by indentation alone, which in YAML's block style says where a value ends.
 type yamlSplitter struct {
@@ -71,24 +73,24 @@ func splitYAML(name string, text io.Reader, emit func(item) error) error {
 }
 
 func itemTooLarge(name string, line int) error {
-	return fmt.Errorf("%s:%d: one object is larger than the limit of %d MiB; give the dump as kubectl prints it", name, line, maxItemBytes>>20)
+	return fmt.Errorf("%s:%d: one object is larger than the limit of %d MiB; give the dump as kubectl prints it",
+		name, line, maxItemBytes>>20)
 }
 
 func (s *yamlSplitter) take(line []byte) (err error) {
-	indent := 0
-	for indent < len(line) && line[indent] == ' ' {
-		indent++
-	}
+	indent := len(line) - len(bytes.TrimLeft(line, " "))
 	content := bytes.TrimSpace(line[indent:])
 	entry := bytes.HasPrefix(content, []byte("- ")) || string(content) == "-"
-	if len(content) == 0 || indent == 0 && content[0] == '#' || s.blanked >= 0 && (indent > s.blanked || indent == s.blanked && entry) {
+	inBulkyBlock := s.blanked >= 0 && (indent > s.blanked || indent == s.blanked && entry)
+	if len(content) == 0 || indent == 0 && content[0] == '#' || inBulkyBlock {
 		if s.current.text != nil {
 			s.current.text = append(s.current.text, '\n')
 		}
 		return nil
 	}
 	s.blanked = -1
-	if key := bytes.TrimLeft(content, "- "); bulky[string(key)] {
+	key := bytes.TrimLeft(content, "- ")
+	if _, isBulky := bulky[string(key)]; isBulky {
 		s.blanked = indent + len(content) - len(key)
 	}
 	switch {
@@ -113,7 +115,8 @@ func (s *yamlSplitter) take(line []byte) (err error) {
 
 func (s *yamlSplitter) flush() error {
 	done := s.current
-	if s.current = (item{}); done.text == nil {
+	s.current = item{}
+	if done.text == nil {
 		return nil
 	}
 	return s.emit(done)
@@ -121,7 +124,8 @@ func (s *yamlSplitter) flush() error {
 
 func (s *yamlSplitter) endDocument() error {
 	if s.listed && !s.kind {
-		return fmt.Errorf("%s:%d: the list ends without its `kind: List`, so the dump is cut short or damaged; make it again", s.name, s.line)
+		return fmt.Errorf("%s:%d: the list ends without its `kind: List`, so the dump is cut short or damaged; make it again",
+			s.name, s.line)
 	}
 	s.listed, s.kind, s.inItems = false, false, false
 	return s.flush()

@@ -87,7 +87,7 @@ func tryImport(t *testing.T, options importer.Options, objects ...any) (*importe
 	for _, o := range objects {
 		fmt.Fprintf(&text, "---\n%s\n", o)
 	}
-	cluster, err := dump.Read(t.Context(), "dump.yaml", strings.NewReader(text.String()))
+	cluster, err := dump.Read(t.Context(), dump.Source{Name: "dump.yaml", Text: strings.NewReader(text.String())})
 	require.NoError(t, err)
 	return importer.Import(cluster, options)
 }

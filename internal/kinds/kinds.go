@@ -5,6 +5,8 @@ package kinds
 import (
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Kind describes one kind of object.
@@ -79,11 +81,15 @@ var All = []Kind{
 	{Name: "PodTemplate", Resource: "podtemplates", Versions: v1, Namespaced: true},
 
 	{Name: "Namespace", Resource: "namespaces", Versions: v1, ShortNames: []string{"ns"}, Dumped: true},
-	{Group: "scheduling.k8s.io", Name: "PriorityClass", Resource: "priorityclasses", Versions: v1, ShortNames: []string{"pc"}, Dumped: true},
+	{
+		Group: "scheduling.k8s.io", Name: "PriorityClass", Resource: "priorityclasses", Versions: v1,
+		ShortNames: []string{"pc"}, Dumped: true,
+	},
 	{Name: "LimitRange", Resource: "limitranges", Versions: v1, ShortNames: []string{"limits"}, Namespaced: true, Dumped: true},
 	{Group: "node.k8s.io", Name: "RuntimeClass", Resource: "runtimeclasses", Versions: v1, Dumped: true},
 
-	{Group: "storage.k8s.io", Name: "StorageClass", Resource: "storageclasses", Versions: v1, ShortNames: []string{"sc"}, Dumped: true},
+	{Group: "storage.k8s.io", Name: "StorageClass", Resource: "storageclasses",
+		Versions: v1, ShortNames: []string{"sc"}, Dumped: true},
 	{Name: "PersistentVolume", Resource: "persistentvolumes", Versions: v1, ShortNames: []string{"pv"}, Dumped: true},
 	{
 		Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Versions: v1, ShortNames: []string{"pvc"},
@@ -92,36 +98,20 @@ var All = []Kind{
 
 	// A cluster holds the workloads, PDBs and HPAs that these operators have made, so an import needs none of them.
 	{
-		Group:      "keda.sh",
-		Name:       "ScaledObject",
-		Resource:   "scaledobjects",
-		Versions:   []string{"v1alpha1"},
-		ShortNames: []string{"so"},
-		Namespaced: true,
+		Group: "keda.sh", Name: "ScaledObject", Resource: "scaledobjects", Versions: []string{"v1alpha1"},
+		ShortNames: []string{"so"}, Namespaced: true,
 	},
 	{
-		Group:      "monitoring.coreos.com",
-		Name:       "Prometheus",
-		Resource:   "prometheuses",
-		Versions:   v1,
-		ShortNames: []string{"prom"},
-		Namespaced: true,
+		Group: "monitoring.coreos.com", Name: "Prometheus", Resource: "prometheuses", Versions: v1,
+		ShortNames: []string{"prom"}, Namespaced: true,
 	},
 	{
-		Group:      "monitoring.coreos.com",
-		Name:       "Alertmanager",
-		Resource:   "alertmanagers",
-		Versions:   v1,
-		ShortNames: []string{"am"},
-		Namespaced: true,
+		Group: "monitoring.coreos.com", Name: "Alertmanager", Resource: "alertmanagers", Versions: v1,
+		ShortNames: []string{"am"}, Namespaced: true,
 	},
 	{
-		Group:      "monitoring.coreos.com",
-		Name:       "ThanosRuler",
-		Resource:   "thanosrulers",
-		Versions:   v1,
-		ShortNames: []string{"ruler"},
-		Namespaced: true,
+		Group: "monitoring.coreos.com", Name: "ThanosRuler", Resource: "thanosrulers", Versions: v1,
+		ShortNames: []string{"ruler"}, Namespaced: true,
 	},
 	{Group: "postgresql.cnpg.io", Name: "Cluster", Resource: "clusters", Versions: v1, Namespaced: true},
 	{Group: "kafka.strimzi.io", Name: "Kafka", Resource: "kafkas", Versions: []string{"v1", "v1beta2"}, Namespaced: true},
@@ -133,38 +123,25 @@ var All = []Kind{
 
 // Named returns the kind of that name, such as "Deployment". No two kinds in the table share a name.
 func Named(name string) (Kind, bool) {
-	return find(func(k Kind) bool { return k.Name == name })
+	return lo.Find(All, func(k Kind) bool { return k.Name == name })
 }
 
 // Of returns the kind of an object, in whichever version of its API it is written.
 func Of(apiVersion, name string) (Kind, bool) {
-	return find(func(k Kind) bool { return k.Name == name && k.Group == GroupOf(apiVersion) })
+	return lo.Find(All, func(k Kind) bool { return k.Name == name && k.Group == GroupOf(apiVersion) })
 }
 
 // Typed returns the kind that a word stands for in a target, such as "deploy", "deployment" or "Deployments".
 func Typed(word string) (Kind, bool) {
 	word = strings.ToLower(word)
-	return find(func(k Kind) bool {
+	return lo.Find(All, func(k Kind) bool {
 		return strings.ToLower(k.Name) == word || k.Resource == word || slices.Contains(k.ShortNames, word)
 	})
 }
 
-func find(matches func(Kind) bool) (Kind, bool) {
-	i := slices.IndexFunc(All, matches)
-	if i < 0 {
-		return Kind{}, false
-	}
-	return All[i], true
-}
-
 // Names lists the kinds that pass a test, such as [Kind.HasPods].
-func Names(passes func(Kind) bool) (names []string) {
-	for _, k := range All {
-		if passes(k) {
-			names = append(names, k.Name)
-		}
-	}
-	return names
+func Names(passes func(Kind) bool) []string {
+	return lo.FilterMap(All, func(k Kind, _ int) (string, bool) { return k.Name, passes(k) })
 }
 
 // HasPods reports whether objects of the kind are workloads.

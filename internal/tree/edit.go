@@ -39,7 +39,7 @@ func (n *Node) Without(keys ...string) *Node {
 	return &out
 }
 
-// Rewrite returns a tree with each text replaced by what change returns for it. The path is only lent.
+// Rewrite returns a tree with each text replaced by what change returns for it. Change must not keep the path.
 func (n *Node) Rewrite(change func(path Path, text *Node) *Node) *Node {
 	return n.rewrite(make(Path, 0, 16), change)
 }

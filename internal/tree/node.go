@@ -4,11 +4,15 @@
 package tree
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"gopkg.in/yaml.v3"
 )
@@ -71,11 +75,7 @@ func (n *Node) generic() any {
 	case Number:
 		return json.Number(n.literal)
 	case List:
-		items := make([]any, len(n.Items))
-		for i, item := range n.Items {
-			items[i] = item.generic()
-		}
-		return items
+		return lo.Map(n.Items, func(item *Node, _ int) any { return item.generic() })
 	case Map:
 		fields := make(map[string]any, len(n.Keys))
 		for i, key := range n.Keys {
@@ -88,17 +88,15 @@ func (n *Node) generic() any {
 }
 
 // JSON encodes the tree with its keys sorted, so equal trees give equal bytes.
-func (n *Node) JSON() []byte { return must(json.Marshal(n.generic())) }
+func (n *Node) JSON() []byte { return lo.Must(json.Marshal(n.generic())) }
 
 // FromJSON builds a tree from valid JSON that was derived from origin. Each
 // value is placed where origin has the same path, or the longest part of it.
 func FromJSON(text []byte, origin *Node) *Node {
-	decoder := json.NewDecoder(strings.NewReader(string(text)))
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var value any
-	if err := decoder.Decode(&value); err != nil {
-		panic(err)
-	}
+	lo.Must0(decoder.Decode(&value))
 	return fromGeneric(value, origin)
 }
 
@@ -116,20 +114,12 @@ func fromGeneric(value any, origin *Node) *Node {
 	case []any:
 		n.Kind = List
 		for i, item := range value {
-			from := nowhere
-			if i < len(origin.Items) {
-				from = origin.Items[i]
-			}
-			n.Items = append(n.Items, fromGeneric(item, from))
+			n.Items = append(n.Items, fromGeneric(item, lo.NthOr(origin.Items, i, nowhere)))
 		}
 	case map[string]any:
 		n.Kind, n.Keys = Map, slices.Sorted(maps.Keys(value))
 		for _, key := range n.Keys {
-			from := origin.Child(key)
-			if from == nil {
-				from = nowhere
-			}
-			n.Items = append(n.Items, fromGeneric(value[key], from))
+			n.Items = append(n.Items, fromGeneric(value[key], cmp.Or(origin.Child(key), nowhere)))
 		}
 	}
 	return n
@@ -137,7 +127,7 @@ func fromGeneric(value any, origin *Node) *Node {
 
 // Flow writes the tree as one line of YAML.
 func (n *Node) Flow() string {
-	return strings.TrimSuffix(string(must(yaml.Marshal(n.yaml()))), "\n")
+	return strings.TrimSuffix(string(lo.Must(yaml.Marshal(n.yaml()))), "\n")
 }
 
 func (n *Node) yaml() *yaml.Node {
@@ -168,12 +158,4 @@ func yamlText(text string) *yaml.Node {
 		out.Style = yaml.DoubleQuotedStyle
 	}
 	return out
-}
-
-// must is for encoding trees, which hold nothing that cannot be encoded.
-func must(text []byte, err error) []byte {
-	if err != nil {
-		panic(err)
-	}
-	return text
 }

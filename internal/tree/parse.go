@@ -22,7 +22,8 @@ const (
 	maxKeyBytes      = 1024
 )
 
-var tooDeep = fmt.Sprintf("is nested deeper than the limit of %d levels; flatten it, or remove an alias that refers to itself", maxDepth)
+var tooDeep = fmt.Sprintf("is nested deeper than the limit of %d levels; flatten it, "+
+	"or remove an alias that refers to itself", maxDepth)
 
 // MaxFileBytes is the size of the largest file that is parsed.
 const MaxFileBytes = 64 << 20
@@ -44,7 +45,8 @@ func Parse(file string, text []byte, vars Vars, faults *Faults) []*Node {
 		separators += bytes.Count(text, []byte(mark))
 	}
 	if separators > maxValues {
-		faults.Add(Place{File: file}, "", "has more than the limit of %d lines and list entries; split it, or leave out the kinds that play no part", maxValues)
+		faults.Add(Place{File: file}, "", "has more than the limit of %d lines and list entries; split it, "+
+			"or leave out the kinds that play no part", maxValues)
 		return nil
 	}
 	return (&parser{origin: Place{File: file}, faults: faults}).documents(jsonAsYAML(text))
@@ -112,7 +114,8 @@ func (p *parser) convert(from *yaml.Node, path Path, depth int, aliased bool) *N
 		p.aliased += 1 + len(from.Value)/textUnit
 	}
 	if p.aliased > maxAliasedValues {
-		p.giveUp(from.Line, nil, fmt.Sprintf("expands to more than the limit of %d values; remove aliases that refer to other aliases", maxAliasedValues))
+		p.giveUp(from.Line, nil, fmt.Sprintf("expands to more than the limit of %d values; "+
+			"remove aliases that refer to other aliases", maxAliasedValues))
 	} else if depth > maxDepth {
 		p.giveUp(from.Line, nil, tooDeep)
 	}
@@ -189,7 +192,8 @@ func (p *parser) mapping(n *Node, from *yaml.Node, path Path, depth int, aliased
 			taken[name] = child
 			n.Keys, n.Items = append(n.Keys, name), append(n.Items, child)
 		case depth == 0 && (name == "apiVersion" || name == "kind"):
-			p.giveUp(key.Line, childPath, fmt.Sprintf("given twice, first on line %d; put a line of --- between documents", first.Line))
+			p.giveUp(key.Line, childPath, fmt.Sprintf("given twice, first on line %d; put a line of --- between documents",
+				first.Line))
 		case first.Kind == child.Kind && child.Kind < List && first.Text == child.Text: // as charts often repeat a label
 		case !p.gaveUp:
 			p.faults.Add(child.Place, childPath.String(), "given twice, first on line %d; remove one", first.Line)

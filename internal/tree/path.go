@@ -19,7 +19,9 @@ type Step struct {
 // metadata.labels["app.kubernetes.io/name"] for a key with a dot in it.
 type Path []Step
 
-var pathStep = regexp.MustCompile(`^(?:\.([^.\[\]"'\s]+)|\[(\d{1,9})\]|\["([^"]+)"\]|\['([^']+)'\]|\[([A-Za-z0-9][^\[\]"'\s]*)\])`)
+// pathStep matches .key, [index], ["key"], ['key'] or [key].
+var pathStep = regexp.MustCompile(
+	`^(?:\.([^.\[\]"'\s]+)|\[(\d{1,9})\]|\["([^"]+)"\]|\['([^']+)'\]|\[([A-Za-z0-9][^\[\]"'\s]*)\])`)
 
 // ParsePath reads a path. With an error it returns the steps before the fault.
 func ParsePath(text string) (path Path, err error) {
@@ -30,7 +32,8 @@ func ParsePath(text string) (path Path, err error) {
 	for rest != "" {
 		parts := pathStep.FindStringSubmatch(rest)
 		if parts == nil {
-			return path, errors.New(`not a path; write keys and indexes as in workloads[0].startup, and a key with dots as labels["a.b/c"]`)
+			return path, errors.New(`not a path; write keys and indexes as in workloads[0].startup, ` +
+				`and a key with dots as labels["a.b/c"]`)
 		}
 		step := Step{Key: parts[1] + parts[3] + parts[4] + parts[5]}
 		if step.Key == "" {

@@ -9,7 +9,8 @@ import (
 
 const (
 	varName        = `[A-Za-z_][A-Za-z0-9_]*`
-	templateRemedy = "this looks like an unrendered template: render it first (helm template, Terraform's templatefile, or whatever fills it in)"
+	templateRemedy = "this looks like an unrendered template: render it first (helm template, " +
+		"Terraform's templatefile, or whatever fills it in)"
 )
 
 var (

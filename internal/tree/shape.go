@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/samber/lo"
 )
 
 // Shape says how to hold a tree against a Go type with json tags.
@@ -25,7 +27,7 @@ type Shape struct {
 
 // Conform records a fault for each part of v that does not fit the type. Absent
 // faults, it returns JSON that decodes into the type, with nulls left out.
-func (s Shape) Conform(v Value, t reflect.Type) []byte { return must(json.Marshal(s.conform(v, t))) }
+func (s Shape) Conform(v Value, t reflect.Type) []byte { return lo.Must(json.Marshal(s.conform(v, t))) }
 
 var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
 

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -17,7 +19,8 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 // a row, as jq writes them and kubectl reads them. Other text is returned as it is.
 func jsonAsYAML(text []byte) []byte {
 	var out []byte
-	for decoder, from := json.NewDecoder(bytes.NewReader(text)), 0; ; {
+	decoder, from := json.NewDecoder(bytes.NewReader(text)), 0
+	for {
 		var value json.RawMessage
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
 			return out
@@ -32,16 +35,15 @@ func jsonAsYAML(text []byte) []byte {
 		if bytes.ContainsRune(value, '\\') {
 			value = jsonString.ReplaceAllFunc(value, requote)
 		}
-		out, from = append(append(out, "--- "...), value...), end
+		out = append(append(out, "--- "...), value...)
+		from = end
 	}
 }
 
 // requote rids a JSON string of the escapes that the YAML parser lacks: \/ and surrogate pairs.
 func requote(quoted []byte) []byte {
 	var text string
-	if err := json.Unmarshal(quoted, &text); err != nil {
-		panic(err)
-	}
+	lo.Must0(json.Unmarshal(quoted, &text)) // it is part of valid JSON
 	return strconv.AppendQuote(nil, text)
 }
 
@@ -94,5 +96,6 @@ func (p *parser) syntaxRemedy(text []byte) string {
 			return fmt.Sprintf(suspect.remedy, lineAt(text, at[0]))
 		}
 	}
-	return "check the indentation (spaces, not tabs), brackets and quotes here and just below, and quote a value that starts with *, @ or %"
+	return "check the indentation (spaces, not tabs), brackets and quotes here and just below, " +
+		"and quote a value that starts with *, @ or %"
 }

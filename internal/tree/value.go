@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/internal/units"
 )
 
@@ -42,7 +44,8 @@ func (v Value) Fail(format string, args ...any) {
 	v.failed[v.Path] = true
 	message := fmt.Sprintf(format, args...)
 	if v.Given() && confidential.MatchString(v.Path) {
-		message = "is misspelt or of the wrong type, and is not shown since it may be secret; check its key and indentation, and quote numbers"
+		message = "is misspelt or of the wrong type, and is not shown since it may be secret; " +
+			"check its key and indentation, and quote numbers"
 	} else if remedy := Unfilled(v.Text); remedy != "" {
 		cause, _, _ := strings.Cut(message, "; ")
 		message = cause + "; " + remedy
@@ -142,11 +145,7 @@ func (v Value) List() []Value {
 		}
 		return nil
 	}
-	entries := make([]Value, len(v.Items))
-	for i := range entries {
-		entries[i] = v.Index(i)
-	}
-	return entries
+	return lo.Times(len(v.Items), v.Index)
 }
 
 var spacedPercent = regexp.MustCompile(`^([\d.]+)[\s\p{Zs}]+%$`)

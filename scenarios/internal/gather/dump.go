@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/importer"
 	"github.com/driftsim/driftsim/internal/tree"
@@ -72,15 +74,9 @@ func (p *pass) importCluster() *imported {
 func (r *Reader) runImport(parts []*source) *imported {
 	cluster, out := r.Cluster, &imported{origin: r.ClusterName}
 	if cluster == nil {
-		var (
-			sources []dump.Source
-			names   []string
-		)
-		for _, part := range parts {
-			sources, names = append(sources, dump.Source{Name: part.name, Text: part.reader()}), append(names, part.name)
-		}
-		out.origin = strings.Join(names, ", ")
-		cluster, out.err = dump.ReadAll(context.Background(), sources)
+		sources := lo.Map(parts, func(s *source, _ int) dump.Source { return dump.Source{Name: s.name, Text: s.reader()} })
+		out.origin = strings.Join(lo.Map(parts, func(s *source, _ int) string { return s.name }), ", ")
+		cluster, out.err = dump.Read(context.Background(), sources...)
 	}
 	if out.err == nil {
 		out.Result, out.err = importer.Import(cluster, importer.Options{})
@@ -116,18 +112,8 @@ func (p *pass) takeDump() []*source {
 			p.faults.Add(at, "", "holds Nodes, as %s does, so they may be two dumps; name the files of one", withNodes[0].name)
 		}
 	}
-	var listings, singles, others []*source
-	for _, s := range p.sources {
-		switch {
-		case slices.Contains(withNodes, s):
-		case s.listing:
-			listings = append(listings, s)
-		case s.exported():
-			singles = append(singles, s)
-		default:
-			others = append(others, s)
-		}
-	}
+	listings, others := lo.FilterReject(lo.Without(p.sources, withNodes...), func(s *source, _ int) bool { return s.listing })
+	singles, others := lo.FilterReject(others, func(s *source, _ int) bool { return s.exported() })
 	p.sources = others
 	return slices.Concat(withNodes, listings, singles)
 }

@@ -111,10 +111,8 @@ func (p *pass) add(name string, c *content, searched bool) *source {
 }
 
 func (p *pass) parse(s *source) {
-	var (
-		faults    tree.Faults
-		documents []*tree.Node
-	)
+	var faults tree.Faults
+	var documents []*tree.Node
 	if len(s.text) > tree.MaxFileBytes {
 		faults.Add(tree.Place{File: s.name}, "", "is larger than the limit of %d MiB; split it, leave out the kinds "+
 			"that play no part, or give a dump as kubectl prints it", tree.MaxFileBytes>>20)

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/scenarios/internal/kustomize"
 )
@@ -102,18 +105,14 @@ func (p *pass) entries(folder string) (entries []entry) {
 // different experiments than parts of one, and have no order.
 func (p *pass) refuseAlternatives() {
 	for _, s := range p.searches {
-		var (
-			paths   []string
-			infos   []fs.FileInfo
-			unnamed bool
-		)
+		var paths []string
+		var infos []fs.FileInfo
 		for _, file := range s.files {
 			if among(p.scenarioFiles, file.info) && !among(infos, file.info) {
 				paths, infos = append(paths, file.path), append(infos, file.info)
-				unnamed = unnamed || !among(p.named, file.info)
 			}
 		}
-		if len(paths) > 1 && unnamed {
+		if len(paths) > 1 && !lo.EveryBy(infos, func(info fs.FileInfo) bool { return among(p.named, info) }) {
 			p.faults.Add(tree.Place{File: s.folder}, "", "holds several Scenarios, which may be alternatives: %s; "+
 				"to merge them, name each in order, or else name just one beside the manifests", tree.Enumerate(paths, namesShown))
 		}
@@ -129,7 +128,7 @@ func helmCommand(chart string) string {
 	if !filepath.IsAbs(chart) && !strings.HasPrefix(chart, ".") {
 		chart = "./" + chart // Helm would look for a repository of that name
 	}
-	return fmt.Sprintf("`helm template RELEASE %s | driftsim run -`, with your values and the other inputs", kustomize.ShellWord(chart))
+	return fmt.Sprintf("`helm template RELEASE %s | driftsim run -`, with your values and the other inputs", shellescape.Quote(chart))
 }
 
 // warnOfCharts does not refuse a chart that lies in a folder, since its output may be among the inputs.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftsim/driftsim/internal/dump"
@@ -101,10 +103,8 @@ func (r *Reader) Read(inputs []string, vars tree.Vars) *Documents {
 			p.named = append(p.named, info)
 		}
 	}
-	for i, input := range inputs {
-		if !slices.Contains(inputs[:i], input) {
-			p.input(input)
-		}
+	for _, input := range lo.Uniq(inputs) {
+		p.input(input)
 	}
 	return p.finish()
 }
@@ -136,10 +136,7 @@ func (p *pass) input(input string) {
 }
 
 func (p *pass) refuseAbsent(input string) {
-	var names []string
-	for _, example := range p.Examples {
-		names = append(names, example.Name)
-	}
+	names := lo.Map(p.Examples, func(example Example, _ int) string { return example.Name })
 	remedy := "check the path, or name an example: " + strings.Join(names, ", ")
 	if nearest := tree.Nearest(strings.TrimSuffix(input, ".yaml"), names); nearest != "" {
 		remedy = "did you mean the example " + nearest + "?"

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/tree"
 )
 
@@ -41,9 +44,8 @@ func (p *pass) warnOfDeployedFolders() {
 
 // deployedFolders returns the parts of a manifest that have a folder's `path`, and their fields that edit it.
 func deployedFolders(v tree.Value) (sources []tree.Value, edits []string) {
-	group, _, _ := strings.Cut(v.Get("apiVersion").Text, "/")
 	spec := v.Get("spec")
-	switch group + " " + v.Get("kind").Text {
+	switch kinds.GroupOf(v.Get("apiVersion").Text) + " " + v.Get("kind").Text {
 	case "kustomize.toolkit.fluxcd.io Kustomization":
 		return []tree.Value{spec}, fluxEdits
 	case "argoproj.io Application":
@@ -55,10 +57,5 @@ func deployedFolders(v tree.Value) (sources []tree.Value, edits []string) {
 // hasRead reports whether a file has been read in or below a folder whose path ends so.
 func (p *pass) hasRead(folder string) bool {
 	part := "/" + strings.Trim(filepath.ToSlash(folder), "/") + "/"
-	for path := range p.read {
-		if strings.Contains(filepath.ToSlash(path), part) {
-			return true
-		}
-	}
-	return false
+	return lo.SomeBy(lo.Keys(p.read), func(path string) bool { return strings.Contains(filepath.ToSlash(path), part) })
 }

@@ -3,9 +3,12 @@ package gather
 import (
 	"bytes"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
@@ -59,9 +62,7 @@ func (p *pass) buildTrees() []*kustomization {
 		for i, object := range k.result.Objects {
 			k.result.Objects[i].Node = manifest.InNamespace(object.Node, p.Namespace)
 		}
-		for path := range k.result.Files {
-			p.read[path] = true
-		}
+		maps.Copy(p.read, k.result.Files)
 		empty = append(empty, k.result.Empty...)
 		if k.search != nil {
 			searched = append(searched, k.folder)
@@ -69,11 +70,8 @@ func (p *pass) buildTrees() []*kustomization {
 	}
 	refused := p.refuseOverlays(roots)
 	for _, k := range roots {
-		for _, fault := range k.result.Faults.List {
-			if !slices.Contains(p.faults.List, fault) { // trees may share a base
-				p.faults.List = append(p.faults.List, fault)
-			}
-		}
+		// Trees may share a base, and so its faults.
+		p.faults.List = append(p.faults.List, lo.Without(lo.Uniq(k.result.Faults.List), p.faults.List...)...)
 	}
 	if refused {
 		return nil
@@ -115,7 +113,8 @@ func (p *pass) refuseOverlays(roots []*kustomization) (refused bool) {
 			const most = 20
 			slices.Sort(rivals)
 			p.faults.Add(tree.Place{File: s.folder}, "", "holds several overlays of the same objects, which are not added up: %s; "+
-				"name the ones that this cluster runs, with any other folders that it needs", tree.Enumerate(slices.Compact(rivals), most))
+				"name the ones that this cluster runs, with any other folders that it needs",
+				tree.Enumerate(slices.Compact(rivals), most))
 			refused = true
 		}
 	}
@@ -137,10 +136,7 @@ func (p *pass) addRendered(roots []*kustomization) {
 	if len(roots) == 0 {
 		return
 	}
-	known := map[string]*tree.Node{}
-	for _, document := range p.out.Manifests {
-		known[key(document)] = document
-	}
+	known := lo.KeyBy(p.out.Manifests, key)
 	for _, k := range roots {
 		for _, object := range k.result.Objects {
 			first := known[key(object.Node)]

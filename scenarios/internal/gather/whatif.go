@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/component-helpers/resource"
 
@@ -30,10 +32,8 @@ func (p *pass) layOver(from *imported) {
 		written[key(document)] = i
 	}
 	scenario := documents[0]
-	var (
-		kept            []*tree.Node
-		replaced, added []string
-	)
+	var kept []*tree.Node
+	var replaced, added []string
 	for _, document := range documents[1:] {
 		ref := key(document)
 		document = placedAt(document, ref)
@@ -109,9 +109,6 @@ func withoutPods(scenario *tree.Node, ref string) *tree.Node {
 		return scenario
 	}
 	cleared := *nodes
-	cleared.Items = nil
-	for _, node := range nodes.Items {
-		cleared.Items = append(cleared.Items, node.Without("pods", ref))
-	}
+	cleared.Items = lo.Map(nodes.Items, func(node *tree.Node, _ int) *tree.Node { return node.Without("pods", ref) })
 	return scenario.With(&cleared, "nodes")
 }

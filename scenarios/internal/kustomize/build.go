@@ -8,8 +8,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -146,17 +147,7 @@ func (b *build) shown(path string) string {
 	return path
 }
 
-var plainWord = regexp.MustCompile(`^[\w./@+-]+$`)
-
-// ShellWord quotes a path, if it needs that, for a command that the user may paste.
-func ShellWord(path string) string {
-	if plainWord.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-}
-
 // pipe is the remedy for a tree that takes more to render than is allowed here.
 func (b *build) pipe(command string) string {
-	return "render it yourself and pipe it in: `" + command + " " + ShellWord(b.folder) + " | driftsim run -`"
+	return "render it yourself and pipe it in: `" + command + " " + shellescape.Quote(b.folder) + " | driftsim run -`"
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/driftsim/driftsim/internal/tree"
 )
 
@@ -68,7 +70,10 @@ var causes = []cause{
 		"a folder is listed as the wrong thing; list one of `kind: Component` under `components`, and any other under `resources`",
 		[]string{"components:", "resources:"},
 	},
-	{regexp.MustCompile(`cycle detected`), "a base includes, or lies above, the folder that uses it; move it beside that folder", []string{"resources:"}},
+	{
+		regexp.MustCompile(`cycle detected`),
+		"a base includes, or lies above, the folder that uses it; move it beside that folder", []string{"resources:"},
+	},
 	{regexp.MustCompile(`Found multiple kustomization files`), "a folder has several kustomization files; keep one", nil},
 }
 
@@ -111,7 +116,7 @@ func (b *build) explain(folder, text string) {
 		return
 	}
 	b.faults.Add(b.find(folder, nil), "", "kustomize cannot build this, and its reason is not shown since it may quote a secret; "+
-		"run `kubectl kustomize %s` to see it", ShellWord(b.folder))
+		"run `kubectl kustomize %s` to see it", shellescape.Quote(b.folder))
 }
 
 // explainPath reports whether the error is about a path, and records it where the path is written.

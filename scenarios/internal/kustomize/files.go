@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -161,16 +163,13 @@ func (b *build) decode(v tree.Value) (k types.Kustomization, text []byte) {
 }
 
 // modernized asks for each object's origin. It also spares the user kustomize's remark on commonLabels,
-// by writing them in the newer form that means just the same.
+// by writing them in the newer form that means just the same. Patches in the older
+// fields are applied in another order than `patches`, and `vars` has no newer form, so their remarks stay.
 func modernized(k types.Kustomization) []byte {
 	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	if len(k.CommonLabels) > 0 {
 		k.Labels = append(k.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
 	}
 	k.CommonLabels = nil
-	text, err := json.Marshal(k)
-	if err != nil {
-		panic(err) // it was decoded from JSON
-	}
-	return text
+	return lo.Must(json.Marshal(k)) // it was decoded from JSON
 }

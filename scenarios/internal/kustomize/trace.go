@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 
@@ -36,7 +38,8 @@ func (b *build) trace(rendered resmap.ResMap) (objects []Object) {
 		from := b.sourceOf(r)
 		text, err := r.MarshalJSON()
 		if err != nil {
-			b.faults.Add(tree.Place{File: b.shown(from.path)}, "", "%s %s has a key that is not text or is given twice; correct it", r.GetKind(), r.GetName())
+			b.faults.Add(tree.Place{File: b.shown(from.path)}, "",
+				"%s %s has a key that is not text or is given twice; correct it", r.GetKind(), r.GetName())
 			continue
 		}
 		object := Object{Node: tree.FromJSON(text, &tree.Node{}).Rewrite(func(_ tree.Path, n *tree.Node) *tree.Node {
@@ -161,12 +164,7 @@ func (t tracer) placed(n *tree.Node, candidates []*tree.Node, base *tree.Node, p
 	out.Place = t.placeOf(n, candidates, base, parent)
 	out.Items = slices.Clone(n.Items)
 	for i, item := range n.Items {
-		var inner []*tree.Node
-		for _, candidate := range candidates {
-			if part := counterpart(n, i, candidate); part != nil {
-				inner = append(inner, part)
-			}
-		}
+		inner := lo.Compact(lo.Map(candidates, func(c *tree.Node, _ int) *tree.Node { return counterpart(n, i, c) }))
 		out.Items[i] = t.placed(item, inner, counterpart(n, i, base), out.Place)
 	}
 	return &out

@@ -59,7 +59,8 @@ func Parse(text []byte, column string, zone *time.Location) (s Series, fault *Er
 		return s, fault
 	}
 	// Above the headings may be a title.
-	rows = rows[max(0, slices.IndexFunc(rows[:min(len(rows), 10)], func(r row) bool { return timeColumn(r) >= 0 && len(r.fields) > 1 })):]
+	isHeadings := func(r row) bool { return timeColumn(r) >= 0 && len(r.fields) > 1 }
+	rows = rows[max(0, slices.IndexFunc(rows[:min(len(rows), 10)], isHeadings)):]
 	width := len(rows[0].fields)
 	timeAt, valueAt, rows, fault := findColumns(rows, column)
 	if fault != nil {
@@ -69,7 +70,8 @@ func Parse(text []byte, column string, zone *time.Location) (s Series, fault *Er
 	var samples []Sample
 	for _, r := range rows {
 		if len(r.fields) <= timeAt || len(r.fields) > width && strings.Join(r.fields[width:], "") != "" {
-			return s, faultf(r.line, "has %d fields where the first row has %d; write numbers with a decimal point and no separator of thousands", len(r.fields), width)
+			return s, faultf(r.line, "has %d fields where the first row has %d; "+
+				"write numbers with a decimal point and no separator of thousands", len(r.fields), width)
 		}
 		at, err := ParseTime(r.fields[timeAt], zone)
 		if err != nil {
@@ -97,7 +99,8 @@ func Parse(text []byte, column string, zone *time.Location) (s Series, fault *Er
 	slices.SortStableFunc(samples, func(a, b Sample) int { return a.At.Compare(b.At) })
 	for i := 1; i < len(samples); i++ {
 		if samples[i].At.Equal(samples[i-1].At) {
-			return s, faultf(samples[i].line, "has the same time as line %d; export one series, summed over the pods, with times in full", samples[i-1].line)
+			return s, faultf(samples[i].line, "has the same time as line %d; export one series, summed over the pods, "+
+				"with times in full", samples[i-1].line)
 		}
 	}
 	s.Samples = samples
@@ -131,7 +134,8 @@ func readRows(text []byte) (rows []row, separator rune, fault *Error) {
 	for {
 		fields, err := reader.Read()
 		if parseError, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, 0, faultf(parseError.StartLine, "%v; put the whole field in quotes, and double those inside it", parseError.Err)
+			return nil, 0, faultf(parseError.StartLine, "%v; put the whole field in quotes, and double those inside it",
+				parseError.Err)
 		} else if errors.Is(err, io.EOF) {
 			break
 		}
@@ -161,7 +165,8 @@ func timeColumn(headings row) int {
 func findColumns(rows []row, column string) (timeAt, valueAt int, data []row, fault *Error) {
 	first := rows[0]
 	headed := !dataLike.MatchString(first.fields[0])
-	if data = rows; headed {
+	data = rows
+	if headed {
 		data = rows[1:]
 		timeAt = max(0, timeColumn(first))
 	}
@@ -171,21 +176,26 @@ func findColumns(rows []row, column string) (timeAt, valueAt int, data []row, fa
 		// A column of remarks or labels is no choice. One with no values may be the one that is meant.
 		number := func(r row) bool { return i < len(r.fields) && dataLike.MatchString(r.fields[i]) }
 		words := func(r row) bool { return i < len(r.fields) && !slices.Contains(noValue, strings.ToLower(r.fields[i])) }
-		if i != timeAt && (len(first.fields) == 2 || slices.ContainsFunc(data, number) || name != "" && !slices.ContainsFunc(data, words)) {
-			if names = append(names, name); column == "" || headed && strings.EqualFold(name, column) {
-				places = append(places, i)
-			}
+		hasValues := len(first.fields) == 2 || slices.ContainsFunc(data, number) || name != "" && !slices.ContainsFunc(data, words)
+		if i == timeAt || !hasValues {
+			continue
+		}
+		names = append(names, name)
+		if column == "" || headed && strings.EqualFold(name, column) {
+			places = append(places, i)
 		}
 	}
 	switch {
 	case len(names) == 0:
-		fault = faultf(first.line, "has no column of numbers beside the times; give a time and a value on each row, parted by a comma, a semicolon or a tab")
+		fault = faultf(first.line, "has no column of numbers beside the times; give a time and a value on each row, "+
+			"parted by a comma, a semicolon or a tab")
 	case len(places) == 1:
 		valueAt = places[0]
 	case !headed:
 		fault = faultf(first.line, "has no headings to choose a column by; add them, or keep only a time and a value on each row")
 	case column == "":
-		fault = faultf(first.line, "has several columns of values; choose one of %s with `column` in the Scenario", tree.Enumerate(names, 8))
+		fault = faultf(first.line, "has several columns of values; choose one of %s with `column` in the Scenario",
+			tree.Enumerate(names, 8))
 	case len(places) > 1:
 		fault = faultf(first.line, "has several columns called %q; rename all but one", column)
 	default:

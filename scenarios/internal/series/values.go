@@ -14,7 +14,8 @@ import (
 var (
 	// Unix times of this century have 10 digits in seconds and 13 in milliseconds.
 	unixTime = regexp.MustCompile(`^(\d{10}|\d{13})(?:[.,](\d{1,9}))?$`)
-	isoTime  = regexp.MustCompile(`(?i)^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ](\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)?$`)
+	isoTime  = regexp.MustCompile(`(?i)^(\d{4})[-/](\d\d)[-/](\d\d)` +
+		`(?:[T ](\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)?$`)
 	yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
 )
 
@@ -50,7 +51,8 @@ func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	case parts[6] != "":
 		return t, nil
 	case zone == nil:
-		return t, fmt.Errorf("%.40q %w; add `timeZone: UTC`, or the zone of the export, beside `csv` in the Scenario", text, ErrNoZone)
+		return t, fmt.Errorf("%.40q %w; add `timeZone: UTC`, or the zone of the export, beside `csv` in the Scenario",
+			text, ErrNoZone)
 	}
 	local := time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 	reads := func(shift time.Duration) bool {
@@ -82,13 +84,15 @@ func (d *decimalMarks) parse(text string, line int) (float64, error) {
 	case err == nil && value < 0:
 		return 0, fmt.Errorf("%.40s is negative; a load is 0 or more", text)
 	case err != nil || !plainNumber.MatchString(text) || math.IsInf(value, 0):
-		return 0, fmt.Errorf("%.40q is not a plain number; export the data unformatted, without units or separators of thousands", text)
+		return 0, fmt.Errorf("%.40q is not a plain number; export the data unformatted, "+
+			"without units or separators of thousands", text)
 	}
 	if i := strings.IndexAny(text, ".,"); i >= 0 {
 		if d.mark == "" {
 			d.mark, d.first, d.line = text[i:i+1], text, line
 		} else if d.mark != text[i:i+1] {
-			return 0, fmt.Errorf("%.40q and %.40q on line %d differ in their decimal mark; write numbers with a point and no separator of thousands", text, d.first, d.line)
+			return 0, fmt.Errorf("%.40q and %.40q on line %d differ in their decimal mark; "+
+				"write numbers with a point and no separator of thousands", text, d.first, d.line)
 		}
 		d.certain = d.certain || !grouped.MatchString(text)
 	}
@@ -100,5 +104,6 @@ func (d *decimalMarks) check(separator rune) *Error {
 	if d.mark == "" || d.certain || d.mark == "." && separator != ';' {
 		return nil
 	}
-	return faultf(d.line, "%q could be thousands or a fraction; save the file with commas between fields, a decimal point and no separator of thousands", d.first)
+	return faultf(d.line, "%q could be thousands or a fraction; save the file with commas between fields, "+
+		"a decimal point and no separator of thousands", d.first)
 }

@@ -1,4 +1,4 @@
-package scenarios_test
+package gather_test
 
 import (
 	"strings"
@@ -60,14 +60,14 @@ func wholeDump() string {
 func TestADumpIsImportedAsAClusterIs(t *testing.T) {
 	asJSON, err := yaml.YAMLToJSON([]byte(wholeDump()))
 	require.NoError(t, err)
-	inFolder(t, map[string]string{
+	InFolder(t, map[string]string{
 		"times.yaml": Header + "name: prod\nworkloads: [{target: deploy/web, shutdown: 5s}]",
 		"dump.yaml":  wholeDump(), "dump.json": string(asJSON),
 		"parts/pdbs.yaml":  "apiVersion: v1\nitems: []\nkind: List\n",
 		"parts/nodes.yaml": dumpedNode, "parts/pools.yaml": listOf(Pool), "parts/web.yaml": dumpedWeb,
 		"parts/pods.yaml": listOf(dumpedPod, Swap(dumpedPod, "web-1-a", "web-1-b")),
 	})
-	cluster, err := dump.Read(t.Context(), "dump", strings.NewReader(wholeDump()))
+	cluster, err := dump.Read(t.Context(), dump.Source{Name: "dump", Text: strings.NewReader(wholeDump())})
 	require.NoError(t, err)
 	live, err := scenarios.Loader{Cluster: cluster, ClusterName: "prod"}.Load("times.yaml")
 	require.NoError(t, err)
@@ -88,34 +88,34 @@ func TestADumpIsImportedAsAClusterIs(t *testing.T) {
 	require.ErrorContains(t, err, "give one or the other")
 	_, err = scenarios.Load(".")
 	require.ErrorContains(t, err, "may be two dumps")
-	assert.Empty(t, mustLoad(t, "parts/pools.yaml", "parts/web.yaml").Spec().Nodes)
+	assert.Empty(t, MustLoad(t, "parts/pools.yaml", "parts/web.yaml").Spec().Nodes)
 }
 
 func TestAManifestReplacesWhatIsImported(t *testing.T) {
 	for written, want := range map[string]int{"replicas: 9": 9, "replicas: 1": 1, "paused: false": 2} {
-		inFolder(t, map[string]string{"dump.yaml": wholeDump(), "web.yaml": Swap(Web, "replicas: 4", written)})
-		s := mustLoad(t, "web.yaml", "dump.yaml")
-		assert.Equal(t, map[string]int{"default/web": want}, replicasOf(s))
+		InFolder(t, map[string]string{"dump.yaml": wholeDump(), "web.yaml": Swap(Web, "replicas: 4", written)})
+		s := MustLoad(t, "web.yaml", "dump.yaml")
+		assert.Equal(t, map[string]int{"default/web": want}, ReplicasOf(s))
 		assert.Contains(t, Remarks(s), "replace these objects of the cluster: deployment/default/web.")
 	}
 }
 
 func TestAWhatIfUnsettlesOnlyWhatItMust(t *testing.T) {
-	inFolder(t, map[string]string{
+	InFolder(t, map[string]string{
 		"dump.yaml": wholeDump(), "same.yaml": Web + "---\n" + Pool,
 		"large.yaml": Swap(Web, "500m", "3"), "spot.yaml": Swap(Pool, "on-demand", "spot"),
 	})
-	same := mustLoad(t, "dump.yaml", "same.yaml").Spec().Nodes[0]
+	same := MustLoad(t, "dump.yaml", "same.yaml").Spec().Nodes[0]
 	assert.NotEmpty(t, same.Pods)
 	assert.False(t, same.Drifted)
-	assert.Empty(t, mustLoad(t, "dump.yaml", "large.yaml").Spec().Nodes[0].Pods)
-	assert.True(t, mustLoad(t, "dump.yaml", "spot.yaml").Spec().Nodes[0].Drifted)
+	assert.Empty(t, MustLoad(t, "dump.yaml", "large.yaml").Spec().Nodes[0].Pods)
+	assert.True(t, MustLoad(t, "dump.yaml", "spot.yaml").Spec().Nodes[0].Drifted)
 }
 
 func TestAFaultInAnImportNamesItsObject(t *testing.T) {
-	inFolder(t, map[string]string{"dump.yaml": Swap(wholeDump(), "replicas: 2", "replicas: 999999"), "web.yaml": Web})
+	InFolder(t, map[string]string{"dump.yaml": Swap(wholeDump(), "replicas: 2", "replicas: 999999"), "web.yaml": Web})
 	_, err := scenarios.Load("dump.yaml")
 	require.ErrorContains(t, err, "the imported deployment/default/web: spec.replicas")
 	require.ErrorContains(t, err, "add a corrected manifest")
-	mustLoad(t, "dump.yaml", "web.yaml")
+	MustLoad(t, "dump.yaml", "web.yaml")
 }
