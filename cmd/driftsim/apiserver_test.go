@@ -60,8 +60,10 @@ func startAPIServer(t testing.TB) *apiServer {
 	for _, crd := range awsapis.CRDs {
 		s.CRDs = append(s.CRDs, crd.DeepCopy())
 	}
-	tokens := tokenOf("admin") + ",admin,admin,system:masters\n" + tokenOf("reader") + ",reader,reader\n" + tokenOf("limited") + ",limited,limited\n"
-	const auditPolicy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [ResponseComplete]\nrules: [{level: Metadata, users: [reader]}]"
+	tokens := tokenOf("admin") + ",admin,admin,system:masters\n" + tokenOf("reader") + ",reader,reader\n" + tokenOf("limited") +
+		",limited,limited\n"
+	const auditPolicy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [ResponseComplete]\nrules: [{level: Metadata, " +
+		"users: [reader]}]"
 	s.ControlPlane.GetAPIServer().Configure().
 		Set("token-auth-file", write("tokens.csv", tokens)).
 		Set("audit-policy-file", write("audit.yaml", auditPolicy)).Set("audit-log-path", s.auditLog).
@@ -77,7 +79,8 @@ func startAPIServer(t testing.TB) *apiServer {
 	kubeconfig.Clusters["test"] = &clientcmdapi.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData}
 	for _, user := range users {
 		// As on EKS, a program gives the token.
-		credential := `{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "` + tokenOf(user) + `"}}`
+		credential := `{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "` +
+			tokenOf(user) + `"}}`
 		kubeconfig.AuthInfos[user] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 			APIVersion: "client.authentication.k8s.io/v1beta1", Command: "echo", Args: []string{credential},
 		}}
@@ -95,7 +98,8 @@ func startAPIServer(t testing.TB) *apiServer {
 }
 
 func (s *apiServer) kubectlCommand(args ...string) *exec.Cmd {
-	common := []string{"--kubeconfig", s.kubeconfig, "--context", "admin", "--cache-dir", filepath.Join(filepath.Dir(s.kubeconfig), "cache")}
+	common := []string{"--kubeconfig", s.kubeconfig, "--context", "admin", "--cache-dir",
+		filepath.Join(filepath.Dir(s.kubeconfig), "cache")}
 	return exec.Command(filepath.Join(os.Getenv(assetsVariable), "kubectl"), append(common, args...)...)
 }
 
@@ -135,7 +139,8 @@ func (s *apiServer) load(t testing.TB, path string) {
 			require.NoError(t, s.create(t, &document))
 			continue
 		}
-		require.NoError(t, document.EachListItem(func(item runtime.Object) error { return s.create(t, item.(*unstructured.Unstructured)) }))
+		require.NoError(t,
+			document.EachListItem(func(item runtime.Object) error { return s.create(t, item.(*unstructured.Unstructured)) }))
 	}
 }
 

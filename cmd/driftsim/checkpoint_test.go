@@ -39,7 +39,8 @@ func abandon(t *testing.T, out string) []string {
 
 func resume(t *testing.T, out string, more ...string) transcript {
 	t.Helper()
-	return driftsim(t, exitDone, append([]string{"sweep", twoNodes, "--budget", "1,2", "--seeds", "3", "--verify=false", "--out", out}, more...)...)
+	return driftsim(t, exitDone,
+		append([]string{"sweep", twoNodes, "--budget", "1,2", "--seeds", "3", "--verify=false", "--out", out}, more...)...)
 }
 
 func TestAResumedSweepEndsWithTheSameBytes(t *testing.T) {

@@ -71,7 +71,8 @@ func TestTheWorkflowsCommandsWork(t *testing.T) {
 	parts := workflow.Jobs["shard"].Strategy.Matrix.Part
 	for i := range parts {
 		newRunner()
-		line := strings.NewReplacer("${{ strategy.job-index }}", fmt.Sprint(i), "${{ strategy.job-total }}", fmt.Sprint(len(parts))).Replace(command)
+		line := strings.NewReplacer("${{ strategy.job-index }}", fmt.Sprint(i), "${{ strategy.job-total }}",
+			fmt.Sprint(len(parts))).Replace(command)
 		driftsim(t, exitDone, append(strings.Fields(line), fewerSeeds)...)
 		shards = append(shards, filepath.Dir(putFile(t, read(t, uploaded), artifacts, fmt.Sprint("shard-", i), filepath.Base(uploaded))))
 	}
@@ -84,7 +85,8 @@ func TestTheWorkflowsCommandsWork(t *testing.T) {
 
 func TestTheDockerfileBuildsThisCommandWithThisGo(t *testing.T) {
 	dockerfile := read(t, repository, "Dockerfile")
-	assert.Contains(t, dockerfile, " golang:"+regexp.MustCompile(`(?m)^go (.+)$`).FindStringSubmatch(read(t, repository, "go.mod"))[1]+" ")
+	assert.Contains(t, dockerfile,
+		" golang:"+regexp.MustCompile(`(?m)^go (.+)$`).FindStringSubmatch(read(t, repository, "go.mod"))[1]+" ")
 	build := regexp.MustCompile(`go build .*-o (\S+) (\S+)`).FindStringSubmatch(dockerfile)
 	require.NotNil(t, build)
 	assert.FileExists(t, filepath.Join(repository, build[2], "main.go"))

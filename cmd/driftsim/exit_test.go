@@ -15,7 +15,8 @@ func TestAFaultGivesTheCommandThatReplaysItsCell(t *testing.T) {
 	t.Setenv("DRIFTSIM_DEBUG", "")
 	var stderr strings.Builder
 	a := &app{stderr: &stderr, inputs: []string{"it's here/"}, settings: []string{"workloads[0].startup=1m"}}
-	fault := &sim.Fault{Engine: "karpenter", Seed: 31, Settings: []string{"karpenter.budget=10%"}, Cause: "node overfull", Stack: "goroutine 1"}
+	fault := &sim.Fault{Engine: "karpenter", Seed: 31, Settings: []string{"karpenter.budget=10%"}, Cause: "node overfull",
+		Stack: "goroutine 1"}
 
 	assert.Equal(t, exitFault, a.exit(fmt.Errorf("wrapped: %w", fault)))
 	assert.Equal(t, `driftsim: internal fault: node overfull
@@ -55,6 +56,7 @@ func TestAReplayReadsTheSameClusterAndNamespace(t *testing.T) {
 		cluster: clusterFlags{kubeconfig: "my config", context: "prod", timeout: dump.DefaultTimeout},
 	}
 	assert.Equal(t, exitFault, a.exit(&sim.Fault{Engine: "fast", Seed: 3}))
-	assert.Contains(t, stderr.String(), "run --engine fast --seed 3 --kubeconfig 'my config' --context prod --namespace shop --var N=3 times.yaml\n")
+	assert.Contains(t, stderr.String(),
+		"run --engine fast --seed 3 --kubeconfig 'my config' --context prod --namespace shop --var N=3 times.yaml\n")
 	assert.Contains(t, stderr.String(), "driftsim import --kubeconfig 'my config' --context prod > cluster.yaml")
 }

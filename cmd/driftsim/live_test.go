@@ -11,9 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/kinds"
@@ -23,27 +21,6 @@ import (
 const liveCluster = "testdata/live-cluster.yaml"
 
 var smallGrid = []string{"--budget", "1,2", "--interval", "0s,5m", "--seeds", "1", "--verify=false"}
-
-func TestTheClusterRoleGrantsJustWhatIsRead(t *testing.T) {
-	var role rbacv1.ClusterRole
-	require.NoError(t, yaml.UnmarshalStrict([]byte(read(t, repository, "deploy/clusterrole.yaml")), &role))
-	var granted, wanted []string
-	for _, rule := range role.Rules {
-		require.Equal(t, []string{"list"}, rule.Verbs)
-		require.Len(t, rule.APIGroups, 1)
-		for _, resource := range rule.Resources {
-			granted = append(granted, resource+"."+rule.APIGroups[0])
-		}
-	}
-	for _, kind := range kinds.All {
-		if kind.Dumped {
-			wanted = append(wanted, kind.Resource+"."+kind.Group)
-		}
-	}
-	assert.ElementsMatch(t, wanted, granted)
-	assert.NotContains(t, granted, "secrets.")
-	assert.NotContains(t, granted, "configmaps.")
-}
 
 // assertLiveEqualsDump also shows that the shipped role is enough, since reader has no other.
 func assertLiveEqualsDump(t *testing.T, s *apiServer, nodes int) {

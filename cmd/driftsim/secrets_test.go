@@ -18,7 +18,8 @@ func withSecrets(t *testing.T) string {
 	t.Helper()
 	return strings.ReplaceAll(strings.NewReplacer(
 		"replicas: 2", "replicas: ${REPLICAS}",
-		"metadata: {name: web}", `metadata: {name: web, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"value": "SECRET"}'}}`,
+		"metadata: {name: web}",
+		`metadata: {name: web, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"value": "SECRET"}'}}`,
 		"drift: {}}\n", "drift: {}}\n  - {at: 1m, patch: {target: ec2nodeclass/default, merge: {spec: {userData: new-SECRET}}}}\n",
 	).Replace(read(t, twoNodes))+`          env: [{name: A, value: "SECRET"}, {name: B, value: "${TOKEN}"}]
           args: [--password=SECRET]
@@ -45,7 +46,8 @@ var secretVars = []string{"--var", "REPLICAS=2", "--var", "TOKEN=" + secret, "--
 
 func assertNoSecret(t *testing.T, text, where string) {
 	t.Helper()
-	assert.False(t, strings.Contains(text, secret) || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(secret))), "a secret is in %s", where)
+	assert.False(t, strings.Contains(text, secret) || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(secret))),
+		"a secret is in %s", where)
 }
 
 func TestSecretsReachNoOutput(t *testing.T) {
@@ -70,7 +72,8 @@ func TestSecretsReachNoOutput(t *testing.T) {
 			if err == nil && !entry.IsDir() {
 				assertNoSecret(t, read(t, path), command+": "+entry.Name())
 				if entry.Name() == "report.html" {
-					assert.True(t, strings.Contains(read(t, path), "REPLICAS=2"), "%s: the report's command lacks a value that it needs", command)
+					assert.True(t, strings.Contains(read(t, path), "REPLICAS=2"),
+						"%s: the report's command lacks a value that it needs", command)
 				}
 			}
 			return err
@@ -91,7 +94,8 @@ func TestSecretsReachNoErrorMessage(t *testing.T) {
 		{"args: [--password=" + secret + "]", "args:\n        - --password=" + secret},
 	} {
 		require.Contains(t, input, slip[0])
-		got := invoke(t.Context(), strings.NewReader(strings.Replace(input, slip[0], slip[1], 1)), append([]string{"validate", "-"}, secretVars...)...)
+		got := invoke(t.Context(), strings.NewReader(strings.Replace(input, slip[0], slip[1], 1)),
+			append([]string{"validate", "-"}, secretVars...)...)
 		assert.Contains(t, got.stderr, "driftsim: stdin:", slip[1])
 		assertNoSecret(t, got.stderr, got.stderr)
 	}

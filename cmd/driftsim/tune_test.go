@@ -31,7 +31,8 @@ func paste(t *testing.T, output, path string) {
 			i := slices.IndexFunc(documents, func(document string) bool {
 				object = nil
 				require.NoError(t, yaml.Unmarshal([]byte(document), &object))
-				return strings.EqualFold(object["kind"].(string), words[0]) && object["metadata"].(map[string]any)["name"] == words[len(words)-1]
+				return strings.EqualFold(object["kind"].(string), words[0]) &&
+					object["metadata"].(map[string]any)["name"] == words[len(words)-1]
 			})
 			require.GreaterOrEqual(t, i, 0, comment)
 			require.NoError(t, yaml.Unmarshal([]byte(snippet[2]), &patch))
@@ -76,11 +77,13 @@ func TestPastingTheRecommendationKeepsThePromise(t *testing.T) {
 			text := driftsim(t, exitDone, append(strings.Fields("tune --verify=false "+c.flags), path, "--out", out)...).stdout
 			require.Regexp(t, c.changes, text)
 			tuned := decode[result.Sweep](t, read(t, out, "results.json"))
-			i := slices.IndexFunc(tuned.Cells, func(c result.Cell) bool { return assert.ObjectsAreEqual(c.Settings, tuned.Recommendation.Settings) })
+			i := slices.IndexFunc(tuned.Cells,
+				func(c result.Cell) bool { return assert.ObjectsAreEqual(c.Settings, tuned.Recommendation.Settings) })
 			paste(t, text, path)
 
 			for engine, seeds := range map[string]string{"fast": "20", "karpenter": "2"} {
-				again := decode[result.Sweep](t, driftsim(t, exitDone, "run", path, "--engine", engine, "--seeds", seeds, "--format", "json").stdout).Cells[0]
+				again := decode[result.Sweep](t,
+					driftsim(t, exitDone, "run", path, "--engine", engine, "--seeds", seeds, "--format", "json").stdout).Cells[0]
 				assert.Zero(t, again.IntervalSeconds)
 				assert.Equal(t, tuned.Recommendation.NodePools, again.Budgets)
 				for seed, run := range again.Runs {

@@ -27,7 +27,8 @@ func TestADisagreementOnlyWarnsInASweep(t *testing.T) {
 		Settings: map[string]string{"budget": "10%", "podAges": "mixed"}, Runs: []result.Run{{Seed: 4}, {Seed: 5}},
 	}}}
 	require.NoError(t, a.finishSweep(sweep, "json", nil))
-	assert.Regexp(t, "^warning: .*\n  driftsim verify --seed 4 --seeds 2 --budget 10% --set timeout=1h --set podAges=mixed in.yaml\n$", stderr.String())
+	assert.Regexp(t, "^warning: "+
+		".*\n  driftsim verify --seed 4 --seeds 2 --budget 10% --set timeout=1h --set podAges=mixed in.yaml\n$", stderr.String())
 }
 
 func TestAFaultInAVerificationIsReplayedByVerify(t *testing.T) {
@@ -43,6 +44,7 @@ func TestAFaultInAVerificationIsReplayedByVerify(t *testing.T) {
 		root := a.rootCommand()
 		root.SetArgs(strings.Fields(c.command + " --set timeout=1h missing.yaml"))
 		require.ErrorContains(t, root.Execute(), "missing.yaml")
-		assert.Equal(t, c.want+" --set timeout=1h missing.yaml", shellescape.QuoteCommand(a.replayArgs(&sim.Fault{Engine: c.engine, Seed: 9})))
+		assert.Equal(t, c.want+" --set timeout=1h missing.yaml",
+			shellescape.QuoteCommand(a.replayArgs(&sim.Fault{Engine: c.engine, Seed: 9})))
 	}
 }

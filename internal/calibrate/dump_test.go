@@ -42,10 +42,12 @@ func TestOnlyFamiliesThatPlainlyDifferGetOverrides(t *testing.T) {
 		count               int
 		instanceType, class string
 		register            float64
-	}{{9, "m5.large", "al", 30}, {6, "c5.large", "al", 31}, {5, "m5.large", "br", 15}, {5, "g5.xlarge", "al", 80}, {1, "r5.large", "al", 30}} {
+	}{{9, "m5.large", "al", 30}, {6, "c5.large", "al", 31}, {5, "m5.large", "br", 15}, {5, "g5.xlarge", "al", 80}, {1, "r5.large",
+		"al", 30}} {
 		for range g.count {
 			at := 2 + g.register
-			objects = append(objects, boot{name: fmt.Sprint(len(objects)), instanceType: g.instanceType, class: g.class, launched: 2, registered: at, ready: at + 10, initialized: at + 12}.objects())
+			objects = append(objects, boot{name: fmt.Sprint(len(objects)), instanceType: g.instanceType, class: g.class,
+				launched: 2, registered: at, ready: at + 10, initialized: at + 12}.objects())
 		}
 	}
 	f := fitted(t, "", objects...)
@@ -79,7 +81,8 @@ func TestOnlyAPodsFirstStartCounts(t *testing.T) {
 	workloads := fitted(t, "", objects...).Workloads
 	assert.Equal(t, []result.FitGroup{{Key: "target", Name: "deployment/default/web", Fits: []result.Fit{
 		{Field: "imagePull", Value: "20s", Samples: 5, MeanSeconds: 20, Caveats: []string{"1 on older nodes left out"}},
-		{Field: "startup", Value: "35s", Samples: 3, MeanSeconds: 35, Caveats: []string{"too few to trust", "2 left out as Ready for a second time", "less the wait for a probe"}},
+		{Field: "startup", Value: "35s", Samples: 3, MeanSeconds: 35,
+			Caveats: []string{"too few to trust", "2 left out as Ready for a second time", "less the wait for a probe"}},
 		{Field: "readinessGates", Value: "15s", Samples: 5, MeanSeconds: 15},
 	}}}, workloads)
 }

@@ -22,7 +22,8 @@ func fitted(t *testing.T, log string, objects ...string) *Fitted {
 		require.NoError(t, e.ReadLog("karpenter.log", strings.NewReader(log)))
 	}
 	if objects != nil {
-		e.Dump, err = dump.Read(t.Context(), dump.Source{Name: "dump.json", Text: strings.NewReader(`{"kind":"List","items":[` + strings.Join(objects, ",") + `]}`)})
+		e.Dump, err = dump.Read(t.Context(), dump.Source{Name: "dump.json",
+			Text: strings.NewReader(`{"kind":"List","items":[` + strings.Join(objects, ",") + `]}`)})
 		require.NoError(t, err)
 	}
 	f, err := e.Fit(nil)
@@ -58,7 +59,8 @@ func (b boot) objects() string {
 		"spec":{"nodeClassRef":{"name":%q},"startupTaints":[{"key":%q}]},"status":{"nodeName":%[1]q,"conditions":[%[6]s,%s,%s]}},
 		{"apiVersion":"v1","kind":"Node","metadata":{"name":%[1]q,"creationTimestamp":%[9]q},"status":{"conditions":[%s]}}`,
 		b.name, stamp(b.created), b.instanceType, b.class, b.taint,
-		condition("Launched", b.launched), condition("Registered", b.registered), condition("Initialized", b.initialized), stamp(b.registered), condition("Ready", b.ready))
+		condition("Launched", b.launched), condition("Registered", b.registered), condition("Initialized",
+			b.initialized), stamp(b.registered), condition("Ready", b.ready))
 }
 
 type pod struct {
@@ -76,5 +78,6 @@ func (p pod) object() string {
 		"ownerReferences":[{"apiVersion":"apps/v1","kind":"ReplicaSet","name":"web-abc","controller":true}]},"spec":{"nodeName":%q,"containers":[%s],"readinessGates":[%s]},
 		"status":{"conditions":[%s,%s,%s],"containerStatuses":[{"restartCount":%d,"state":{"running":{"startedAt":%q}}}]}}`,
 		p.name, p.node, cmp.Or(p.container, "{}"), gates,
-		condition("PodScheduled", p.bound), condition("ContainersReady", p.probed), condition("Ready", p.probed+p.gate), p.restarts, stamp(p.running))
+		condition("PodScheduled", p.bound), condition("ContainersReady", p.probed), condition("Ready",
+			p.probed+p.gate), p.restarts, stamp(p.running))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
@@ -32,16 +33,20 @@ var forms = map[string]form{
 	"v0.32": {flatClaim, flatNode, "disrupting via drift replace, terminating 1 candidates NODE" + replacing, `"commit":"0"`},
 	"v0.36": {flatClaim, flatNode, "disrupting via drift replace, terminating 1 nodes (4 pods) NODE" + replacing, `"commit":"0"`},
 	"v0.37": {nestedClaim, nestedNode, "disrupting via drift replace, terminating 1 nodes (4 pods) NODE" + replacing, `"commit":"0"`},
-	"v1.0":  {nestedClaim, nestedNode, "disrupting nodeclaim(s) via replace, terminating 1 nodes (4 pods) NODE" + replacing, `"reason":"drifted"`},
-	"v1.3":  {nestedClaim, nestedNode, "disrupting node(s)", `"reason":"drifted","pod-count":4,"disrupted-nodes":[{"Node":{"name":"NODE"}}]`},
-	"v1.14": {nestedClaim, nestedNode, "disrupting node(s)", `"command":"Drifted/1: replace","pod-count":4,"disrupted-nodes":[{"Node":{"name":"NODE"}}]`},
+	"v1.0": {nestedClaim, nestedNode, "disrupting nodeclaim(s) via replace, terminating 1 nodes (4 pods) NODE" + replacing,
+		`"reason":"drifted"`},
+	"v1.3": {nestedClaim, nestedNode, "disrupting node(s)",
+		`"reason":"drifted","pod-count":4,"disrupted-nodes":[{"Node":{"name":"NODE"}}]`},
+	"v1.14": {nestedClaim, nestedNode, "disrupting node(s)",
+		`"command":"Drifted/1: replace","pod-count":4,"disrupted-nodes":[{"Node":{"name":"NODE"}}]`},
 }
 
 // replacement takes 150 s: 50 s for the new node, and 100 s to remove the old.
 func (f form) replacement(at float64, old, fresh string) string {
 	claim, node := fmt.Sprintf(f.claim, fmt.Sprint("claim-", at)), func(name string) string { return fmt.Sprintf(f.node, name) }
 	return strings.ReplaceAll(logLine(at, f.message, f.fields), "NODE", old) +
-		logLine(at, "created nodeclaim", claim) + logLine(at+2, "launched nodeclaim", claim+`,"provider-id":"aws:///SECRET","instance-type":"SECRET.large"`) +
+		logLine(at, "created nodeclaim", claim) + logLine(at+2, "launched nodeclaim",
+		claim+`,"provider-id":"aws:///SECRET","instance-type":"SECRET.large"`) +
 		logLine(at+32, "registered nodeclaim", claim+","+node(fresh)) + logLine(at+49.5, "initialized nodeclaim", claim+","+node(fresh)) +
 		logLine(at+50, "tainted node", node(old)) + logLine(at+150, "deleted node", node(old))
 }
@@ -53,9 +58,7 @@ func (f form) rollout() string {
 
 func actuals(f *Fitted) (values []float64) {
 	for _, m := range f.Rollout.Measures {
-		if values = append(values, -1); m.Actual != nil {
-			values[len(values)-1] = *m.Actual
-		}
+		values = append(values, lo.FromPtrOr(m.Actual, -1))
 	}
 	return values
 }
@@ -86,11 +89,12 @@ func TestLogsAreTakenAsPeopleHaveThem(t *testing.T) {
 		"prefixed":     strings.ReplaceAll(clean, `{"level"`, `[pod/karpenter-1/controller] 2026-03-02T09:00:00.1Z {"level"`),
 		"out of order": strings.Join(lines, ""),
 		"twice":        clean + clean,
-		"noisy":        strings.ReplaceAll(clean, "\n", "\r\nI0302 leaderelection.go:257] acquired {lease\n{\"message\":[1],\"node\":7}\n\n"),
-		"cut off":      `ode":{"name":"ip-9"}}` + "\n" + clean + `{"level":"INFO","time":"2026-03-02T09:`,
-		"retyped":      strings.ReplaceAll(clean, `"pod-count":4`, `"pod-count":"4"`),
-		"UTF-16":       utf16,
-		"other zone":   strings.NewReplacer("T09:", "T10:", `Z"`, `+0100"`).Replace(clean),
+		"noisy": strings.ReplaceAll(clean, "\n",
+			"\r\nI0302 leaderelection.go:257] acquired {lease\n{\"message\":[1],\"node\":7}\n\n"),
+		"cut off":    `ode":{"name":"ip-9"}}` + "\n" + clean + `{"level":"INFO","time":"2026-03-02T09:`,
+		"retyped":    strings.ReplaceAll(clean, `"pod-count":4`, `"pod-count":"4"`),
+		"UTF-16":     utf16,
+		"other zone": strings.NewReplacer("T09:", "T10:", `Z"`, `+0100"`).Replace(clean),
 	} {
 		got := fitted(t, log)
 		assert.Equal(t, want.Latency, got.Latency, name)
@@ -117,7 +121,8 @@ func TestALongPauseSplitsRolloutsUnlessANodeWaitedThroughIt(t *testing.T) {
 }
 
 func TestEmptyNodesShowTermination(t *testing.T) {
-	log := logLine(0, "disrupting nodeclaim(s) via delete, terminating 2 nodes (0 pods) ip-1/m5.large/spot, ip-2/m5.large/spot", `"reason":"empty"`)
+	log := logLine(0, "disrupting nodeclaim(s) via delete, terminating 2 nodes (0 pods) ip-1/m5.large/spot, ip-2/m5.large/spot",
+		`"reason":"empty"`)
 	for _, node := range []string{`"Node":{"name":"ip-1"}`, `"Node":{"name":"ip-2"}`} {
 		log += logLine(1, "tainted node", node) + logLine(66, "deleted node", node)
 	}

@@ -71,7 +71,8 @@ func (r recording) log() string {
 	var lines []string
 	for _, name := range r.order {
 		for event, message := range map[string]string{
-			"nodeclaim-created": "created nodeclaim", "launched": "launched nodeclaim", "registered": "registered nodeclaim", "initialized": "initialized nodeclaim",
+			"nodeclaim-created": "created nodeclaim", "launched": "launched nodeclaim", "registered": "registered nodeclaim",
+			"initialized":       "initialized nodeclaim",
 			"disruption-reason": "disrupting node(s)", "node-deleting": "tainted node", "node-gone": "deleted node",
 		} {
 			if at, ok := r.at[name][event]; ok {
@@ -87,13 +88,15 @@ func (r recording) objects(container string) (objects []string) {
 	for _, name := range r.order {
 		switch at := r.at[name]; {
 		case at["initialized"] > 0:
-			objects = append(objects, boot{name: name, taint: "example.com/agent", created: at["nodeclaim-created"], launched: at["launched"],
-				registered: at["registered"], ready: at["node-ready"], initialized: at["initialized"]}.objects())
+			objects = append(objects,
+				boot{name: name, taint: "example.com/agent", created: at["nodeclaim-created"], launched: at["launched"],
+					registered: at["registered"], ready: at["node-ready"], initialized: at["initialized"]}.objects())
 		case at["instance-terminating"] > 0:
 			objects = append(objects, fmt.Sprintf(`{"apiVersion":"karpenter.sh/v1","kind":"NodeClaim","metadata":{"name":%q},"status":{"conditions":[%s]}}`,
 				name, condition("InstanceTerminating", at["instance-terminating"])))
 		case at["pod-ready"] > 0:
-			objects = append(objects, pod{name: name, container: container, bound: at["pod-bound"], running: at["pod-running"], probed: at["pod-ready"]}.object())
+			objects = append(objects, pod{name: name, container: container, bound: at["pod-bound"], running: at["pod-running"],
+				probed: at["pod-ready"]}.object())
 		}
 	}
 	return objects
@@ -128,9 +131,11 @@ func TestADumpGivesBackStartupTaintsAndWithALogTermination(t *testing.T) {
 func TestTheFitPredictsTheRolloutThatItCameFrom(t *testing.T) {
 	r := record(t, load(t, append(known, "cloud.startupTaints=[{key: example.com/agent, removeAfter: 25s}]")...))
 	unregistered := strings.ReplaceAll(r.log(), "registered nodeclaim", "")
-	for name, f := range map[string]*Fitted{"log": fitted(t, r.log()), "log and dump": fitted(t, r.log(), r.objects("")...), "no registration": fitted(t, unregistered)} {
+	for name, f := range map[string]*Fitted{"log": fitted(t, r.log()), "log and dump": fitted(t, r.log(), r.objects("")...),
+		"no registration": fitted(t, unregistered)} {
 		// The scenario's own wait for the taint must not count on top of the fit.
-		_, err := f.Check(t.Context(), load(t, "cloud.latency.terminate=42s", "cloud.startupTaints=[{key: example.com/agent, removeAfter: 1m}]", "workloads=[{target: '*', warmup: 1s}]"), sim.SweepOptions{Seeds: 3})
+		_, err := f.Check(t.Context(), load(t, "cloud.latency.terminate=42s", "cloud.startupTaints=[{key: example.com/agent, "+
+			"removeAfter: 1m}]", "workloads=[{target: '*', warmup: 1s}]"), sim.SweepOptions{Seeds: 3})
 		require.NoError(t, err, name)
 		assert.InDelta(t, 60, *f.Rollout.Measures[0].Actual, 0, name)
 		for _, m := range f.Rollout.Measures {
@@ -156,10 +161,12 @@ func TestProbesAreNotCountedTwice(t *testing.T) {
 		`"startupProbe":{"periodSeconds":20,"failureThreshold":30},"readinessProbe":{"periodSeconds":10}`,
 		`"readinessProbe":{"periodSeconds":30},"livenessProbe":{"periodSeconds":1,"failureThreshold":45}`,
 	} {
-		container := `{"name":"main","image":"web","resources":{"requests":{"cpu":"1"}},` + strings.ReplaceAll(probes, `Probe":{`, `Probe":{"tcpSocket":{"port":80},`) + `}`
+		container := `{"name":"main","image":"web","resources":{"requests":{"cpu":"1"}},` + strings.ReplaceAll(probes, `Probe":{`,
+			`Probe":{"tcpSocket":{"port":80},`) + `}`
 		require.True(t, json.Valid([]byte(container)))
 		with := func(startup string) recording {
-			return record(t, load(t, append(known, "deployment/web:spec.template.spec.containers[0]="+container, "workloads=[{target: '*', imagePull: 12s, startup: "+startup+"}]")...))
+			return record(t, load(t, append(known, "deployment/web:spec.template.spec.containers[0]="+container,
+				"workloads=[{target: '*', imagePull: 12s, startup: "+startup+"}]")...))
 		}
 		real := with("43s")
 		fits := fitted(t, "", real.objects(container)...).Workloads[0].Fits

@@ -65,7 +65,8 @@ func TestEveryFormOfADumpReadsAlike(t *testing.T) {
 			require.Equal(t, []int{1, 1}, []int{len(c.Pods), len(c.Nodes)})
 			pod := c.Pods[0]
 			assert.Equal(t, []string{"prod", "a", "2", "second"},
-				[]string{pod.Labels["env"], pod.Spec.NodeName, pod.Spec.Containers[0].Resources.Requests.Cpu().String(), pod.Spec.Containers[1].Name})
+				[]string{pod.Labels["env"], pod.Spec.NodeName, pod.Spec.Containers[0].Resources.Requests.Cpu().String(),
+					pod.Spec.Containers[1].Name})
 			assert.Equal(t, pod.CreationTimestamp.UTC(), c.Latest)
 		})
 	}

@@ -90,7 +90,8 @@ func selectsNamespaces(pod *corev1.Pod) bool {
 	affinity := lo.FromPtr(pod.Spec.Affinity)
 	near, apart := lo.FromPtr(affinity.PodAffinity), lo.FromPtr(affinity.PodAntiAffinity)
 	terms := slices.Concat(near.RequiredDuringSchedulingIgnoredDuringExecution, apart.RequiredDuringSchedulingIgnoredDuringExecution)
-	preferred := slices.Concat(near.PreferredDuringSchedulingIgnoredDuringExecution, apart.PreferredDuringSchedulingIgnoredDuringExecution)
+	preferred := slices.Concat(near.PreferredDuringSchedulingIgnoredDuringExecution,
+		apart.PreferredDuringSchedulingIgnoredDuringExecution)
 	for _, weighted := range preferred {
 		terms = append(terms, weighted.PodAffinityTerm)
 	}

@@ -50,7 +50,8 @@ func withoutBulk(value any) any {
 // Any text is split or refused with its line. Any object, printed in a list as kubectl would,
 // comes out of the splitter as it does from a parse of the whole file.
 func FuzzSplit(f *testing.F) {
-	f.Add("kind: Pod\nmetadata:\n  name: a\n  annotations:\n    b: |\n      c\n      ---\nspec:\n  containers:\n  - env:\n    - d\n    name: e\n")
+	f.Add("kind: Pod\nmetadata:\n  name: a\n  annotations:\n    b: " +
+		"|\n      c\n      ---\nspec:\n  containers:\n  - env:\n    - d\n    name: e\n")
 	f.Add("items:\n- kind: Node\n  metadata: {name: a}\n# b\nkind: List\n---\n")
 	f.Add(`{"items": [{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a\n b"}}], "kind": "List"}`)
 	f.Fuzz(func(t *testing.T, text string) {

@@ -18,8 +18,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/yaml"
 
 	"github.com/driftsim/driftsim/internal/dump"
 	"github.com/driftsim/driftsim/internal/kinds"
@@ -42,7 +44,8 @@ func serve(t *testing.T, handler http.HandlerFunc) *standIn {
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	return &standIn{server, &clientcmdapi.Cluster{Server: server.URL, CertificateAuthorityData: authority}, &clientcmdapi.AuthInfo{Token: token}}
+	return &standIn{server, &clientcmdapi.Cluster{Server: server.URL, CertificateAuthorityData: authority},
+		&clientcmdapi.AuthInfo{Token: token}}
 }
 
 func (s *standIn) connect(t *testing.T) *dump.Server {
@@ -64,11 +67,13 @@ func only(name string) func(kinds.Kind) bool {
 func refuse(w http.ResponseWriter, code int, reason, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`, code, reason, message)
+	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %q}`, code,
+		reason, message)
 }
 
 func podPage(w http.ResponseWriter, name, next string) {
-	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "PodList", "metadata": {"continue": %q}, "items": [{"metadata": {"name": %q}}]}`, next, name)
+	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "PodList", "metadata": {"continue": %q}, "items": [{"metadata": {"name": %q}}]}`,
+		next, name)
 }
 
 func TestAnExpiredListIsBegunAgainInPages(t *testing.T) {
@@ -141,16 +146,20 @@ func TestAFailingServerGivesAClearError(t *testing.T) {
 			w.Header().Set("Content-Length", "1000")
 			fmt.Fprint(w, `{"kind": "PodList", "items": [`)
 		}, want: "broke off"},
-		"401":            {handler: func(w http.ResponseWriter, _ *http.Request) { refuse(w, 401, "Unauthorized", token) }, want: "401 Unauthorized"},
-		"500":            {handler: func(w http.ResponseWriter, _ *http.Request) { refuse(w, 500, "", "webhook failed") }, want: "500: webhook failed"},
-		"always expired": {handler: func(w http.ResponseWriter, _ *http.Request) { refuse(w, 410, "Expired", "too old") }, want: "410: too old"},
+		"401": {handler: func(w http.ResponseWriter, _ *http.Request) { refuse(w, 401, "Unauthorized", token) },
+			want: "401 Unauthorized"},
+		"500": {handler: func(w http.ResponseWriter, _ *http.Request) { refuse(w, 500, "", "webhook failed") },
+			want: "500: webhook failed"},
+		"always expired": {handler: func(w http.ResponseWriter, _ *http.Request) { refuse(w, 410, "Expired", "too old") },
+			want: "410: too old"},
 		"a proxy's page": {handler: func(w http.ResponseWriter, r *http.Request) {
 			http.Error(w, r.Header.Get("Authorization"), http.StatusBadGateway)
 		}, want: "HTTP status 502"},
-		"a sign-in page": {handler: func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }, want: "not a Kubernetes API"},
-		"other JSON":     {handler: func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }, want: "not a Kubernetes API"},
-		"a wrong path":   {handler: http.NotFound, want: "does not serve them in v1"},
-		"endless":        {handler: func(w http.ResponseWriter, _ *http.Request) { podPage(w, "a", "more") }, want: "past the limit"},
+		"a sign-in page": {handler: func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
+			want: "not a Kubernetes API"},
+		"other JSON":   {handler: func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }, want: "not a Kubernetes API"},
+		"a wrong path": {handler: http.NotFound, want: "does not serve them in v1"},
+		"endless":      {handler: func(w http.ResponseWriter, _ *http.Request) { podPage(w, "a", "more") }, want: "past the limit"},
 		"a redirect": {handler: func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, elsewhere.URL, http.StatusFound)
 		}, want: "redirect"},
@@ -229,7 +238,8 @@ func TestAForbiddenKindIsRefusedOnlyIfTheAnswerDependsOnIt(t *testing.T) {
 		{"persistentvolumes", map[string]string{"pods": barePod}, false},
 		{"namespaces", map[string]string{"pods": selects}, true},
 		{"namespaces", map[string]string{"pods": barePod}, false},
-		{"rollouts", map[string]string{"pods": ownedBy("ReplicaSet"), "replicasets": strings.Replace(ownedBy("Rollout"), `"a"`, `"o"`, 1)}, true},
+		{"rollouts", map[string]string{"pods": ownedBy("ReplicaSet"),
+			"replicasets": strings.Replace(ownedBy("Rollout"), `"a"`, `"o"`, 1)}, true},
 		{"rollouts", map[string]string{"pods": ownedBy("StatefulSet")}, false},
 		{"statefulsets", map[string]string{"pods": ownedBy("StatefulSet")}, true},
 		{"horizontalpodautoscalers", map[string]string{"pods": ownedBy("StatefulSet")}, true},
@@ -254,4 +264,27 @@ func TestAForbiddenKindIsRefusedOnlyIfTheAnswerDependsOnIt(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, strings.Join(got.Warnings, "\n"), permission)
 	}
+}
+
+func TestTheClusterRoleGrantsJustWhatIsRead(t *testing.T) {
+	text, err := os.ReadFile("../../deploy/clusterrole.yaml")
+	require.NoError(t, err)
+	var role rbacv1.ClusterRole
+	require.NoError(t, yaml.UnmarshalStrict(text, &role))
+	var granted, wanted []string
+	for _, rule := range role.Rules {
+		require.Equal(t, []string{"list"}, rule.Verbs)
+		require.Len(t, rule.APIGroups, 1)
+		for _, resource := range rule.Resources {
+			granted = append(granted, resource+"."+rule.APIGroups[0])
+		}
+	}
+	for _, kind := range kinds.All {
+		if kind.Dumped {
+			wanted = append(wanted, kind.Resource+"."+kind.Group)
+		}
+	}
+	assert.ElementsMatch(t, wanted, granted)
+	assert.NotContains(t, granted, "secrets.")
+	assert.NotContains(t, granted, "configmaps.")
 }

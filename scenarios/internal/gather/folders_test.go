@@ -52,7 +52,8 @@ func TestOverlaysAreNotAddedUp(t *testing.T) {
 	})
 	_, err := scenarios.Load(".")
 	require.ErrorContains(t, err, "not added up: big, prod, same, staging;")
-	assert.Equal(t, map[string]int{"prod/web": 4, "default/staging-web": 4}, ReplicasOf(MustLoad(t, "prod", "staging", "same", "pool.yaml")))
+	assert.Equal(t, map[string]int{"prod/web": 4, "default/staging-web": 4},
+		ReplicasOf(MustLoad(t, "prod", "staging", "same", "pool.yaml")))
 	_, err = scenarios.Load("prod", "big", "pool.yaml")
 	require.ErrorContains(t, err, "big: has its own version of deployment/prod/web")
 }
@@ -61,8 +62,9 @@ func TestARepositoryIsSearched(t *testing.T) {
 	const flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\nspec: {path: ./apps/b}"
 	InFolder(t, map[string]string{
 		"karpenter/pool.yaml": Pool, "cluster/kustomization.yaml": flux,
-		"apps/common/kustomization.yaml": "resources: [ns.yaml]", "apps/common/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
-		"apps/a/kustomization.yaml": "resources: [../common, web.yaml]", "apps/a/web.yaml": Web,
+		"apps/common/kustomization.yaml": "resources: [ns.yaml]",
+		"apps/common/ns.yaml":            "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
+		"apps/a/kustomization.yaml":      "resources: [../common, web.yaml]", "apps/a/web.yaml": Web,
 		"apps/a/old.yaml": Swap(Web, "web", "old"), "apps/a/plan.yaml": Header + "name: plan",
 		"apps/b/kustomization.yaml": "resources: [../common, api.yaml]", "apps/b/api.yaml": Swap(Web, "web", "api"),
 		"charts/db/Chart.yaml": "apiVersion: v2\nname: db", "charts/db/templates/db.yaml": Swap(Web, "4", "{{ .Values.n }}"),

@@ -82,7 +82,8 @@ var (
 	missingPath     = regexp.MustCompile(`evalsymlink failure on '([^']+)'`)
 	noKustomization = regexp.MustCompile(`unable to find one of .* in directory '([^']+)'`)
 	outsideRoot     = regexp.MustCompile(`security; file '([^']+)' is not in or below`)
-	notAnObject     = regexp.MustCompile(`missing (metadata\.name|kind|Resource metadata)|wrong node kind|MalformedYAML|unable to parse SM`)
+	notAnObject     = regexp.MustCompile(
+		`missing (metadata\.name|kind|Resource metadata)|wrong node kind|MalformedYAML|unable to parse SM`)
 )
 
 // lastMatch returns the first group of a pattern's last match, which is about the innermost tree.

@@ -36,7 +36,8 @@ configMapGenerator: [{name: settings, files: [app.conf], literals: ["URL=https:/
 		"big/kustomization.yaml": component + "patches: [{path: six.yaml}]",
 		"big/six.yaml":           webPatch + "  replicas: 6",
 	})
-	for _, inputs := range [][]string{{"prod", "pool.yaml"}, {"prod/kustomization.yaml", "pool.yaml"}, {"."}, {"base", "prod", "pool.yaml"}} {
+	for _, inputs := range [][]string{{"prod", "pool.yaml"}, {"prod/kustomization.yaml", "pool.yaml"}, {"."},
+		{"base", "prod", "pool.yaml"}} {
 		s := MustLoad(t, inputs...)
 		assert.Equal(t, map[string]int{"shop/prod-web": 6}, ReplicasOf(s), inputs)
 		assert.Equal(t, map[string]string{"app": "web", "env": "prod"}, s.Spec().Objects.PDBs[0].Spec.Selector.MatchLabels)
@@ -50,8 +51,10 @@ func TestFaultsInATreeNameWhatWasWritten(t *testing.T) {
 		{OnBase, "base/web.yaml", Web + "  - [", "base/web.yaml:4", "not valid YAML"},
 		{OnBase, "base/web.yaml", Swap(Web, "{name: web}", "{}"), "base/web.yaml:3", "missing"},
 		{OnBase + "patches: [{path: p.yaml}]", "prod/p.yaml", webPatch + "  replicas: many", "prod/p.yaml:5", "many"},
-		{OnBase + "patches: [{path: p.yaml}]", "prod/p.yaml", Swap(webPatch, "web", "wob"), "prod/p.yaml:3", "Deployment wob matches no object"},
-		{OnBase + "components: [../c]", "c/kustomization.yaml", component + "resources: [no.yaml]", "c/kustomization.yaml:3", "c/no.yaml does not exist"},
+		{OnBase + "patches: [{path: p.yaml}]", "prod/p.yaml", Swap(webPatch, "web", "wob"), "prod/p.yaml:3",
+			"Deployment wob matches no object"},
+		{OnBase + "components: [../c]", "c/kustomization.yaml", component + "resources: [no.yaml]", "c/kustomization.yaml:3",
+			"c/no.yaml does not exist"},
 		{"resources: [../pool.yaml]", "", "", "prod/kustomization.yaml:1", "--load-restrictor"},
 		{fmt.Sprintf(jsonPatch, "/spec/replicas"), "", "", "prod/kustomization.yaml:7", "-1"},
 		{fmt.Sprintf(jsonPatch, "/spec/no/such"), "", "", "prod/kustomization.yaml:6", "lacks that path"},
@@ -63,8 +66,10 @@ func TestFaultsInATreeNameWhatWasWritten(t *testing.T) {
 		{"resources: [../base, web.yaml]", "prod/web.yaml", Web, "prod/kustomization.yaml:1", "Deployment web is in the tree twice"},
 		{"resources: [.]", "", "", "prod/kustomization.yaml:1", "includes"},
 		{"# nothing", "", "", "prod/kustomization.yaml", "is empty"},
-		{OnBase + "helmCharts: [{name: redis}]", "", "", "prod/kustomization.yaml:2", "kustomize build --enable-helm prod | driftsim run -"},
-		{"generators: [g.yaml]", "prod/g.yaml", "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: a}}", "prod/kustomization.yaml:1", "no plugin is run"},
+		{OnBase + "helmCharts: [{name: redis}]", "", "", "prod/kustomization.yaml:2",
+			"kustomize build --enable-helm prod | driftsim run -"},
+		{"generators: [g.yaml]", "prod/g.yaml", "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: a}}",
+			"prod/kustomization.yaml:1", "no plugin is run"},
 	} {
 		t.Run(c.says, func(t *testing.T) {
 			files := map[string]string{"prod/kustomization.yaml": c.kustomization}
@@ -101,12 +106,13 @@ func TestNothingRemoteIsFetched(t *testing.T) {
 		t.Run(text[:10], func(t *testing.T) {
 			withURL := strings.NewReplacer("URL", server.URL+"/org/repo").Replace
 			InRepository(t, map[string]string{
-				"prod/kustomization.yaml":   "resources: [../deep]",
-				"deep/kustomization.yaml":   withURL(text),
-				"deep/remote.yaml":          withURL(fmt.Sprintf(transformer, "URL")),
-				"linked/other.yaml":         withURL("resources: [URL]"),
-				"edited/local.yaml":         fmt.Sprintf(transformer, "patch.yaml"),
-				"edited/kustomization.yaml": withURL("resources: [local.yaml]\npatches: [{patch: '" + fmt.Sprintf(transformer, "URL") + "'}]"),
+				"prod/kustomization.yaml": "resources: [../deep]",
+				"deep/kustomization.yaml": withURL(text),
+				"deep/remote.yaml":        withURL(fmt.Sprintf(transformer, "URL")),
+				"linked/other.yaml":       withURL("resources: [URL]"),
+				"edited/local.yaml":       fmt.Sprintf(transformer, "patch.yaml"),
+				"edited/kustomization.yaml": withURL("resources: [local.yaml]\npatches: [{patch: '" + fmt.Sprintf(transformer,
+					"URL") + "'}]"),
 			})
 			require.NoError(t, os.Symlink("other.yaml", "linked/kustomization.yaml"))
 			_, err := scenarios.Loader{Vars: []string{withURL("REMOTE=URL")}}.Load("prod", "pool.yaml")
