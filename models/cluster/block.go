@@ -61,7 +61,8 @@ type Hold struct {
 
 // BlockPool records what holds a pool, and takes ownership of blocks.
 func (c *Cluster) BlockPool(pool string, blocks []Block) {
-	if blocks = RankBlocks(blocks); !slices.Equal(blocks, c.holds[pool]) {
+	blocks = RankBlocks(blocks)
+	if !slices.Equal(blocks, c.holds[pool]) {
 		c.holds[pool] = blocks
 		c.emit(Event{Type: PoolBlocked, Hold: &Hold{pool, blocks}})
 	}

@@ -53,7 +53,8 @@ func (n *Node) OutOfService() bool {
 
 // SetFailure breaks a node, or with "" mends it.
 func (c *Cluster) SetFailure(n *Node, f NodeFailure) {
-	if set(c, n, &n.Failure, f, FailureChanged); n.readyHeld && n.Present() && !n.Stalled() {
+	set(c, n, &n.Failure, f, FailureChanged)
+	if n.readyHeld && n.Present() && !n.Stalled() {
 		c.Reach(n, NodeReady)
 	}
 }
@@ -73,7 +74,8 @@ func (c *Cluster) Fail(n *Node, f NodeFailure) (mend func()) {
 	show()
 	return func() {
 		i := slices.Index(n.faults, f)
-		if n.faults = slices.Delete(n.faults, i, i+1); !n.Reached(InstanceGone) && !n.Reached(NodeGone) {
+		n.faults = slices.Delete(n.faults, i, i+1)
+		if !n.Reached(InstanceGone) && !n.Reached(NodeGone) {
 			show()
 		}
 	}

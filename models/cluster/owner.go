@@ -61,7 +61,8 @@ func (c *Cluster) Update(w *Workload, m *Manifest) {
 
 // Scale sets spec.replicas. Sharing them among several revisions is left to the Deployment's controller.
 func (c *Cluster) Scale(w *Workload, replicas int) {
-	if w.Wanted = replicas; len(w.Revisions) == 1 && w.Kind != Job {
+	w.Wanted = replicas
+	if len(w.Revisions) == 1 && w.Kind != Job {
 		w.Size = replicas
 	}
 	c.emit(Event{Type: WorkloadScaled, Workload: w})

@@ -110,7 +110,8 @@ func (c *Cluster) Bind(p *Pod, n *Node, at time.Duration) {
 
 // StartContainers ends a pod's Pending phase.
 func (c *Cluster) StartContainers(p *Pod) {
-	if p.Running = true; p.Job != nil {
+	p.Running = true
+	if p.Job != nil {
 		p.Job.RunningAt = min(p.Job.RunningAt, c.Now())
 	}
 	c.podChanged(PodRunning, p)

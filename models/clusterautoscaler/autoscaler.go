@@ -116,7 +116,8 @@ func (a *Autoscaler) due(at time.Duration) bool {
 
 // hurry asks for the next scan without the wait of an interval.
 func (a *Autoscaler) hurry() {
-	if a.wake(a.c.Now()); a.FrequentLoopsEnabled && !a.instant {
+	a.wake(a.c.Now())
+	if a.FrequentLoopsEnabled && !a.instant {
 		last := engine.NextTick(a.c.Now()-a.ScanInterval+1, a.scannedAt, a.ScanInterval)
 		a.work.SetBy(max(0, last+scanTime))
 	}
@@ -140,7 +141,8 @@ func (a *Autoscaler) scan() {
 
 	waits := request == nil && a.allNew(pods)
 	// When both need nodes, scans alternate between them.
-	if a.podsTurn = !a.podsTurn && request != nil && len(pods) > 0; request != nil && !a.podsTurn {
+	a.podsTurn = !a.podsTurn && request != nil && len(pods) > 0
+	if request != nil && !a.podsTurn {
 		a.provision(request)
 	} else if !waits {
 		a.refusals = a.scaleUp(pods, false).refusals
@@ -216,7 +218,8 @@ func (a *Autoscaler) allNew(pods []scheduler.PodInfo) bool {
 	}
 	oldest, oldestWithGPU := engine.Never, engine.Never
 	for _, g := range pods {
-		if oldest = min(oldest, g.Real.CreatedAt); g.Workload.Requests[cluster.NvidiaGPU] > 0 {
+		oldest = min(oldest, g.Real.CreatedAt)
+		if g.Workload.Requests[cluster.NvidiaGPU] > 0 {
 			oldestWithGPU = min(oldestWithGPU, g.Real.CreatedAt)
 		}
 	}

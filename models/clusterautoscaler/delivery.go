@@ -85,7 +85,8 @@ func (a *Autoscaler) follow(r *Request) {
 }
 
 func (d *Delivery) settle(now time.Duration) {
-	if d.waits = slices.DeleteFunc(d.waits, func(w *wait) bool { return w.ahead+w.own == 0 }); len(d.waits) == 0 && !d.Short {
+	d.waits = slices.DeleteFunc(d.waits, func(w *wait) bool { return w.ahead+w.own == 0 })
+	if len(d.waits) == 0 && !d.Short {
 		d.ReadyAt = min(d.ReadyAt, now)
 	}
 }
@@ -127,7 +128,8 @@ func (a *Autoscaler) startRequests() {
 	a.c.On(func(e cluster.Event) {
 		for _, r := range a.open {
 			if e.Node != nil && r.Is(Provisioned) && Consumed(e.Workload.Manifest) == r.Key() {
-				if r.account(e.At); e.Type == cluster.PodBound {
+				r.account(e.At)
+				if e.Type == cluster.PodBound {
 					r.consumers++
 				} else {
 					r.consumers--

@@ -82,7 +82,8 @@ func (a *Autoscaler) upcoming(g *group) int {
 // checkGroups gives up on instances that do not come, and judges the cluster's health.
 func (a *Autoscaler) checkGroups() {
 	for _, g := range a.groups {
-		if g.hopeless = min(g.hopeless, g.Missing()); a.upcoming(g) == 0 && !slices.ContainsFunc(g.Nodes(), neverReady) {
+		g.hopeless = min(g.hopeless, g.Missing())
+		if a.upcoming(g) == 0 && !slices.ContainsFunc(g.Nodes(), neverReady) {
 			g.deadline = engine.Never
 		}
 		if a.due(g.deadline) {
@@ -114,7 +115,8 @@ func (a *Autoscaler) countUnready(nodes []*cluster.Node) (unready, total int) {
 		if !n.Present() {
 			continue
 		}
-		if total++; a.starting(n) {
+		total++
+		if a.starting(n) {
 			a.due(n.CreatedAt + startupTime)
 		} else if !n.Ready() && (n.Grouped || n.Reached(cluster.Initialized)) && !n.Taints.Has(deletionTaint) {
 			unready++
@@ -143,7 +145,8 @@ func (a *Autoscaler) removeUnregistered(g *group) {
 }
 
 func (a *Autoscaler) dropRefused(g *group) {
-	if g.refusedAt = engine.Never; g.Failure == "" {
+	g.refusedAt = engine.Never
+	if g.Failure == "" {
 		return
 	}
 	if g.deadline != engine.Never {

@@ -162,7 +162,8 @@ func (a *Autoscaler) provision(r *Request) {
 		why = fmt.Sprintf("the present and upcoming nodes have room for %d of the %d pods", len(pods)-len(rest), len(pods))
 	default:
 		grown := a.scaleUp(rest, true)
-		if reason = "CapacityIsProvisioned"; grown.added == nil {
+		reason = "CapacityIsProvisioned"
+		if grown.added == nil {
 			why = grown.refusals[0].Why
 		}
 		a.await(&delivery, grown.added)

@@ -43,7 +43,8 @@ func (a *Autoscaler) shrink() {
 	now, found := a.c.Now(), a.findUnneeded()
 	since := map[*cluster.Node]time.Duration{}
 	for _, c := range found {
-		if since[c.node] = now; a.isUnneeded(c.node) {
+		since[c.node] = now
+		if a.isUnneeded(c.node) {
 			since[c.node] = a.unneeded[c.node]
 		}
 	}
@@ -131,7 +132,8 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 			}
 			continue
 		}
-		if a.snapshot.Undo(mark); blockedUntil <= a.c.Now() {
+		a.snapshot.Undo(mark)
+		if blockedUntil <= a.c.Now() {
 			blockedUntil = engine.Never
 		}
 		a.unremovable[site.Real] = &refusedRemoval{a.c.Now(), a.changes, blockedUntil}
@@ -193,7 +195,8 @@ func (a *Autoscaler) markCandidates() {
 			if left == 0 || !n.Grouped || a.isUnneeded(n) != unneeded || n.Taints.Has(candidateTaint) == unneeded || n.Taints.Has(deletionTaint) {
 				continue
 			}
-			if left--; unneeded {
+			left--
+			if unneeded {
 				a.c.Taint(n, candidateTaint)
 			} else {
 				a.c.Untaint(n, candidateTaint)

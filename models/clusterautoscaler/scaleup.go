@@ -57,7 +57,8 @@ func (a *Autoscaler) scaleUp(pods []scheduler.PodInfo, allOrNothing bool) growth
 				o.similar = append(o.similar, other)
 			}
 		}
-		if a.estimate(o, classes); o.nodes > 0 && (!allOrNothing || o.pods == len(pods)) {
+		a.estimate(o, classes)
+		if o.nodes > 0 && (!allOrNothing || o.pods == len(pods)) {
 			options = append(options, o)
 		}
 	}
@@ -103,7 +104,8 @@ func (a *Autoscaler) consider(g *group, classes [][]scheduler.PodInfo) (o *optio
 		for _, class := range classes {
 			o.suits = append(o.suits, a.snapshot.Fits(class[0], site))
 		}
-		if a.snapshot.Undo(mark); slices.Contains(o.suits, true) {
+		a.snapshot.Undo(mark)
+		if slices.Contains(o.suits, true) {
 			break
 		}
 	}
@@ -153,10 +155,12 @@ func (a *Autoscaler) estimate(o *option, classes [][]scheduler.PodInfo) {
 					break
 				}
 				added = append(added, a.addTemplate(o.group, o.template.Zone))
-				if among = added[len(added)-1:]; spreadsOverNodes(g.Workload) {
+				among = added[len(added)-1:]
+				if spreadsOverNodes(g.Workload) {
 					among = added
 				}
-				if site = a.snapshot.Place(g, added[len(added)-1:]); site == nil {
+				site = a.snapshot.Place(g, added[len(added)-1:])
+				if site == nil {
 					break
 				}
 			}

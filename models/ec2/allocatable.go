@@ -89,7 +89,8 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 		{"evictionHard", kubelet.EvictionHard, "nodefs.available", &eviction, cluster.Storage},
 	} {
 		if text, ok := o.settings[o.key]; ok {
-			if o.target[o.resource], err = amount(text, o.resource, capacity[o.resource]); err != nil {
+			o.target[o.resource], err = amount(text, o.resource, capacity[o.resource])
+			if err != nil {
 				return capacity, allocatable, fmt.Errorf("%s.%s: %q is not a quantity or percentage", o.field, o.key, text)
 			}
 		}

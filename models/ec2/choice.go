@@ -123,7 +123,8 @@ func (cfg *Config) Shortlist(choice Choice) []Offering {
 	for i := range ranked {
 		p := &ranked[i]
 		price := cfg.PriceOf(p.Type, karpv1.CapacityTypeSpot)
-		if p.spot = p.spot && price <= spotCeiling; p.spot {
+		p.spot = p.spot && price <= spotCeiling
+		if p.spot {
 			p.price = price
 		}
 	}

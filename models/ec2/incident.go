@@ -45,7 +45,8 @@ func (cloud *Cloud) End(t *Incident) {
 	}
 	for _, in := range cloud.within(t) {
 		mend, step := in.mend, in.stalled
-		if in.mend, in.stalled = nil, nil; mend != nil && in.Present() {
+		in.mend, in.stalled = nil, nil
+		if mend != nil && in.Present() {
 			mend()
 		}
 		if step != nil {

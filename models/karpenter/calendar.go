@@ -47,7 +47,8 @@ func (c *Calendar) At(t time.Duration) (inForce InForce, until time.Duration) {
 	for i := range c.budgets {
 		if b := &c.budgets[i]; Covers(b.Budget, karpv1.DisruptionReasonDrifted) {
 			active, edge := b.at(c.clock, t)
-			if until = min(until, edge); active {
+			until = min(until, edge)
+			if active {
 				inForce = append(inForce, b.Budget)
 			}
 		}

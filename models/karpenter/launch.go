@@ -109,7 +109,8 @@ func (c *call) send(f *Fleet) time.Duration {
 	now := f.Cluster.Now()
 	if !c.admitted && c.attempts < sdkAttempts && now >= c.retryAt {
 		c.attempts++
-		if c.admitted = f.Cloud.Admit(); !c.admitted && c.attempts < sdkAttempts {
+		c.admitted = f.Cloud.Admit()
+		if !c.admitted && c.attempts < sdkAttempts {
 			c.retryAt = now + 1 + c.jitter.Within(time.Second<<c.attempts)
 		}
 	}
@@ -127,7 +128,8 @@ func (a *Attempt) finish() {
 	for _, r := range refusals {
 		refused = append(refused, r.Market())
 	}
-	if f.hide(refused...); offering.Model == nil {
+	f.hide(refused...)
+	if offering.Model == nil {
 		a.fail(refusals[0].Code)
 		return
 	}

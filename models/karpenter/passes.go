@@ -125,7 +125,8 @@ func (p *Passes) run() {
 		p.epoch = -1
 	}
 	delay := time.Nanosecond // after a decision, at once
-	if p.failures++; failed {
+	p.failures++
+	if failed {
 		delay = Backoff(p.failures, DefaultBackoff, DefaultMaxBackoff)
 	} else if p.failures = 0; p.Round == round {
 		delay = f.PollInterval + p.think.AfterDrift
@@ -163,7 +164,8 @@ func (p *Passes) finishSkipped() {
 	delay := p.fleet.PollInterval + p.think.AfterDrift
 	for _, m := range p.asked {
 		s := &p.searches[m]
-		if p.cacheKey = p.disrupter.CacheKey(); s.fruitlessAt != p.cacheKey {
+		p.cacheKey = p.disrupter.CacheKey()
+		if s.fruitlessAt != p.cacheKey {
 			delay += s.took
 		}
 		if s.conclusive {
@@ -180,7 +182,8 @@ func (p *Passes) Simulated(launches bool) {
 	if launches {
 		takes += p.think.Start
 	}
-	if p.drifting += takes; takes > 0 {
+	p.drifting += takes
+	if takes > 0 {
 		p.fleet.Cluster.Loop.Sleep(takes)
 	}
 }
@@ -189,10 +192,12 @@ func (p *Passes) Simulated(launches bool) {
 // search sees a frozen world, and its time is charged when the pass ends.
 func (p *Passes) Consolidate(m Method, run func() (simulations int, conclusive bool)) {
 	s, key := &p.searches[m], p.disrupter.CacheKey()
-	if p.asked = append(p.asked, m); len(p.asked) == 1 {
+	p.asked = append(p.asked, m)
+	if len(p.asked) == 1 {
 		p.thorough, p.cacheKey = p.epoch, key
 	}
-	if s.cached = key == s.fruitlessAt; s.cached {
+	s.cached = key == s.fruitlessAt
+	if s.cached {
 		p.thorough = -1
 		return
 	}
@@ -252,7 +257,8 @@ func (p *Passes) reportBlocks(failed bool) {
 			blocks = append(blocks, noBudget...)
 		}
 		if slices.Contains(p.drifted, pool.Name) {
-			if blocks = nil; failed {
+			blocks = nil
+			if failed {
 				blocks = []cluster.Block{{Cause: cluster.ByLimits, Object: pool.Ref()}}
 			}
 		}

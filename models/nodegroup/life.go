@@ -78,7 +78,8 @@ func (g *Group) launch(n *cluster.Node) {
 
 func (g *Group) openZone() (zone, code string) {
 	for _, zone = range g.zonesByNeed() {
-		if code = g.cloud.Refuses(g.offering(zone)); code == "" {
+		code = g.cloud.Refuses(g.offering(zone))
+		if code == "" {
 			break
 		}
 	}

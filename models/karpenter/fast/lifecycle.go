@@ -150,7 +150,8 @@ func (e *Engine) launch(c *claim, a *karpenter.Attempt) {
 		e.delete(c)
 	default:
 		// The first failure is written to the claim's status, and that brings the controller back without a back-off.
-		if c.throttled++; c.throttled > 1 && !c.Reached(cluster.ClaimDeleting) {
+		c.throttled++
+		if c.throttled > 1 && !c.Reached(cluster.ClaimDeleting) {
 			c.lifecycle.Set(e.loop.Now() + karpenter.Backoff(c.throttled, karpenter.LaunchBackoff, karpenter.MaxLaunchBackoff))
 			return
 		}

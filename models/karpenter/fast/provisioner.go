@@ -39,7 +39,8 @@ func (e *Engine) startProvisioner() {
 	e.c.On(func(ev cluster.Event) { e.triggerFor(ev.Pod) }, cluster.PodUnschedulable)
 	e.preempting = map[*cluster.Pod]*[]*cluster.Pod{}
 	e.c.On(func(ev cluster.Event) {
-		if e.preempting[ev.Pod] = nil; e.triggerFor(ev.Pod) {
+		e.preempting[ev.Pod] = nil
+		if e.triggerFor(ev.Pod) {
 			e.preempting[ev.Pod] = e.cohort
 		}
 	}, cluster.PodNominated)
@@ -53,7 +54,8 @@ func (e *Engine) startProvisioner() {
 			c.trigger = e.newTrigger(tainted)
 		}
 		// The drain's first step labels the node, which starts the poll anew.
-		if e.soon(c.trigger); ev.Type == cluster.NodeDeleting {
+		e.soon(c.trigger)
+		if ev.Type == cluster.NodeDeleting {
 			e.loop.After(e.c.APIDelay, func() { e.loop.After(0, func() { e.soon(c.trigger) }) })
 		}
 	}, cluster.TaintAdded, cluster.TaintRemoved, cluster.ConditionChanged, cluster.NodeDeleting)

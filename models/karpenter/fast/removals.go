@@ -48,7 +48,8 @@ func (e *Engine) startRepairs() {
 	var timers []*engine.Timer // by node ID
 	e.fleet.OnOwn(func(ev cluster.Event) {
 		n := ev.Node
-		if timers = cluster.Grown(timers, n.ID); timers[n.ID] == nil {
+		timers = cluster.Grown(timers, n.ID)
+		if timers[n.ID] == nil {
 			timers[n.ID] = e.loop.NewTimer(func() {
 				if !e.repair(n) {
 					timers[n.ID].Poll = true

@@ -32,7 +32,8 @@ func (e *Engine) startStaticPools() {
 				pools[pool.Name] = e.newStaticPool(pool)
 			}
 			s := pools[pool.Name]
-			if e.soon(s.grow); s.replicas != *pool.Object.Spec.Replicas {
+			e.soon(s.grow)
+			if s.replicas != *pool.Object.Spec.Replicas {
 				s.replicas, s.shrink.Poll = *pool.Object.Spec.Replicas, false
 				e.soon(s.shrink)
 			}

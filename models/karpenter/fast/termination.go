@@ -71,7 +71,8 @@ func (e *Engine) startTermination() {
 
 func (e *Engine) beginDrain(c *claim) {
 	e.c.Reach(c.Node.Node, cluster.NodeDeleting)
-	if c.askedAt = e.loop.Now(); len(e.draining) > 0 && e.draining[len(e.draining)-1].askedAt == c.askedAt {
+	c.askedAt = e.loop.Now()
+	if len(e.draining) > 0 && e.draining[len(e.draining)-1].askedAt == c.askedAt {
 		c.twin = e.draining[len(e.draining)-1]
 	}
 	e.draining = append(e.draining, c)
@@ -109,7 +110,8 @@ func (e *Engine) stepDrain(c *claim) {
 		e.c.Reach(n, cluster.NodeGone)
 		return
 	}
-	if c.lastStep = now; c.steps == 0 {
+	c.lastStep = now
+	if c.steps == 0 {
 		c.began = cluster.Second(now)
 		e.c.Taint(n, karpv1.DisruptedNoScheduleTaint)
 	}
@@ -222,7 +224,8 @@ func (e *Engine) evict(r *evictionRetry) {
 		return
 	}
 	r.lastTry, r.timer.Poll = e.loop.Now(), true
-	if r.refusals++; r.refusals > parkAfter && !e.EveryPoll {
+	r.refusals++
+	if r.refusals > parkAfter && !e.EveryPoll {
 		e.parked = append(e.parked, r)
 		return
 	}

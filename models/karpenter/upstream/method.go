@@ -43,7 +43,8 @@ func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, ca
 		}
 	}
 	m.order(candidates)
-	if d.unlisted = false; h.showObserver() {
+	d.unlisted = false
+	if h.showObserver() {
 		h.Observer.Listed(m.kind, d.passes.Round, h.nodesOf(candidates), budgets)
 	}
 	switch m.kind {
@@ -63,7 +64,8 @@ func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, ca
 	default:
 		d.passes.Consolidate(m.kind, func() (int, bool) {
 			d.simulations, m.proposed = 0, false
-			if commands, err = m.Method.ComputeCommands(ctx, budgets, candidates...); !m.proposed {
+			commands, err = m.Method.ComputeCommands(ctx, budgets, candidates...)
+			if !m.proposed {
 				m.propose()
 			}
 			return d.simulations, m.Method.(interface{ IsConsolidated() bool }).IsConsolidated()

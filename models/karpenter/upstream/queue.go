@@ -156,7 +156,8 @@ func (q *queue) requeue(it *item, answer reconcile.Result) {
 	switch {
 	case delay > 0:
 		it.failures = 0
-		if it.timer.Poll = delay == q.poll; it.timer.Poll {
+		it.timer.Poll = delay == q.poll
+		if it.timer.Poll {
 			delay = q.h.onPoll(q.name, it.request, delay)
 		}
 		// A static pool at its limit has a second, shorter poll.

@@ -37,7 +37,8 @@ func (t *table) set(key string, object client.Object) client.Object {
 	t.sorted = replaceSorted(t.sorted, old, object)
 	if field := t.fields[t.indexField]; field != nil {
 		if old != nil {
-			if t.index[field(old)] = replaceSorted(t.index[field(old)], old, nil); len(t.index[field(old)]) == 0 {
+			t.index[field(old)] = replaceSorted(t.index[field(old)], old, nil)
+			if len(t.index[field(old)]) == 0 {
 				delete(t.index, field(old))
 			}
 		}
@@ -45,7 +46,8 @@ func (t *table) set(key string, object client.Object) client.Object {
 			t.index[field(object)] = replaceSorted(t.index[field(object)], nil, object)
 		}
 	}
-	if t.objects[key] = object; object == nil {
+	t.objects[key] = object
+	if object == nil {
 		delete(t.objects, key)
 	}
 	return old

@@ -128,7 +128,8 @@ func (cmd *command) report(block cluster.Block) {
 }
 
 func (cmd *command) forget(p *cluster.Pod) {
-	if cmd.pods = slices.DeleteFunc(cmd.pods, func(other *cluster.Pod) bool { return other == p }); len(cmd.pods) == 0 {
+	cmd.pods = slices.DeleteFunc(cmd.pods, func(other *cluster.Pod) bool { return other == p })
+	if len(cmd.pods) == 0 {
 		cmd.finish.Set(cmd.c.Now())
 	}
 }
@@ -139,7 +140,8 @@ func (cmd *command) end() {
 	}
 	cmd.report(cluster.Block{})
 	cmd.done(cmd.nodes[0], cmd.failure)
-	if cmd.nodes = cmd.nodes[1:]; len(cmd.nodes) > 0 {
+	cmd.nodes = cmd.nodes[1:]
+	if len(cmd.nodes) > 0 {
 		cmd.begin()
 	} else {
 		cmd.commands = slices.DeleteFunc(cmd.commands, func(other *command) bool { return other == cmd })

@@ -90,7 +90,8 @@ func (ctl *Controller) Resync() {
 }
 
 func (a *Autoscaler) findTarget() {
-	if a.Workload = a.ctl.c.Workload(a.Target); a.Workload != nil {
+	a.Workload = a.ctl.c.Workload(a.Target)
+	if a.Workload != nil {
 		a.ctl.byTarget[a.Workload.Owner] = a
 		a.wake()
 	}
@@ -147,7 +148,8 @@ func (a *Autoscaler) sync() {
 	if desired != current {
 		a.scale(desired, by)
 	}
-	if a.syncBy(loadUntil); a.Busy || a.ctl.everySync {
+	a.syncBy(loadUntil)
+	if a.Busy || a.ctl.everySync {
 		a.syncBy(now)
 	}
 	if wasBusy && !a.Busy && !a.Endless() {

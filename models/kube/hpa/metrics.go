@@ -127,7 +127,8 @@ func (s *Spec) proposeFromSamples(m Metric, load float64, pods *census, current 
 		}
 		known.add(g.loaded, min(load/float64(max(loaded, 1)), a.limit), a.request)
 		known.add(g.idle, 0, a.request)
-		if unready.add(g.pending, 0, a.request); m.Load == cluster.CPULoad {
+		unready.add(g.pending, 0, a.request)
+		if m.Load == cluster.CPULoad {
 			unready.add(g.initializing, 0, a.request)
 		} else {
 			known.add(g.initializing, 0, a.request)

@@ -233,7 +233,8 @@ func (k *kubelets) stop(p *cluster.Pod) {
 	p.Timer.Cancel()
 	p.Timer = k.c.Loop.After(takes, func() { k.c.RemovePod(p) })
 	// With no grace period, the API server does not wait for the kubelet.
-	if delete(k.held, p); p.Node.Stalled() && p.Grace > 0 {
+	delete(k.held, p)
+	if p.Node.Stalled() && p.Grace > 0 {
 		k.hold(p)
 	}
 }

@@ -52,7 +52,8 @@ func (k *kubelets) hold(p *cluster.Pod) {
 
 // report undoes what the node's silence did to a pod's status.
 func (k *kubelets) report(p *cluster.Pod, h *hold) {
-	if h.cold = false; h.ready && !p.Ready {
+	h.cold = false
+	if h.ready && !p.Ready {
 		k.c.MarkReady(p, k.c.Now())
 	}
 	if h.warm && !p.Warm {

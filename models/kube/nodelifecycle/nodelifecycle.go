@@ -170,7 +170,8 @@ func (l *controller) monitor() {
 		z.unready = 0
 	}
 	for _, w := range l.watched {
-		if l.judge(w); w.Present() && !w.Ready() {
+		l.judge(w)
+		if w.Present() && !w.Ready() {
 			l.zone(w.Node).unready += weight(w.Node)
 		}
 	}
@@ -196,7 +197,8 @@ func (l *controller) monitor() {
 	})
 	for _, z := range l.zones {
 		z.queue = slices.DeleteFunc(z.queue, func(w *watch) bool { return !w.queued || !w.Present() })
-		if z.pace = z.allowedPace(); l.blind {
+		z.pace = z.allowedPace()
+		if l.blind {
 			z.pace = 0
 		}
 		z.schedule()
@@ -220,7 +222,8 @@ func (l *controller) judge(w *watch) {
 	}
 	if n.Reached(cluster.InstanceGone) && !n.Ready() && !n.Reached(cluster.NodeDeleting) && !w.removed {
 		// The autoscaler's finalizer keeps a registered Node until it lets go.
-		if w.removed = true; n.Reached(cluster.Registered) {
+		w.removed = true
+		if n.Reached(cluster.Registered) {
 			l.c.RequestRemoval(n, InstanceGone)
 		} else {
 			l.c.Reach(n, cluster.NodeGone)

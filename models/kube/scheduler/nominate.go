@@ -8,7 +8,8 @@ import (
 
 // nominate holds room for a pod on a node, or with nil on none.
 func (s *Scheduler) nominate(p *cluster.Pod, n *cluster.Node) {
-	if s.release(p); n != nil {
+	s.release(p)
+	if n != nil {
 		s.nominees[n] = append(s.nominees[n], p)
 	}
 	s.c.Nominate(p, n)

@@ -30,7 +30,8 @@ func (s *Scheduler) mayPreempt(p *cluster.Pod) bool {
 // the pod for it. If there is no such node, the pod loses any nomination.
 func (s *Scheduler) preempt(p *cluster.Pod) bool {
 	best := s.bestCandidate(p)
-	if s.nominate(p, best.node); best.node == nil {
+	s.nominate(p, best.node)
+	if best.node == nil {
 		return false
 	}
 	for _, victim := range best.victims {
@@ -77,7 +78,8 @@ func (s *Scheduler) bestCandidate(p *cluster.Pod) (best candidate) {
 			continue
 		}
 		if c := s.candidate(p, r, n); c.node != nil {
-			if wanted--; best.node == nil || lessHarm(c, best) < 0 {
+			wanted--
+			if best.node == nil || lessHarm(c, best) < 0 {
 				best = c
 			}
 		}
@@ -107,7 +109,8 @@ func (s *Scheduler) candidate(p *cluster.Pod, r *rules, n *cluster.Node) (c cand
 	protected, spare := splitByPDBs(lower)
 	reprieve := func(pods []*cluster.Pod) {
 		for _, other := range pods {
-			if trial.shift(other, 1); !trial.fits() {
+			trial.shift(other, 1)
+			if !trial.fits() {
 				trial.shift(other, -1)
 				c.victims = append(c.victims, other)
 			}
@@ -115,7 +118,8 @@ func (s *Scheduler) candidate(p *cluster.Pod, r *rules, n *cluster.Node) (c cand
 	}
 	reprieve(protected)
 	c.violations = len(c.victims)
-	if reprieve(spare); len(c.victims) > 0 {
+	reprieve(spare)
+	if len(c.victims) > 0 {
 		c.node = n
 		slices.SortStableFunc(c.victims, moreImportant)
 	}

@@ -121,7 +121,8 @@ func (s *Scheduler) drain() {
 			break
 		}
 		if like := (likePods{p.Workload, p.Zone()}); like != last {
-			if last = like; s.failedAt[like] == nil {
+			last = like
+			if s.failedAt[like] == nil {
 				s.failedAt[like] = &failures{}
 			}
 			failed = s.failedAt[like]
@@ -192,7 +193,8 @@ func (s *Scheduler) choose(p *cluster.Pod) *cluster.Node {
 		n := nodes[i]
 		i++
 		if w.Requests.Fits(&n.Free) && w.Volumes.AllowNode(zone, n) && s.fits(p, r, n) {
-			if s.feasible = append(s.feasible, n); len(s.feasible) == enough {
+			s.feasible = append(s.feasible, n)
+			if len(s.feasible) == enough {
 				break
 			}
 		}

@@ -101,7 +101,8 @@ func newWorklist[T comparable](loop *engine.Loop, limit engine.Bucket, next func
 // addAt adds an item at a later time, in place of any other such time. Never is allowed.
 func (l *worklist[T]) addAt(item T, at time.Duration) {
 	l.alarms[item].Cancel()
-	if delete(l.alarms, item); at != engine.Never {
+	delete(l.alarms, item)
+	if at != engine.Never {
 		l.alarms[item] = l.loop.At(at, func() { l.add(item) })
 	}
 }

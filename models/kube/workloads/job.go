@@ -113,7 +113,8 @@ func (j *job) end(why cluster.JobEnd) {
 // publish writes the Job's status and size, and retires it once it has ended.
 func (j *job) publish(size int) {
 	c, w, grown := j.c, j.w, size-j.size
-	if j.size = size; w.Recurs() {
+	j.size = size
+	if w.Recurs() {
 		c.SetProgress(w, j.sum)
 	} else {
 		c.SetProgress(w, j.status.JobStatus)

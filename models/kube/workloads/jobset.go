@@ -63,11 +63,13 @@ func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, insta
 func (s *jobSet) start(owners map[*cluster.Pod]*job, instant bool) {
 	if !s.w.Recurs() {
 		j := s.newJob(&cluster.JobRun{})
-		if j.pods, j.size = slices.Clone(s.w.Pods), s.w.Size; instant {
+		j.pods, j.size = slices.Clone(s.w.Pods), s.w.Size
+		if instant {
 			j.deadline = engine.Never
 		}
 		for _, p := range j.pods {
-			if owners[p] = j; !instant {
+			owners[p] = j
+			if !instant {
 				j.work(p)
 			}
 		}
@@ -101,7 +103,8 @@ func (s *jobSet) add() {
 
 // follow sees to an edit of the workload, such as the end of its suspension, or to its deletion.
 func (s *jobSet) follow() {
-	if s.gone = s.w.Deleted; s.gone {
+	s.gone = s.w.Deleted
+	if s.gone {
 		s.deleteAll()
 	}
 	for _, j := range s.open {

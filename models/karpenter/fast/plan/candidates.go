@@ -40,7 +40,8 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 			}
 			continue
 		}
-		if n.listed = n.movable; list == nil {
+		n.listed = n.movable
+		if list == nil {
 			list = make([]*Node, 0, len(p.nodes))
 		}
 		list = append(list, n)
@@ -181,7 +182,8 @@ func (p *Planner) Budgets(m karpenter.Method) Budgets {
 	}
 	for i, t := range p.pools {
 		allowed, _ := p.fleet.Allowed(t.Pool, t.Pool.Budgeted(), m.Reason())
-		if budgets[i] = max(0, allowed+budgets[i]); m.Drifts() {
+		budgets[i] = max(0, allowed+budgets[i])
+		if m.Drifts() {
 			budgets[i] = min(budgets[i], p.fleet.CooldownLeft(t.Pool))
 		}
 	}

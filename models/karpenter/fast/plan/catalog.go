@@ -137,7 +137,8 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 	slices.SortFunc(t.models, byPrice)
 	t.overhead, t.ports = make([]cluster.Resources, len(t.models)), make([][]scheduling.HostPort, len(t.models))
 	for r, name := range cluster.ResourceNames {
-		if t.limits[r] = unlimited; t.limited {
+		t.limits[r] = unlimited
+		if t.limited {
 			if limit, ok := pool.Object.Spec.Limits[name]; ok {
 				t.limits[r] = cluster.Resource(r).Amount(limit)
 			}

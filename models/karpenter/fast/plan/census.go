@@ -36,7 +36,8 @@ type census struct {
 func (p *Planner) census(g *group) *census {
 	s := &p.sim
 	if g.census == nil {
-		if s.byIdentity = cluster.Grown(s.byIdentity, g.identity); s.byIdentity[g.identity] == nil {
+		s.byIdentity = cluster.Grown(s.byIdentity, g.identity)
+		if s.byIdentity[g.identity] == nil {
 			s.byIdentity[g.identity] = &census{}
 		}
 		g.census = s.byIdentity[g.identity]
@@ -60,7 +61,8 @@ func (p *Planner) count(c *census) {
 		if !c.counted[placed.kind.ID] || !c.filter.admits(placed.terms, placed.taints) {
 			continue
 		}
-		if c.total++; c.axis == nil {
+		c.total++
+		if c.axis == nil {
 			continue
 		}
 		// A pod that must be apart blocks every domain that its claim may end up in.
@@ -160,7 +162,8 @@ func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) 
 			continue
 		}
 		c := p.census(g)
-		if p.count(c); c.axis == nil {
+		p.count(c)
+		if c.axis == nil {
 			if !c.allowsHost(v, at) {
 				return nil
 			}
@@ -170,7 +173,8 @@ func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) 
 		if len(domains) == 0 {
 			return nil
 		}
-		if t = p.confine(t, c.axis, domains); t == nil {
+		t = p.confine(t, c.axis, domains)
+		if t == nil {
 			return nil
 		}
 	}

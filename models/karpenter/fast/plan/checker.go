@@ -46,11 +46,13 @@ func NewDecisionChecker(fleet *karpenter.Fleet) *DecisionChecker {
 const nothing = "nothing"
 
 func (s *DecisionChecker) compare(topic, subject, real, fast string) {
-	if s.Compared[topic]++; real != nothing {
+	s.Compared[topic]++
+	if real != nothing {
 		s.Acted[topic]++
 	}
 	if real != fast {
-		if s.Differences++; s.First == nil {
+		s.Differences++
+		if s.First == nil {
 			s.First = &Difference{At: s.p.c.Now(), Question: topic + subject, Real: real, Fast: fast}
 		}
 	}

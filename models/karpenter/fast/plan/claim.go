@@ -128,7 +128,8 @@ func (p *Planner) order(claim *target) *Order {
 	if t.choice.Spot { // which not every type is sold as
 		p.sortByPrice(t, o.types)
 	}
-	if o.types = o.types[:min(len(o.types), maxTypes)]; p.diverseAt(t, o.types) < 0 {
+	o.types = o.types[:min(len(o.types), maxTypes)]
+	if p.diverseAt(t, o.types) < 0 {
 		return nil
 	}
 	return o

@@ -118,7 +118,8 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 	for _, n := range candidates {
 		price, allSpot = price+n.Price, allSpot && n.CapacityType == karpv1.CapacityTypeSpot
 	}
-	if p.refresh(); !p.plain && p.hopeless(candidates, price) {
+	p.refresh()
+	if !p.plain && p.hopeless(candidates, price) {
 		p.tied = false
 		return nil
 	}

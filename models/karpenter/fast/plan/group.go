@@ -133,12 +133,14 @@ func (p *Planner) spreadGroup(v *variant, c corev1.TopologySpreadConstraint) *gr
 			f.alternatives = append(f.alternatives, requirements)
 		}
 		these := fmt.Sprint(slices.Sorted(maps.Keys(requirements)))
-		if keys[these] = !keys[these]; !keys[these] {
+		keys[these] = !keys[these]
+		if !keys[these] {
 			delete(keys, these)
 		}
 	}
 	g := p.newGroup(spreading, c.TopologyKey, f.tolerating, c.LabelSelector, func(w *cluster.Workload) bool { return w.Namespace == v.Namespace })
-	if g.maxSkew = int(c.MaxSkew); c.MinDomains != nil {
+	g.maxSkew = int(c.MaxSkew)
+	if c.MinDomains != nil {
 		g.minDomains = int(*c.MinDomains)
 	}
 	if f.tolerating != nil || f.alternatives != nil {

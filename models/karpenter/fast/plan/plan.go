@@ -46,7 +46,8 @@ func (p *Planner) planOf(s *simulation, candidates []*Node) *Plan {
 
 // Provision plans for the pods that are pending or on leaving nodes.
 func (p *Planner) Provision() *Plan {
-	if p.refresh(); len(p.dynamic) == 0 || len(p.waiting) == 0 {
+	p.refresh()
+	if len(p.dynamic) == 0 || len(p.waiting) == 0 {
 		return &Plan{}
 	}
 	return p.search(nil, func() *Plan { return p.planOf(p.simulate(forPods, nil), nil) })

@@ -218,7 +218,8 @@ func (p *Planner) refresh() {
 			continue
 		}
 		if !n.Grouped {
-			if n.pool.active++; n.pool.limited {
+			n.pool.active++
+			if n.pool.limited {
 				n.pool.used.Add(&n.Capacity)
 			}
 		}
@@ -243,11 +244,13 @@ func (p *Planner) refresh() {
 
 // survey works out what depends on one node alone.
 func (p *Planner) survey(n *Node) {
-	if n.dirty, n.cost = false, 1; !n.Grouped {
+	n.dirty, n.cost = false, 1
+	if !n.Grouped {
 		n.pool = p.Template(n.Pool)
 	}
 	n.base = p.termsOfShape(n.Shape)
-	if n.taints = n.Taints; !n.initialized() {
+	n.taints = n.Taints
+	if !n.initialized() {
 		n.taints = p.c.InternTaints(n.lastingTaints())
 	}
 	owed := p.daemonRequests(n)

@@ -83,7 +83,8 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 		at := p.place(e)
 		if at == nil {
 			s.queue = append(s.queue, e)
-			if sinceProgress++; sinceProgress == len(s.queue)-next-1 {
+			sinceProgress++
+			if sinceProgress == len(s.queue)-next-1 {
 				s.failed = s.failed || slices.ContainsFunc(s.queue[next+1:], func(e entry) bool { return e.origin != unbound })
 			}
 			continue
@@ -203,7 +204,8 @@ func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
 		t := n.base
 		if len(n.placed) > 0 {
 			sum := n.requests
-			if sum.Add(&k.Requests); !sum.Fits(&n.room) {
+			sum.Add(&k.Requests)
+			if !sum.Fits(&n.room) {
 				continue
 			}
 			t = n.terms

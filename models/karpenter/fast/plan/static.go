@@ -28,7 +28,8 @@ func (p *Planner) ReplaceStatic(candidates []*Node, budgets Budgets) (plans []*P
 func (p *Planner) Size(t *Template) (staying, all int) {
 	for _, n := range p.c.Nodes {
 		if n.Pool == t.Pool.Name {
-			if all++; !p.Node(n).Leaving() || !n.Reached(cluster.Launched) {
+			all++
+			if !p.Node(n).Leaving() || !n.Reached(cluster.Launched) {
 				staying++
 			}
 		}
@@ -58,7 +59,8 @@ func (p *Planner) Surplus(t *Template, count int) []*Node {
 		}
 		for _, pod := range n.Pods {
 			k := p.kinds[pod.Workload.ID]
-			if r.key[1] += k.evictionCost; k.protects(pod, now) {
+			r.key[1] += k.evictionCost
+			if k.protects(pod, now) {
 				r.key[0] = 3
 			} else if !k.Daemon() {
 				r.key[0] = max(r.key[0], 2)

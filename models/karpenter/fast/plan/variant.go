@@ -121,7 +121,8 @@ func (p *Planner) strictest(k *kind) *variant {
 func (p *Planner) newVariant(k *kind, pod *corev1.Pod, softTolerant bool) *variant {
 	v := &variant{kind: k, id: p.variants, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant}
 	p.variants++
-	if v.requirements = v.strict; !p.fleet.IgnorePreferences {
+	v.requirements = v.strict
+	if !p.fleet.IgnorePreferences {
 		v.requirements = scheduling.NewPodRequirements(pod)
 	}
 	v.groups = p.groupsOf(v)
