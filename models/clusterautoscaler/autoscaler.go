@@ -74,7 +74,7 @@ func Start(c *cluster.Cluster, settings Settings, groups nodegroup.Groups, insta
 	c.On(func(e cluster.Event) {
 		a.unschedulable = append(a.unschedulable, e.Pod)
 		a.changes++
-		a.hurry()
+		a.scanSoon()
 	}, cluster.PodUnschedulable)
 	c.On(func(cluster.Event) { a.changed() },
 		cluster.ClaimCreated, cluster.LaunchFailed, cluster.NodeCreated, cluster.Initialized, cluster.ConditionChanged, cluster.ClaimDeleting,
@@ -114,8 +114,8 @@ func (a *Autoscaler) due(at time.Duration) bool {
 	return at <= a.c.Now()
 }
 
-// hurry asks for the next scan without the wait of an interval.
-func (a *Autoscaler) hurry() {
+// scanSoon asks for the next scan without the wait of an interval.
+func (a *Autoscaler) scanSoon() {
 	a.wake(a.c.Now())
 	if a.FrequentLoopsEnabled && !a.instant {
 		last := engine.NextTick(a.c.Now()-a.ScanInterval+1, a.scannedAt, a.ScanInterval)
@@ -173,10 +173,10 @@ func (a *Autoscaler) podsInNeed() []scheduler.PodInfo {
 	a.unschedulable = slices.DeleteFunc(a.unschedulable, func(p *cluster.Pod) bool { return p.Node != nil || p.Terminating })
 	var waiting []scheduler.PodInfo
 	for _, p := range slices.Concat(a.unschedulable, a.leaving()) {
-		switch site := a.snapshot.NodeInfo(p.Nominated); {
+		switch node := a.snapshot.NodeInfo(p.Nominated); {
 		case a.expendable(p) || p.Workload.Daemon():
-		case site != nil:
-			a.snapshot.Put(scheduler.PodInfoOf(p), site)
+		case node != nil:
+			a.snapshot.Put(scheduler.PodInfoOf(p), node)
 		default:
 			waiting = append(waiting, scheduler.PodInfoOf(p))
 		}
@@ -184,22 +184,22 @@ func (a *Autoscaler) podsInNeed() []scheduler.PodInfo {
 	slices.SortStableFunc(waiting, func(x, y scheduler.PodInfo) int {
 		return cmp.Or(cmp.Compare(y.Workload.Priority, x.Workload.Priority), x.Workload.ID-y.Workload.ID)
 	})
-	return slices.DeleteFunc(a.seat(waiting, nil), func(g scheduler.PodInfo) bool {
-		return a.Ignores(g.Workload) != "" || !a.instant && !a.due(g.Real.CreatedAt+a.scaleUpDelay(g.Workload))
+	return slices.DeleteFunc(a.placePods(waiting, nil), func(pod scheduler.PodInfo) bool {
+		return a.Ignores(pod.Workload) != "" || !a.instant && !a.due(pod.Real.CreatedAt+a.scaleUpDelay(pod.Workload))
 	})
 }
 
-// seat places guests wherever they fit, tells seated of each if that is set, and returns the rest.
-func (a *Autoscaler) seat(guests []scheduler.PodInfo, seated func(scheduler.PodInfo, *scheduler.NodeInfo)) (rest []scheduler.PodInfo) {
-	for _, g := range guests {
-		var site *scheduler.NodeInfo
-		if len(rest) == 0 || !g.Like(rest[len(rest)-1]) {
-			site = a.snapshot.Place(g, a.snapshot.NodeInfos)
+// placePods places guests wherever they fit, tells seated of each if that is set, and returns the rest.
+func (a *Autoscaler) placePods(pods []scheduler.PodInfo, placed func(scheduler.PodInfo, *scheduler.NodeInfo)) (rest []scheduler.PodInfo) {
+	for _, pod := range pods {
+		var node *scheduler.NodeInfo
+		if len(rest) == 0 || !pod.Like(rest[len(rest)-1]) {
+			node = a.snapshot.Place(pod, a.snapshot.NodeInfos)
 		}
-		if site == nil {
-			rest = append(rest, g)
-		} else if seated != nil {
-			seated(g, site)
+		if node == nil {
+			rest = append(rest, pod)
+		} else if placed != nil {
+			placed(pod, node)
 		}
 	}
 	return rest
@@ -217,10 +217,10 @@ func (a *Autoscaler) allNew(pods []scheduler.PodInfo) bool {
 		return false
 	}
 	oldest, oldestWithGPU := engine.Never, engine.Never
-	for _, g := range pods {
-		oldest = min(oldest, g.Real.CreatedAt)
-		if g.Workload.Requests[cluster.NvidiaGPU] > 0 {
-			oldestWithGPU = min(oldestWithGPU, g.Real.CreatedAt)
+	for _, pod := range pods {
+		oldest = min(oldest, pod.Real.CreatedAt)
+		if pod.Workload.Requests[cluster.NvidiaGPU] > 0 {
+			oldestWithGPU = min(oldestWithGPU, pod.Real.CreatedAt)
 		}
 	}
 	return !a.due(oldest+2*time.Second) || oldestWithGPU != engine.Never && !a.due(oldestWithGPU+30*time.Second)

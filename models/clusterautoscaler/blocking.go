@@ -21,8 +21,8 @@ const (
 )
 
 // movable reports whether a pod would need another node if its own went.
-func movable(g scheduler.PodInfo) bool {
-	return !g.Workload.Daemon() && (g.Real == nil || !g.Real.Terminating)
+func movable(pod scheduler.PodInfo) bool {
+	return !pod.Workload.Daemon() && (pod.Real == nil || !pod.Real.Terminating)
 }
 
 // overdue reports whether a pod has been terminating for so long that it is taken to be gone.
@@ -30,25 +30,25 @@ func (a *Autoscaler) overdue(p *cluster.Pod) bool {
 	return p != nil && p.Terminating && a.due(p.DeleteBy+p.Grace+exitHeadroom)
 }
 
-func awaitsCompletion(g scheduler.PodInfo) bool {
-	return g.Workload.Template.Annotations[safeToEvict] == "on-completion"
+func awaitsCompletion(pod scheduler.PodInfo) bool {
+	return pod.Workload.Template.Annotations[safeToEvict] == "on-completion"
 }
 
 // blockedUntil is when the pods will let their node go, given what other nodes have spent of the PDBs.
 func (a *Autoscaler) blockedUntil(pods []scheduler.PodInfo, spent map[*cluster.PDB]int) time.Duration {
 	until := longAgo
-	for _, g := range pods {
-		w := g.Workload
+	for _, pod := range pods {
+		w := pod.Workload
 		switch safe := w.Template.Annotations[safeToEvict]; {
-		case safe == "true" || awaitsCompletion(g):
-		case g.Real == nil: // a booking, whose controller is none that upstream knows
+		case safe == "true" || awaitsCompletion(pod):
+		case pod.Real == nil: // a booking, whose controller is none that upstream knows
 			return engine.Never
 		case safe == "false", a.SkipNodesWithLocalStorage && keepsLocalData(w):
 			return engine.Never
 		case slices.ContainsFunc(w.PDBs, func(b *cluster.PDB) bool { return b.Allowed-spent[b] < 1 }):
 			return engine.Never
 		case a.SkipNodesWithSystemPods && w.Namespace == metav1.NamespaceSystem && len(w.PDBs) == 0:
-			until = max(until, g.Real.CreatedAt+systemPodTimeout)
+			until = max(until, pod.Real.CreatedAt+systemPodTimeout)
 		}
 	}
 	return until

@@ -45,14 +45,14 @@ func (d *Delivery) waitFor(g *group) *wait {
 }
 
 // countOn records that a pod fits on a node that is there or was asked for earlier.
-func (a *Autoscaler) countOn(d *Delivery, pod scheduler.PodInfo, site *scheduler.NodeInfo) {
+func (a *Autoscaler) countOn(d *Delivery, pod scheduler.PodInfo, node *scheduler.NodeInfo) {
 	share := 0.0
 	for r, amount := range pod.Workload.Requests {
-		share = max(share, float64(amount)/float64(max(1, site.Allocatable[r])))
+		share = max(share, float64(amount)/float64(max(1, node.Allocatable[r])))
 	}
 	d.booked += share
 	for _, g := range a.groups {
-		if i := slices.Index(g.placeholders, site); i >= 0 {
+		if i := slices.Index(g.placeholders, node); i >= 0 {
 			w := d.waitFor(g)
 			w.ahead, w.share = max(w.ahead, i+1), w.share+share
 			return

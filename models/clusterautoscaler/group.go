@@ -27,9 +27,9 @@ type group struct {
 	askedIn      []string                        // the zones of the templates of its upcoming nodes
 	placeholders []*scheduler.NodeInfo           // its upcoming nodes in the snapshot
 
-	deadline  time.Duration // of the scale-up under way, or Never
-	refusedAt time.Duration // when EC2 first refused a launch that the autoscaler has not heard of, or Never
-	hopeless  int           // refused instances that the group's minimum keeps in its target
+	deadline   time.Duration // of the scale-up under way, or Never
+	refusedAt  time.Duration // when EC2 first refused a launch that the autoscaler has not heard of, or Never
+	unfillable int           // refused instances that the group's minimum keeps in its target
 
 	backoff      time.Duration
 	backoffUntil time.Duration
@@ -69,7 +69,7 @@ func (a *Autoscaler) starting(n *cluster.Node) bool {
 
 // upcoming counts the nodes that a group is still expected to bring.
 func (a *Autoscaler) upcoming(g *group) int {
-	nodes := max(0, g.Missing()-g.hopeless)
+	nodes := max(0, g.Missing()-g.unfillable)
 	for _, n := range g.Nodes() {
 		since, seen := g.unregistered[n]
 		if n.Present() && a.starting(n) || !n.Present() && (!seen || a.c.Now() < since+a.MaxNodeProvisionTime) {
@@ -82,7 +82,7 @@ func (a *Autoscaler) upcoming(g *group) int {
 // checkGroups gives up on instances that do not come, and judges the cluster's health.
 func (a *Autoscaler) checkGroups() {
 	for _, g := range a.groups {
-		g.hopeless = min(g.hopeless, g.Missing())
+		g.unfillable = min(g.unfillable, g.Missing())
 		if a.upcoming(g) == 0 && !slices.ContainsFunc(g.Nodes(), neverReady) {
 			g.deadline = engine.Never
 		}
@@ -153,7 +153,7 @@ func (a *Autoscaler) dropRefused(g *group) {
 		a.backOff(g, "EC2 answered "+g.Failure)
 	}
 	g.Lower(max(0, g.Target()-g.Min))
-	g.hopeless = g.Missing()
+	g.unfillable = g.Missing()
 	a.changes++
 }
 

@@ -98,19 +98,19 @@ func (a *Autoscaler) book() {
 	for _, r := range a.open {
 		switch {
 		case !r.Is(Provisioned):
-		case a.ExpireConsumedBookings && a.seatedConsumers(r) >= r.Pods():
+		case a.ExpireConsumedBookings && a.placedConsumers(r) >= r.Pods():
 			a.set(r, BookingExpired, true, "CapacityBookingConsumed", "")
 		default:
-			a.seat(a.podsOf(r, "FailedToBookCapacity"), nil)
+			a.placePods(a.podsOf(r, "FailedToBookCapacity"), nil)
 		}
 	}
 }
 
-func (a *Autoscaler) seatedConsumers(r *Request) (pods int) {
+func (a *Autoscaler) placedConsumers(r *Request) (pods int) {
 	key := r.Key()
-	for _, site := range a.snapshot.NodeInfos {
-		for _, g := range site.PodInfos {
-			if g.Real != nil && Consumed(g.Workload.Manifest) == key {
+	for _, node := range a.snapshot.NodeInfos {
+		for _, pod := range node.PodInfos {
+			if pod.Real != nil && Consumed(pod.Workload.Manifest) == key {
 				pods++
 			}
 		}
@@ -153,7 +153,7 @@ func (a *Autoscaler) planRetries(justTried bool) {
 // provision tries a request once.
 func (a *Autoscaler) provision(r *Request) {
 	mark, pods, delivery := a.snapshot.Mark(), a.podsOf(r, "FailedToCreatePods"), newDelivery()
-	rest := a.seat(pods, func(g scheduler.PodInfo, site *scheduler.NodeInfo) { a.countOn(&delivery, g, site) })
+	rest := a.placePods(pods, func(pod scheduler.PodInfo, node *scheduler.NodeInfo) { a.countOn(&delivery, pod, node) })
 	r.Attempts++
 	reason, why := "CapacityIsFound", ""
 	switch {

@@ -58,7 +58,7 @@ func (a *Autoscaler) remove(c candidate) {
 	a.removals, a.scaledDownAt = append(a.removals, r), a.c.Now()
 	a.c.SetDisruption(c.node, reason)
 	a.c.Taint(c.node, deletionTaint)
-	a.hurry()
+	a.scanSoon()
 }
 
 // drain evicts all of a node's pods at once, tries again those that are refused, and waits for them to go.

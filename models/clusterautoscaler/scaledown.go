@@ -88,21 +88,21 @@ func (a *Autoscaler) mayRemove(c candidate) bool {
 func (a *Autoscaler) findUnneeded() (found []candidate) {
 	maps.DeleteFunc(a.unremovable, func(n *cluster.Node, _ *refusedRemoval) bool { return !n.Present() })
 	var underused, destinations []*scheduler.NodeInfo
-	for _, site := range a.snapshot.NodeInfos {
-		n := site.Real
+	for _, node := range a.snapshot.NodeInfos {
+		n := node.Real
 		if n == nil || n.Taints.Has(deletionTaint) {
 			continue
 		}
-		destinations = append(destinations, site)
-		if g := a.groupOf(n); g != nil && g.Target() > g.Min && !n.Reached(cluster.ClaimDeleting) && !a.stillUnremovable(n) && a.underused(site) {
-			underused = append(underused, site)
+		destinations = append(destinations, node)
+		if g := a.groupOf(n); g != nil && g.Target() > g.Min && !n.Reached(cluster.ClaimDeleting) && !a.stillUnremovable(n) && a.underused(node) {
+			underused = append(underused, node)
 		}
 	}
-	rank := func(site *scheduler.NodeInfo) (rank int) {
-		if slices.ContainsFunc(site.PodInfos, movable) {
+	rank := func(node *scheduler.NodeInfo) (rank int) {
+		if slices.ContainsFunc(node.PodInfos, movable) {
 			rank += 2
 		}
-		if !a.isUnneeded(site.Real) {
+		if !a.isUnneeded(node.Real) {
 			rank++
 		}
 		return rank
@@ -112,21 +112,21 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 	// More than could be removed in the time that it takes them to become due are not looked for.
 	limit := 2*a.MaxScaleDownParallelism + min(len(a.unneeded), a.MaxScaleDownParallelism*(max(1, int(a.UnneededTime/a.ScanInterval))-1))
 	spent := map[*cluster.PDB]int{}
-	for _, site := range underused {
+	for _, node := range underused {
 		if len(found) == limit {
 			if limit > len(a.unneeded) {
 				a.wake(a.c.Now())
 			}
 			break
 		}
-		mark, pods := a.snapshot.Mark(), slices.DeleteFunc(slices.Clone(site.PodInfos), func(g scheduler.PodInfo) bool { return !movable(g) })
+		mark, pods := a.snapshot.Mark(), slices.DeleteFunc(slices.Clone(node.PodInfos), func(pod scheduler.PodInfo) bool { return !movable(pod) })
 		blockedUntil := a.blockedUntil(pods, spent)
-		others := slices.DeleteFunc(slices.Clone(destinations), func(other *scheduler.NodeInfo) bool { return other == site })
-		if blockedUntil <= a.c.Now() && a.move(site, pods, others) {
+		others := slices.DeleteFunc(slices.Clone(destinations), func(other *scheduler.NodeInfo) bool { return other == node })
+		if blockedUntil <= a.c.Now() && a.move(node, pods, others) {
 			destinations = others
-			found = append(found, candidate{site.Real, len(pods) == 0, slices.ContainsFunc(pods, awaitsCompletion)})
-			for _, g := range pods {
-				for _, b := range g.Workload.PDBs {
+			found = append(found, candidate{node.Real, len(pods) == 0, slices.ContainsFunc(pods, awaitsCompletion)})
+			for _, pod := range pods {
+				for _, b := range pod.Workload.PDBs {
 					spent[b]++
 				}
 			}
@@ -136,15 +136,15 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 		if blockedUntil <= a.c.Now() {
 			blockedUntil = engine.Never
 		}
-		a.unremovable[site.Real] = &refusedRemoval{a.c.Now(), a.changes, blockedUntil}
+		a.unremovable[node.Real] = &refusedRemoval{a.c.Now(), a.changes, blockedUntil}
 		a.wake(blockedUntil)
 	}
 	return found
 }
 
-func (a *Autoscaler) move(site *scheduler.NodeInfo, pods []scheduler.PodInfo, to []*scheduler.NodeInfo) bool {
-	a.snapshot.Drain(site, deletionTaint)
-	return !slices.ContainsFunc(pods, func(g scheduler.PodInfo) bool { return !awaitsCompletion(g) && a.snapshot.Place(g, to) == nil })
+func (a *Autoscaler) move(node *scheduler.NodeInfo, pods []scheduler.PodInfo, to []*scheduler.NodeInfo) bool {
+	a.snapshot.Drain(node, deletionTaint)
+	return !slices.ContainsFunc(pods, func(pod scheduler.PodInfo) bool { return !awaitsCompletion(pod) && a.snapshot.Place(pod, to) == nil })
 }
 
 // stillUnremovable skips the rechecks that would find nothing changed, and keeps their rhythm.
@@ -167,15 +167,15 @@ func (a *Autoscaler) stillUnremovable(n *cluster.Node) bool {
 var accelerators = []cluster.Resource{cluster.NvidiaGPU, cluster.AMDGPU, cluster.Neuron, cluster.Gaudi}
 
 // underused judges a node with accelerators by those alone.
-func (a *Autoscaler) underused(site *scheduler.NodeInfo) bool {
-	used, of := site.Allocatable, site.Allocatable
-	used.Sub(&site.Free)
-	for _, g := range site.PodInfos {
-		if a.IgnoreDaemonSetsUtilization && g.Workload.Daemon() {
-			used.Sub(&g.Workload.Requests)
-			of.Sub(&g.Workload.Requests)
-		} else if a.overdue(g.Real) {
-			used.Sub(&g.Workload.Requests)
+func (a *Autoscaler) underused(node *scheduler.NodeInfo) bool {
+	used, of := node.Allocatable, node.Allocatable
+	used.Sub(&node.Free)
+	for _, pod := range node.PodInfos {
+		if a.IgnoreDaemonSetsUtilization && pod.Workload.Daemon() {
+			used.Sub(&pod.Workload.Requests)
+			of.Sub(&pod.Workload.Requests)
+		} else if a.overdue(pod.Real) {
+			used.Sub(&pod.Workload.Requests)
 		}
 	}
 	for _, r := range accelerators {

@@ -77,19 +77,19 @@ func (a *Autoscaler) scaleUp(pods []scheduler.PodInfo, allOrNothing bool) growth
 		}
 	}
 	a.scaledUpAt = a.c.Now()
-	a.hurry()
+	a.scanSoon()
 	return growth{added: added}
 }
 
 // classesOf gathers the pods that are alike, in order of first appearance.
 func classesOf(pods []scheduler.PodInfo) (classes [][]scheduler.PodInfo) {
 	index := map[scheduler.PodInfo]int{}
-	for _, g := range pods {
-		key := scheduler.PodInfo{Workload: g.Workload, Zone: g.Zone}
+	for _, pod := range pods {
+		key := scheduler.PodInfo{Workload: pod.Workload, Zone: pod.Zone}
 		if _, seen := index[key]; !seen {
 			index[key], classes = len(classes), append(classes, nil)
 		}
-		classes[index[key]] = append(classes[index[key]], g)
+		classes[index[key]] = append(classes[index[key]], pod)
 	}
 	return classes
 }
@@ -99,10 +99,10 @@ func classesOf(pods []scheduler.PodInfo) (classes [][]scheduler.PodInfo) {
 func (a *Autoscaler) consider(g *group, classes [][]scheduler.PodInfo) (o *option) {
 	for _, zone := range g.templateZones() {
 		mark := a.snapshot.Mark()
-		site := a.addTemplate(g, zone)
-		o = &option{group: g, template: site.Machine}
+		node := a.addTemplate(g, zone)
+		o = &option{group: g, template: node.Machine}
 		for _, class := range classes {
-			o.suits = append(o.suits, a.snapshot.Fits(class[0], site))
+			o.suits = append(o.suits, a.snapshot.Fits(class[0], node))
 		}
 		a.snapshot.Undo(mark)
 		if slices.Contains(o.suits, true) {
@@ -147,26 +147,26 @@ func (a *Autoscaler) estimate(o *option, classes [][]scheduler.PodInfo) {
 	used := map[*scheduler.NodeInfo]bool{}
 	for _, class := range suited {
 		among := added
-		for _, g := range class {
-			site := a.snapshot.Place(g, among)
-			if site == nil {
+		for _, pod := range class {
+			node := a.snapshot.Place(pod, among)
+			if node == nil {
 				// From here on only the newest node can have room. If that is empty, another would not help.
 				if len(added) == limit || len(used) < len(added) {
 					break
 				}
 				added = append(added, a.addTemplate(o.group, o.template.Zone))
 				among = added[len(added)-1:]
-				if spreadsOverNodes(g.Workload) {
+				if spreadsOverNodes(pod.Workload) {
 					among = added
 				}
-				site = a.snapshot.Place(g, added[len(added)-1:])
-				if site == nil {
+				node = a.snapshot.Place(pod, added[len(added)-1:])
+				if node == nil {
 					break
 				}
 			}
-			used[site] = true
+			used[node] = true
 			o.pods++
-			o.requested.Add(&g.Workload.Requests)
+			o.requested.Add(&pod.Workload.Requests)
 		}
 	}
 	o.nodes = len(used)

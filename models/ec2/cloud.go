@@ -16,11 +16,11 @@ import (
 // Cloud launches, boots and terminates the instances of one run.
 type Cloud struct {
 	Config
-	c         *cluster.Cluster
-	instances map[*cluster.Node]*instance // until their claims are gone
-	running   map[Quota]int64             // vCPUs
-	incidents []*Incident
-	relieved  []func()
+	c          *cluster.Cluster
+	instances  map[*cluster.Node]*instance // until their claims are gone
+	running    map[Quota]int64             // vCPUs
+	incidents  []*Incident
+	onRecovery []func()
 }
 
 // instance is what EC2 knows of a node.
@@ -30,12 +30,12 @@ type instance struct {
 	latency  Latency
 	defect   Defect
 
-	stalled func()          // the step of its boot that an outage holds up
-	mend    func()          // ends its part in an outage
-	risks   []*engine.Timer // lead to its interruption
-	storms  int             // that it has been through
-	doomed  bool            // it has had a spot notice
-	off     bool            // it is shutting down, or gone
+	stalled   func()          // the step of its boot that an outage holds up
+	restore   func()          // ends its part in an outage
+	risks     []*engine.Timer // lead to its interruption
+	storms    int             // that it has been through
+	hasNotice bool            // it has had a spot notice
+	off       bool            // it is shutting down, or gone
 }
 
 // Defect is what is wrong with an AMI.
@@ -118,9 +118,9 @@ func (cloud *Cloud) start(n *cluster.Node, o Offering, boot Boot) *instance {
 	cloud.running[o.quota()] += o.vCPUs()
 	cloud.c.Launch(n, cloud.Machine(o, boot))
 	cloud.expose(in, nil)
-	for _, t := range cloud.incidents {
-		if t.Kind == Storm && t.Covers(o) {
-			cloud.expose(in, t)
+	for _, incident := range cloud.incidents {
+		if incident.Kind == Storm && incident.Covers(o) {
+			cloud.expose(in, incident)
 		}
 	}
 	return in
@@ -188,7 +188,7 @@ func (cloud *Cloud) shutDown(in *instance) {
 	c, n := cloud.c, in.Node
 	in.off = true
 	cloud.running[in.offering.quota()] -= in.offering.vCPUs()
-	cloud.relieve()
+	cloud.notifyRecovery()
 	for _, timer := range in.risks {
 		timer.Cancel()
 	}

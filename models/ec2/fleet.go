@@ -74,10 +74,10 @@ func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, r
 }
 
 // OnRecovery calls fn whenever EC2 may have stopped refusing something. Like a listener, it must call no verb.
-func (cloud *Cloud) OnRecovery(fn func()) { cloud.relieved = append(cloud.relieved, fn) }
+func (cloud *Cloud) OnRecovery(fn func()) { cloud.onRecovery = append(cloud.onRecovery, fn) }
 
-func (cloud *Cloud) relieve() {
-	for _, fn := range cloud.relieved {
+func (cloud *Cloud) notifyRecovery() {
+	for _, fn := range cloud.onRecovery {
 		fn()
 	}
 }
@@ -89,7 +89,7 @@ func (cloud *Cloud) Refuses(o Offering) (code string) {
 		return SpotQuota
 	case over:
 		return OnDemandQuota
-	case cloud.down(o.Zone) || slices.ContainsFunc(cloud.incidents, func(t *Incident) bool { return t.Kind == Shortage && t.Covers(o) }):
+	case cloud.down(o.Zone) || slices.ContainsFunc(cloud.incidents, func(incident *Incident) bool { return incident.Kind == Shortage && incident.Covers(o) }):
 		return InsufficientCapacity
 	}
 	return ""

@@ -24,30 +24,30 @@ type Incident struct {
 }
 
 // Begin starts an incident, which lasts until it is passed to End.
-func (cloud *Cloud) Begin(t *Incident) {
-	cloud.incidents = append(cloud.incidents, t)
-	for _, in := range cloud.within(t) {
+func (cloud *Cloud) Begin(incident *Incident) {
+	cloud.incidents = append(cloud.incidents, incident)
+	for _, in := range cloud.within(incident) {
 		switch {
-		case t.Kind == Storm:
-			cloud.expose(in, t)
-		case t.Kind == Outage && in.Present() && in.mend == nil:
-			in.mend = cloud.c.Fail(in.Node, cluster.Unreachable)
+		case incident.Kind == Storm:
+			cloud.expose(in, incident)
+		case incident.Kind == Outage && in.Present() && in.restore == nil:
+			in.restore = cloud.c.Fail(in.Node, cluster.Unreachable)
 		}
 	}
 }
 
 // End ends an incident. After an outage, instances carry on from where they were.
-func (cloud *Cloud) End(t *Incident) {
-	cloud.incidents = slices.DeleteFunc(cloud.incidents, func(other *Incident) bool { return other == t })
-	cloud.relieve()
-	if t.Kind != Outage || cloud.down(t.Zone) {
+func (cloud *Cloud) End(incident *Incident) {
+	cloud.incidents = slices.DeleteFunc(cloud.incidents, func(other *Incident) bool { return other == incident })
+	cloud.notifyRecovery()
+	if incident.Kind != Outage || cloud.down(incident.Zone) {
 		return
 	}
-	for _, in := range cloud.within(t) {
-		mend, step := in.mend, in.stalled
-		in.mend, in.stalled = nil, nil
-		if mend != nil && in.Present() {
-			mend()
+	for _, in := range cloud.within(incident) {
+		restore, step := in.restore, in.stalled
+		in.restore, in.stalled = nil, nil
+		if restore != nil && in.Present() {
+			restore()
 		}
 		if step != nil {
 			step()
@@ -56,9 +56,9 @@ func (cloud *Cloud) End(t *Incident) {
 }
 
 // within lists the running instances that an incident befalls.
-func (cloud *Cloud) within(t *Incident) (found []*instance) {
+func (cloud *Cloud) within(incident *Incident) (found []*instance) {
 	for _, n := range cloud.c.Nodes {
-		if in := cloud.instances[n]; in != nil && !in.off && t.Covers(in.offering) {
+		if in := cloud.instances[n]; in != nil && !in.off && incident.Covers(in.offering) {
 			found = append(found, in)
 		}
 	}
@@ -66,5 +66,5 @@ func (cloud *Cloud) within(t *Incident) (found []*instance) {
 }
 
 func (cloud *Cloud) down(zone string) bool {
-	return slices.ContainsFunc(cloud.incidents, func(t *Incident) bool { return t.Kind == Outage && t.Zone == zone })
+	return slices.ContainsFunc(cloud.incidents, func(incident *Incident) bool { return incident.Kind == Outage && incident.Zone == zone })
 }

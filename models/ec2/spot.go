@@ -62,10 +62,10 @@ func (cloud *Cloud) StormAffectsAny(storm *Incident) bool {
 // Interrupt gives notice that a spot instance will be taken, unless it is going already.
 func (cloud *Cloud) Interrupt(n *cluster.Node) {
 	in := cloud.instances[n]
-	if in.off || in.doomed {
+	if in.off || in.hasNotice {
 		return
 	}
-	in.doomed = true
+	in.hasNotice = true
 	cloud.c.Interrupt(n, "spot")
 	in.risks = append(in.risks, cloud.c.Loop.After(SpotNotice, func() {
 		// To the cluster, a shutdown that it did not ask for is a node gone silent.
@@ -79,7 +79,7 @@ func (cloud *Cloud) Interrupt(n *cluster.Node) {
 // HasNotice reports whether a node's instance has had its notice.
 func (cloud *Cloud) HasNotice(n *cluster.Node) bool {
 	in := cloud.instances[n]
-	return in != nil && in.doomed
+	return in != nil && in.hasNotice
 }
 
 // Market is where a launched node's instance came from.

@@ -28,37 +28,37 @@ const (
 	StuckAfter = time.Minute
 )
 
-// standing is how a node bears on its pool's budgets.
-type standing struct {
+// budgetState is how a node bears on its pool's budgets.
+type budgetState struct {
 	counts  bool
 	removal string // why it was first asked to go
 }
 
-func (f *Fleet) followStandings() {
+func (f *Fleet) followBudgetStates() {
 	c := f.Cluster
-	c.On(func(e cluster.Event) { f.standings = cluster.Grown(f.standings, e.Node.ID) }, cluster.ClaimCreated)
+	c.On(func(e cluster.Event) { f.budgetStates = cluster.Grown(f.budgetStates, e.Node.ID) }, cluster.ClaimCreated)
 	f.OnOwn(func(e cluster.Event) {
-		f.standings[e.Node.ID].counts = true
+		f.budgetStates[e.Node.ID].counts = true
 		f.Pool(e.Node.Pool).budgeted++
 	}, cluster.Initialized)
 	c.On(func(e cluster.Event) { f.NoteTerminating(e.Node) }, cluster.NodeGone)
 	f.OnOwn(func(e cluster.Event) {
-		if s := &f.standings[e.Node.ID]; s.removal == "" && e.Type == cluster.RemovalRequested {
+		if s := &f.budgetStates[e.Node.ID]; s.removal == "" && e.Type == cluster.RemovalRequested {
 			s.removal = e.Reason
 		}
-		if !slices.Contains(f.troubled, e.Node) {
-			f.troubled = append(f.troubled, e.Node)
+		if !slices.Contains(f.unhealthyOrRemoved, e.Node) {
+			f.unhealthyOrRemoved = append(f.unhealthyOrRemoved, e.Node)
 		}
 	}, cluster.ConditionChanged, cluster.RemovalRequested)
 }
 
 // Counts reports whether a node is among those that its pool's budgets are taken of.
 // One whose instance EC2 has taken away still is, until Karpenter writes it off.
-func (f *Fleet) Counts(n *cluster.Node) bool { return f.standings[n.ID].counts }
+func (f *Fleet) Counts(n *cluster.Node) bool { return f.budgetStates[n.ID].counts }
 
 // NoteTerminating notes that Karpenter has asked for the end of a node's instance.
 func (f *Fleet) NoteTerminating(n *cluster.Node) {
-	if s := &f.standings[n.ID]; s.counts {
+	if s := &f.budgetStates[n.ID]; s.counts {
 		s.counts = false
 		f.Pool(n.Pool).budgeted--
 	}
@@ -67,11 +67,11 @@ func (f *Fleet) NoteTerminating(n *cluster.Node) {
 // crowdedOutBy names the kinds of nodes that fill a pool's drift budget without
 // Karpenter having chosen them, if the budget is full.
 func (f *Fleet) crowdedOutBy(p *Pool) (blocks []cluster.Block) {
-	f.troubled = slices.DeleteFunc(f.troubled, func(n *cluster.Node) bool {
+	f.unhealthyOrRemoved = slices.DeleteFunc(f.unhealthyOrRemoved, func(n *cluster.Node) bool {
 		return !n.Present() && n.Reached(cluster.NodeCreated) || n.Reached(cluster.ClaimGone)
 	})
-	for _, n := range f.troubled {
-		switch removal := f.standings[n.ID].removal; {
+	for _, n := range f.unhealthyOrRemoved {
+		switch removal := f.budgetStates[n.ID].removal; {
 		case n.Pool != p.Name || !f.Counts(n) || n.Disruption != "":
 		case removal != "" && removal != Repair:
 			blocks = append(blocks, cluster.Block{Cause: cluster.ByInterruption, Object: p.Ref()})

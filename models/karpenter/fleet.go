@@ -34,10 +34,10 @@ type Fleet struct {
 	Absent bool
 
 	provider
-	watchers  []func()
-	standings []standing      // by node ID
-	troubled  []*cluster.Node // those that have been unhealthy, or asked to go
-	booting   int
+	watchers           []func()
+	budgetStates       []budgetState   // by node ID
+	unhealthyOrRemoved []*cluster.Node // those that have been unhealthy, or asked to go
+	booting            int
 }
 
 // Pool is a NodePool as it is simulated.
@@ -69,7 +69,7 @@ func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 			pool.starts = append(pool.starts, e.At)
 		}
 	}, cluster.DisruptionChanged)
-	f.followStandings()
+	f.followBudgetStates()
 	f.OnOwn(func(e cluster.Event) {
 		switch {
 		case e.Type == cluster.ClaimCreated:
@@ -163,14 +163,14 @@ func (f *Fleet) DeletePool(name string) {
 
 func (f *Fleet) changed() {
 	for n := range f.Claims {
-		f.judge(n)
+		f.updateOutdated(n)
 	}
 	for _, fn := range f.watchers {
 		fn()
 	}
 }
 
-func (f *Fleet) judge(n *cluster.Node) {
+func (f *Fleet) updateOutdated(n *cluster.Node) {
 	pool := f.Pool(n.Pool)
 	outdated := n.PoolHash != pool.Hash
 	if n.Reached(cluster.Launched) {

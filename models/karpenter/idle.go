@@ -64,8 +64,8 @@ func (q *IdleTracker) nextDeadline(after time.Duration) time.Duration {
 	return min(q.deadline(after), NextProtectionEnd(q.fleet.Cluster, after), q.fleet.NextCooldownEnd(after))
 }
 
-// fruitless notes a disruption pass that began at the given time and chose nothing.
-func (q *IdleTracker) fruitless(began time.Duration) {
+// noteEmptyPass notes a disruption pass that began at the given time and chose nothing.
+func (q *IdleTracker) noteEmptyPass(began time.Duration) {
 	if began > q.lastChange {
 		q.tried[q.activeBudgets(began)] = true
 	}

@@ -134,7 +134,7 @@ func (a *Attempt) finish() {
 		return
 	}
 	f.Cloud.Launch(a.n, offering, a.boot)
-	f.judge(a.n)
+	f.updateOutdated(a.n)
 }
 
 func (a *Attempt) fail(code string) {

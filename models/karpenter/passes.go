@@ -45,8 +45,8 @@ type Passes struct {
 	timer     *engine.Timer
 	next      func(*Passes)
 	failures  int
-	// misfits are the drifted nodes whose pods found no place even with nothing hidden.
-	misfits map[*cluster.Node]bool
+	// unplaceable are the drifted nodes whose pods found no place even with nothing hidden.
+	unplaceable map[*cluster.Node]bool
 
 	// Of the pass under way, or else the last that really ran:
 	think      Think
@@ -58,25 +58,25 @@ type Passes struct {
 	blocks     map[string][]cluster.Block // by pool
 	drifted    []string                   // the pools in which it chose a drifted node
 
-	searches [Methods]search
-	cacheKey time.Duration
-	thorough int // the last epoch in which consolidation had a look past its cache
+	searches   [Methods]search
+	cacheKey   time.Duration
+	searchedIn int // the last epoch in which consolidation had a look past its cache
 }
 
 // search is what a consolidation method remembers.
 type search struct {
-	cached      bool          // its last call was answered from the cache
-	took        time.Duration // the last call that was not
-	conclusive  bool          // that call found nothing, and no budget was in its way
-	fruitlessAt time.Duration // the cache key for which this is known
+	cached     bool          // its last call was answered from the cache
+	took       time.Duration // the last call that was not
+	conclusive bool          // that call found nothing, and no budget was in its way
+	emptyAt    time.Duration // the cache key for which this is known
 }
 
 // StartPasses runs the first pass at a seeded moment within one poll of 0s.
 func StartPasses(f *Fleet, idle *IdleTracker, d Disrupter) *Passes {
-	p := &Passes{fleet: f, idle: idle, disrupter: d, blocks: map[string][]cluster.Block{}, misfits: map[*cluster.Node]bool{}}
-	f.OnChange(func() { clear(p.misfits) })
+	p := &Passes{fleet: f, idle: idle, disrupter: d, blocks: map[string][]cluster.Block{}, unplaceable: map[*cluster.Node]bool{}}
+	f.OnChange(func() { clear(p.unplaceable) })
 	for m := range p.searches {
-		p.searches[m].fruitlessAt = engine.Never
+		p.searches[m].emptyAt = engine.Never
 	}
 	p.timer = f.Cluster.Loop.NewTimer(func() { p.next(p) })
 	p.timer.Poll = true
@@ -130,7 +130,7 @@ func (p *Passes) run() {
 		delay = Backoff(p.failures, DefaultBackoff, DefaultMaxBackoff)
 	} else if p.failures = 0; p.Round == round {
 		delay = f.PollInterval + p.think.AfterDrift
-		p.idle.fruitless(began)
+		p.idle.noteEmptyPass(began)
 	}
 	for _, m := range p.asked {
 		if !p.searches[m].cached {
@@ -148,7 +148,7 @@ func (p *Passes) wouldRepeat() bool {
 		return false
 	}
 	if p.disrupter.Nominated() != p.nominated {
-		p.thorough = -1
+		p.searchedIn = -1
 		return false
 	}
 	loop := p.fleet.Cluster.Loop
@@ -156,7 +156,7 @@ func (p *Passes) wouldRepeat() bool {
 	if p.drifting > 0 && min(p.idle.edge, loop.NextWork()) <= end {
 		return false
 	}
-	return len(p.asked) == 0 || end-p.cacheKey < ConsolidationMemory || p.thorough == p.idle.Epoch
+	return len(p.asked) == 0 || end-p.cacheKey < ConsolidationMemory || p.searchedIn == p.idle.Epoch
 }
 
 // finishSkipped leaves behind what the pass would have.
@@ -165,11 +165,11 @@ func (p *Passes) finishSkipped() {
 	for _, m := range p.asked {
 		s := &p.searches[m]
 		p.cacheKey = p.disrupter.CacheKey()
-		if s.fruitlessAt != p.cacheKey {
+		if s.emptyAt != p.cacheKey {
 			delay += s.took
 		}
 		if s.conclusive {
-			s.fruitlessAt = p.cacheKey
+			s.emptyAt = p.cacheKey
 		}
 	}
 	p.after(delay, (*Passes).wake)
@@ -194,17 +194,17 @@ func (p *Passes) Consolidate(m Method, run func() (simulations int, conclusive b
 	s, key := &p.searches[m], p.disrupter.CacheKey()
 	p.asked = append(p.asked, m)
 	if len(p.asked) == 1 {
-		p.thorough, p.cacheKey = p.epoch, key
+		p.searchedIn, p.cacheKey = p.epoch, key
 	}
-	s.cached = key == s.fruitlessAt
+	s.cached = key == s.emptyAt
 	if s.cached {
-		p.thorough = -1
+		p.searchedIn = -1
 		return
 	}
 	simulations, conclusive := run()
 	s.took, s.conclusive = min(time.Duration(simulations)*p.think.Simulation, SingleNodeTimeout), conclusive
 	if conclusive {
-		s.fruitlessAt = key
+		s.emptyAt = key
 	}
 }
 
@@ -215,11 +215,11 @@ func (p *Passes) TryingDrift() { p.triedDrift = true }
 func (p *Passes) PassedOver(n *cluster.Node, why cluster.Block) {
 	// Karpenter's errors do not tell a hidden offering from one that does not exist,
 	// so a shortage gets the blame unless the node is known to have failed without one.
-	if why.Cause == cluster.ByUnschedulable && !p.misfits[n] {
+	if why.Cause == cluster.ByUnschedulable && !p.unplaceable[n] {
 		if len(p.fleet.Hidden()) > 0 {
 			why.Cause = cluster.ByCapacity
 		} else {
-			p.misfits[n] = true
+			p.unplaceable[n] = true
 		}
 	}
 	if !slices.Contains(p.blocks[n.Pool], why) {
@@ -236,7 +236,7 @@ func (p *Passes) PassedOverFor(n *cluster.Node, why cluster.Cause) {
 func (p *Passes) Chose(nodes ...*cluster.Node) {
 	p.Round++
 	for _, n := range nodes {
-		delete(p.misfits, n)
+		delete(p.unplaceable, n)
 		if n.Drifted != "" {
 			p.drifted = append(p.drifted, n.Pool)
 		}

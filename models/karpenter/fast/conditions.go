@@ -14,35 +14,35 @@ const podEventGap = 10 * time.Second
 // startConditions keeps each claim's Drifted and Consolidatable conditions. The
 // real controller also rechecks every five minutes, and finds nothing new.
 func (e *Engine) startConditions() {
-	assessAll := func() {
+	updateAll := func() {
 		for n := range e.fleet.Claims {
 			e.soon(e.claims[n.ID].conditions)
 		}
 	}
-	assessAll()
-	e.fleet.OnChange(assessAll)
+	updateAll()
+	e.fleet.OnChange(updateAll)
 	e.fleet.OnOwn(func(ev cluster.Event) {
 		if ev.Node == nil || ev.Workload.Daemon() {
 			return
 		}
 		if c := e.claims[ev.Node.ID]; ev.At+e.c.APIDelay-c.lastPodEvent >= podEventGap {
-			c.stirredBy = append(c.stirredBy, ev.Pod)
+			c.podEvents = append(c.podEvents, ev.Pod)
 			e.soon(c.conditions)
 		}
 	}, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted)
 }
 
-func (e *Engine) assess(c *claim) {
+func (e *Engine) updateConditions(c *claim) {
 	n, now := c.Node.Node, e.loop.Now()
 	// A pod that is gone before the controller looks leaves no trace.
-	if slices.ContainsFunc(c.stirredBy, func(p *cluster.Pod) bool { return !p.Gone }) {
+	if slices.ContainsFunc(c.podEvents, func(p *cluster.Pod) bool { return !p.Gone }) {
 		c.lastPodEvent = cluster.Second(now)
 		c.IdleSince = c.lastPodEvent
 		if !n.Reached(cluster.Initialized) {
 			e.wake(c) // as any write to the claim does
 		}
 	}
-	c.stirredBy = c.stirredBy[:0]
+	c.podEvents = c.podEvents[:0]
 	if !n.Reached(cluster.Launched) || n.Reached(cluster.ClaimDeleting) {
 		return
 	}

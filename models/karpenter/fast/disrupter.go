@@ -35,24 +35,24 @@ type command struct {
 
 func (e *Engine) startDisrupter() {
 	e.cacheKey = e.loop.Now() + e.c.APIDelay
-	unsettle := func() { e.cacheKey = e.loop.Now() + e.c.APIDelay }
+	invalidate := func() { e.cacheKey = e.loop.Now() + e.c.APIDelay }
 	seen := e.fleet.PoolEdits
 	e.fleet.OnChange(func() {
 		if seen != e.fleet.PoolEdits {
 			seen = e.fleet.PoolEdits
-			unsettle()
+			invalidate()
 		}
 	})
-	e.c.On(func(cluster.Event) { unsettle() }, cluster.PodBound, cluster.PodGone, cluster.NodeGone)
-	e.fleet.OnOwn(func(cluster.Event) { unsettle() }, cluster.Launched, cluster.Initialized)
+	e.c.On(func(cluster.Event) { invalidate() }, cluster.PodBound, cluster.PodGone, cluster.NodeGone)
+	e.fleet.OnOwn(func(cluster.Event) { invalidate() }, cluster.Launched, cluster.Initialized)
 	e.c.On(func(ev cluster.Event) {
 		if ev.Node.Grouped {
-			unsettle()
+			invalidate()
 		}
 	}, cluster.NodeCreated)
 	e.fleet.OnOwn(func(ev cluster.Event) {
 		if ev.Node.Reached(cluster.Launched) && (ev.Node.Disruption == "" || ev.Type == cluster.ClaimGone) {
-			unsettle()
+			invalidate()
 		}
 	}, cluster.ClaimDeleting, cluster.ClaimGone)
 	e.fleet.OnOwn(func(ev cluster.Event) {

@@ -36,7 +36,7 @@ type claim struct {
 	expiry    *engine.Timer
 
 	conditions   *engine.Timer
-	stirredBy    []*cluster.Pod // whose coming or going has yet to be noted
+	podEvents    []*cluster.Pod // whose coming or going has yet to be noted
 	lastPodEvent time.Duration
 	trigger      *engine.Timer
 	drain
@@ -58,7 +58,7 @@ func (e *Engine) startLifecycle() {
 func (e *Engine) adopt(n *cluster.Node) *claim {
 	c := &claim{Node: e.planner.Node(n), lastPodEvent: -engine.Never / 2}
 	c.lifecycle = e.loop.NewTimer(func() { e.reconcile(c) })
-	c.conditions = e.loop.NewTimer(func() { e.assess(c) })
+	c.conditions = e.loop.NewTimer(func() { e.updateConditions(c) })
 	e.claims = cluster.Grown(e.claims, n.ID)
 	e.claims[n.ID] = c
 	if n.ExpiresAt != engine.Never && !e.ProvisionOnly {

@@ -31,7 +31,7 @@ const (
 type drain struct {
 	step     *engine.Timer
 	askedAt  time.Duration
-	twin     *claim // the drain before it, if asked for in the same instant
+	previous *claim // the drain before it, if asked for in the same instant
 	began    time.Duration
 	lastStep time.Duration // the poll's phase, too
 	steps    int
@@ -73,7 +73,7 @@ func (e *Engine) beginDrain(c *claim) {
 	e.c.Reach(c.Node.Node, cluster.NodeDeleting)
 	c.askedAt = e.loop.Now()
 	if len(e.draining) > 0 && e.draining[len(e.draining)-1].askedAt == c.askedAt {
-		c.twin = e.draining[len(e.draining)-1]
+		c.previous = e.draining[len(e.draining)-1]
 	}
 	e.draining = append(e.draining, c)
 	c.step = e.loop.After(e.c.APIDelay, func() { e.stepInTurn(c) })
@@ -82,10 +82,10 @@ func (e *Engine) beginDrain(c *claim) {
 
 // stepInTurn keeps drains that poll in one instant in their order, whichever woke first.
 func (e *Engine) stepInTurn(c *claim) {
-	for twin := c.twin; twin != nil; twin = twin.twin {
-		if twin.step.Due() == e.loop.Now() {
-			twin.step.Cancel()
-			e.stepInTurn(twin)
+	for previous := c.previous; previous != nil; previous = previous.previous {
+		if previous.step.Due() == e.loop.Now() {
+			previous.step.Cancel()
+			e.stepInTurn(previous)
 			break
 		}
 	}

@@ -33,8 +33,8 @@ const (
 	staticProvisioning = "static.provisioning"
 )
 
-// habit is what must be known of a controller and cannot be read from it.
-type habit struct {
+// controllerTraits is what must be known of a controller and cannot be read from it.
+type controllerTraits struct {
 	// poll is the delay with which it asks to look again at an unchanged object.
 	// Any other delay is a deadline.
 	poll time.Duration
@@ -50,7 +50,7 @@ type habit struct {
 	unused bool
 }
 
-var habits = map[string]habit{
+var traitsByName = map[string]controllerTraits{
 	"state.pod":                   {poll: time.Minute, keepsState: true},
 	"state.node":                  {poll: time.Minute, keepsState: true},
 	"state.nodeclaim":             {poll: time.Minute, keepsState: true},
@@ -84,7 +84,7 @@ func (h *Host) attach(ctx context.Context, mgr *standIn, ctrl controller.Control
 	}
 	fields := reflect.ValueOf(mgr.added).Elem()
 	name := fields.FieldByName("Name").String()
-	if habits[name].unused {
+	if traitsByName[name].unused {
 		return nil
 	}
 	q := h.newQueue(name, fields.FieldByName("Do").Interface().(reconcile.Reconciler), int(fields.FieldByName("MaxConcurrentReconciles").Int()))

@@ -16,7 +16,7 @@ import (
 // queue is one controller's work queue and workers, on the engine.
 type queue struct {
 	requestQueue // event handlers use only Add
-	habit
+	controllerTraits
 	h    *Host
 	name string
 	do   reconcile.Reconciler
@@ -43,7 +43,7 @@ type item struct {
 }
 
 func (h *Host) newQueue(name string, do reconcile.Reconciler, workers int) *queue {
-	q := &queue{habit: habits[name], h: h, name: name, do: do, idleWorkers: workers, items: map[reconcile.Request]*item{}, notBefore: h.loop.Now()}
+	q := &queue{controllerTraits: traitsByName[name], h: h, name: name, do: do, idleWorkers: workers, items: map[reconcile.Request]*item{}, notBefore: h.loop.Now()}
 	if name == claimExpiration {
 		q.deaf, q.notBefore = h.ProvisionOnly, 0
 	}

@@ -37,8 +37,8 @@ func (h *history) recommend(s *Spec, replicas int, now time.Duration) (lowest, h
 	return lowest, highest
 }
 
-// temper turns a recommendation into the replicas to set.
-func (h *history) temper(s *Spec, current, recommended int, now time.Duration) int {
+// applyBehavior turns a recommendation into the replicas to set.
+func (h *history) applyBehavior(s *Spec, current, recommended int, now time.Duration) int {
 	lowest, highest := h.recommend(s, recommended, now)
 	if !s.Behavior {
 		return max(min(highest, max(2*current, 4), s.Max), s.Min)
@@ -83,8 +83,8 @@ func (h *history) scaled(by int, now time.Duration) {
 	h.changes = append(slices.DeleteFunc(h.changes, func(r record) bool { return now-r.at >= longestPeriod }), record{by, now})
 }
 
-// fading reports whether time alone could change what temper makes of its last recommendation.
-func (h *history) fading(s *Spec, current int, now time.Duration) bool {
+// mayStillChange reports whether time alone could change what temper makes of its last recommendation.
+func (h *history) mayStillChange(s *Spec, current int, now time.Duration) bool {
 	if len(h.recommended) > 1 {
 		return true
 	}

@@ -35,7 +35,7 @@ type Autoscaler struct {
 	timer   *engine.Timer
 	phase   time.Duration
 	synced  time.Duration
-	pods    census
+	pods    podCounts
 	history history
 	// recommending says that the last sync made a recommendation, as those slept through since would have.
 	recommending bool
@@ -142,9 +142,9 @@ func (a *Autoscaler) sync() {
 	case desired != current:
 		by = "bounds"
 	case by != "":
-		desired, a.recommending, a.capped = a.history.temper(a.Spec, current, recommended, now), true, recommended > a.Max
+		desired, a.recommending, a.capped = a.history.applyBehavior(a.Spec, current, recommended, now), true, recommended > a.Max
 	}
-	a.Busy = a.recommending && a.history.fading(a.Spec, current, now) || a.pods.until != engine.Never
+	a.Busy = a.recommending && a.history.mayStillChange(a.Spec, current, now) || a.pods.until != engine.Never
 	if desired != current {
 		a.scale(desired, by)
 	}

@@ -25,14 +25,14 @@ type podGroup struct {
 	loaded       int
 }
 
-// census is a workload's pods, until one changes or the given time.
-type census struct {
+// podCounts is a workload's pods, until one changes or the given time.
+type podCounts struct {
 	groups        []podGroup // by revision
 	active, ready int
 	until         time.Duration
 }
 
-func (c *census) take(w *cluster.Workload, now time.Duration) {
+func (c *podCounts) take(w *cluster.Workload, now time.Duration) {
 	c.active, c.ready, c.until = 0, w.Ready, engine.Never
 	for i, revision := range w.Revisions {
 		if i == len(c.groups) {
@@ -51,7 +51,7 @@ func (c *census) take(w *cluster.Workload, now time.Duration) {
 	}
 }
 
-func (c *census) add(g *podGroup, p *cluster.Pod, now time.Duration) {
+func (c *podCounts) add(g *podGroup, p *cluster.Pod, now time.Duration) {
 	// Pods of the starting cluster have been there for long, whatever the age of their nodes.
 	sampled, initialized := p.ReadyAt+sampleWindow, p.BoundAt+cpuInitialization
 	switch {
@@ -79,7 +79,7 @@ func (s *Spec) tolerates(ratio float64) bool {
 }
 
 // propose gives the replicas that one metric calls for, or false if it cannot be worked out.
-func (s *Spec) propose(m Metric, load float64, pods *census, current int) (replicas int, ok bool) {
+func (s *Spec) propose(m Metric, load float64, pods *podCounts, current int) (replicas int, ok bool) {
 	ratio := milli(load) / float64(m.Target)
 	switch {
 	case m.Kind == PerReplica && s.tolerates(ratio/float64(pods.active)):
@@ -114,7 +114,7 @@ func (s samples) ratio(m Metric) float64 {
 	return math.Floor(math.Round(s.used)/float64(s.pods)) / float64(m.Target)
 }
 
-func (s *Spec) proposeFromSamples(m Metric, load float64, pods *census, current int) (replicas int, ok bool) {
+func (s *Spec) proposeFromSamples(m Metric, load float64, pods *podCounts, current int) (replicas int, ok bool) {
 	loaded := 0
 	for _, g := range pods.groups {
 		loaded += g.loaded

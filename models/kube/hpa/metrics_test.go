@@ -24,7 +24,7 @@ func TestPodsOfUnknownUseDampAChange(t *testing.T) {
 		"and nothing on the way up":                     {podGroup{loaded: 8, missing: 2}, 8, 16},
 	} {
 		c.pods.amounts = map[string]amounts{cluster.CPULoad: {request: 1000, limit: 4000}}
-		got, ok := s.propose(Metric{Load: cluster.CPULoad, Target: 50}, c.cores, &census{groups: []podGroup{c.pods}}, 10)
+		got, ok := s.propose(Metric{Load: cluster.CPULoad, Target: 50}, c.cores, &podCounts{groups: []podGroup{c.pods}}, 10)
 		assert.True(t, ok, name)
 		assert.Equal(t, c.want, got, name)
 	}

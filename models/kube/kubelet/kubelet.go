@@ -52,7 +52,7 @@ func Start(c *cluster.Cluster, instant bool) {
 	k.attaching = map[*cluster.Pod]*start{}
 	c.On(func(e cluster.Event) { k.run(e.Pod) }, cluster.PodBound)
 	c.On(func(e cluster.Event) { k.stop(e.Pod) }, cluster.PodEvicted, cluster.PodDeleted)
-	c.On(func(e cluster.Event) { k.hurry(e.Pod) }, cluster.PodGraceCut)
+	c.On(func(e cluster.Event) { k.shortenGrace(e.Pod) }, cluster.PodGraceCut)
 	c.On(func(e cluster.Event) {
 		e.Pod.Timer.Cancel()
 		delete(k.held, e.Pod)
@@ -239,7 +239,7 @@ func (k *kubelets) stop(p *cluster.Pod) {
 	}
 }
 
-func (k *kubelets) hurry(p *cluster.Pod) {
+func (k *kubelets) shortenGrace(p *cluster.Pod) {
 	switch h := k.held[p]; {
 	case p.Grace == 0:
 		delete(k.held, p)

@@ -47,8 +47,8 @@ type controller struct {
 	watched []*watch
 	watches map[*cluster.Node]*watch
 	zones   []*zone
-	// blind is set while no zone has a Ready node: the controller then suspects itself.
-	blind bool
+	// fullDisruption is set while no zone has a Ready node: the controller then suspects itself.
+	fullDisruption bool
 }
 
 type watch struct {
@@ -73,7 +73,7 @@ func Start(c *cluster.Cluster) {
 	c.On(func(e cluster.Event) {
 		if e.Node.Present() {
 			l.watch(e.Node)
-			c.Loop.After(0, func() { l.hear(e.Node) })
+			c.Loop.After(0, func() { l.applyStatus(e.Node) })
 			l.wake()
 		}
 	}, cluster.NodeReady, cluster.FailureChanged)
@@ -137,8 +137,8 @@ func (l *controller) watch(n *cluster.Node) *watch {
 	return w
 }
 
-// hear takes the status that a kubelet posts. A Ready=False of the kubelet's own leaves its pods Ready.
-func (l *controller) hear(n *cluster.Node) {
+// applyStatus takes the status that a kubelet posts. A Ready=False of the kubelet's own leaves its pods Ready.
+func (l *controller) applyStatus(n *cluster.Node) {
 	if !n.Present() || n.Down() {
 		return
 	}
@@ -170,25 +170,25 @@ func (l *controller) monitor() {
 		z.unready = 0
 	}
 	for _, w := range l.watched {
-		l.judge(w)
+		l.checkHeartbeat(w)
 		if w.Present() && !w.Ready() {
 			l.zone(w.Node).unready += weight(w.Node)
 		}
 	}
-	wasBlind := l.blind
-	l.blind = slices.ContainsFunc(l.zones, func(z *zone) bool { return z.nodes > 0 }) &&
+	wasFullDisruption := l.fullDisruption
+	l.fullDisruption = slices.ContainsFunc(l.zones, func(z *zone) bool { return z.nodes > 0 }) &&
 		!slices.ContainsFunc(l.zones, func(z *zone) bool { return z.nodes > z.unready })
 
 	l.watched = slices.DeleteFunc(l.watched, func(w *watch) bool {
 		if w.Present() {
-			l.sortOut(w)
+			l.updateNoExecute(w)
 		}
 		if !w.Present() || w.Ready() && (!w.Down() || w.Retired()) {
 			delete(l.watches, w.Node)
 			return true
 		}
 		if w.graceEnds != engine.Never && w.Unhealthy != corev1.ConditionUnknown && !w.Retired() {
-			if wasBlind && !l.blind {
+			if wasFullDisruption && !l.fullDisruption {
 				w.graceEnds = l.c.Now() + gracePeriod
 			}
 			l.pass.SetBy(w.graceEnds)
@@ -198,15 +198,15 @@ func (l *controller) monitor() {
 	for _, z := range l.zones {
 		z.queue = slices.DeleteFunc(z.queue, func(w *watch) bool { return !w.queued || !w.Present() })
 		z.pace = z.allowedPace()
-		if l.blind {
+		if l.fullDisruption {
 			z.pace = 0
 		}
 		z.schedule()
 	}
 }
 
-// judge declares a silent node Unknown, and has its Node removed if there is no instance behind it.
-func (l *controller) judge(w *watch) {
+// checkHeartbeat declares a silent node Unknown, and has its Node removed if there is no instance behind it.
+func (l *controller) checkHeartbeat(w *watch) {
 	n := w.Node
 	if !n.Present() || n.Retired() {
 		return
@@ -231,10 +231,10 @@ func (l *controller) judge(w *watch) {
 	}
 }
 
-// sortOut lifts or swaps a node's NoExecute taint at once, or queues it for one.
-func (l *controller) sortOut(w *watch) {
+// updateNoExecute lifts or swaps a node's NoExecute taint at once, or queues it for one.
+func (l *controller) updateNoExecute(w *watch) {
 	switch n := w.Node; {
-	case n.Ready() || l.blind:
+	case n.Ready() || l.fullDisruption:
 		w.queued = false
 		l.retaint(n, corev1.TaintEffectNoExecute, false)
 	case n.Taints.Has(NotReadyNoExecute) || n.Taints.Has(UnreachableNoExecute):

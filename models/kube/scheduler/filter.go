@@ -14,23 +14,23 @@ type rules struct {
 	c *cluster.Cluster
 	w *cluster.Workload
 
-	repelled  []*term // its anti-affinity, others' against it, and host ports
-	attracted []*term
-	selfish   bool // its required affinity is met by its own pods
-	preferred []*term
+	antiAffinity []*term // its anti-affinity, others' against it, and host ports
+	affinity     []*term
+	selfAffine   bool // its required affinity is met by its own pods
+	preferred    []*term
 
 	hard, soft []*spread
 
-	outranked *cluster.Tally // the pods of lower priority; nil until it first tries to preempt
+	lowerPriority *cluster.Tally // the pods of lower priority; nil until it first tries to preempt
 }
 
 // term counts some pods in each domain of a topology.
 type term struct {
-	topology *cluster.Topology
-	pods     *cluster.Tally
-	weight   int64
-	counts   []int // by domain; unused for the hostname
-	supposed int   // pods supposed to have come to the node in question, less those supposed gone
+	topology   *cluster.Topology
+	pods       *cluster.Tally
+	weight     int64
+	counts     []int // by domain; unused for the hostname
+	trialDelta int   // pods supposed to have come to the node in question, less those supposed gone
 }
 
 // spread is a topology spread constraint.
@@ -54,7 +54,7 @@ func newRules(c *cluster.Cluster, w *cluster.Workload) *rules {
 	add := func(a cluster.Affinity, match func(*cluster.Workload) bool) {
 		switch {
 		case a.Anti && a.Weight == 0:
-			r.repelled = append(r.repelled, newTerm(a.TopologyKey, 0, match))
+			r.antiAffinity = append(r.antiAffinity, newTerm(a.TopologyKey, 0, match))
 		case a.Anti:
 			r.preferred = append(r.preferred, newTerm(a.TopologyKey, -a.Weight, match))
 		default: // a running pod's required affinity draws its partners with weight 1
@@ -68,7 +68,7 @@ func newRules(c *cluster.Cluster, w *cluster.Workload) *rules {
 	}
 	for _, a := range w.Affinities {
 		if required(a) {
-			r.attracted, r.selfish = append(r.attracted, newTerm(a.TopologyKey, 0, partner)), partner(w)
+			r.affinity, r.selfAffine = append(r.affinity, newTerm(a.TopologyKey, 0, partner)), partner(w)
 		} else {
 			add(a, func(other *cluster.Workload) bool { return c.Concerns(a, other) })
 		}
@@ -81,7 +81,7 @@ func newRules(c *cluster.Cluster, w *cluster.Workload) *rules {
 		}
 	}
 	if w.SharesHostPort(w) {
-		r.repelled = append(r.repelled, newTerm(corev1.LabelHostname, 0, w.SharesHostPort))
+		r.antiAffinity = append(r.antiAffinity, newTerm(corev1.LabelHostname, 0, w.SharesHostPort))
 	}
 	r.addSpreads()
 	return r
@@ -130,10 +130,10 @@ func (r *rules) addSpreads() {
 }
 
 func (r *rules) countForFilters() {
-	for _, t := range r.repelled {
+	for _, t := range r.antiAffinity {
 		t.count(r.c)
 	}
-	for _, t := range r.attracted {
+	for _, t := range r.affinity {
 		t.count(r.c)
 	}
 	for _, s := range r.hard {
@@ -149,22 +149,22 @@ func (r *rules) allows(n *cluster.Node) bool {
 	}
 	for _, s := range r.hard {
 		domain, lowest := s.topology.Domain(n), s.lowest
-		if s.supposed > 0 && s.around(n) == lowest {
+		if s.trialDelta > 0 && s.around(n) == lowest {
 			lowest = s.findLowest(r, domain)
 		}
-		if domain == cluster.NoDomain || s.around(n)+s.supposed+s.self-lowest > s.maxSkew {
+		if domain == cluster.NoDomain || s.around(n)+s.trialDelta+s.self-lowest > s.maxSkew {
 			return false
 		}
 	}
-	for _, t := range r.repelled {
-		if t.around(n)+t.supposed > 0 {
+	for _, t := range r.antiAffinity {
+		if t.around(n)+t.trialDelta > 0 {
 			return false
 		}
 	}
-	for _, t := range r.attracted {
+	for _, t := range r.affinity {
 		// The first pod of a group that wants to be together may go anywhere.
-		first := r.selfish && t.pods.Total+t.supposed == 0
-		if t.topology.Domain(n) == cluster.NoDomain || t.around(n)+t.supposed == 0 && !first {
+		first := r.selfAffine && t.pods.Total+t.trialDelta == 0
+		if t.topology.Domain(n) == cluster.NoDomain || t.around(n)+t.trialDelta == 0 && !first {
 			return false
 		}
 	}
@@ -246,7 +246,7 @@ func (s *spread) findLowest(r *rules, supposedIn int) int {
 	domains, lowest := 0, math.MaxInt32
 	see := func(domain, pods int) {
 		if domain == supposedIn {
-			pods += s.supposed
+			pods += s.trialDelta
 		}
 		domains, lowest = domains+1, min(lowest, pods)
 	}

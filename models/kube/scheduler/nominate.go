@@ -25,18 +25,18 @@ func (s *Scheduler) release(p *cluster.Pod) {
 	}
 }
 
-// supposition is a node as it would be if some pods came or went. Its counts
+// trialNode is a node as it would be if some pods came or went. Its counts
 // are kept in the rules, so only one may be open at a time.
-type supposition struct {
+type trialNode struct {
 	r    *rules
 	n    *cluster.Node
 	free cluster.Resources
 }
 
-// suppose starts from the node with those of its nominees that the pod must leave room for.
+// beginTrial starts from the node with those of its nominees that the pod must leave room for.
 // They can keep the pod off, but do not meet its affinity, since they may never come.
-func (s *Scheduler) suppose(p *cluster.Pod, r *rules, n *cluster.Node) supposition {
-	u := supposition{r, n, n.Free}
+func (s *Scheduler) beginTrial(p *cluster.Pod, r *rules, n *cluster.Node) trialNode {
+	u := trialNode{r, n, n.Free}
 	for _, nominee := range s.nominees[n] {
 		if nominee != p && nominee.Workload.Priority >= p.Workload.Priority {
 			u.shift(nominee, 1)
@@ -46,7 +46,7 @@ func (s *Scheduler) suppose(p *cluster.Pod, r *rules, n *cluster.Node) suppositi
 }
 
 // shift adds a pod to the node, or with -1 takes it away.
-func (u *supposition) shift(p *cluster.Pod, by int) {
+func (u *trialNode) shift(p *cluster.Pod, by int) {
 	w := p.Workload
 	if by > 0 {
 		u.free.Sub(&w.Requests)
@@ -55,13 +55,13 @@ func (u *supposition) shift(p *cluster.Pod, by int) {
 	}
 	count := func(t *term, counts bool) {
 		if counts && w.In(t.pods) && t.topology.Domain(u.n) != cluster.NoDomain {
-			t.supposed += by
+			t.trialDelta += by
 		}
 	}
-	for _, t := range u.r.repelled {
+	for _, t := range u.r.antiAffinity {
 		count(t, true)
 	}
-	for _, t := range u.r.attracted {
+	for _, t := range u.r.affinity {
 		count(t, p.Node != nil)
 	}
 	for _, s := range u.r.hard {
@@ -69,16 +69,16 @@ func (u *supposition) shift(p *cluster.Pod, by int) {
 	}
 }
 
-func (u *supposition) fits() bool { return u.r.w.Requests.Fits(&u.free) && u.r.allows(u.n) }
+func (u *trialNode) fits() bool { return u.r.w.Requests.Fits(&u.free) && u.r.allows(u.n) }
 
-func (u *supposition) end() {
-	for _, t := range u.r.repelled {
-		t.supposed = 0
+func (u *trialNode) end() {
+	for _, t := range u.r.antiAffinity {
+		t.trialDelta = 0
 	}
-	for _, t := range u.r.attracted {
-		t.supposed = 0
+	for _, t := range u.r.affinity {
+		t.trialDelta = 0
 	}
 	for _, s := range u.r.hard {
-		s.supposed = 0
+		s.trialDelta = 0
 	}
 }

@@ -64,17 +64,17 @@ func (s *Scheduler) bestCandidate(p *cluster.Pod) (best candidate) {
 	if p.Target != nil {
 		return s.candidate(p, r, p.Target)
 	}
-	if r.outranked == nil {
-		r.outranked = s.c.Tally(true, func(other *cluster.Workload) bool { return other.Priority < w.Priority })
+	if r.lowerPriority == nil {
+		r.lowerPriority = s.c.Tally(true, func(other *cluster.Workload) bool { return other.Priority < w.Priority })
 	}
-	if r.outranked.Total == 0 {
+	if r.lowerPriority.Total == 0 {
 		return best
 	}
 	draws := engine.Seed(p.UID).For("preempt").Stream(0)
 	first, wanted := draws.IntN(len(nodes)), max(100, len(nodes)/10)
 	for i := 0; i < len(nodes) && (wanted > 0 || best.violations > 0); i++ {
 		n := nodes[(first+i)%len(nodes)]
-		if r.outranked.OnNode(n) == 0 {
+		if r.lowerPriority.OnNode(n) == 0 {
 			continue
 		}
 		if c := s.candidate(p, r, n); c.node != nil {
@@ -93,7 +93,7 @@ func (s *Scheduler) candidate(p *cluster.Pod, r *rules, n *cluster.Node) (c cand
 	if !n.Present() || !r.w.Volumes.AllowNode(p.Zone(), n) || !n.Admits(r.w) || !r.w.Requests.Fits(&n.Allocatable) {
 		return c
 	}
-	trial := s.suppose(p, r, n)
+	trial := s.beginTrial(p, r, n)
 	defer trial.end()
 	lower := make([]*cluster.Pod, 0, 32)
 	for _, other := range n.Pods {

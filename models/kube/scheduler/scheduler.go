@@ -69,7 +69,7 @@ func Start(c *cluster.Cluster, instant bool) *Scheduler {
 	for _, w := range c.Workloads {
 		s.lowestPriority = min(s.lowestPriority, w.Priority)
 	}
-	s.timer = c.Loop.NewTimer(s.drain)
+	s.timer = c.Loop.NewTimer(s.scheduleQueue)
 	c.On(func(e cluster.Event) {
 		if !e.Pod.Unhealthy.Binds() {
 			return
@@ -105,8 +105,8 @@ func (s *Scheduler) wake() {
 	}
 }
 
-// drain gives each waiting pod one try.
-func (s *Scheduler) drain() {
+// scheduleQueue gives each waiting pod one try.
+func (s *Scheduler) scheduleQueue() {
 	now, round := s.c.Now(), s.changes
 	waiting := s.queue[:0]
 	var last likePods
@@ -176,7 +176,7 @@ func (s *Scheduler) fits(p *cluster.Pod, r *rules, n *cluster.Node) bool {
 	if len(s.nominees) == 0 || s.nominees[n] == nil {
 		return r.allows(n)
 	}
-	trial := s.suppose(p, r, n)
+	trial := s.beginTrial(p, r, n)
 	defer trial.end()
 	return trial.fits()
 }

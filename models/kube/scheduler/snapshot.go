@@ -17,9 +17,9 @@ type Snapshot struct {
 	NodeInfos []*NodeInfo
 
 	source, c *cluster.Cluster
-	twins     map[*cluster.Workload]*cluster.Workload
+	copies    map[*cluster.Workload]*cluster.Workload
 	rules     map[*cluster.Workload]*rules
-	sites     map[*cluster.Node]*NodeInfo
+	byNode    map[*cluster.Node]*NodeInfo
 	stale     map[*cluster.Node]bool
 	spareIDs  []int
 	idsMade   int
@@ -45,19 +45,19 @@ type PodInfo struct {
 func PodInfoOf(p *cluster.Pod) PodInfo { return PodInfo{p.Workload, p.Zone(), p} }
 
 // Like reports whether two guests fit the same sites.
-func (g PodInfo) Like(other PodInfo) bool {
-	return g.Workload == other.Workload && g.Zone == other.Zone
+func (pod PodInfo) Like(other PodInfo) bool {
+	return pod.Workload == other.Workload && pod.Zone == other.Zone
 }
 
 // NewSnapshot returns a snapshot that is empty until Refresh.
 func NewSnapshot(source *cluster.Cluster) *Snapshot {
 	s := &Snapshot{
 		source: source, c: cluster.New(source.Loop, source.Seed, source.Namespaces),
-		twins: map[*cluster.Workload]*cluster.Workload{}, rules: map[*cluster.Workload]*rules{},
-		sites: map[*cluster.Node]*NodeInfo{}, stale: map[*cluster.Node]bool{},
+		copies: map[*cluster.Workload]*cluster.Workload{}, rules: map[*cluster.Workload]*rules{},
+		byNode: map[*cluster.Node]*NodeInfo{}, stale: map[*cluster.Node]bool{},
 	}
 	source.On(func(e cluster.Event) {
-		if s.sites[e.Node] != nil {
+		if s.byNode[e.Node] != nil {
 			s.stale[e.Node] = true
 		}
 	}, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone, cluster.TaintAdded, cluster.TaintRemoved)
@@ -68,51 +68,51 @@ func NewSnapshot(source *cluster.Cluster) *Snapshot {
 // It copies again only the nodes that have changed, so keepPod must always judge a pod alike.
 func (s *Snapshot) Refresh(keepNode func(*cluster.Node) bool, keepPod func(*cluster.Pod) bool) {
 	s.Undo(0)
-	for _, site := range s.NodeInfos {
-		if n := site.Real; s.stale[n] || !n.Present() || !keepNode(n) {
-			s.erase(site)
-			delete(s.sites, n)
+	for _, node := range s.NodeInfos {
+		if n := node.Real; s.stale[n] || !n.Present() || !keepNode(n) {
+			s.removeNode(node)
+			delete(s.byNode, n)
 		}
 	}
 	clear(s.stale)
 	s.NodeInfos, s.next = s.NodeInfos[:0], 0
 	for _, n := range s.source.Joined {
-		if s.sites[n] == nil && keepNode(n) {
-			site := s.draw(n.Machine, n.Taints.List)
-			site.Real, s.sites[n] = n, site
+		if s.byNode[n] == nil && keepNode(n) {
+			node := s.addNode(n.Machine, n.Taints.List)
+			node.Real, s.byNode[n] = n, node
 			for _, p := range n.Pods {
 				if !p.Succeeded && keepPod(p) {
-					s.seat(PodInfoOf(p), site)
+					s.addPod(PodInfoOf(p), node)
 				}
 			}
 		}
-		if site := s.sites[n]; site != nil {
-			s.NodeInfos = append(s.NodeInfos, site)
+		if node := s.byNode[n]; node != nil {
+			s.NodeInfos = append(s.NodeInfos, node)
 		}
 	}
 }
 
 // NodeInfo finds the copy of a node, or returns nil.
-func (s *Snapshot) NodeInfo(n *cluster.Node) *NodeInfo { return s.sites[n] }
+func (s *Snapshot) NodeInfo(n *cluster.Node) *NodeInfo { return s.byNode[n] }
 
 // Define returns a workload that exists only here, for pods that are made up.
 func (s *Snapshot) Define(m *cluster.Manifest) *cluster.Workload {
 	w := s.c.AddWorkload(m)
-	s.twins[w] = w
+	s.copies[w] = w
 	clear(s.rules)
 	return w
 }
 
-func (s *Snapshot) twin(w *cluster.Workload) *cluster.Workload {
-	if s.twins[w] == nil {
+func (s *Snapshot) copyOf(w *cluster.Workload) *cluster.Workload {
+	if s.copies[w] == nil {
 		m := *w.Manifest
 		m.Stateful.Volumes, m.Volumes = false, cluster.Volumes{} // the guest answers for these
-		s.twins[w] = s.Define(&m)
+		s.copies[w] = s.Define(&m)
 	}
-	return s.twins[w]
+	return s.copies[w]
 }
 
-func (s *Snapshot) draw(m *cluster.Machine, taints []corev1.Taint) *NodeInfo {
+func (s *Snapshot) addNode(m *cluster.Machine, taints []corev1.Taint) *NodeInfo {
 	if len(s.spareIDs) == 0 {
 		s.spareIDs, s.idsMade = append(s.spareIDs, s.idsMade), s.idsMade+1
 	}
@@ -133,29 +133,29 @@ func (s *Snapshot) shapeOf(shape *cluster.Shape) *cluster.Shape {
 	return s.c.Shapes[shape.ID]
 }
 
-func (s *Snapshot) erase(site *NodeInfo) {
-	for len(site.Pods) > 0 {
-		s.unseat(site)
+func (s *Snapshot) removeNode(node *NodeInfo) {
+	for len(node.Pods) > 0 {
+		s.removeLastPod(node)
 	}
-	s.c.Reach(site.Node, cluster.NodeGone)
-	s.spareIDs = append(s.spareIDs, site.ID)
+	s.c.Reach(node.Node, cluster.NodeGone)
+	s.spareIDs = append(s.spareIDs, node.ID)
 }
 
-func (s *Snapshot) seat(g PodInfo, site *NodeInfo) {
-	p := s.c.CreatePod(s.twin(g.Workload), nil, 0)
-	s.c.Bind(p, site.Node, 0)
-	if g.Real != nil && g.Real.Terminating {
+func (s *Snapshot) addPod(pod PodInfo, node *NodeInfo) {
+	p := s.c.CreatePod(s.copyOf(pod.Workload), nil, 0)
+	s.c.Bind(p, node.Node, 0)
+	if pod.Real != nil && pod.Real.Terminating {
 		s.c.Delete(p, 0)
 	}
-	site.PodInfos = append(site.PodInfos, g)
+	node.PodInfos = append(node.PodInfos, pod)
 }
 
-// unseat takes away the guest that came last.
-func (s *Snapshot) unseat(site *NodeInfo) {
-	last := len(site.Pods) - 1
-	s.c.Delete(site.Pods[last], 0)
-	s.c.RemovePod(site.Pods[last])
-	site.PodInfos = site.PodInfos[:last]
+// removeLastPod takes away the guest that came last.
+func (s *Snapshot) removeLastPod(node *NodeInfo) {
+	last := len(node.Pods) - 1
+	s.c.Delete(node.Pods[last], 0)
+	s.c.RemovePod(node.Pods[last])
+	node.PodInfos = node.PodInfos[:last]
 }
 
 // Mark names the present state, for Undo.
@@ -171,42 +171,42 @@ func (s *Snapshot) Undo(mark int) {
 
 // Add makes up a node, with a pod of each of the DaemonSets that it admits and has room for.
 func (s *Snapshot) Add(m *cluster.Machine, taints []corev1.Taint, daemonSets []*cluster.Workload) *NodeInfo {
-	site := s.draw(m, taints)
+	node := s.addNode(m, taints)
 	for _, w := range daemonSets {
-		if g := (PodInfo{Workload: w}); s.Fits(g, site) {
-			s.seat(g, site)
+		if pod := (PodInfo{Workload: w}); s.Fits(pod, node) {
+			s.addPod(pod, node)
 		}
 	}
-	s.NodeInfos = append(s.NodeInfos, site)
+	s.NodeInfos = append(s.NodeInfos, node)
 	s.undo = append(s.undo, func() {
-		s.erase(site)
+		s.removeNode(node)
 		s.NodeInfos = s.NodeInfos[:len(s.NodeInfos)-1]
 	})
-	return site
+	return node
 }
 
 // Drain takes every guest off a site, and taints it.
-func (s *Snapshot) Drain(site *NodeInfo, taint corev1.Taint) {
-	guests, taints := slices.Clone(site.PodInfos), site.Taints.List
-	for range guests {
-		s.unseat(site)
+func (s *Snapshot) Drain(node *NodeInfo, taint corev1.Taint) {
+	pods, taints := slices.Clone(node.PodInfos), node.Taints.List
+	for range pods {
+		s.removeLastPod(node)
 	}
-	s.c.Taint(site.Node, taint)
+	s.c.Taint(node.Node, taint)
 	s.undo = append(s.undo, func() {
-		s.c.SetTaints(site.Node, taints)
-		for _, g := range guests {
-			s.seat(g, site)
+		s.c.SetTaints(node.Node, taints)
+		for _, pod := range pods {
+			s.addPod(pod, node)
 		}
 	})
 }
 
 // Fits applies the filters.
-func (s *Snapshot) Fits(g PodInfo, site *NodeInfo) bool {
-	return g.Workload.Requests.Fits(&site.Free) && s.counted(g).takes(g, site)
+func (s *Snapshot) Fits(pod PodInfo, node *NodeInfo) bool {
+	return pod.Workload.Requests.Fits(&node.Free) && s.counted(pod).takes(pod, node)
 }
 
-func (s *Snapshot) counted(g PodInfo) *rules {
-	w := s.twin(g.Workload)
+func (s *Snapshot) counted(pod PodInfo) *rules {
+	w := s.copyOf(pod.Workload)
 	if s.rules[w] == nil {
 		s.rules[w] = newRules(s.c, w)
 	}
@@ -214,27 +214,27 @@ func (s *Snapshot) counted(g PodInfo) *rules {
 	return s.rules[w]
 }
 
-func (r *rules) takes(g PodInfo, site *NodeInfo) bool {
-	return r.w.Requests.Fits(&site.Free) && g.Workload.Volumes.AllowNode(g.Zone, site.Node) && r.allows(site.Node)
+func (r *rules) takes(pod PodInfo, node *NodeInfo) bool {
+	return r.w.Requests.Fits(&node.Free) && pod.Workload.Volumes.AllowNode(pod.Zone, node.Node) && r.allows(node.Node)
 }
 
 // Put seats a guest on a site if it fits there.
-func (s *Snapshot) Put(g PodInfo, site *NodeInfo) bool {
-	fits := s.Fits(g, site)
+func (s *Snapshot) Put(pod PodInfo, node *NodeInfo) bool {
+	fits := s.Fits(pod, node)
 	if fits {
-		s.seat(g, site)
-		s.undo = append(s.undo, func() { s.unseat(site) })
+		s.addPod(pod, node)
+		s.undo = append(s.undo, func() { s.removeLastPod(node) })
 	}
 	return fits
 }
 
 // Place seats a guest on the first of the sites that takes it, or returns nil.
 // It does not score them. Each search starts after the site that the last one found.
-func (s *Snapshot) Place(g PodInfo, among []*NodeInfo) *NodeInfo {
-	r := s.counted(g)
+func (s *Snapshot) Place(pod PodInfo, among []*NodeInfo) *NodeInfo {
+	r := s.counted(pod)
 	for i := range among {
 		at := (s.next + i) % len(among)
-		if r.takes(g, among[at]) && s.Put(g, among[at]) {
+		if r.takes(pod, among[at]) && s.Put(pod, among[at]) {
 			s.next = at + 1
 			return among[at]
 		}

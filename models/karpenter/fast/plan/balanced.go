@@ -23,7 +23,7 @@ func (p *Planner) poolTotals() totals {
 			continue
 		}
 		cost := n.cost
-		if _, blocked := p.objection(n, true); n.outsideCost > 0 && (blocked || !p.available(n)) {
+		if _, blocked := p.blocker(n, true); n.outsideCost > 0 && (blocked || !p.available(n)) {
 			cost = n.outsideCost
 		}
 		sums[n.pool.index].price += n.Price
@@ -44,7 +44,7 @@ func (sums totals) margin(t *Template, saving, cost float64) float64 {
 	return saving/sums[t.index].price/(cost/sums[t.index].cost) - 1/float64(karpv1.BalancedK)
 }
 
-func (p *Planner) worthIt(plan *Plan, sums totals) bool {
+func (p *Planner) passesBalanced(plan *Plan, sums totals) bool {
 	if sums == nil {
 		return true
 	}
@@ -56,7 +56,7 @@ func (p *Planner) worthIt(plan *Plan, sums totals) bool {
 	}
 	saving := price
 	if len(plan.Launch) == 1 {
-		if replacement := p.price(plan.Launch[0].terms, plan.Launch[0].types[0]); replacement < math.MaxFloat64 {
+		if replacement := p.price(plan.Launch[0].reqs, plan.Launch[0].types[0]); replacement < math.MaxFloat64 {
 			saving -= replacement
 		}
 	}

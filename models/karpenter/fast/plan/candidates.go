@@ -21,11 +21,11 @@ func (p *Planner) Candidates(m karpenter.Method) []*Node {
 // why a drifted node is not among them.
 func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cluster.Block)) []*Node {
 	p.refresh()
-	if !p.plain && !slices.ContainsFunc(p.pools, func(t *Template) bool { return t.methods[m] }) {
+	if !p.noShortcuts && !slices.ContainsFunc(p.pools, func(t *Template) bool { return t.methods[m] }) {
 		return nil
 	}
 	var list []*Node
-	guarded, drifts := p.plain || slices.ContainsFunc(p.kinds, (*kind).mayBlock), m.Drifts()
+	guarded, drifts := p.noShortcuts || slices.ContainsFunc(p.podClasses, (*podClass).mayBlock), m.Drifts()
 	for _, n := range p.nodes {
 		if drifts && n.Drifted == "" || !drifts && (!n.Consolidatable || n.empty() != (m == karpenter.Emptiness)) {
 			continue
@@ -34,7 +34,7 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 			continue
 		}
 		// A terminationGracePeriod puts an end to any pod's objection, so drift need not ask.
-		if why, blocked := p.objection(n, guarded && (!drifts || n.Spec.Spec.TerminationGracePeriod == nil)); blocked {
+		if why, blocked := p.blocker(n, guarded && (!drifts || n.Spec.Spec.TerminationGracePeriod == nil)); blocked {
 			if passedOver != nil {
 				passedOver(n.Node, why)
 			}
@@ -49,8 +49,8 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 	return list
 }
 
-// place is a candidate's sort key.
-type place struct {
+// sortKey is a candidate's sort key.
+type sortKey struct {
 	rank float64
 	tie  uint64
 	id   int
@@ -59,9 +59,9 @@ type place struct {
 // InOrder sorts what Eligible has just listed: for drift the empty nodes and then
 // those that drifted first, for consolidation those that save most for what they disturb.
 func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
-	places := p.places[:0]
+	keys := p.sortKeys[:0]
 	for _, n := range list {
-		at := place{tie: karpenter.TieBreak(n.Node, p.Round), id: n.ID}
+		at := sortKey{tie: karpenter.TieBreak(n.Node, p.Round), id: n.ID}
 		switch {
 		case m == karpenter.Drift && len(n.listed) == 0:
 			at.rank = n.DriftedAt.Seconds() - engine.Never.Seconds()
@@ -70,12 +70,12 @@ func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
 		case !m.Drifts():
 			at.rank = -n.Price / n.cost
 		}
-		places = append(places, at)
+		keys = append(keys, at)
 	}
 	// Multi- and single-node consolidation, and passes with nothing new, ask for the same order.
-	if last := &p.sorted[min(m, karpenter.MultiNode)]; p.plain || !slices.Equal(places, last.from) {
-		last.from, last.to = append(last.from[:0], places...), append(last.to[:0], places...)
-		slices.SortFunc(last.to, func(a, b place) int {
+	if last := &p.sorted[min(m, karpenter.MultiNode)]; p.noShortcuts || !slices.Equal(keys, last.from) {
+		last.from, last.to = append(last.from[:0], keys...), append(last.to[:0], keys...)
+		slices.SortFunc(last.to, func(a, b sortKey) int {
 			if a.rank < b.rank || a.rank == b.rank && a.tie < b.tie {
 				return -1
 			}
@@ -85,7 +85,7 @@ func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
 	for i, at := range p.sorted[min(m, karpenter.MultiNode)].to {
 		list[i] = p.byID[at.id]
 	}
-	p.places = places
+	p.sortKeys = keys
 	return list
 }
 
@@ -96,7 +96,7 @@ func (t *Template) uses(m karpenter.Method) bool {
 	case karpenter.Drift:
 		return !pool.Static()
 	case karpenter.Emptiness:
-		return t.rest != nil
+		return t.consolidateAfter != nil
 	default:
 		return pool.Consolidates()
 	}
@@ -109,28 +109,28 @@ func (p *Planner) available(n *Node) bool {
 	return n.initialized() && !n.Leaving() && n.NominatedUntil <= p.c.Now()
 }
 
-// resting reports whether the node's consolidateAfter has yet to run out.
-func (n *Node) resting(now time.Duration) bool {
-	return !n.Grouped && n.pool.rest != nil && now-n.IdleSince < *n.pool.rest && n.Reached(cluster.Initialized)
+// recentlyChanged reports whether the node's consolidateAfter has yet to run out.
+func (n *Node) recentlyChanged(now time.Duration) bool {
+	return !n.Grouped && n.pool.consolidateAfter != nil && now-n.IdleSince < *n.pool.consolidateAfter && n.Reached(cluster.Initialized)
 }
 
-func (k *kind) protects(pod *cluster.Pod, now time.Duration) bool {
+func (k *podClass) protects(pod *cluster.Pod, now time.Duration) bool {
 	return k.protection > 0 && now-pod.BoundAt < k.protection
 }
 
 // mayBlock reports whether any of the workload's pods could keep a node from being chosen now.
-func (k *kind) mayBlock() bool {
+func (k *podClass) mayBlock() bool {
 	return k.protection > 0 || k.evictable && (len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Allowed == 0)
 }
 
-// objection finds what protects a node: an annotation first, then a PDB. Of
+// blocker finds what protects a node: an annotation first, then a PDB. Of
 // several workloads it names the first by name.
-func (p *Planner) objection(n *Node, askPods bool) (cluster.Block, bool) {
+func (p *Planner) blocker(n *Node, askPods bool) (cluster.Block, bool) {
 	if n.DoNotDisrupt || len(n.Spec.Annotations) > 0 && n.Spec.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
 		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: n.pool.Pool.Ref()}, true
 	}
-	var protected, budgeted *kind
-	first := func(a, b *kind) *kind {
+	var protected, budgeted *podClass
+	first := func(a, b *podClass) *podClass {
 		if a != nil && (a == b || cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) <= 0) {
 			return a
 		}
@@ -138,7 +138,7 @@ func (p *Planner) objection(n *Node, askPods bool) (cluster.Block, bool) {
 	}
 	for i := 0; askPods && i < len(n.Pods); i++ {
 		pod := n.Pods[i]
-		switch k := p.kinds[pod.Workload.ID]; {
+		switch k := p.podClasses[pod.Workload.ID]; {
 		case pod.Terminating || !k.mayBlock():
 		case k.protects(pod, p.c.Now()):
 			protected = first(protected, k)
@@ -175,7 +175,7 @@ func (b Budgets) spend(n *Node) bool {
 func (p *Planner) Budgets(m karpenter.Method) Budgets {
 	p.refresh()
 	budgets := make(Budgets, len(p.pools))
-	for _, n := range p.unfit {
+	for _, n := range p.unavailable {
 		if p.fleet.Counts(n.Node) {
 			budgets[n.pool.index]--
 		}

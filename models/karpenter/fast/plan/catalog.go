@@ -20,22 +20,22 @@ import (
 // catalog is all that follows from the pools, classes and workloads alone. Much
 // of it is filled in when first needed.
 type catalog struct {
-	pools   []*Template // all, by name
-	dynamic []*Template // those that launch for pods, in the order that they are tried
-	kinds   []*kind     // by workload ID
-	daemons []*daemon
+	pools      []*Template // all, by name
+	dynamic    []*Template // those that launch for pods, in the order that they are tried
+	podClasses []*podClass // by workload ID
+	daemons    []*daemon
 	// smallest is no more than any pod asks.
 	smallest cluster.Resources
 	// softTaints is set if a pool has a PreferNoSchedule taint, which pods then tolerate as a last resort.
 	softTaints bool
 
-	shapeTerms cluster.Memo[*terms]
-	interned   map[string]*terms
-	axes       map[string]*axis
-	identities map[string]int
-	repellers  []*group // the required anti-affinities, seen from the pods that they keep away
-	variants   int
-	filters    int
+	shapeReqs     cluster.Memo[*labelRequirements]
+	interned      map[string]*labelRequirements
+	topologyKeys  map[string]*topologyKey
+	identities    map[string]int
+	inverseGroups []*topologyGroup // the required anti-affinities, seen from the pods that they keep away
+	relaxedPods   int
+	filters       int
 }
 
 // Template is a pool at one moment, ready to make claims from.
@@ -48,14 +48,14 @@ type Template struct {
 	classObject *awsv1.EC2NodeClass // that models were built from
 	index       int
 	taints      *cluster.Taints
-	root        *terms
+	root        *labelRequirements
 	// models are those that the pool allows, cheapest first. A typeSet indexes them.
-	models   []*ec2.Model
-	rest     *time.Duration          // consolidateAfter, or nil if the pool never consolidates
-	methods  [karpenter.Methods]bool // those that may take its nodes
-	overhead []cluster.Resources     // of the DaemonSets that would run on each
-	ports    [][]scheduling.HostPort
-	largest  cluster.Resources // capacity
+	models           []*ec2.Model
+	consolidateAfter *time.Duration          // consolidateAfter, or nil if the pool never consolidates
+	methods          [karpenter.Methods]bool // those that may take its nodes
+	overhead         []cluster.Resources     // of the DaemonSets that would run on each
+	ports            [][]scheduling.HostPort
+	largest          cluster.Resources // capacity
 
 	limited   bool
 	limits    cluster.Resources
@@ -68,16 +68,16 @@ type Template struct {
 
 // daemon is a DaemonSet, as far as Karpenter must keep room for it.
 type daemon struct {
-	*kind
+	*podClass
 	// alternatives are its required node affinity terms. Karpenter drops the
 	// first for good whenever an instance type fails it, and so does this.
-	alternatives []*variant
+	alternatives []*relaxedPod
 }
 
 const unlimited = math.MaxInt64 / 2
 
 func newCatalog(p *Planner) *catalog {
-	c := &catalog{interned: map[string]*terms{}, axes: map[string]*axis{}, identities: map[string]int{}}
+	c := &catalog{interned: map[string]*labelRequirements{}, topologyKeys: map[string]*topologyKey{}, identities: map[string]int{}}
 	p.catalog = c
 	for i, pool := range p.fleet.Pools {
 		t := p.newTemplate(pool)
@@ -91,7 +91,7 @@ func newCatalog(p *Planner) *catalog {
 		weight := func(t *Template) int32 { return *cmp.Or(t.Object.Spec.Weight, new(int32)) }
 		return cmp.Or(cmp.Compare(weight(b), weight(a)), strings.Compare(b.Pool.Name, a.Pool.Name))
 	})
-	p.addKinds()
+	p.addPodClasses()
 	for _, t := range c.dynamic {
 		p.addOverhead(t)
 	}
@@ -102,7 +102,7 @@ func newCatalog(p *Planner) *catalog {
 func (p *Planner) ForgetOfferings() {
 	if p.catalog != nil {
 		for _, t := range p.interned {
-			t.offered, t.bargains, t.frontier = nil, nil, nil
+			t.offered, t.cheapTypes, t.largestRooms = nil, nil, nil
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 		taints: p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints), limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
 	}
 	if !pool.Static() {
-		t.rest = pool.Object.Spec.Disruption.ConsolidateAfter.Duration
+		t.consolidateAfter = pool.Object.Spec.Disruption.ConsolidateAfter.Duration
 	}
 	for m := range karpenter.Methods {
 		t.methods[m] = t.uses(m)

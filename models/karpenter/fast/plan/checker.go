@@ -79,7 +79,7 @@ func (s *DecisionChecker) Provisioned(d karpenter.Decision) {
 func (s *DecisionChecker) Listed(m karpenter.Method, round int, candidates []*cluster.Node, budgets map[string]int) {
 	s.p.Round = round
 	s.candidates, s.budgets = s.p.Candidates(m), s.p.Budgets(m)
-	s.compare("candidates", " of "+m.String(), cmp.Or(names(candidates), nothing), cmp.Or(names(worldly(s.candidates)), nothing))
+	s.compare("candidates", " of "+m.String(), cmp.Or(names(candidates), nothing), cmp.Or(names(clusterNodes(s.candidates)), nothing))
 	if len(candidates) > 0 {
 		own := map[string]int{}
 		for _, t := range s.p.pools {
@@ -141,7 +141,7 @@ func (s *DecisionChecker) Validated(m karpenter.Method, nodes []*cluster.Node) {
 		return
 	}
 	s.p.accept = func(_ []*Node, plan *Plan) bool { return (plan != nil) == (len(nodes) > 0) }
-	own := worldly(s.p.Validate(m, s.proposal))
+	own := clusterNodes(s.p.Validate(m, s.proposal))
 	describe := func(nodes []*cluster.Node) string {
 		if m != karpenter.Emptiness {
 			return cmp.Or(sortedNames(nodes), nothing)
@@ -178,7 +178,7 @@ func (s *DecisionChecker) describePlan(plan *Plan) string {
 	for _, o := range plan.Launch {
 		launches = append(launches, s.describeLaunch(o.Template, o.typeNames(), o.Requirements()))
 	}
-	return describe(worldly(plan.Remove), launches, worldly(plan.Nominate))
+	return describe(clusterNodes(plan.Remove), launches, clusterNodes(plan.Nominate))
 }
 
 func describe(remove []*cluster.Node, launches []string, nominate []*cluster.Node) string {
@@ -198,7 +198,7 @@ func (s *DecisionChecker) describeLaunch(t *Template, types []string, requiremen
 	if t.Pool.Static() {
 		return "launch in " + t.Pool.Name
 	}
-	under := &terms{template: t, choice: s.p.fleet.Cloud.ChoiceFor(nil, requirements, cluster.Resources{})}
+	under := &labelRequirements{template: t, choice: s.p.fleet.Cloud.ChoiceFor(nil, requirements, cluster.Resources{})}
 	price, dearest := map[string]float64{}, 0.0
 	for i, m := range t.models {
 		if slices.Contains(types, m.Name) {
@@ -221,7 +221,7 @@ func (s *DecisionChecker) describeLaunch(t *Template, types []string, requiremen
 	return fmt.Sprintf("launch in %s %v %v one of %v", t.Pool.Name, under.choice.Zones, capacityTypes, types)
 }
 
-func worldly(nodes []*Node) (list []*cluster.Node) {
+func clusterNodes(nodes []*Node) (list []*cluster.Node) {
 	for _, n := range nodes {
 		list = append(list, n.Node)
 	}

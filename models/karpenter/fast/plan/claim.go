@@ -16,7 +16,7 @@ import (
 const maxTypes = 600
 
 // onClaim puts a pod on the claim with the fewest pods that will have it, or on a new one.
-func (p *Planner) onClaim(pod *cluster.Pod, v *variant) *target {
+func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 	s := &p.sim
 	// The same unstable sort as upstream's, so that equals end up in the same order.
 	slices.SortFunc(s.claims, func(a, b *target) int { return len(a.placed) - len(b.placed) })
@@ -30,11 +30,11 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *variant) *target {
 	}
 	claim := s.spare[len(s.spare)-1]
 	for _, t := range p.dynamic {
-		*claim = target{terms: t.root, taints: t.taints, placed: claim.placed[:0]}
+		*claim = target{reqs: t.root, taints: t.taints, placed: claim.placed[:0]}
 		headroom := &s.headroom[t.index]
-		if t.limited && (s.noderoom[t.index] <= 0 || !t.largest.Fits(headroom)) {
+		if t.limited && (s.nodesLeft[t.index] <= 0 || !t.largest.Fits(headroom)) {
 			claim.allowed = typesWhere(len(t.models), func(i int) bool {
-				return s.noderoom[t.index] > 0 && t.root.types().has(i) && t.models[i].Capacity.Fits(headroom)
+				return s.nodesLeft[t.index] > 0 && t.root.types().has(i) && t.models[i].Capacity.Fits(headroom)
 			})
 			s.limited = s.limited || !slices.ContainsFunc(claim.allowed, func(word uint64) bool { return word != 0 })
 		}
@@ -43,7 +43,7 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *variant) *target {
 		}
 		if t.limited { // the launch may take any of its types, so the largest is set aside
 			var largest cluster.Resources
-			for i := range claim.terms.types().within(claim.allowed) {
+			for i := range claim.reqs.types().within(claim.allowed) {
 				if room := t.room(i); claim.requests.Fits(&room) {
 					for r, amount := range t.models[i].Capacity {
 						largest[r] = max(largest[r], amount)
@@ -58,52 +58,52 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *variant) *target {
 	return nil
 }
 
-func (p *Planner) addToClaim(pod *cluster.Pod, v *variant, claim *target) bool {
+func (p *Planner) addToClaim(pod *cluster.Pod, v *relaxedPod, claim *target) bool {
 	requests := claim.requests
 	requests.Add(&v.Requests)
-	if !p.plain && !claim.terms.holds(&requests) || !v.tolerates(claim.taints) {
+	if !p.noShortcuts && !claim.reqs.holds(&requests) || !v.tolerates(claim.taints) {
 		return false
 	}
-	t := p.narrow(claim.terms, v)
+	t := p.narrow(claim.reqs, v)
 	switch {
 	case t == nil:
 		return false
 	case !v.zonal:
 		return p.addWithin(pod, v, claim, t, &requests)
 	}
-	return slices.ContainsFunc(p.nearVolumes(t, pod, v.kind), func(near *terms) bool {
+	return slices.ContainsFunc(p.nearVolumes(t, pod, v.podClass), func(near *labelRequirements) bool {
 		return p.addWithin(pod, v, claim, near, &requests)
 	})
 }
 
 // addWithin adds a pod to a claim if the narrowed terms leave a domain, and types that hold the requests.
-func (p *Planner) addWithin(pod *cluster.Pod, v *variant, claim *target, t *terms, requests *cluster.Resources) bool {
+func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod, claim *target, t *labelRequirements, requests *cluster.Resources) bool {
 	t = p.constrain(pod, v, claim, t)
 	if t == nil {
 		return false
 	}
 	allowed := claim.allowed
 	if len(v.ports) > 0 {
-		if p.portTaken(claim, v.kind) {
+		if p.portTaken(claim, v.podClass) {
 			return false
 		}
 		allowed = typesWhere(len(t.template.models), func(i int) bool {
-			return (claim.allowed == nil || claim.allowed.has(i)) && !clash(v.ports, t.template.ports[i])
+			return (claim.allowed == nil || claim.allowed.has(i)) && !portsConflict(v.ports, t.template.ports[i])
 		})
 	}
-	if allowed == nil && len(t.minValues) == 0 && !p.plain {
-		if t != claim.terms && !t.holds(requests) {
+	if allowed == nil && len(t.minValues) == 0 && !p.noShortcuts {
+		if t != claim.reqs && !t.holds(requests) {
 			return false
 		}
-	} else if types := t.fitting(allowed, requests); len(types) == 0 || p.diverseAt(t, types) < 0 {
+	} else if types := t.fitting(allowed, requests); len(types) == 0 || p.typesForMinValues(t, types) < 0 {
 		return false
 	}
 	claim.allowed = allowed
-	p.put(v.kind, claim, t)
+	p.put(v.podClass, claim, t)
 	return true
 }
 
-func (t *terms) fitting(allowed typeSet, requests *cluster.Resources) (types []int) {
+func (t *labelRequirements) fitting(allowed typeSet, requests *cluster.Resources) (types []int) {
 	for i := range t.types().within(allowed) {
 		if room := t.template.room(i); requests.Fits(&room) {
 			types = append(types, i)
@@ -115,7 +115,7 @@ func (t *terms) fitting(allowed typeSet, requests *cluster.Resources) (types []i
 // Order is a claim to be made.
 type Order struct {
 	Template *Template
-	terms    *terms
+	reqs     *labelRequirements
 	types    []int // cheapest first
 	requests cluster.Resources
 	pods     int
@@ -123,19 +123,19 @@ type Order struct {
 
 // order finishes a claim, or returns nil if its cheapest types are too alike for minValues.
 func (p *Planner) order(claim *target) *Order {
-	t := claim.terms
-	o := &Order{Template: t.template, terms: t, types: t.fitting(claim.allowed, &claim.requests), requests: claim.requests, pods: len(claim.placed)}
+	t := claim.reqs
+	o := &Order{Template: t.template, reqs: t, types: t.fitting(claim.allowed, &claim.requests), requests: claim.requests, pods: len(claim.placed)}
 	if t.choice.Spot { // which not every type is sold as
 		p.sortByPrice(t, o.types)
 	}
 	o.types = o.types[:min(len(o.types), maxTypes)]
-	if p.diverseAt(t, o.types) < 0 {
+	if p.typesForMinValues(t, o.types) < 0 {
 		return nil
 	}
 	return o
 }
 
-func (p *Planner) sortByPrice(t *terms, types []int) {
+func (p *Planner) sortByPrice(t *labelRequirements, types []int) {
 	prices := make([]float64, len(t.template.models))
 	for _, i := range types {
 		prices[i] = p.price(t, i)
@@ -146,7 +146,7 @@ func (p *Planner) sortByPrice(t *terms, types []int) {
 // StaticOrder is a claim of a static pool, which no pod has a say in. It lists no
 // instance types, so one that is hidden now is open to it once it shows again.
 func (p *Planner) StaticOrder(t *Template) *Order {
-	o := &Order{Template: t, terms: t.root, types: make([]int, len(t.models))}
+	o := &Order{Template: t, reqs: t.root, types: make([]int, len(t.models))}
 	for i := range o.types {
 		o.types[i] = i
 	}
@@ -154,11 +154,11 @@ func (p *Planner) StaticOrder(t *Template) *Order {
 }
 
 // Requirements are the claim's, but for its instance types.
-func (o *Order) Requirements() scheduling.Requirements { return o.terms.requirements }
+func (o *Order) Requirements() scheduling.Requirements { return o.reqs.requirements }
 
 // Choice is what the claim leaves open to a launch from the class as it is by then.
 func (o *Order) Choice(cloud *ec2.Cloud) ec2.Choice {
-	choice := o.terms.choice
+	choice := o.reqs.choice
 	choice.Models = make([]*ec2.Model, 0, len(o.types))
 	for _, i := range o.types {
 		choice.Models = append(choice.Models, o.Template.models[i])
@@ -167,21 +167,21 @@ func (o *Order) Choice(cloud *ec2.Cloud) ec2.Choice {
 		named := slices.DeleteFunc(slices.Clone(o.Template.Class.Models), func(m *ec2.Model) bool {
 			return !slices.ContainsFunc(choice.Models, func(listed *ec2.Model) bool { return listed.Name == m.Name })
 		})
-		return cloud.ChoiceFor(named, o.terms.requirements, o.requests)
+		return cloud.ChoiceFor(named, o.reqs.requirements, o.requests)
 	}
 	return choice
 }
 
 // cheaperThan keeps the types that cost less, and reports whether enough are left.
 func (p *Planner) cheaperThan(o *Order, price float64) bool {
-	o.types = slices.DeleteFunc(o.types, func(i int) bool { return p.price(o.terms, i) >= price })
-	return len(o.types) > 0 && p.diverseAt(o.terms, o.types) >= 0
+	o.types = slices.DeleteFunc(o.types, func(i int) bool { return p.price(o.reqs, i) >= price })
+	return len(o.types) > 0 && p.typesForMinValues(o.reqs, o.types) >= 0
 }
 
-func (p *Planner) insistOnSpot(o *Order) {
-	if o.terms.spotOnly == nil {
-		o.terms.spotOnly = p.with(o.terms, scheduling.NewRequirements(
+func (p *Planner) requireSpot(o *Order) {
+	if o.reqs.spotOnly == nil {
+		o.reqs.spotOnly = p.with(o.reqs, scheduling.NewRequirements(
 			scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, karpv1.CapacityTypeSpot)))
 	}
-	o.terms = o.terms.spotOnly
+	o.reqs = o.reqs.spotOnly
 }

@@ -44,7 +44,7 @@ func (p *Planner) multiNode(candidates []*Node) (best *Plan) {
 		merged := candidates[:last+1]
 		plan := p.search(merged, func() *Plan {
 			plan := p.cheaperWithout(merged)
-			if plan != nil && (len(plan.Launch) == 0 || p.dropSameTypes(plan)) && p.worthIt(plan, totals) {
+			if plan != nil && (len(plan.Launch) == 0 || p.dropSameTypes(plan)) && p.passesBalanced(plan, totals) {
 				return plan
 			}
 			return nil
@@ -71,7 +71,7 @@ func (p *Planner) dropSameTypes(plan *Plan) bool {
 
 func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) {
 	totals, conclusive := p.poolTotals(), true
-	for _, n := range p.inTurns(candidates) {
+	for _, n := range p.interleavePools(candidates) {
 		if budgets.Left(n) == 0 {
 			conclusive = false
 			continue
@@ -82,7 +82,7 @@ func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) 
 		alone := p.sim.single[:]
 		alone[0] = n
 		if plan := p.search(alone, func() *Plan {
-			if plan := p.cheaperWithout(alone); plan != nil && p.worthIt(plan, totals) {
+			if plan := p.cheaperWithout(alone); plan != nil && p.passesBalanced(plan, totals) {
 				return plan
 			}
 			return nil
@@ -94,8 +94,8 @@ func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) 
 	return nil, conclusive
 }
 
-// inTurns deals the candidates out one pool after another, the pools in an order that upstream leaves to chance.
-func (p *Planner) inTurns(candidates []*Node) []*Node {
+// interleavePools deals the candidates out one pool after another, the pools in an order that upstream leaves to chance.
+func (p *Planner) interleavePools(candidates []*Node) []*Node {
 	if len(p.pools) == 1 {
 		return candidates
 	}
@@ -119,7 +119,7 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 		price, allSpot = price+n.Price, allSpot && n.CapacityType == karpv1.CapacityTypeSpot
 	}
 	p.refresh()
-	if !p.plain && p.hopeless(candidates, price) {
+	if !p.noShortcuts && p.cannotBeCheaper(candidates, price) {
 		p.tied = false
 		return nil
 	}
@@ -128,7 +128,7 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 		return nil
 	}
 	// Most that get this far end here, and need not list the types to know it.
-	if len(s.claims) == 1 && !p.plain && !p.anyCheaper(s.claims[0].terms, &s.claims[0].requests, price) {
+	if len(s.claims) == 1 && !p.noShortcuts && !p.anyCheaper(s.claims[0].reqs, &s.claims[0].requests, price) {
 		return nil
 	}
 	plan := p.planOf(s, candidates)
@@ -136,12 +136,12 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 		return plan
 	}
 	o := plan.Launch[0]
-	spotToSpot := allSpot && o.terms.choice.Spot
+	spotToSpot := allSpot && o.reqs.choice.Spot
 	if spotToSpot {
 		if !p.fleet.SpotToSpotConsolidation {
 			return nil
 		}
-		p.insistOnSpot(o)
+		p.requireSpot(o)
 	}
 	if !p.cheaperThan(o, price) {
 		return nil
@@ -150,17 +150,17 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 		if len(o.types) < spotChoices {
 			return nil
 		}
-		o.types = o.types[:max(spotChoices, p.diverseAt(o.terms, o.types))]
+		o.types = o.types[:max(spotChoices, p.typesForMinValues(o.reqs, o.types))]
 	}
 	// The saving was reckoned at spot prices, so the launch must not fall back.
-	if o.terms.choice.Spot && o.terms.choice.OnDemand {
-		p.insistOnSpot(o)
+	if o.reqs.choice.Spot && o.reqs.choice.OnDemand {
+		p.requireSpot(o)
 	}
 	return plan
 }
 
-func (p *Planner) anyCheaper(t *terms, requests *cluster.Resources, than float64) bool {
-	for _, b := range p.bargains(t) {
+func (p *Planner) anyCheaper(t *labelRequirements, requests *cluster.Resources, than float64) bool {
+	for _, b := range p.cheapTypes(t) {
 		if b.price >= than {
 			break
 		}
@@ -171,26 +171,26 @@ func (p *Planner) anyCheaper(t *terms, requests *cluster.Resources, than float64
 	return false
 }
 
-// bargain is a type that no cheaper one matches in room.
-type bargain struct {
+// cheapType is a type that no cheaper one matches in room.
+type cheapType struct {
 	price float64
 	room  cluster.Resources
 }
 
-// bargains lists those of a claim's types, cheapest first.
-func (p *Planner) bargains(t *terms) []*bargain {
-	if t.bargains == nil {
-		t.bargains = []*bargain{}
+// cheapTypes lists those of a claim's types, cheapest first.
+func (p *Planner) cheapTypes(t *labelRequirements) []*cheapType {
+	if t.cheapTypes == nil {
+		t.cheapTypes = []*cheapType{}
 		types := slices.Collect(t.types().within(nil))
 		p.sortByPrice(t, types)
 		for _, i := range types {
 			room := t.template.room(i)
-			if !slices.ContainsFunc(t.bargains, func(b *bargain) bool { return room.Fits(&b.room) }) {
-				t.bargains = append(t.bargains, &bargain{p.price(t, i), room})
+			if !slices.ContainsFunc(t.cheapTypes, func(b *cheapType) bool { return room.Fits(&b.room) }) {
+				t.cheapTypes = append(t.cheapTypes, &cheapType{p.price(t, i), room})
 			}
 		}
 	}
-	return t.bargains
+	return t.cheapTypes
 }
 
 // Validate returns the nodes of a plan that may still go, after the wait.

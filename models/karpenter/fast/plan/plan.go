@@ -69,7 +69,7 @@ func (p *Planner) Replace(n *Node) (*Plan, cluster.Cause) {
 		return plan, ""
 	}
 	switch {
-	case p.sim.premature:
+	case p.sim.uninitialized:
 		return nil, cluster.ByReplacement
 	case p.sim.limited:
 		return nil, cluster.ByLimits

@@ -28,9 +28,9 @@ type Planner struct {
 	// Simulations counts the scheduling simulations that the real Karpenter would have run.
 	Simulations int
 
-	fleet *karpenter.Fleet
-	c     *cluster.Cluster
-	plain bool // take no shortcuts
+	fleet       *karpenter.Fleet
+	c           *cluster.Cluster
+	noShortcuts bool // take no shortcuts
 
 	byID    []*Node
 	nodes   []*Node // the known ones, by name
@@ -38,19 +38,19 @@ type Planner struct {
 
 	*catalog // nil after a pool, class or workload has changed
 	view
-	sim    simulation
-	places []place
-	sorted [karpenter.Methods]struct{ from, to []place } // the last sort for each method
+	sim      simulation
+	sortKeys []sortKey
+	sorted   [karpenter.Methods]struct{ from, to []sortKey } // the last sort for each method
 	ties
 }
 
 // view is what simulations share for as long as the cluster does not change.
 type view struct {
-	stale   bool
-	version int
-	roomy   []*Node // those that some pod might fit on, in the order that Karpenter tries them
-	waiting []entry // pending pods and those of leaving nodes, in the order that it places them
-	unfit   []*Node // leaving or not Ready, and so a charge on the budget
+	stale         bool
+	version       int
+	nodesWithRoom []*Node     // those that some pod might fit on, in the order that Karpenter tries them
+	waiting       []queuedPod // pending pods and those of leaving nodes, in the order that it places them
+	unavailable   []*Node     // leaving or not Ready, and so a charge on the budget
 }
 
 // Node is a claim as the planner knows it. A node group's node has no Spec and no pool.
@@ -70,16 +70,16 @@ type Node struct {
 	pool    *Template
 	dirty   bool
 	room    cluster.Resources // free, less what DaemonSets have yet to take
-	movable []entry           // in the order of placing; replaced, never changed
-	listed  []entry           // movable, when it was last listed as a candidate
+	movable []queuedPod       // in the order of placing; replaced, never changed
+	listed  []queuedPod       // movable, when it was last listed as a candidate
 	cost    float64           // of disrupting its pods
 }
 
 // New returns a planner for the fleet's cluster as it stands. A plain one takes
 // no shortcuts, to show that they change nothing.
-func New(fleet *karpenter.Fleet, plain bool) *Planner {
+func New(fleet *karpenter.Fleet, noShortcuts bool) *Planner {
 	c := fleet.Cluster
-	p := &Planner{fleet: fleet, c: c, plain: plain}
+	p := &Planner{fleet: fleet, c: c, noShortcuts: noShortcuts}
 	for _, n := range c.Nodes {
 		p.add(n).IdleSince = n.SettledAt
 		if p.byID[n.ID].known() {
@@ -191,24 +191,24 @@ func (p *Planner) refresh() {
 	rebuilt := p.catalog == nil
 	if rebuilt {
 		p.catalog = newCatalog(p)
-	} else if !p.stale && !p.plain {
+	} else if !p.stale && !p.noShortcuts {
 		return
 	}
-	p.stale, p.roomy, p.waiting, p.unfit = false, p.roomy[:0], p.waiting[:0], p.unfit[:0]
+	p.stale, p.nodesWithRoom, p.waiting, p.unavailable = false, p.nodesWithRoom[:0], p.waiting[:0], p.unavailable[:0]
 	p.version++
 	for _, t := range p.pools {
 		t.used, t.active = cluster.Resources{}, 0
 	}
-	for _, k := range p.kinds {
-		k.mayStay = p.plain || k.protection > 0 || len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Forbids
+	for _, k := range p.podClasses {
+		k.mayStay = p.noShortcuts || k.protection > 0 || len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Forbids
 	}
 	var booting []*Node
 	for _, n := range p.nodes {
-		if n.dirty || rebuilt || p.plain {
-			p.survey(n)
+		if n.dirty || rebuilt || p.noShortcuts {
+			p.refreshNode(n)
 		}
 		if n.Leaving() || n.Unhealthy != "" {
-			p.unfit = append(p.unfit, n)
+			p.unavailable = append(p.unavailable, n)
 		}
 		if n.Leaving() {
 			for _, e := range n.movable {
@@ -224,31 +224,31 @@ func (p *Planner) refresh() {
 			}
 		}
 		switch {
-		case !p.smallest.Fits(&n.room) && !p.plain:
+		case !p.smallest.Fits(&n.room) && !p.noShortcuts:
 		case n.initialized():
-			p.roomy = append(p.roomy, n)
+			p.nodesWithRoom = append(p.nodesWithRoom, n)
 		default:
 			booting = append(booting, n)
 		}
 	}
-	p.roomy = append(p.roomy, booting...)
+	p.nodesWithRoom = append(p.nodesWithRoom, booting...)
 
 	p.pending = slices.DeleteFunc(p.pending, func(pod *cluster.Pod) bool { return pod.Node != nil || pod.Gone })
 	for _, pod := range p.pending {
-		if k := p.kinds[pod.Workload.ID]; !k.ignored && pod.Nominated == nil {
-			p.waiting = append(p.waiting, entry{pod: pod, kind: k, origin: unbound, workload: int32(k.ID)})
+		if k := p.podClasses[pod.Workload.ID]; !k.ignored && pod.Nominated == nil {
+			p.waiting = append(p.waiting, queuedPod{pod: pod, class: k, origin: unbound, workload: int32(k.ID)})
 		}
 	}
 	slices.SortFunc(p.waiting, placingOrder)
 }
 
-// survey works out what depends on one node alone.
-func (p *Planner) survey(n *Node) {
+// refreshNode works out what depends on one node alone.
+func (p *Planner) refreshNode(n *Node) {
 	n.dirty, n.cost = false, 1
 	if !n.Grouped {
 		n.pool = p.Template(n.Pool)
 	}
-	n.base = p.termsOfShape(n.Shape)
+	n.base = p.reqsOfShape(n.Shape)
 	n.taints = n.Taints
 	if !n.initialized() {
 		n.taints = p.c.InternTaints(n.lastingTaints())
@@ -256,14 +256,14 @@ func (p *Planner) survey(n *Node) {
 	owed := p.daemonRequests(n)
 	n.movable = nil
 	for _, pod := range n.Pods {
-		switch k := p.kinds[pod.Workload.ID]; {
+		switch k := p.podClasses[pod.Workload.ID]; {
 		case k.Daemon():
 			owed.Sub(&k.Requests)
 		case karpenter.NeedsRoom(pod) && n.Present():
 			if n.movable == nil {
-				n.movable = make([]entry, 0, len(n.Pods))
+				n.movable = make([]queuedPod, 0, len(n.Pods))
 			}
-			n.movable = append(n.movable, entry{pod: pod, kind: k, origin: candidateNode, workload: int32(k.ID)})
+			n.movable = append(n.movable, queuedPod{pod: pod, class: k, origin: candidateNode, workload: int32(k.ID)})
 			n.cost += k.evictionCost
 		}
 	}
@@ -282,17 +282,17 @@ const (
 	leavingNode
 )
 
-type entry struct {
+type queuedPod struct {
 	pod      *cluster.Pod
-	kind     *kind
+	class    *podClass
 	origin   origin
 	workload int32 // its ID, to save following the pointers
 }
 
 // placingOrder is largest first, then oldest, then by UID.
-func placingOrder(a, b entry) int {
-	if a.kind.size != b.kind.size {
-		return a.kind.size - b.kind.size
+func placingOrder(a, b queuedPod) int {
+	if a.class.size != b.class.size {
+		return a.class.size - b.class.size
 	}
 	if a.pod.CreatedAt != b.pod.CreatedAt {
 		return cmp.Compare(a.pod.CreatedAt, b.pod.CreatedAt)

@@ -16,64 +16,64 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// kind is a workload as Karpenter sees its pods.
-type kind struct {
+// podClass is a workload as Karpenter sees its pods.
+type podClass struct {
 	*cluster.Workload
-	size         int // ranks it by CPU and then memory, largest first
-	evictionCost float64
-	protection   time.Duration
-	evictable    bool       // it does not tolerate the drain
-	ignored      bool       // Karpenter never provisions for its pending pods
-	zonal        bool       // volumes may tie each of its pods to a zone
-	mayStay      bool       // mayMove need be asked about its pods
-	volumeZones  []*variant // where its volumes may be made
-	ports        []scheduling.HostPort
-	repels       []*group // its own required anti-affinities, among catalog.repellers
+	size             int // ranks it by CPU and then memory, largest first
+	evictionCost     float64
+	protection       time.Duration
+	evictable        bool          // it does not tolerate the drain
+	ignored          bool          // Karpenter never provisions for its pending pods
+	zonal            bool          // volumes may tie each of its pods to a zone
+	mayStay          bool          // mayMove need be asked about its pods
+	volumeZones      []*relaxedPod // where its volumes may be made
+	ports            []scheduling.HostPort
+	ownInverseGroups []*topologyGroup // its own required anti-affinities, among catalog.repellers
 
-	strictest *variant
+	strictest *relaxedPod
 	countedIn int // the last simulation that took the censuses which its pods need
-	// homes are the roomy nodes that one of its pods fits on, in the view of that version.
-	homes        []*Node
-	homesVersion int
+	// fitsOn are the roomy nodes that one of its pods fits on, in the view of that version.
+	fitsOn        []*Node
+	fitsOnVersion int
 }
 
-// variant is a pod with some of its preferences given up. Karpenter tries the
+// relaxedPod is a pod with some of its preferences given up. Karpenter tries the
 // strictest first, and relaxes one thing at a time.
-type variant struct {
-	*kind
+type relaxedPod struct {
+	*podClass
 	id  int
 	pod *corev1.Pod
 	// requirements count the weightiest preferred node affinity as required; strict do not.
 	requirements, strict scheduling.Requirements
-	groups               []*group // its own constraints, and others' anti-affinities to it
-	strictSpans          cluster.Memo[*span]
+	groups               []*topologyGroup // its own constraints, and others' anti-affinities to it
+	strictSets           cluster.Memo[*domainSet]
 	softTolerant         bool
 	relaxations          int
 
-	next      *variant
+	next      *relaxedPod
 	nextKnown bool
 	// failedAt says in which simulation, and after how many placements, it last fitted nowhere.
 	failedAt [2]int
 }
 
-var silent = logr.NewContext(context.Background(), logr.Discard())
+var noLogs = logr.NewContext(context.Background(), logr.Discard())
 
-func (p *Planner) addKinds() {
+func (p *Planner) addPodClasses() {
 	for r := range p.smallest {
 		p.smallest[r] = unlimited
 	}
 	for _, w := range p.c.Workloads {
-		k := &kind{
-			Workload: w, evictionCost: max(0, disruption.EvictionCost(silent, w.Admitted)), protection: karpenter.Protection(w),
+		k := &podClass{
+			Workload: w, evictionCost: max(0, disruption.EvictionCost(noLogs, w.Admitted)), protection: karpenter.Protection(w),
 			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted), ports: scheduling.GetHostPorts(w.Admitted),
 			zonal: w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0, volumeZones: p.allowedByVolumes(w),
 		}
-		p.kinds = append(p.kinds, k)
+		p.podClasses = append(p.podClasses, k)
 		if w.Daemon() {
-			d := &daemon{kind: k}
-			for pod := w.Admitted.DeepCopy(); len(d.alternatives) == 0 || dropRequiredTerm(pod); p.variants++ {
+			d := &daemon{podClass: k}
+			for pod := w.Admitted.DeepCopy(); len(d.alternatives) == 0 || dropRequiredTerm(pod); p.relaxedPods++ {
 				strict := scheduling.NewStrictPodRequirements(pod)
-				d.alternatives = append(d.alternatives, &variant{id: p.variants, requirements: strict, strict: strict})
+				d.alternatives = append(d.alternatives, &relaxedPod{id: p.relaxedPods, requirements: strict, strict: strict})
 			}
 			if !w.Deleted {
 				p.daemons = append(p.daemons, d)
@@ -84,13 +84,13 @@ func (p *Planner) addKinds() {
 			p.smallest[r] = min(p.smallest[r], amount)
 		}
 	}
-	larger := func(a, b *kind) int {
+	larger := func(a, b *podClass) int {
 		return cmp.Or(cmp.Compare(b.Requests[cluster.CPU], a.Requests[cluster.CPU]), cmp.Compare(b.Requests[cluster.Memory], a.Requests[cluster.Memory]))
 	}
-	sorted := slices.SortedFunc(slices.Values(p.kinds), larger)
-	for _, k := range p.kinds {
+	sorted := slices.SortedFunc(slices.Values(p.podClasses), larger)
+	for _, k := range p.podClasses {
 		k.size, _ = slices.BinarySearchFunc(sorted, k, larger)
-		p.addRepellers(k)
+		p.addInverseGroups(k)
 	}
 }
 
@@ -107,20 +107,20 @@ func ignored(pod *corev1.Pod) bool {
 		rules = append(rules, term.MatchExpressions...)
 	}
 	return slices.ContainsFunc(rules, func(r corev1.NodeSelectorRequirement) bool {
-		return karpv1.ValidateRequirement(silent, karpv1.NodeSelectorRequirementWithMinValues{Key: r.Key, Operator: r.Operator, Values: r.Values}) != nil
+		return karpv1.ValidateRequirement(noLogs, karpv1.NodeSelectorRequirementWithMinValues{Key: r.Key, Operator: r.Operator, Values: r.Values}) != nil
 	})
 }
 
-func (p *Planner) strictest(k *kind) *variant {
+func (p *Planner) strictest(k *podClass) *relaxedPod {
 	if k.strictest == nil {
-		k.strictest = p.newVariant(k, k.Admitted.DeepCopy(), false)
+		k.strictest = p.newRelaxedPod(k, k.Admitted.DeepCopy(), false)
 	}
 	return k.strictest
 }
 
-func (p *Planner) newVariant(k *kind, pod *corev1.Pod, softTolerant bool) *variant {
-	v := &variant{kind: k, id: p.variants, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant}
-	p.variants++
+func (p *Planner) newRelaxedPod(k *podClass, pod *corev1.Pod, softTolerant bool) *relaxedPod {
+	v := &relaxedPod{podClass: k, id: p.relaxedPods, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant}
+	p.relaxedPods++
 	v.requirements = v.strict
 	if !p.fleet.IgnorePreferences {
 		v.requirements = scheduling.NewPodRequirements(pod)
@@ -130,13 +130,13 @@ func (p *Planner) newVariant(k *kind, pod *corev1.Pod, softTolerant bool) *varia
 }
 
 // relaxed is the next variant to try, or nil.
-func (p *Planner) relaxed(v *variant) *variant {
+func (p *Planner) relaxed(v *relaxedPod) *relaxedPod {
 	if !v.nextKnown {
 		v.nextKnown = true
 		if pod := v.pod.DeepCopy(); dropRequiredTerm(pod) || dropPreference(pod) {
-			v.next = p.newVariant(v.kind, pod, false)
+			v.next = p.newRelaxedPod(v.podClass, pod, false)
 		} else if p.softTaints && !v.softTolerant {
-			v.next = p.newVariant(v.kind, pod, true)
+			v.next = p.newRelaxedPod(v.podClass, pod, true)
 		}
 		if v.next != nil {
 			v.next.relaxations = v.relaxations + 1
@@ -146,16 +146,16 @@ func (p *Planner) relaxed(v *variant) *variant {
 }
 
 // tolerates differs from the scheduler's verdict: to Karpenter, PreferNoSchedule keeps a pod off.
-func (v *variant) tolerates(taints *cluster.Taints) bool {
+func (v *relaxedPod) tolerates(taints *cluster.Taints) bool {
 	verdict := v.OnTaints(taints)
 	return verdict.Tolerated && (verdict.Dislikes == 0 || v.softTolerant)
 }
 
-func (v *variant) strictSpan(a *axis) *span {
-	if s, ok := v.strictSpans.Get(a.id); ok {
+func (v *relaxedPod) strictDomains(tk *topologyKey) *domainSet {
+	if s, ok := v.strictSets.Get(tk.id); ok {
 		return s
 	}
-	return v.strictSpans.Put(a.id, newSpan(a, v.strict[a.key]))
+	return v.strictSets.Put(tk.id, newDomainSet(tk, v.strict[tk.label]))
 }
 
 func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
@@ -203,6 +203,6 @@ func dropWeightiest[Term corev1.WeightedPodAffinityTerm | corev1.PreferredSchedu
 	return true
 }
 
-func clash(these, those []scheduling.HostPort) bool {
+func portsConflict(these, those []scheduling.HostPort) bool {
 	return slices.ContainsFunc(these, func(port scheduling.HostPort) bool { return slices.ContainsFunc(those, port.Matches) })
 }

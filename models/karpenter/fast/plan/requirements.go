@@ -17,37 +17,37 @@ import (
 // anyHostname stands for every generated name, none of which a manifest can know.
 const anyHostname = "generated"
 
-// terms is a set of requirements on a node's labels: those of a claim, or the
+// labelRequirements is a set of requirements on a node's labels: those of a claim, or the
 // labels of a node. Karpenter's own types work out each step from one set to the
 // next, once; from then on the step is a look-up.
-type terms struct {
+type labelRequirements struct {
 	template     *Template         // nil for a node
 	labels       map[string]string // of a node that no pod has narrowed
 	requirements scheduling.Requirements
 
-	byVariant cluster.Memo[*terms] // nil where the pod is incompatible
-	byDomains map[string]*terms
-	spans     cluster.Memo[*span] // by axis
-	passes    cluster.Memo[bool]  // by filter
+	byPod      cluster.Memo[*labelRequirements] // nil where the pod is incompatible
+	byDomains  map[string]*labelRequirements
+	domainSets cluster.Memo[*domainSet] // by axis
+	passes     cluster.Memo[bool]       // by filter
 
 	// Of a claim:
-	choice    ec2.Choice // its zones and capacity types
-	minValues []*scheduling.Requirement
-	offered   typeSet
-	spotOnly  *terms
-	bargains  []*bargain
-	frontier  []cluster.Resources // the room of each type that no other has more of in every way
+	choice       ec2.Choice // its zones and capacity types
+	minValues    []*scheduling.Requirement
+	offered      typeSet
+	spotOnly     *labelRequirements
+	cheapTypes   []*cheapType
+	largestRooms []cluster.Resources // the room of each type that no other has more of in every way
 }
 
-func (p *Planner) termsOfShape(s *cluster.Shape) *terms {
-	if t, ok := p.shapeTerms.Get(s.ID); ok {
+func (p *Planner) reqsOfShape(s *cluster.Shape) *labelRequirements {
+	if t, ok := p.shapeReqs.Get(s.ID); ok {
 		return t
 	}
-	return p.shapeTerms.Put(s.ID, &terms{labels: s.Labels})
+	return p.shapeReqs.Put(s.ID, &labelRequirements{labels: s.Labels})
 }
 
 // all builds a node's requirements only when a pod has some to hold against them.
-func (t *terms) all() scheduling.Requirements {
+func (t *labelRequirements) all() scheduling.Requirements {
 	if t.requirements == nil {
 		t.requirements = scheduling.NewLabelRequirements(t.labels)
 		t.requirements.Add(scheduling.NewRequirement(corev1.LabelHostname, corev1.NodeSelectorOpIn, anyHostname))
@@ -55,7 +55,7 @@ func (t *terms) all() scheduling.Requirements {
 	return t.requirements
 }
 
-func (p *Planner) intern(template *Template, requirements scheduling.Requirements) *terms {
+func (p *Planner) intern(template *Template, requirements scheduling.Requirements) *labelRequirements {
 	var lines []string
 	for key, r := range requirements {
 		for _, part := range scheduling.NewRequirements(r).NodeSelectorRequirements() {
@@ -66,7 +66,7 @@ func (p *Planner) intern(template *Template, requirements scheduling.Requirement
 	key := fmt.Sprint(template != nil) + strings.Join(lines, "\n") // a claim's include its pool's name
 	t := p.interned[key]
 	if t == nil {
-		t = &terms{template: template, requirements: requirements}
+		t = &labelRequirements{template: template, requirements: requirements}
 		if template != nil {
 			t.choice = p.fleet.Cloud.ChoiceFor(template.models, requirements, cluster.Resources{})
 			t.choice.Hidden = p.fleet.Hidden()
@@ -78,17 +78,17 @@ func (p *Planner) intern(template *Template, requirements scheduling.Requirement
 }
 
 // narrow adds a pod's requirements, or returns nil if they conflict.
-func (p *Planner) narrow(t *terms, v *variant) *terms {
+func (p *Planner) narrow(t *labelRequirements, v *relaxedPod) *labelRequirements {
 	if len(v.requirements) == 0 {
 		return t
 	}
-	if next, ok := t.byVariant.Get(v.id); ok {
+	if next, ok := t.byPod.Get(v.id); ok {
 		return next
 	}
-	return t.byVariant.Put(v.id, p.with(t, v.requirements))
+	return t.byPod.Put(v.id, p.with(t, v.requirements))
 }
 
-func (p *Planner) with(t *terms, more scheduling.Requirements) *terms {
+func (p *Planner) with(t *labelRequirements, more scheduling.Requirements) *labelRequirements {
 	compatible := t.template == nil && t.all().IsCompatible(more) ||
 		t.template != nil && t.all().IsCompatible(more, scheduling.AllowUndefinedWellKnownLabels)
 	if !compatible {
@@ -106,15 +106,15 @@ func (p *Planner) with(t *terms, more scheduling.Requirements) *terms {
 	return p.intern(t.template, next)
 }
 
-// confine limits a label to some of its values, or returns nil if it can have none of them.
-func (p *Planner) confine(t *terms, a *axis, domains []int) *terms {
-	if only := t.span(a).values; len(only) == 1 {
+// narrowToDomains limits a label to some of its values, or returns nil if it can have none of them.
+func (p *Planner) narrowToDomains(t *labelRequirements, tk *topologyKey, domains []int) *labelRequirements {
+	if only := t.domains(tk).values; len(only) == 1 {
 		if slices.Contains(domains, only[0]) {
 			return t
 		}
 		return nil
 	}
-	key := append(make([]byte, 0, 32), byte(a.id))
+	key := append(make([]byte, 0, 32), byte(tk.id))
 	for _, d := range domains {
 		key = append(key, byte(d), byte(d>>8))
 	}
@@ -122,11 +122,11 @@ func (p *Planner) confine(t *terms, a *axis, domains []int) *terms {
 	if !ok {
 		var values []string
 		for _, d := range domains {
-			values = append(values, a.values[d])
+			values = append(values, tk.values[d])
 		}
-		next = p.with(t, scheduling.NewRequirements(scheduling.NewRequirement(a.key, corev1.NodeSelectorOpIn, values...)))
+		next = p.with(t, scheduling.NewRequirements(scheduling.NewRequirement(tk.label, corev1.NodeSelectorOpIn, values...)))
 		if t.byDomains == nil {
-			t.byDomains = map[string]*terms{}
+			t.byDomains = map[string]*labelRequirements{}
 		}
 		t.byDomains[string(key)] = next
 	}
@@ -134,7 +134,7 @@ func (p *Planner) confine(t *terms, a *axis, domains []int) *terms {
 }
 
 // types are those that meet a claim's requirements and are on offer under them.
-func (t *terms) types() typeSet {
+func (t *labelRequirements) types() typeSet {
 	if t.offered == nil {
 		models, meeting := t.template.models, t.choice.Models
 		t.offered = typesWhere(len(models), func(i int) bool {
@@ -155,18 +155,18 @@ func (t *Template) room(i int) cluster.Resources {
 }
 
 // holds reports whether any of a claim's types has room for the requests.
-func (t *terms) holds(requests *cluster.Resources) bool {
-	if t.frontier == nil {
-		t.frontier = []cluster.Resources{}
+func (t *labelRequirements) holds(requests *cluster.Resources) bool {
+	if t.largestRooms == nil {
+		t.largestRooms = []cluster.Resources{}
 		for _, i := range slices.Backward(slices.Collect(t.types().within(nil))) { // the dearest tend to be the largest
 			room := t.template.room(i)
-			if !slices.ContainsFunc(t.frontier, func(other cluster.Resources) bool { return room.Fits(&other) }) {
-				t.frontier = append(slices.DeleteFunc(t.frontier, func(other cluster.Resources) bool { return other.Fits(&room) }), room)
+			if !slices.ContainsFunc(t.largestRooms, func(other cluster.Resources) bool { return room.Fits(&other) }) {
+				t.largestRooms = append(slices.DeleteFunc(t.largestRooms, func(other cluster.Resources) bool { return other.Fits(&room) }), room)
 			}
 		}
 	}
-	for i := range t.frontier {
-		if requests.Fits(&t.frontier[i]) {
+	for i := range t.largestRooms {
+		if requests.Fits(&t.largestRooms[i]) {
 			return true
 		}
 	}
@@ -174,7 +174,7 @@ func (t *terms) holds(requests *cluster.Resources) bool {
 }
 
 // price is what a launch of the type would cost under a claim's requirements.
-func (p *Planner) price(t *terms, i int) float64 {
+func (p *Planner) price(t *labelRequirements, i int) float64 {
 	switch m := t.template.models[i]; {
 	case t.choice.Sells(m, karpv1.CapacityTypeSpot):
 		return p.fleet.Cloud.PriceOf(m.Type, karpv1.CapacityTypeSpot)
@@ -184,8 +184,8 @@ func (p *Planner) price(t *terms, i int) float64 {
 	return math.MaxFloat64
 }
 
-// diverseAt is how many of the types, from the first, it takes to meet every minValues, or -1.
-func (p *Planner) diverseAt(t *terms, types []int) (needed int) {
+// typesForMinValues is how many of the types, from the first, it takes to meet every minValues, or -1.
+func (p *Planner) typesForMinValues(t *labelRequirements, types []int) (needed int) {
 	for _, r := range t.minValues {
 		seen, taken := map[string]bool{}, 0
 		for ; len(seen) < *r.MinValues; taken++ {
@@ -201,49 +201,49 @@ func (p *Planner) diverseAt(t *terms, types []int) (needed int) {
 	return needed
 }
 
-// axis numbers the values of a topology key other than the hostname.
-type axis struct {
+// topologyKey numbers the values of a topology key other than the hostname.
+type topologyKey struct {
 	id     int
-	key    string
+	label  string
 	values []string
 	// unknown is set if the key is an alias, such as the EBS zone label. It allows every value.
-	unknown *span
+	unknown *domainSet
 }
 
-func (p *Planner) axis(key string) *axis {
-	if p.axes[key] == nil {
-		a := &axis{id: len(p.axes), key: key}
+func (p *Planner) topologyKey(key string) *topologyKey {
+	if p.topologyKeys[key] == nil {
+		tk := &topologyKey{id: len(p.topologyKeys), label: key}
 		if ec2.NormalLabel(key) != key {
-			a.unknown = newSpan(a, nil)
+			tk.unknown = newDomainSet(tk, nil)
 		}
-		p.axes[key] = a
+		p.topologyKeys[key] = tk
 	}
-	return p.axes[key]
+	return p.topologyKeys[key]
 }
 
-func (a *axis) domain(value string) int {
-	i := slices.Index(a.values, value)
+func (tk *topologyKey) domain(value string) int {
+	i := slices.Index(tk.values, value)
 	if i < 0 {
-		i, a.values = len(a.values), append(a.values, value)
+		i, tk.values = len(tk.values), append(tk.values, value)
 	}
 	return i
 }
 
-// span is the values that some requirements allow on one axis.
-type span struct {
-	axis   *axis
+// domainSet is the values that some requirements allow on one axis.
+type domainSet struct {
+	key    *topologyKey
 	values []int                   // if they are listed
 	open   *scheduling.Requirement // if they are not, and there is a rule
 	any    bool
 }
 
-func newSpan(a *axis, r *scheduling.Requirement) *span {
-	s := &span{axis: a, any: r == nil}
+func newDomainSet(tk *topologyKey, r *scheduling.Requirement) *domainSet {
+	s := &domainSet{key: tk, any: r == nil}
 	switch {
 	case r == nil:
 	case r.Operator() == corev1.NodeSelectorOpIn:
 		for _, value := range slices.Sorted(slices.Values(r.Values())) {
-			s.values = append(s.values, a.domain(value))
+			s.values = append(s.values, tk.domain(value))
 		}
 	default:
 		s.open = r
@@ -251,28 +251,28 @@ func newSpan(a *axis, r *scheduling.Requirement) *span {
 	return s
 }
 
-func (s *span) allows(domain int) bool {
+func (s *domainSet) allows(domain int) bool {
 	if s.open != nil {
-		return s.open.Has(s.axis.values[domain])
+		return s.open.Has(s.key.values[domain])
 	}
 	return s.any || slices.Contains(s.values, domain)
 }
 
-func (t *terms) span(a *axis) *span {
-	if s, ok := t.spans.Get(a.id); ok {
+func (t *labelRequirements) domains(tk *topologyKey) *domainSet {
+	if s, ok := t.domainSets.Get(tk.id); ok {
 		return s
 	}
-	if value, ok := t.labels[a.key]; ok {
-		return t.spans.Put(a.id, &span{axis: a, values: []int{a.domain(value)}})
+	if value, ok := t.labels[tk.label]; ok {
+		return t.domainSets.Put(tk.id, &domainSet{key: tk, values: []int{tk.domain(value)}})
 	}
-	return t.spans.Put(a.id, newSpan(a, t.requirements[a.key]))
+	return t.domainSets.Put(tk.id, newDomainSet(tk, t.requirements[tk.label]))
 }
 
-// required is the span that Karpenter finds in a node's or a claim's requirements. It translates
+// requiredDomains is the span that Karpenter finds in a node's or a claim's requirements. It translates
 // the aliases among their keys but not a topology key, and so finds nothing under an alias.
-func (t *terms) required(a *axis) *span {
-	if a.unknown != nil {
-		return a.unknown
+func (t *labelRequirements) requiredDomains(tk *topologyKey) *domainSet {
+	if tk.unknown != nil {
+		return tk.unknown
 	}
-	return t.span(a)
+	return t.domains(tk)
 }

@@ -17,21 +17,21 @@ const (
 
 // target is somewhere that a simulation can put pods: a node, or a claim that it has thought up.
 type target struct {
-	node       *Node  // nil for a claim
-	base       *terms // a node's own
+	node       *Node              // nil for a claim
+	base       *labelRequirements // a node's own
 	taints     *cluster.Taints
 	excludedIn int // the simulation in which it is a candidate
 
 	// What the simulation has done to it:
-	terms    *terms
+	reqs     *labelRequirements
 	requests cluster.Resources
 	placed   []placement
 	allowed  typeSet // of a claim: the types that limits and host ports leave; nil for all
 }
 
 type placement struct {
-	kind   *kind
-	terms  *terms
+	class  *podClass
+	reqs   *labelRequirements
 	taints *cluster.Taints
 	order  int
 }
@@ -41,7 +41,7 @@ type placement struct {
 type simulation struct {
 	run     int
 	purpose purpose
-	queue   []entry // its first `pods` entries are all the pods; those that failed follow again
+	queue   []queuedPod // its first `pods` entries are all the pods; those that failed follow again
 	pods    int
 
 	placements []placement
@@ -49,14 +49,14 @@ type simulation struct {
 	claims     []*target
 	spare      []*target
 	headroom   []cluster.Resources // by pool, under its limits
-	noderoom   []int
-	byIdentity []*census
+	nodesLeft  []int
+	byIdentity []*domainCounts
 	domains    []int
 	single     [1]*Node
 
-	failed    bool // a pod that has a node now would have none
-	premature bool // because it would go to a node that is not initialized
-	limited   bool // limits refused a claim
+	failed        bool // a pod that has a node now would have none
+	uninitialized bool // because it would go to a node that is not initialized
+	limited       bool // limits refused a claim
 }
 
 // simulate places the pending pods, those of leaving nodes and those of the candidates.
@@ -65,15 +65,15 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 	s := &p.sim
 	p.begin(why, candidates)
 	for _, e := range s.queue {
-		if e.kind.countedIn == s.run {
+		if e.class.countedIn == s.run {
 			continue
 		}
-		e.kind.countedIn = s.run
-		for _, g := range p.strictest(e.kind).groups {
-			p.census(g)
+		e.class.countedIn = s.run
+		for _, g := range p.strictest(e.class).groups {
+			p.countsOf(g)
 		}
-		for _, g := range e.kind.repels {
-			p.census(g)
+		for _, g := range e.class.ownInverseGroups {
+			p.countsOf(g)
 		}
 	}
 	// A pod that fails goes to the back, since a later one may be what it needs
@@ -85,16 +85,16 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 			s.queue = append(s.queue, e)
 			sinceProgress++
 			if sinceProgress == len(s.queue)-next-1 {
-				s.failed = s.failed || slices.ContainsFunc(s.queue[next+1:], func(e entry) bool { return e.origin != unbound })
+				s.failed = s.failed || slices.ContainsFunc(s.queue[next+1:], func(e queuedPod) bool { return e.origin != unbound })
 			}
 			continue
 		}
 		sinceProgress = 0
 		// Karpenter will not count on a node that has yet to prove itself.
 		if e.origin == candidateNode && at.node != nil && !at.node.initialized() {
-			s.failed, s.premature = true, true
+			s.failed, s.uninitialized = true, true
 		}
-		if !p.plain && (s.failed || why == forConsolidation && len(s.claims) > 1) {
+		if !p.noShortcuts && (s.failed || why == forConsolidation && len(s.claims) > 1) {
 			break
 		}
 	}
@@ -108,37 +108,37 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 	}
 	s.spare = append(s.spare, s.claims...)
 	s.run++
-	s.purpose, s.failed, s.premature, s.limited, p.tied = why, false, false, false, false
+	s.purpose, s.failed, s.uninitialized, s.limited, p.tied = why, false, false, false, false
 	s.touched, s.claims, s.placements, s.queue = s.touched[:0], s.claims[:0], s.placements[:0], s.queue[:0]
 
-	s.headroom, s.noderoom = s.headroom[:0], s.noderoom[:0]
+	s.headroom, s.nodesLeft = s.headroom[:0], s.nodesLeft[:0]
 	for _, t := range p.pools {
-		s.headroom, s.noderoom = append(s.headroom, t.limits), append(s.noderoom, t.nodeLimit-t.active)
+		s.headroom, s.nodesLeft = append(s.headroom, t.limits), append(s.nodesLeft, t.nodeLimit-t.active)
 		s.headroom[t.index].Sub(&t.used)
 	}
 	waiting, queue := p.waiting, s.queue
-	enqueue := func(e entry) {
-		if e.origin == unbound || !e.kind.mayStay || p.mayMove(e) {
+	enqueue := func(e queuedPod) {
+		if e.origin == unbound || !e.class.mayStay || p.mayMove(e) {
 			queue = append(queue, e)
 		}
 	}
 	for _, n := range candidates {
 		n.excludedIn = s.run
 		s.headroom[n.pool.index].Add(&n.Capacity)
-		s.noderoom[n.pool.index]++
+		s.nodesLeft[n.pool.index]++
 		for _, e := range n.listed {
 			// Both lists are in order, so one candidate's pods need no sort.
 			for ; len(waiting) > 0 && placingOrder(waiting[0], e) < 0; waiting = waiting[1:] {
 				enqueue(waiting[0])
 			}
-			e.kind = p.kinds[e.workload] // the catalog may have changed since the listing
+			e.class = p.podClasses[e.workload] // the catalog may have changed since the listing
 			enqueue(e)
 		}
 	}
 	for _, e := range waiting {
 		enqueue(e)
 	}
-	if len(candidates) > 1 || p.plain {
+	if len(candidates) > 1 || p.noShortcuts {
 		slices.SortFunc(queue, placingOrder)
 	}
 	s.queue, s.pods = queue, len(queue)
@@ -146,61 +146,61 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 
 // mayMove is false for a pod that will not leave its node for the time being,
 // and for which Karpenter therefore keeps no room.
-func (p *Planner) mayMove(e entry) bool {
+func (p *Planner) mayMove(e queuedPod) bool {
 	if e.pod.Terminating && e.pod.Slot != nil {
 		return true
 	}
-	if e.kind.protects(e.pod, p.c.Now()) {
+	if e.class.protects(e.pod, p.c.Now()) {
 		return false
 	}
-	budgets := e.kind.PDBs
-	if !e.kind.evictable || len(budgets) != 1 {
-		return !e.kind.evictable || len(budgets) == 0
+	budgets := e.class.PDBs
+	if !e.class.evictable || len(budgets) != 1 {
+		return !e.class.evictable || len(budgets) == 0
 	}
 	return !budgets[0].Forbids || !e.pod.Ready && budgets[0].AlwaysEvictsUnready()
 }
 
 // place tries each variant on the nodes, then the claims so far, then a new claim.
-func (p *Planner) place(e entry) *target {
+func (p *Planner) place(e queuedPod) *target {
 	s := &p.sim
-	for v := p.strictest(e.kind); v != nil; v = p.relaxed(v) {
-		for i := 0; v != e.kind.strictest && i < len(v.groups); i++ {
-			p.census(v.groups[i])
+	for v := p.strictest(e.class); v != nil; v = p.relaxed(v) {
+		for i := 0; v != e.class.strictest && i < len(v.groups); i++ {
+			p.countsOf(v.groups[i])
 		}
 		// Consolidation leaves nodes be while consolidateAfter runs, as places for running pods too.
-		choosy := s.purpose == forConsolidation && e.origin == candidateNode && e.pod.Running
+		skipRecent := s.purpose == forConsolidation && e.origin == candidateNode && e.pod.Running
 		now := [2]int{s.run, len(s.placements)}
-		if v.failedAt == now && !p.plain && !v.zonal {
+		if v.failedAt == now && !p.noShortcuts && !v.zonal {
 			continue
 		}
-		if at := p.onNode(e.pod, v, choosy); at != nil {
+		if at := p.onNode(e.pod, v, skipRecent); at != nil {
 			return at
 		}
 		if at := p.onClaim(e.pod, v); at != nil {
 			return at
 		}
-		if !choosy && !p.tied {
+		if !skipRecent && !p.tied {
 			v.failedAt = now
 		}
 	}
 	return nil
 }
 
-func (p *Planner) homes(k *kind) []*Node {
-	if k.homesVersion != p.version {
-		k.homes, k.homesVersion = k.homes[:0], p.version
-		for _, n := range p.roomy {
+func (p *Planner) nodesFitting(k *podClass) []*Node {
+	if k.fitsOnVersion != p.version {
+		k.fitsOn, k.fitsOnVersion = k.fitsOn[:0], p.version
+		for _, n := range p.nodesWithRoom {
 			if k.Requests.Fits(&n.room) && k.OnTaints(n.taints).Tolerated {
-				k.homes = append(k.homes, n)
+				k.fitsOn = append(k.fitsOn, n)
 			}
 		}
 	}
-	return k.homes
+	return k.fitsOn
 }
 
-func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
-	s, k := &p.sim, v.kind
-	for _, n := range p.homes(k) {
+func (p *Planner) onNode(pod *cluster.Pod, v *relaxedPod, skipRecent bool) *target {
+	s, k := &p.sim, v.podClass
+	for _, n := range p.nodesFitting(k) {
 		t := n.base
 		if len(n.placed) > 0 {
 			sum := n.requests
@@ -208,9 +208,9 @@ func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
 			if !sum.Fits(&n.room) {
 				continue
 			}
-			t = n.terms
+			t = n.reqs
 		}
-		if n.excludedIn == s.run || choosy && n.resting(p.c.Now()) || !v.tolerates(n.taints) || len(k.ports) > 0 && p.portTaken(&n.target, k) {
+		if n.excludedIn == s.run || skipRecent && n.recentlyChanged(p.c.Now()) || !v.tolerates(n.taints) || len(k.ports) > 0 && p.portTaken(&n.target, k) {
 			continue
 		}
 		t = p.narrow(t, v)
@@ -231,13 +231,13 @@ func (p *Planner) onNode(pod *cluster.Pod, v *variant, choosy bool) *target {
 	return nil
 }
 
-func (p *Planner) portTaken(at *target, k *kind) bool {
-	return slices.ContainsFunc(at.placed, func(other placement) bool { return clash(k.ports, other.kind.ports) }) ||
-		at.node != nil && slices.ContainsFunc(at.node.Pods, func(other *cluster.Pod) bool { return clash(k.ports, p.kinds[other.Workload.ID].ports) })
+func (p *Planner) portTaken(at *target, k *podClass) bool {
+	return slices.ContainsFunc(at.placed, func(other placement) bool { return portsConflict(k.ports, other.class.ports) }) ||
+		at.node != nil && slices.ContainsFunc(at.node.Pods, func(other *cluster.Pod) bool { return portsConflict(k.ports, p.podClasses[other.Workload.ID].ports) })
 }
 
-func (p *Planner) put(k *kind, at *target, t *terms) *target {
-	at.terms = t
+func (p *Planner) put(k *podClass, at *target, t *labelRequirements) *target {
+	at.reqs = t
 	at.requests.Add(&k.Requests)
 	placed := placement{k, t, at.taints, len(p.sim.placements)}
 	at.placed, p.sim.placements = append(at.placed, placed), append(p.sim.placements, placed)

@@ -58,7 +58,7 @@ func (p *Planner) Surplus(t *Template, count int) []*Node {
 			r.key[0] = 1
 		}
 		for _, pod := range n.Pods {
-			k := p.kinds[pod.Workload.ID]
+			k := p.podClasses[pod.Workload.ID]
 			r.key[1] += k.evictionCost
 			if k.protects(pod, now) {
 				r.key[0] = 3

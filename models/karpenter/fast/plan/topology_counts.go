@@ -13,9 +13,9 @@ import (
 // unknown is the count of a domain that has no node and that no pool offers.
 const unknown = -1
 
-// census is a group's counts in one simulation.
-type census struct {
-	*group
+// domainCounts is a group's counts in one simulation.
+type domainCounts struct {
+	*topologyGroup
 	run    int   // the simulation that they are for
 	since  int   // placements before it was taken, which it does not count
 	upTo   int   // placements that it has caught up with, or -1 before the running pods are counted
@@ -26,56 +26,56 @@ type census struct {
 	base        []int
 	baseTotal   int
 	baseVersion int
-	baseGroup   *group
-	// lone has the domains that are known only through their nodes.
-	lone []int
+	baseGroup   *topologyGroup
+	// nodeOnly has the domains that are known only through their nodes.
+	nodeOnly []int
 }
 
-// census returns the counts for a group, which start from now if this
+// countsOf returns the counts for a group, which start from now if this
 // simulation has not asked for them yet. They are worked out by count.
-func (p *Planner) census(g *group) *census {
+func (p *Planner) countsOf(g *topologyGroup) *domainCounts {
 	s := &p.sim
-	if g.census == nil {
+	if g.shared == nil {
 		s.byIdentity = cluster.Grown(s.byIdentity, g.identity)
 		if s.byIdentity[g.identity] == nil {
-			s.byIdentity[g.identity] = &census{}
+			s.byIdentity[g.identity] = &domainCounts{}
 		}
-		g.census = s.byIdentity[g.identity]
+		g.shared = s.byIdentity[g.identity]
 	}
-	c := g.census
+	c := g.shared
 	if c.run != s.run {
-		c.group, c.run, c.since, c.upTo = g, s.run, len(s.placements), -1
+		c.topologyGroup, c.run, c.since, c.upTo = g, s.run, len(s.placements), -1
 	}
 	return c
 }
 
 // count brings a census up to date with the pods that have been placed. Most
 // simulations end before most of their censuses are looked at.
-func (p *Planner) count(c *census) {
+func (p *Planner) count(c *domainCounts) {
 	if c.upTo < 0 {
 		c.upTo = c.since
 		p.countStaying(c)
 	}
 	for ; c.upTo < len(p.sim.placements); c.upTo++ {
 		placed := &p.sim.placements[c.upTo]
-		if !c.counted[placed.kind.ID] || !c.filter.admits(placed.terms, placed.taints) {
+		if !c.counted[placed.class.ID] || !c.filter.admits(placed.reqs, placed.taints) {
 			continue
 		}
 		c.total++
-		if c.axis == nil {
+		if c.key == nil {
 			continue
 		}
 		// A pod that must be apart blocks every domain that its claim may end up in.
-		if domains := placed.terms.required(c.axis).values; len(domains) == 1 || c.rule >= apart {
+		if domains := placed.reqs.requiredDomains(c.key).values; len(domains) == 1 || c.rule >= antiAffinity {
 			for _, domain := range domains {
-				c.counts = tallied(c.counts, domain, 1)
+				c.counts = addCount(c.counts, domain, 1)
 			}
 		}
 	}
 }
 
-func (p *Planner) countStaying(c *census) {
-	s, g := &p.sim, c.group
+func (p *Planner) countStaying(c *domainCounts) {
+	s, g := &p.sim, c.topologyGroup
 	if c.baseVersion != p.version || c.baseGroup != g {
 		p.countRunning(c)
 	}
@@ -87,54 +87,54 @@ func (p *Planner) countStaying(c *census) {
 			continue
 		}
 		if n := p.byID[pod.Node.ID]; g.filter.admits(n.base, n.Taints) {
-			if g.axis == nil {
+			if g.key == nil {
 				c.total--
-			} else if only := n.base.span(g.axis).values; len(only) == 1 {
+			} else if only := n.base.domains(g.key).values; len(only) == 1 {
 				c.counts[only[0]]--
 			}
 		}
 	}
-	for _, domain := range c.lone {
-		if c.counts[domain] == 0 && (g.rule == repelling || !p.hasStayingNode(g, domain)) {
+	for _, domain := range c.nodeOnly {
+		if c.counts[domain] == 0 && (g.rule == inverseAntiAffinity || !p.hasStayingNode(g, domain)) {
 			c.counts[domain] = unknown
 		}
 	}
 }
 
-func (p *Planner) countRunning(c *census) {
-	g := c.group
-	c.base, c.baseTotal, c.baseVersion, c.baseGroup, c.lone = c.base[:0], g.running.Total, p.version, g, c.lone[:0]
-	if g.axis == nil {
+func (p *Planner) countRunning(c *domainCounts) {
+	g := c.topologyGroup
+	c.base, c.baseTotal, c.baseVersion, c.baseGroup, c.nodeOnly = c.base[:0], g.running.Total, p.version, g, c.nodeOnly[:0]
+	if g.key == nil {
 		return
 	}
 	for _, domain := range g.offered {
-		c.base = tallied(c.base, domain, 0)
+		c.base = addCount(c.base, domain, 0)
 	}
-	add := func(t *terms, taints *cluster.Taints, pods int) {
-		if only := t.span(g.axis).values; len(only) == 1 && g.filter.admits(t, taints) {
+	add := func(t *labelRequirements, taints *cluster.Taints, pods int) {
+		if only := t.domains(g.key).values; len(only) == 1 && g.filter.admits(t, taints) {
 			if countOf(c.base, only[0]) == unknown {
-				c.lone = append(c.lone, only[0])
+				c.nodeOnly = append(c.nodeOnly, only[0])
 			}
-			c.base = tallied(c.base, only[0], pods)
+			c.base = addCount(c.base, only[0], pods)
 		}
 	}
 	if g.filter != nil && g.filter.tolerating != nil {
 		for _, n := range p.c.Joined {
-			add(p.termsOfShape(n.Shape), n.Taints, g.running.OnNode(n))
+			add(p.reqsOfShape(n.Shape), n.Taints, g.running.OnNode(n))
 		}
 		return
 	}
 	for _, shape := range p.c.Shapes {
 		if shape.Nodes > 0 {
-			add(p.termsOfShape(shape), nil, g.running.OnShape(shape))
+			add(p.reqsOfShape(shape), nil, g.running.OnShape(shape))
 		}
 	}
 }
 
-func (p *Planner) hasStayingNode(g *group, domain int) bool {
+func (p *Planner) hasStayingNode(g *topologyGroup, domain int) bool {
 	return slices.ContainsFunc(p.nodes, func(n *Node) bool {
 		return n.Present() && !n.Leaving() && n.excludedIn != p.sim.run &&
-			slices.Contains(n.base.span(g.axis).values, domain) && g.filter.admits(n.base, n.Taints)
+			slices.Contains(n.base.domains(g.key).values, domain) && g.filter.admits(n.base, n.Taints)
 	})
 }
 
@@ -145,7 +145,7 @@ func countOf(counts []int, domain int) int {
 	return unknown
 }
 
-func tallied(counts []int, domain, pods int) []int {
+func addCount(counts []int, domain, pods int) []int {
 	for len(counts) <= domain {
 		counts = append(counts, unknown)
 	}
@@ -155,25 +155,25 @@ func tallied(counts []int, domain, pods int) []int {
 
 // constrain narrows a target's terms to where the variant's topology rules let
 // it go, or returns nil if that is nowhere.
-func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) *terms {
+func (p *Planner) constrain(pod *cluster.Pod, v *relaxedPod, at *target, t *labelRequirements) *labelRequirements {
 	before := t // every rule chooses among the same domains, and then all must agree
 	for _, g := range v.groups {
-		if g.rule == repelling && len(g.owner.Pods) == 0 {
+		if g.rule == inverseAntiAffinity && len(g.owner.Pods) == 0 {
 			continue
 		}
-		c := p.census(g)
+		c := p.countsOf(g)
 		p.count(c)
-		if c.axis == nil {
+		if c.key == nil {
 			if !c.allowsHost(v, at) {
 				return nil
 			}
 			continue
 		}
-		domains := p.domainsFor(attempt{pod, v, at}, c, before.required(c.axis))
+		domains := p.domainsFor(attempt{pod, v, at}, c, before.requiredDomains(c.key))
 		if len(domains) == 0 {
 			return nil
 		}
-		t = p.confine(t, c.axis, domains)
+		t = p.narrowToDomains(t, c.key, domains)
 		if t == nil {
 			return nil
 		}
@@ -181,20 +181,20 @@ func (p *Planner) constrain(pod *cluster.Pod, v *variant, at *target, t *terms) 
 	return t
 }
 
-func (c *census) allowsHost(v *variant, at *target) bool {
+func (c *domainCounts) allowsHost(v *relaxedPod, at *target) bool {
 	count := 0
 	if n := at.node; n != nil && n.Present() && c.filter.admits(n.base, n.Taints) {
 		count = c.running.OnNode(n.Node)
 	}
 	for _, placed := range at.placed {
-		if placed.order >= c.since && c.counted[placed.kind.ID] && c.filter.admits(placed.terms, at.taints) {
+		if placed.order >= c.since && c.counted[placed.class.ID] && c.filter.admits(placed.reqs, at.taints) {
 			count++
 		}
 	}
 	switch self := c.counted[v.ID]; c.rule {
-	case spreading: // the emptiest host is always a new one
+	case spread: // the emptiest host is always a new one
 		return count < c.maxSkew || count == c.maxSkew && !self
-	case together:
+	case affinity:
 		return count > 0 || self && c.total == 0
 	}
 	return count == 0
@@ -203,13 +203,13 @@ func (c *census) allowsHost(v *variant, at *target) bool {
 // attempt is one variant of a pod being tried on one target.
 type attempt struct {
 	pod *cluster.Pod
-	v   *variant
+	v   *relaxedPod
 	at  *target
 }
 
-func (p *Planner) domainsFor(try attempt, c *census, node *span) []int {
+func (p *Planner) domainsFor(try attempt, c *domainCounts, node *domainSet) []int {
 	v := try.v
-	wanted, found := v.strictSpan(c.axis), p.sim.domains[:0]
+	wanted, found := v.strictDomains(c.key), p.sim.domains[:0]
 	collect := func(test func(domain, count int) bool) []int {
 		from := len(found)
 		for domain, count := range c.counts {
@@ -221,7 +221,7 @@ func (p *Planner) domainsFor(try attempt, c *census, node *span) []int {
 		return found[from:]
 	}
 	switch c.rule {
-	case spreading:
+	case spread:
 		lowest, best, domains := math.MaxInt32, math.MaxInt32, 0
 		for domain, count := range c.counts {
 			if count != unknown && wanted.allows(domain) {
@@ -238,7 +238,7 @@ func (p *Planner) domainsFor(try attempt, c *census, node *span) []int {
 			return nil
 		}
 		return p.oneOf(collect(func(domain, count int) bool { return count == best && node.allows(domain) }), try, c, 0)
-	case together:
+	case affinity:
 		near := collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) && node.allows(domain) })
 		if len(near) > 0 || !c.counted[v.ID] || len(collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) })) > 0 {
 			return near
@@ -264,7 +264,7 @@ type ties struct {
 
 // oneOf picks anew for each attempt, as upstream does, but by what the attempt
 // is and by the round, so that a repeated simulation picks alike.
-func (p *Planner) oneOf(domains []int, try attempt, c *census, nth int) []int {
+func (p *Planner) oneOf(domains []int, try attempt, c *domainCounts, nth int) []int {
 	if len(domains) <= 1 {
 		return domains
 	}
@@ -272,14 +272,14 @@ func (p *Planner) oneOf(domains []int, try attempt, c *census, nth int) []int {
 	pod, where := try.pod, 0
 	if len(try.at.placed) > 0 {
 		where = -1 - try.at.placed[0].order
-	} else if t := try.at.terms; try.at.node == nil {
+	} else if t := try.at.reqs; try.at.node == nil {
 		where = t.template.index
-	} else if c.axis.unknown != nil { // each node is a fresh choice, since its own domain is not seen
+	} else if c.key.unknown != nil { // each node is a fresh choice, since its own domain is not seen
 		where = try.at.node.ID
 	}
 	key := uint64(pod.UID)
 	// Identities are numbered as they are first needed, which depends on where earlier simulations stopped.
-	rule := slices.IndexFunc(try.v.groups, func(g *group) bool { return g.identity == c.identity })
+	rule := slices.IndexFunc(try.v.groups, func(g *topologyGroup) bool { return g.identity == c.identity })
 	for _, part := range [...]int{rule, nth, try.v.relaxations, len(p.sim.placements), where} {
 		key = key*1_000_003 + uint64(part)
 	}
@@ -287,7 +287,7 @@ func (p *Planner) oneOf(domains []int, try attempt, c *census, nth int) []int {
 	i := stream.IntN(len(domains))
 	if hint, ok := p.hints[pod]; ok && (p.try < 2 || stream.IntN(4) > 0) {
 		for range domains {
-			if hint.Get(c.axis.key).Has(c.axis.values[domains[i]]) {
+			if hint.Get(c.key.label).Has(c.key.values[domains[i]]) {
 				break
 			}
 			i = (i + 1) % len(domains)

@@ -15,42 +15,42 @@ import (
 type rule uint8
 
 const (
-	spreading rule = iota
-	together
-	apart
-	// repelling is apart seen from the other side: it counts the pods that have
+	spread rule = iota
+	affinity
+	antiAffinity
+	// inverseAntiAffinity is apart seen from the other side: it counts the pods that have
 	// the term, and constrains those that the term is about.
-	repelling
+	inverseAntiAffinity
 )
 
-// group is one topology constraint.
-type group struct {
+// topologyGroup is one topology constraint.
+type topologyGroup struct {
 	rule     rule
-	axis     *axis // nil for the hostname
-	identity int   // constraints that Karpenter takes for the same share their counts
+	key      *topologyKey // nil for the hostname
+	identity int          // constraints that Karpenter takes for the same share their counts
 	// counted says, by workload ID, whose pods count when they are placed.
 	counted []bool
 	running *cluster.Tally
-	census  *census
+	shared  *domainCounts
 	tallied []bool // by workload ID, whose pods are in running
 	// offered are the domains in which a pool could make a node.
 	offered []int
 
 	maxSkew, minDomains int
-	filter              *filter // the nodes that a spread counts on; nil for all
+	filter              *nodeFilter // the nodes that a spread counts on; nil for all
 
-	owner *kind  // of a repelling group
-	about []bool // by workload ID, the pods that a repelling group constrains
+	owner      *podClass // of a repelling group
+	constrains []bool    // by workload ID, the pods that a repelling group constrains
 }
 
-// filter is a spread constraint's node inclusion policies.
-type filter struct {
+// nodeFilter is a spread constraint's node inclusion policies.
+type nodeFilter struct {
 	id           int
 	alternatives []scheduling.Requirements
-	tolerating   *variant // nil if taints are ignored
+	tolerating   *relaxedPod // nil if taints are ignored
 }
 
-func (f *filter) admits(t *terms, taints *cluster.Taints) bool {
+func (f *nodeFilter) admits(t *labelRequirements, taints *cluster.Taints) bool {
 	if f == nil {
 		return true
 	}
@@ -66,9 +66,9 @@ func (f *filter) admits(t *terms, taints *cluster.Taints) bool {
 	return passes
 }
 
-func (p *Planner) groupsOf(v *variant) (groups []*group) {
-	add := func(g *group) {
-		if !slices.ContainsFunc(groups, func(other *group) bool { return other.identity == g.identity }) {
+func (p *Planner) groupsOf(v *relaxedPod) (groups []*topologyGroup) {
+	add := func(g *topologyGroup) {
+		if !slices.ContainsFunc(groups, func(other *topologyGroup) bool { return other.identity == g.identity }) {
 			groups = append(groups, g)
 		}
 	}
@@ -82,16 +82,16 @@ func (p *Planner) groupsOf(v *variant) (groups []*group) {
 			add(p.affinityGroup(v, a))
 		}
 	}
-	for _, g := range p.repellers {
-		if g.about[v.ID] {
+	for _, g := range p.inverseGroups {
+		if g.constrains[v.ID] {
 			add(g)
 		}
 	}
 	return groups
 }
 
-func (p *Planner) newGroup(r rule, key string, honorTaintsOf *variant, selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *group {
-	g := &group{rule: r, counted: make([]bool, len(p.c.Workloads)), tallied: make([]bool, len(p.c.Workloads))}
+func (p *Planner) newGroup(r rule, key string, honorTaintsOf *relaxedPod, selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *topologyGroup {
+	g := &topologyGroup{rule: r, counted: make([]bool, len(p.c.Workloads)), tallied: make([]bool, len(p.c.Workloads))}
 	for _, w := range p.c.Workloads {
 		g.counted[w.ID] = inScope(w) && w.SelectedBy(selector)
 		// Without a selector, Karpenter counts every running pod and no new one.
@@ -99,13 +99,13 @@ func (p *Planner) newGroup(r rule, key string, honorTaintsOf *variant, selector 
 	}
 	g.running = p.c.Tally(false, func(w *cluster.Workload) bool { return g.tallied[w.ID] })
 	if key != corev1.LabelHostname {
-		g.axis = p.axis(key)
-		g.offered = p.offeredDomains(g.axis, honorTaintsOf)
+		g.key = p.topologyKey(key)
+		g.offered = p.offeredDomains(g.key, honorTaintsOf)
 	}
 	return g
 }
 
-func (p *Planner) identify(g *group, description string) *group {
+func (p *Planner) identify(g *topologyGroup, description string) *topologyGroup {
 	if _, known := p.identities[description]; !known {
 		p.identities[description] = len(p.identities)
 	}
@@ -113,8 +113,8 @@ func (p *Planner) identify(g *group, description string) *group {
 	return g
 }
 
-func (p *Planner) spreadGroup(v *variant, c corev1.TopologySpreadConstraint) *group {
-	f := &filter{id: p.filters}
+func (p *Planner) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstraint) *topologyGroup {
+	f := &nodeFilter{id: p.filters}
 	p.filters++
 	honorAffinity := c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
 	if c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor {
@@ -138,7 +138,7 @@ func (p *Planner) spreadGroup(v *variant, c corev1.TopologySpreadConstraint) *gr
 			delete(keys, these)
 		}
 	}
-	g := p.newGroup(spreading, c.TopologyKey, f.tolerating, c.LabelSelector, func(w *cluster.Workload) bool { return w.Namespace == v.Namespace })
+	g := p.newGroup(spread, c.TopologyKey, f.tolerating, c.LabelSelector, func(w *cluster.Workload) bool { return w.Namespace == v.Namespace })
 	g.maxSkew = int(c.MaxSkew)
 	if c.MinDomains != nil {
 		g.minDomains = int(*c.MinDomains)
@@ -151,14 +151,14 @@ func (p *Planner) spreadGroup(v *variant, c corev1.TopologySpreadConstraint) *gr
 		tolerations = append(tolerations, t.String())
 	}
 	slices.Sort(tolerations)
-	return p.identify(g, fmt.Sprint(spreading, c.TopologyKey, v.Namespace, c.MaxSkew, c.LabelSelector.String(),
+	return p.identify(g, fmt.Sprint(spread, c.TopologyKey, v.Namespace, c.MaxSkew, c.LabelSelector.String(),
 		keys, honorAffinity, f.tolerating != nil, tolerations, v.softTolerant))
 }
 
-func (p *Planner) affinityGroup(v *variant, a cluster.Affinity) *group {
-	r, scope := together, make([]bool, len(p.kinds))
+func (p *Planner) affinityGroup(v *relaxedPod, a cluster.Affinity) *topologyGroup {
+	r, scope := affinity, make([]bool, len(p.podClasses))
 	if a.Anti {
-		r = apart
+		r = antiAffinity
 	}
 	for _, w := range p.c.Workloads {
 		scope[w.ID] = p.c.InScope(a, w)
@@ -167,34 +167,34 @@ func (p *Planner) affinityGroup(v *variant, a cluster.Affinity) *group {
 	return p.identify(g, fmt.Sprint(r, a.TopologyKey, scope, a.Selector().String()))
 }
 
-func (p *Planner) addRepellers(k *kind) {
+func (p *Planner) addInverseGroups(k *podClass) {
 	for _, a := range k.Affinities {
 		if !a.Anti || a.Weight > 0 {
 			continue
 		}
-		g := p.newGroup(repelling, a.TopologyKey, &variant{kind: k}, nil, func(*cluster.Workload) bool { return false })
+		g := p.newGroup(inverseAntiAffinity, a.TopologyKey, &relaxedPod{podClass: k}, nil, func(*cluster.Workload) bool { return false })
 		// A terminating pod no longer counts for its own rules, yet still keeps others away.
 		g.running = p.c.Tally(true, func(w *cluster.Workload) bool { return w == k.Workload })
-		g.owner, g.counted[k.ID], g.tallied[k.ID], g.about = k, true, true, make([]bool, len(p.c.Workloads))
+		g.owner, g.counted[k.ID], g.tallied[k.ID], g.constrains = k, true, true, make([]bool, len(p.c.Workloads))
 		for _, w := range p.c.Workloads {
-			g.about[w.ID] = p.c.Concerns(a, w)
+			g.constrains[w.ID] = p.c.Concerns(a, w)
 		}
-		p.identify(g, fmt.Sprint(repelling, len(p.repellers)))
-		p.repellers, k.repels = append(p.repellers, g), append(k.repels, g)
+		p.identify(g, fmt.Sprint(inverseAntiAffinity, len(p.inverseGroups)))
+		p.inverseGroups, k.ownInverseGroups = append(p.inverseGroups, g), append(k.ownInverseGroups, g)
 	}
 }
 
 // offeredDomains lists the values that the pools could give a label, leaving out
 // the pools whose taints keep the variant off if there is one.
-func (p *Planner) offeredDomains(a *axis, honorTaintsOf *variant) (domains []int) {
+func (p *Planner) offeredDomains(tk *topologyKey, honorTaintsOf *relaxedPod) (domains []int) {
 	for _, t := range p.dynamic {
 		if len(t.models) == 0 || honorTaintsOf != nil && !honorTaintsOf.tolerates(t.taints) {
 			continue
 		}
-		r := t.root.requirements.Get(a.key)
+		r := t.root.requirements.Get(tk.label)
 		values := map[string]bool{}
 		for _, m := range t.models {
-			for _, value := range p.valuesOf(m, a.key) {
+			for _, value := range p.valuesOf(m, tk.label) {
 				values[value] = r.Has(value)
 			}
 		}
@@ -205,7 +205,7 @@ func (p *Planner) offeredDomains(a *axis, honorTaintsOf *variant) (domains []int
 		}
 		for _, value := range slices.Sorted(maps.Keys(values)) {
 			if values[value] {
-				domains = append(domains, a.domain(value))
+				domains = append(domains, tk.domain(value))
 			}
 		}
 	}

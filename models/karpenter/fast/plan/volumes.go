@@ -8,27 +8,27 @@ import (
 )
 
 // allowedByVolumes gives each of a workload's alternative zones as requirements, in a variant that has nothing else.
-func (p *Planner) allowedByVolumes(w *cluster.Workload) (alternatives []*variant) {
+func (p *Planner) allowedByVolumes(w *cluster.Workload) (alternatives []*relaxedPod) {
 	for _, term := range w.Volumes.Allowed {
 		requirements := scheduling.NewNodeSelectorRequirements(term.Requirements()...)
-		alternatives = append(alternatives, &variant{id: p.variants, requirements: requirements})
-		p.variants++
+		alternatives = append(alternatives, &relaxedPod{id: p.relaxedPods, requirements: requirements})
+		p.relaxedPods++
 	}
 	return alternatives
 }
 
 // nearVolumes lists, in the order that Karpenter tries them, the ways to narrow the terms to where a pod's
 // volumes can be. They narrow the node and not the pod, whose spread still counts every zone.
-func (p *Planner) nearVolumes(t *terms, pod *cluster.Pod, k *kind) (ways []*terms) {
-	add := func(narrowed *terms) {
+func (p *Planner) nearVolumes(t *labelRequirements, pod *cluster.Pod, k *podClass) (ways []*labelRequirements) {
+	add := func(narrowed *labelRequirements) {
 		if narrowed != nil {
 			ways = append(ways, narrowed)
 		}
 	}
 	switch {
 	case pod.Zone() != "":
-		zones := p.axis(corev1.LabelTopologyZone)
-		add(p.confine(t, zones, []int{zones.domain(pod.Zone())}))
+		zones := p.topologyKey(corev1.LabelTopologyZone)
+		add(p.narrowToDomains(t, zones, []int{zones.domain(pod.Zone())}))
 	case len(k.volumeZones) == 0:
 		add(t)
 	default:
