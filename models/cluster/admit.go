@@ -42,9 +42,10 @@ func Admit(m *Manifest) *corev1.Pod {
 	pod.OwnerReferences = []metav1.OwnerReference{owner}
 
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool {
+		covers := func(t corev1.Toleration) bool {
 			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
-		}) {
+		}
+		if !slices.ContainsFunc(spec.Tolerations, covers) {
 			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
 				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
 			})

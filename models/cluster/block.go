@@ -5,8 +5,7 @@ import (
 	"slices"
 )
 
-// A refusal changes nothing, so no other verb would tell of it. Autoscalers
-// report theirs with the verbs in this file.
+// A refused disruption changes no state, so autoscalers report it with the verbs in this file.
 
 // Block says what keeps an autoscaler from removing a node. The zero value is nothing.
 type Block struct {

@@ -4,6 +4,8 @@ import (
 	"sort"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 )
 
@@ -93,9 +95,6 @@ func (l *Load) Peak() (peak float64) {
 // Times returns the load with every value multiplied.
 func (l *Load) Times(factor float64) *Load {
 	scaled := *l
-	scaled.Points = make([]LoadPoint, len(l.Points))
-	for i, p := range l.Points {
-		scaled.Points[i] = LoadPoint{p.At, p.Value * factor}
-	}
+	scaled.Points = lo.Map(l.Points, func(p LoadPoint, _ int) LoadPoint { return LoadPoint{p.At, p.Value * factor} })
 	return &scaled
 }

@@ -36,7 +36,7 @@ type Node struct {
 
 	// DoNotDisrupt is that annotation on a starting node itself, rather than in its pool's template.
 	DoNotDisrupt bool
-	// Outdated is the truth of which Drifted is Karpenter's later knowledge.
+	// Outdated is set as soon as the node differs from what its pool would launch. Drifted waits for Karpenter to notice.
 	Outdated       bool
 	Drifted        string // the condition's reason, or ""
 	Consolidatable bool

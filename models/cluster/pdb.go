@@ -3,6 +3,7 @@ package cluster
 import (
 	"slices"
 
+	"github.com/samber/lo"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -110,9 +111,5 @@ func (b *PDB) compute() (s PDBStatus) {
 }
 
 func roundedUp(amount *intstr.IntOrString, of int) int {
-	n, err := intstr.GetScaledValueFromIntOrPercent(amount, of, true)
-	if err != nil {
-		panic(err) // amounts are validated on the way in
-	}
-	return n
+	return lo.Must(intstr.GetScaledValueFromIntOrPercent(amount, of, true)) // amounts are validated on the way in
 }

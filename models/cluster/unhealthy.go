@@ -1,6 +1,10 @@
 package cluster
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/samber/lo"
+)
 
 // Reason is why a pod never turns Ready, in kubectl's words where it has them. A healthy pod has "".
 type Reason string
@@ -60,20 +64,13 @@ func (o *Owner) reasonFor(p *Pod) Reason {
 	}
 	owed := o.owed()
 	if p.Slot == nil {
-		return firstOf(owed)
+		return lo.FirstOrEmpty(owed)
 	}
 	// Of the vacant ordinals the highest are the unhealthy ones, since those keep no others waiting.
 	if p.Slot.Unhealthy == "" && o.vacantAbove(p.Slot.Index) < len(owed) {
 		p.Slot.Unhealthy = owed[0]
 	}
 	return p.Slot.Unhealthy
-}
-
-func firstOf(reasons []Reason) Reason {
-	if len(reasons) == 0 {
-		return ""
-	}
-	return reasons[0]
 }
 
 func (o *Owner) vacantAbove(index int) (vacant int) {
@@ -123,14 +120,8 @@ func (o *Owner) Attainable() int {
 
 // objects counts the pods that the API server holds.
 func (w *Workload) objects() int {
-	count := len(w.Pods)
 	if !slices.Contains(w.unhealthy, Missing) {
-		return count
+		return len(w.Pods)
 	}
-	for _, p := range w.Pods {
-		if p.Unhealthy == Missing {
-			count--
-		}
-	}
-	return count
+	return lo.CountBy(w.Pods, func(p *Pod) bool { return p.Unhealthy != Missing })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -80,10 +81,7 @@ func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 
 // Workload finds the first revision of a workload by its Ref, or returns nil.
 func (c *Cluster) Workload(ref string) *Workload {
-	if i := slices.IndexFunc(c.Workloads, func(w *Workload) bool { return w.Ref() == ref }); i >= 0 {
-		return c.Workloads[i]
-	}
-	return nil
+	return lo.FindOrElse(c.Workloads, nil, func(w *Workload) bool { return w.Ref() == ref })
 }
 
 // Daemon reports whether the workload is a DaemonSet.
@@ -98,10 +96,7 @@ func (w *Workload) SelectedBy(selector *metav1.LabelSelector) bool {
 }
 
 func selects(selector *metav1.LabelSelector, set map[string]string) bool {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil {
-		panic(err) // selectors are validated on the way in
-	}
+	parsed := lo.Must(metav1.LabelSelectorAsSelector(selector)) // selectors are validated on the way in
 	return parsed.Matches(labels.Set(set))
 }
 
@@ -122,11 +117,8 @@ func (w *Workload) OnShape(s *Shape) ShapeVerdict {
 	allowed, err := nodeaffinity.GetRequiredNodeAffinity(w.Admitted).Match(node)
 	v := ShapeVerdict{Allowed: allowed && err == nil}
 	if a := w.Admitted.Spec.Affinity; a != nil && a.NodeAffinity != nil {
-		terms, err := nodeaffinity.NewPreferredSchedulingTerms(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
-		if err != nil {
-			panic(err) // terms are validated on the way in
-		}
-		v.Preference = terms.Score(node)
+		terms := a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution // validated on the way in
+		v.Preference = lo.Must(nodeaffinity.NewPreferredSchedulingTerms(terms)).Score(node)
 	}
 	return w.byShape.Put(s.ID, v)
 }

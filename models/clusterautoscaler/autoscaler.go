@@ -168,7 +168,8 @@ func (a *Autoscaler) Ignores(w *cluster.Workload) string {
 	return ""
 }
 
-// podsInNeed seats the waiting pods that fit on present or upcoming nodes, and returns those of the rest that may cause a scale-up.
+// podsInNeed places the waiting pods that fit on present or upcoming nodes, and returns those of the rest that may
+// cause a scale-up.
 func (a *Autoscaler) podsInNeed() []scheduler.PodInfo {
 	a.unschedulable = slices.DeleteFunc(a.unschedulable, func(p *cluster.Pod) bool { return p.Node != nil || p.Terminating })
 	var waiting []scheduler.PodInfo
@@ -189,7 +190,7 @@ func (a *Autoscaler) podsInNeed() []scheduler.PodInfo {
 	})
 }
 
-// placePods places guests wherever they fit, tells seated of each if that is set, and returns the rest.
+// placePods puts pods wherever they fit, calls placed for each if that is set, and returns the rest.
 func (a *Autoscaler) placePods(pods []scheduler.PodInfo, placed func(scheduler.PodInfo, *scheduler.NodeInfo)) (rest []scheduler.PodInfo) {
 	for _, pod := range pods {
 		var node *scheduler.NodeInfo

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/scheduler"
@@ -75,10 +77,8 @@ func (a *Autoscaler) await(d *Delivery, added map[*group]int) {
 // follow starts to measure a request that is about to turn Provisioned.
 func (a *Autoscaler) follow(r *Request) {
 	for _, w := range a.c.Workloads {
-		for i := 0; i < len(w.Pods) && Consumed(w.Manifest) == r.Key(); i++ {
-			if w.Pods[i].Node != nil {
-				r.consumers++
-			}
+		if Consumed(w.Manifest) == r.Key() {
+			r.consumers += lo.CountBy(w.Pods, func(p *cluster.Pod) bool { return p.Node != nil })
 		}
 	}
 	r.settle(a.c.Now())

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/scheduler"
@@ -56,10 +58,7 @@ func (a *Autoscaler) watchGroups(groups nodegroup.Groups) {
 }
 
 func (a *Autoscaler) groupOf(n *cluster.Node) *group {
-	if i := slices.IndexFunc(a.groups, func(g *group) bool { return g.Name == n.Pool }); i >= 0 {
-		return a.groups[i]
-	}
-	return nil
+	return lo.FindOrElse(a.groups, nil, func(g *group) bool { return g.Name == n.Pool })
 }
 
 // starting reports whether a Node is young and has not been Ready yet. An upcoming node stands for it.
@@ -94,7 +93,7 @@ func (a *Autoscaler) checkGroups() {
 	unready, total := a.countUnready(a.c.Joined)
 	if unhealthy := a.tooMany(unready, total); unhealthy != a.unhealthy {
 		a.unhealthy = unhealthy
-		event := map[bool]string{true: "unhealthy", false: "healthy"}[unhealthy]
+		event := lo.Ternary(unhealthy, "unhealthy", "healthy")
 		a.note("ClusterAutoscaler", "cluster", event, fmt.Sprintf("%d of %d nodes are not Ready", unready, total))
 	}
 	for _, g := range a.groups {
@@ -205,7 +204,7 @@ func (a *Autoscaler) addTemplate(g *group, zone string) *scheduler.NodeInfo {
 	return a.snapshot.Add(g.templates[zone].Machine, g.Taints, a.daemonSets)
 }
 
-// addUpcoming draws the nodes that have been asked for, so that their pods are not provided for twice.
+// addUpcoming adds the nodes that have been asked for to the snapshot, so that their pods cause no second scale-up.
 func (a *Autoscaler) addUpcoming() {
 	for _, g := range a.groups {
 		nodes := a.upcoming(g)

@@ -93,7 +93,7 @@ func (a *Autoscaler) podsOf(r *Request, reason string) (pods []scheduler.PodInfo
 	return pods
 }
 
-// book seats all the pods of each Provisioned request that fit, even beside the consumers that they stand for.
+// book places all the pods of each Provisioned request that fit, even beside the consumers that they stand for.
 func (a *Autoscaler) book() {
 	for _, r := range a.open {
 		switch {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 )
@@ -51,11 +53,8 @@ func (s *RequestSpec) Handled() bool {
 }
 
 // Pods is the count of all pod sets.
-func (s *RequestSpec) Pods() (pods int) {
-	for _, set := range s.PodSets {
-		pods += set.Count
-	}
-	return pods
+func (s *RequestSpec) Pods() int {
+	return lo.SumBy(s.PodSets, func(set PodSet) int { return set.Count })
 }
 
 // ConditionType is the type of a request's condition.
@@ -113,7 +112,7 @@ func (r *Request) Open() bool { return !r.Deleted && !r.Is(Failed) && !r.Is(Book
 
 var eventOf = map[ConditionType]string{Accepted: "accepted", Provisioned: "provisioned", BookingExpired: "booking-expired", Failed: "failed"}
 
-// set logs every attempt's outcome, and keeps of those that repeat the first time and the last message.
+// set records a condition and logs it. A condition that repeats keeps its first time and takes the latest message.
 func (a *Autoscaler) set(r *Request, t ConditionType, status bool, reason, message string) {
 	r.account(a.c.Now())
 	if i := slices.IndexFunc(r.Conditions, func(c Condition) bool { return c.Type == t && c.Status == status }); i >= 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -43,10 +44,7 @@ func (a *Autoscaler) shrink() {
 	now, found := a.c.Now(), a.findUnneeded()
 	since := map[*cluster.Node]time.Duration{}
 	for _, c := range found {
-		since[c.node] = now
-		if a.isUnneeded(c.node) {
-			since[c.node] = a.unneeded[c.node]
-		}
+		since[c.node] = lo.ValueOr(a.unneeded, c.node, now)
 	}
 	a.unneeded = since
 	if len(found) > 0 && a.due(max(a.scaledUpAt+a.DelayAfterAdd, a.scaledDownAt+a.DelayAfterDelete)) {
@@ -62,8 +60,7 @@ func (a *Autoscaler) shrink() {
 }
 
 func (a *Autoscaler) isUnneeded(n *cluster.Node) bool {
-	_, is := a.unneeded[n]
-	return is
+	return lo.HasKey(a.unneeded, n)
 }
 
 func (a *Autoscaler) mayRemove(c candidate) bool {
@@ -109,7 +106,7 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 	}
 	slices.SortStableFunc(underused, func(x, y *scheduler.NodeInfo) int { return rank(x) - rank(y) })
 
-	// More than could be removed in the time that it takes them to become due are not looked for.
+	// Like upstream, look for no more nodes than could be removed by the time that they are due.
 	limit := 2*a.MaxScaleDownParallelism + min(len(a.unneeded), a.MaxScaleDownParallelism*(max(1, int(a.UnneededTime/a.ScanInterval))-1))
 	spent := map[*cluster.PDB]int{}
 	for _, node := range underused {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -82,16 +83,10 @@ func (a *Autoscaler) scaleUp(pods []scheduler.PodInfo, allOrNothing bool) growth
 }
 
 // classesOf gathers the pods that are alike, in order of first appearance.
-func classesOf(pods []scheduler.PodInfo) (classes [][]scheduler.PodInfo) {
-	index := map[scheduler.PodInfo]int{}
-	for _, pod := range pods {
-		key := scheduler.PodInfo{Workload: pod.Workload, Zone: pod.Zone}
-		if _, seen := index[key]; !seen {
-			index[key], classes = len(classes), append(classes, nil)
-		}
-		classes[index[key]] = append(classes[index[key]], pod)
-	}
-	return classes
+func classesOf(pods []scheduler.PodInfo) [][]scheduler.PodInfo {
+	return lo.PartitionBy(pods, func(pod scheduler.PodInfo) scheduler.PodInfo {
+		return scheduler.PodInfo{Workload: pod.Workload, Zone: pod.Zone}
+	})
 }
 
 // consider finds which pods would fit on one new node of a group.
@@ -130,12 +125,7 @@ func (a *Autoscaler) room(o *option) (nodes int, limit string) {
 // estimate packs the pods onto new nodes of the option's group, first fit and largest first.
 func (a *Autoscaler) estimate(o *option, classes [][]scheduler.PodInfo) {
 	defer a.snapshot.Undo(a.snapshot.Mark())
-	var suited [][]scheduler.PodInfo
-	for i, class := range classes {
-		if o.suits[i] {
-			suited = append(suited, class)
-		}
-	}
+	suited := lo.Filter(classes, func(_ []scheduler.PodInfo, i int) bool { return o.suits[i] })
 	size := func(class []scheduler.PodInfo) float64 {
 		cpu, memory := shares(&class[0].Workload.Requests, &o.template.Allocatable)
 		return cpu + memory
@@ -197,15 +187,11 @@ func (o *option) resembles(other *option) bool {
 			return false
 		}
 	}
-	compared := func(m *cluster.Machine) map[string]string {
-		labels := maps.Clone(m.Shape.Labels)
-		maps.DeleteFunc(labels, func(key, _ string) bool { return slices.Contains(unlikeLabels, key) })
-		return labels
-	}
-	return o.template.Allocatable == other.template.Allocatable && maps.Equal(compared(o.template), compared(other.template))
+	compared := func(o *option) map[string]string { return lo.OmitByKeys(o.template.Shape.Labels, unlikeLabels) }
+	return o.template.Allocatable == other.template.Allocatable && maps.Equal(compared(o), compared(other))
 }
 
-// explain words, for each workload, what rules out each group.
+// explain says, for each workload, what rules out each group.
 func (a *Autoscaler) explain(classes [][]scheduler.PodInfo, open []*option, pods int) (refusals []Refusal) {
 	reasons := make([][]string, len(classes))
 	for _, g := range a.groups {

@@ -105,7 +105,8 @@ func (cfg *Config) Shortlist(choice Choice) []Offering {
 	}
 	ranked := make([]priced, 0, len(choice.Models))
 	for _, m := range choice.Models {
-		if p := (priced{m, m.Price, choice.Sells(m, karpv1.CapacityTypeOnDemand), choice.Sells(m, karpv1.CapacityTypeSpot)}); p.onDemand || p.spot {
+		p := priced{m, m.Price, choice.Sells(m, karpv1.CapacityTypeOnDemand), choice.Sells(m, karpv1.CapacityTypeSpot)}
+		if p.onDemand || p.spot {
 			ranked = append(ranked, p)
 		}
 	}

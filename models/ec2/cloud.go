@@ -34,7 +34,7 @@ type instance struct {
 	restore   func()          // ends its part in an outage
 	risks     []*engine.Timer // lead to its interruption
 	storms    int             // that it has been through
-	hasNotice bool            // it has had a spot notice
+	hasNotice bool            // of a spot interruption
 	off       bool            // it is shutting down, or gone
 }
 

@@ -57,8 +57,9 @@ func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, r
 	stream := cloud.stream(n, "zone")
 	var zones []Offering
 	for len(shortlist) > 0 {
-		for model := shortlist[0].Model; len(shortlist) > 0 && shortlist[0].Model == model; shortlist = shortlist[1:] {
-			zones = append(zones, shortlist[0])
+		model := shortlist[0].Model
+		for len(shortlist) > 0 && shortlist[0].Model == model {
+			zones, shortlist = append(zones, shortlist[0]), shortlist[1:]
 		}
 		for len(zones) > 0 {
 			i := stream.IntN(len(zones))

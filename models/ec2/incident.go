@@ -16,7 +16,7 @@ const (
 	Storm                        // spot instances run a further risk
 )
 
-// Incident befalls the offerings in its scope. Incidents may overlap.
+// Incident is a fault of EC2 that affects the offerings in its scope. Incidents may overlap.
 type Incident struct {
 	Kind IncidentKind
 	Scope
@@ -55,7 +55,7 @@ func (cloud *Cloud) End(incident *Incident) {
 	}
 }
 
-// within lists the running instances that an incident befalls.
+// within lists the running instances that an incident affects.
 func (cloud *Cloud) within(incident *Incident) (found []*instance) {
 	for _, n := range cloud.c.Nodes {
 		if in := cloud.instances[n]; in != nil && !in.off && incident.Covers(in.offering) {

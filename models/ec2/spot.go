@@ -32,7 +32,7 @@ func (r Risk) draw(s *engine.Stream) time.Duration {
 	return time.Duration(wait).Round(time.Millisecond) // coarser than processors' differences in Log
 }
 
-// expose puts an instance at a storm's risk or, without one, at the standing risk.
+// expose schedules an instance's interruption by a storm's risk or, without a storm, by the standing risk.
 func (cloud *Cloud) expose(in *instance, storm *Incident) {
 	risk, purpose := cloud.Interruptions, "interruption"
 	if storm != nil {
@@ -54,7 +54,7 @@ func (cloud *Cloud) expose(in *instance, storm *Incident) {
 	}
 }
 
-// StormAffectsAny reports whether a storm befalls any spot instance that runs now.
+// StormAffectsAny reports whether a storm affects any spot instance that runs now.
 func (cloud *Cloud) StormAffectsAny(storm *Incident) bool {
 	return slices.ContainsFunc(cloud.within(storm), func(in *instance) bool { return in.CapacityType == karpv1.CapacityTypeSpot })
 }
@@ -76,7 +76,7 @@ func (cloud *Cloud) Interrupt(n *cluster.Node) {
 	}))
 }
 
-// HasNotice reports whether a node's instance has had its notice.
+// HasNotice reports whether a node's instance has had a spot interruption notice.
 func (cloud *Cloud) HasNotice(n *cluster.Node) bool {
 	in := cloud.instances[n]
 	return in != nil && in.hasNotice

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
@@ -25,11 +26,7 @@ func (cfg *Config) ZoneID(zone string) string { return cmp.Or(cfg.ZoneIDs[zone],
 
 // AllZoneIDs lists the IDs in the order of Zones.
 func (cfg *Config) AllZoneIDs() []string {
-	ids := make([]string, len(cfg.Zones))
-	for i, zone := range cfg.Zones {
-		ids[i] = cfg.ZoneID(zone)
-	}
-	return ids
+	return lo.Map(cfg.Zones, func(zone string, _ int) string { return cfg.ZoneID(zone) })
 }
 
 // compassPoints are the words in regions' names, by their abbreviations in zone IDs.

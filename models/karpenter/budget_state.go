@@ -52,8 +52,8 @@ func (f *Fleet) followBudgetStates() {
 	}, cluster.ConditionChanged, cluster.RemovalRequested)
 }
 
-// Counts reports whether a node is among those that its pool's budgets are taken of.
-// One whose instance EC2 has taken away still is, until Karpenter writes it off.
+// Counts reports whether a node is in the total that its pool's percentage budgets are taken of. One whose instance
+// EC2 has taken away still is, until Karpenter asks for its termination or the Node is gone.
 func (f *Fleet) Counts(n *cluster.Node) bool { return f.budgetStates[n.ID].counts }
 
 // NoteTerminating notes that Karpenter has asked for the end of a node's instance.
@@ -64,8 +64,8 @@ func (f *Fleet) NoteTerminating(n *cluster.Node) {
 	}
 }
 
-// crowdedOutBy names the kinds of nodes that fill a pool's drift budget without
-// Karpenter having chosen them, if the budget is full.
+// crowdedOutBy says whether unhealthy or interrupted nodes, which Karpenter did not choose, have filled a pool's
+// drift budget.
 func (f *Fleet) crowdedOutBy(p *Pool) (blocks []cluster.Block) {
 	f.unhealthyOrRemoved = slices.DeleteFunc(f.unhealthyOrRemoved, func(n *cluster.Node) bool {
 		return !n.Present() && n.Reached(cluster.NodeCreated) || n.Reached(cluster.ClaimGone)

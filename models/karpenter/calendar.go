@@ -79,7 +79,8 @@ type Stretch struct {
 // so it gets a thousand stretches, or a week if that has more.
 func (c *Calendar) Ahead(t time.Duration) (stretches []Stretch) {
 	const day, enough = 24 * time.Hour, 1000
-	for week, year := t+7*day, t+366*day; t < week || t < year && len(stretches) < enough; {
+	week, year := t+7*day, t+366*day
+	for t < week || t < year && len(stretches) < enough {
 		inForce, until := c.At(t)
 		stretches = append(stretches, Stretch{t, until, inForce})
 		t = until

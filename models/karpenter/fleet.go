@@ -9,6 +9,7 @@ import (
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -108,10 +109,7 @@ func (f *Fleet) OnChange(fn func()) { f.watchers = append(f.watchers, fn) }
 
 // Pool finds a pool by name, or returns nil.
 func (f *Fleet) Pool(name string) *Pool {
-	if i := slices.IndexFunc(f.Pools, func(p *Pool) bool { return p.Name == name }); i >= 0 {
-		return f.Pools[i]
-	}
-	return nil
+	return lo.FindOrElse(f.Pools, nil, func(p *Pool) bool { return p.Name == name })
 }
 
 // ApplyPool creates or replaces a pool, whose class must exist.

@@ -3,13 +3,14 @@ package karpenter
 import (
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 )
 
-// IdleTracker tracks spans in which no controller can answer differently from last
-// time, so that polls within one can be skipped and a stuck run recognised. A
-// span, an epoch, ends at any change and at the next edge: a moment when a rule
-// that reads the clock flips.
+// IdleTracker finds the periods, called epochs, in which no controller can decide differently from last time. Polls
+// within one are skipped, and a stuck run is recognised by them. An epoch ends at any change, and at the next edge:
+// a time at which a rule that reads the clock, such as a scheduled budget, gives another answer.
 type IdleTracker struct {
 	Epoch int
 
@@ -107,10 +108,8 @@ func (q *IdleTracker) activeBudgets(t time.Duration) string {
 	var set []byte
 	for _, pool := range q.fleet.Pools {
 		for i := range pool.budgets {
-			set = append(set, '0')
-			if active, _ := pool.budgets[i].at(q.fleet.Cluster.Loop, t); active {
-				set[len(set)-1] = '1'
-			}
+			active, _ := pool.budgets[i].at(q.fleet.Cluster.Loop, t)
+			set = append(set, lo.Ternary[byte](active, '1', '0'))
 		}
 	}
 	return string(set)

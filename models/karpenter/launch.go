@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
@@ -124,11 +126,7 @@ func (a *Attempt) finish() {
 		return
 	}
 	offering, refusals := f.Cloud.Fulfil(a.n, a.call.shortlist)
-	var refused []ec2.Market
-	for _, r := range refusals {
-		refused = append(refused, r.Market())
-	}
-	f.hide(refused...)
+	f.hide(lo.Map(refusals, func(r ec2.Refusal, _ int) ec2.Market { return r.Market() })...)
 	if offering.Model == nil {
 		a.fail(refusals[0].Code)
 		return

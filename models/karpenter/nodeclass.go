@@ -7,6 +7,7 @@ import (
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -55,11 +56,13 @@ func (f *Fleet) ApplyClass(object *awsv1.EC2NodeClass) {
 	// The provider keys its caches by the class's generation, so an edit refreshes
 	// them, all but that of SSM, which goes by the parameter's name.
 	seen := class.latest
-	if old := class.Object; old != nil && slices.ContainsFunc(object.Spec.AMISelectorTerms, func(term awsv1.AMISelectorTerm) bool {
-		return term.Alias+term.SSMParameter != "" && slices.ContainsFunc(old.Spec.AMISelectorTerms, func(was awsv1.AMISelectorTerm) bool {
+	keptParameter := func(term awsv1.AMISelectorTerm) bool {
+		same := func(was awsv1.AMISelectorTerm) bool {
 			return was.Alias == term.Alias && was.SSMParameter == term.SSMParameter
-		})
-	}) {
+		}
+		return term.Alias+term.SSMParameter != "" && slices.ContainsFunc(class.Object.Spec.AMISelectorTerms, same)
+	}
+	if class.Object != nil && slices.ContainsFunc(object.Spec.AMISelectorTerms, keptParameter) {
 		seen[AMI] = class.seen[AMI]
 	}
 	class.Object, class.Models, class.seen = object, f.Cloud.Models(object), seen
@@ -68,10 +71,7 @@ func (f *Fleet) ApplyClass(object *awsv1.EC2NodeClass) {
 
 // Class finds a node class by name, or returns nil.
 func (f *Fleet) Class(name string) *Class {
-	if i := slices.IndexFunc(f.Classes, func(c *Class) bool { return c.Object.Name == name }); i >= 0 {
-		return f.Classes[i]
-	}
-	return nil
+	return lo.FindOrElse(f.Classes, nil, func(c *Class) bool { return c.Object.Name == name })
 }
 
 // Release makes a class's selectors match a new resource. Karpenter notices
@@ -138,11 +138,7 @@ func (class *Class) selection(r releases) Selection {
 // identify names the resource that each term matches, in an order of its own.
 func identify[Term awsv1.AMISelectorTerm | awsv1.SecurityGroupSelectorTerm | awsv1.SubnetSelectorTerm](terms []Term, release int) (ids []string) {
 	for _, term := range terms {
-		text, err := json.Marshal(term)
-		if err != nil {
-			panic(err)
-		}
-		ids = append(ids, digest(string(text), fmt.Sprint(release)))
+		ids = append(ids, digest(string(lo.Must(json.Marshal(term))), fmt.Sprint(release)))
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)

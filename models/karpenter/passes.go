@@ -60,7 +60,7 @@ type Passes struct {
 
 	searches   [Methods]search
 	cacheKey   time.Duration
-	searchedIn int // the last epoch in which consolidation had a look past its cache
+	searchedIn int // the last epoch in which consolidation searched instead of using its cache
 }
 
 // search is what a consolidation method remembers.
@@ -125,12 +125,15 @@ func (p *Passes) run() {
 		p.epoch = -1
 	}
 	delay := time.Nanosecond // after a decision, at once
-	p.failures++
-	if failed {
+	switch {
+	case failed:
+		p.failures++
 		delay = Backoff(p.failures, DefaultBackoff, DefaultMaxBackoff)
-	} else if p.failures = 0; p.Round == round {
-		delay = f.PollInterval + p.think.AfterDrift
+	case p.Round == round:
+		p.failures, delay = 0, f.PollInterval+p.think.AfterDrift
 		p.idle.noteEmptyPass(began)
+	default:
+		p.failures = 0
 	}
 	for _, m := range p.asked {
 		if !p.searches[m].cached {
@@ -159,7 +162,7 @@ func (p *Passes) wouldRepeat() bool {
 	return len(p.asked) == 0 || end-p.cacheKey < ConsolidationMemory || p.searchedIn == p.idle.Epoch
 }
 
-// finishSkipped leaves behind what the pass would have.
+// finishSkipped updates the caches and sets the timer as the skipped pass would have.
 func (p *Passes) finishSkipped() {
 	delay := p.fleet.PollInterval + p.think.AfterDrift
 	for _, m := range p.asked {
@@ -188,8 +191,8 @@ func (p *Passes) Simulated(launches bool) {
 	}
 }
 
-// Consolidate runs a method's search unless it is known to be fruitless. The
-// search sees a frozen world, and its time is charged when the pass ends.
+// Consolidate runs a method's search, unless it found nothing last time and the cache key is the same. No time
+// passes during the search: it is charged when the pass ends.
 func (p *Passes) Consolidate(m Method, run func() (simulations int, conclusive bool)) {
 	s, key := &p.searches[m], p.disrupter.CacheKey()
 	p.asked = append(p.asked, m)

@@ -35,7 +35,7 @@ const (
 	// SingleNodeTimeout is when Karpenter abandons a search for single-node
 	// consolidation. Here it caps the time charged, and the search goes to its end.
 	SingleNodeTimeout = 3 * time.Minute
-	// ConsolidationMemory is how long a fruitless search stands if nothing changes.
+	// ConsolidationMemory is how long a search that found nothing stands if nothing changes.
 	ConsolidationMemory = 5 * time.Minute
 )
 

@@ -20,14 +20,16 @@ func (groups Groups) follow(c *cluster.Cluster) {
 			}
 		}, t)
 	}
-	// No controller has a say in these two, as Karpenter has for its own nodes.
-	for _, step := range [][2]cluster.EventType{{cluster.NodeCreated, cluster.Registered}, {cluster.NodeReady, cluster.Initialized}} {
-		on(step[0], func(_ *Group, e cluster.Event) {
+	// Without Karpenter, a node counts as registered once it exists, and as initialized once it is Ready.
+	reach := func(milestone cluster.EventType) func(*Group, cluster.Event) {
+		return func(_ *Group, e cluster.Event) {
 			if e.Node.Present() {
-				c.Reach(e.Node, step[1])
+				c.Reach(e.Node, milestone)
 			}
-		})
+		}
 	}
+	on(cluster.NodeCreated, reach(cluster.Registered))
+	on(cluster.NodeReady, reach(cluster.Initialized))
 	on(cluster.Interrupted, func(g *Group, e cluster.Event) { g.evacuate(e.Node) })
 	on(cluster.InstanceGone, func(g *Group, e cluster.Event) {
 		// The Node of an instance that was lost stays until the control plane misses it.

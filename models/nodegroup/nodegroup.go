@@ -9,10 +9,10 @@ package nodegroup
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -97,10 +97,7 @@ func New(specs []*Spec, c *cluster.Cluster, cloud *ec2.Cloud) (groups Groups) {
 
 // Named finds a group, or returns nil. A node's group is named by its Pool.
 func (groups Groups) Named(name string) *Group {
-	if i := slices.IndexFunc(groups, func(g *Group) bool { return g.Name == name }); i >= 0 {
-		return groups[i]
-	}
-	return nil
+	return lo.FindOrElse(groups, nil, func(g *Group) bool { return g.Name == name })
 }
 
 // Target is the desired capacity.

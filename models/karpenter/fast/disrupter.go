@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -173,9 +174,7 @@ func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan
 // start taints the nodes, makes their replacements and queues the rest. It reports whether it could.
 func (e *Engine) start(m karpenter.Method, decided *plan.Plan) bool {
 	cmd := &command{startedAt: e.loop.Now(), first: e.claims[decided.Remove[0].ID]}
-	for _, n := range decided.Remove {
-		cmd.remove = append(cmd.remove, e.claims[n.ID])
-	}
+	cmd.remove = lo.Map(decided.Remove, func(n *plan.Node, _ int) *claim { return e.claims[n.ID] })
 	slices.SortFunc(cmd.remove, func(a, b *claim) int { return cluster.LaunchOrder(a.Node.Node, b.Node.Node) })
 	for _, c := range cmd.remove {
 		e.c.Taint(c.Node.Node, karpv1.DisruptedNoScheduleTaint)

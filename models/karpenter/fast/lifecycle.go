@@ -36,7 +36,7 @@ type claim struct {
 	expiry    *engine.Timer
 
 	conditions   *engine.Timer
-	podEvents    []*cluster.Pod // whose coming or going has yet to be noted
+	podEvents    []*cluster.Pod // the pods that came or went since the conditions were last updated
 	lastPodEvent time.Duration
 	trigger      *engine.Timer
 	drain

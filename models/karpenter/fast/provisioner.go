@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -108,7 +109,7 @@ func (e *Engine) provision() {
 
 // nominate keeps nodes from being disrupted while pods are expected on them.
 func (e *Engine) nominate(nodes []*plan.Node) {
-	e.Nominated()
+	e.forgetLapsedNominations()
 	for _, n := range nodes {
 		if n.NominatedUntil <= e.loop.Now() {
 			e.nominated = append(e.nominated, n)
@@ -117,11 +118,12 @@ func (e *Engine) nominate(nodes []*plan.Node) {
 	}
 }
 
-// Nominated implements karpenter.Disrupter, and forgets the nominations that have lapsed.
-func (e *Engine) Nominated() (sum cluster.UID) {
+func (e *Engine) forgetLapsedNominations() {
 	e.nominated = slices.DeleteFunc(e.nominated, func(n *plan.Node) bool { return n.NominatedUntil <= e.loop.Now() })
-	for _, n := range e.nominated {
-		sum += n.UID
-	}
-	return sum
+}
+
+// Nominated implements karpenter.Disrupter.
+func (e *Engine) Nominated() cluster.UID {
+	e.forgetLapsedNominations()
+	return lo.SumBy(e.nominated, func(n *plan.Node) cluster.UID { return n.UID })
 }

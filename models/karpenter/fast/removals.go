@@ -57,10 +57,10 @@ func (e *Engine) startRepairs() {
 				}
 			})
 		}
-		switch t := timers[n.ID]; {
-		case n.Ready() || !n.Present():
+		t := timers[n.ID]
+		if n.Ready() || !n.Present() {
 			t.Cancel()
-		default: // a node that is booting is not Ready either
+		} else { // a node that is booting is not Ready either
 			t.Poll = false
 			t.Set(cluster.Second(ev.At) + karpenter.RepairAfter)
 		}

@@ -3,6 +3,7 @@ package upstream
 import (
 	"time"
 
+	"github.com/awslabs/operatorpkg/option"
 	"sigs.k8s.io/karpenter/pkg/controllers/disruption"
 	"sigs.k8s.io/karpenter/pkg/state/cost"
 
@@ -32,12 +33,17 @@ func (d *disrupter) start(clusterCost *cost.ClusterCost) {
 	provisioner := h.provisioner.Provisioner
 	shared := disruption.MakeConsolidation(h.clock, h.state, h.store, provisioner, h.provider, d, d.commands)
 	var methods []disruption.Method
+	validated := func(v disruption.Validator) option.Function[disruption.MethodOptions] {
+		return disruption.WithValidator(validator{v, d})
+	}
 	for kind, real := range [karpenter.Methods]disruption.Method{
-		karpenter.Emptiness:   disruption.NewEmptiness(shared, disruption.WithValidator(validator{disruption.NewEmptinessValidator(shared), d})),
+		karpenter.Emptiness:   disruption.NewEmptiness(shared, validated(disruption.NewEmptinessValidator(shared))),
 		karpenter.StaticDrift: disruption.NewStaticDrift(h.state, provisioner, h.provider),
 		karpenter.Drift:       disruption.NewDrift(h.store, h.state, provisioner, d, h.clock),
-		karpenter.MultiNode:   disruption.NewMultiNodeConsolidation(shared, disruption.WithValidator(validator{disruption.NewMultiConsolidationValidator(shared), d})),
-		karpenter.SingleNode:  disruption.NewSingleNodeConsolidation(shared, disruption.WithValidator(validator{disruption.NewSingleConsolidationValidator(shared), d})),
+		karpenter.MultiNode: disruption.NewMultiNodeConsolidation(shared,
+			validated(disruption.NewMultiConsolidationValidator(shared))),
+		karpenter.SingleNode: disruption.NewSingleNodeConsolidation(shared,
+			validated(disruption.NewSingleConsolidationValidator(shared))),
 	} {
 		methods = append(methods, &method{Method: real, kind: karpenter.Method(kind), d: d})
 	}
@@ -74,7 +80,7 @@ func (d *disrupter) Pass() (failed bool) {
 }
 
 // turnTo follows the pass from one method to the next. One that finds no
-// candidates is never called, and a observer must hear of that too.
+// candidates is never called, and an observer must hear of that too.
 func (d *disrupter) turnTo(m *method) {
 	if d.unlisted && d.h.showObserver() {
 		d.h.Observer.Listed(d.current.kind, d.passes.Round, nil, nil)

@@ -85,7 +85,9 @@ func Start(ctx context.Context, fleet *karpenter.Fleet, opts karpenter.Options) 
 		informer.NewPricingController(h.store, h.provider, clusterCost),
 	}
 	mgr := &standIn{store: h.store}
-	for _, ctrl := range controllers.NewControllers(ctx, mgr, h.clock, h.store, h.disrupter, h.provider, h.provider, h.state, nodeoverlay.NewInstanceTypeStore()) {
+	overlays := nodeoverlay.NewInstanceTypeStore()
+	all := controllers.NewControllers(ctx, mgr, h.clock, h.store, h.disrupter, h.provider, h.provider, h.state, overlays)
+	for _, ctrl := range all {
 		switch ctrl := ctrl.(type) {
 		case *informer.NodePoolController, *informer.NodeClaimController, *informer.PricingController, *disruption.Controller:
 			continue

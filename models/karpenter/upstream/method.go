@@ -148,7 +148,7 @@ func (m *method) order(candidates []*disruption.Candidate) {
 	})
 }
 
-// validator does a consolidation's waiting itself, so that it can show a
+// validator does a consolidation's waiting itself, so that it can show an
 // observer the world before and after.
 type validator struct {
 	disruption.Validator

@@ -9,6 +9,7 @@ import (
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	"github.com/awslabs/operatorpkg/status"
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -183,10 +184,7 @@ func readyStatus(n *cluster.Node) corev1.ConditionStatus {
 }
 
 func conditionStatus(holds bool) corev1.ConditionStatus {
-	if holds {
-		return corev1.ConditionTrue
-	}
-	return corev1.ConditionFalse
+	return lo.Ternary(holds, corev1.ConditionTrue, corev1.ConditionFalse)
 }
 
 func (h *Host) mirrorNode(n *cluster.Node) {
@@ -195,7 +193,7 @@ func (h *Host) mirrorNode(n *cluster.Node) {
 	case !n.Present():
 		h.unmirror(h.store.nodes, n.Name)
 	case !exists:
-		h.nodes[n.Name] = n // which is news of a node group's
+		h.nodes[n.Name] = n // a node group's node has no claim to have recorded it
 		h.mirror(h.withKubeletState(h.newNode(n), n))
 	case h.c.InternTaints(old.Spec.Taints) != n.Taints,
 		old.Status.Conditions[0].Status != readyStatus(n):

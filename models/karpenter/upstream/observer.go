@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/disruption"
@@ -31,11 +32,8 @@ func (h *Host) showObserver() bool {
 	return true
 }
 
-func (h *Host) nodesOf(candidates []*disruption.Candidate) (nodes []*cluster.Node) {
-	for _, c := range candidates {
-		nodes = append(nodes, h.nodes[c.Name()])
-	}
-	return nodes
+func (h *Host) nodesOf(candidates []*disruption.Candidate) []*cluster.Node {
+	return lo.Map(candidates, func(c *disruption.Candidate, _ int) *cluster.Node { return h.nodes[c.Name()] })
 }
 
 func (h *Host) decisionOf(commands ...disruption.Command) (d karpenter.Decision) {

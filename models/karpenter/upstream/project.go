@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/awslabs/operatorpkg/status"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -111,9 +112,6 @@ func (h *Host) projectClaim(n *cluster.Node, claim *karpv1.NodeClaim) {
 }
 
 // condition reads a stored claim, which StatusConditions would write to.
-func condition(claim *karpv1.NodeClaim, conditionType string) (*status.Condition, bool) {
-	if i := slices.IndexFunc(claim.Status.Conditions, func(c status.Condition) bool { return c.Type == conditionType }); i >= 0 {
-		return &claim.Status.Conditions[i], true
-	}
-	return nil, false
+func condition(claim *karpv1.NodeClaim, conditionType string) (status.Condition, bool) {
+	return lo.Find(claim.Status.Conditions, func(c status.Condition) bool { return c.Type == conditionType })
 }

@@ -107,8 +107,10 @@ func (q *queue) due(it *item) {
 	}
 	q.idleWorkers--
 	q.h.loop.Go(func() {
-		for q.work(it); len(q.waiting) > 0; q.work(it) {
+		q.work(it)
+		for len(q.waiting) > 0 {
 			it, q.waiting = q.waiting[0], q.waiting[1:]
+			q.work(it)
 		}
 		q.idleWorkers++
 	})
@@ -192,7 +194,7 @@ func (h *Host) afterDrainStep(name string) {
 	}
 	h.c.BlockDrain(n, karpenter.DrainBlock(n, h.loop.Now()))
 	q := h.queues[evictionQueue]
-	for _, object := range h.store.pods.indexed(name) {
+	for _, object := range h.store.pods.index[name] {
 		pod := object.(*corev1.Pod)
 		if r := request(pod.Namespace, pod.Name); q.items[r] == nil && h.evictions.Has(pod) {
 			q.Add(r)

@@ -179,7 +179,7 @@ func selected[T any, P interface {
 	candidates := t.sorted
 	if opts.FieldSelector != nil {
 		if value, ok := opts.FieldSelector.RequiresExactMatch(t.indexField); ok {
-			candidates = t.indexed(value)
+			candidates = t.index[value]
 		} else {
 			for _, r := range opts.FieldSelector.Requirements() {
 				candidates = slices.DeleteFunc(slices.Clone(candidates), func(o client.Object) bool { return t.fields[r.Field](o) != r.Value })

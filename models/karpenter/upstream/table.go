@@ -29,8 +29,6 @@ func keyOf(namespace, name string) string {
 	return namespace + "/" + name
 }
 
-func (t *table) indexed(value string) []client.Object { return t.index[value] }
-
 // set stores an object, or with nil removes it, and returns the one before.
 func (t *table) set(key string, object client.Object) client.Object {
 	old := t.objects[key]

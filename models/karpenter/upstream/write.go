@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strconv"
 	"time"
@@ -40,9 +41,8 @@ func (s *store) Create(_ context.Context, object client.Object, _ ...client.Crea
 	}
 	delete(claim.Annotations, reservedName)
 	claim.Name, claim.UID, claim.Generation, claim.CreationTimestamp = n.Name, types.UID(n.UID.String()), 1, s.h.stamp(s.h.loop.Now())
-	for key, value := range karpenter.ClaimLabels(n, scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)) {
-		claim.Labels[key] = value
-	}
+	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
+	maps.Copy(claim.Labels, karpenter.ClaimLabels(n, requirements))
 	s.write(s.claims, claim.Name, claim)
 	assign(object, lend(claim))
 	return nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -61,11 +62,8 @@ func New(c *cluster.Cluster) *Drainer {
 }
 
 // Nodes lists those that are being drained now.
-func (d *Drainer) Nodes() (nodes []*cluster.Node) {
-	for _, cmd := range d.commands {
-		nodes = append(nodes, cmd.nodes[0])
-	}
-	return nodes
+func (d *Drainer) Nodes() []*cluster.Node {
+	return lo.Map(d.commands, func(cmd *command, _ int) *cluster.Node { return cmd.nodes[0] })
 }
 
 // Drain cordons all the nodes, and then empties each in turn. It gives up on one after
@@ -120,7 +118,7 @@ func (cmd *command) evict() {
 	cmd.report(block)
 }
 
-// report leaves the word to the autoscaler once that drains the node too.
+// report records what blocks the drain, unless the autoscaler is draining the node too and so reports that itself.
 func (cmd *command) report(block cluster.Block) {
 	if n := cmd.nodes[0]; !n.Reached(cluster.NodeDeleting) {
 		cmd.c.BlockDrain(n, block)

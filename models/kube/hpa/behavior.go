@@ -83,7 +83,7 @@ func (h *history) scaled(by int, now time.Duration) {
 	h.changes = append(slices.DeleteFunc(h.changes, func(r record) bool { return now-r.at >= longestPeriod }), record{by, now})
 }
 
-// mayStillChange reports whether time alone could change what temper makes of its last recommendation.
+// mayStillChange reports whether time alone could change what applyBehavior makes of its last recommendation.
 func (h *history) mayStillChange(s *Spec, current int, now time.Duration) bool {
 	if len(h.recommended) > 1 {
 		return true

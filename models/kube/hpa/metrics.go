@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 )
@@ -115,10 +117,7 @@ func (s samples) ratio(m Metric) float64 {
 }
 
 func (s *Spec) proposeFromSamples(m Metric, load float64, pods *podCounts, current int) (replicas int, ok bool) {
-	loaded := 0
-	for _, g := range pods.groups {
-		loaded += g.loaded
-	}
+	loaded := lo.SumBy(pods.groups, func(g podGroup) int { return g.loaded })
 	var known, unready, missing samples
 	for _, g := range pods.groups {
 		a := g.amounts[m.Load]

@@ -151,7 +151,8 @@ func (l *controller) applyStatus(n *cluster.Node) {
 	l.wake()
 }
 
-// retaint leaves a node, of the controller's two taints with an effect, the one for its condition or neither.
+// retaint gives a node the not-ready or unreachable taint of this effect, as its condition calls for, and removes
+// the other. If tainted is false it removes both.
 func (l *controller) retaint(n *cluster.Node, effect corev1.TaintEffect, tainted bool) {
 	due, other := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: effect}, corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: effect}
 	if n.Unhealthy == corev1.ConditionUnknown {
@@ -215,8 +216,10 @@ func (l *controller) checkHeartbeat(w *watch) {
 		wasReady := n.Ready()
 		l.c.SetUnhealthy(n, corev1.ConditionUnknown)
 		// The real one too leaves the pods Ready on the way from False to Unknown.
-		for i := 0; wasReady && i < len(n.Pods); i++ {
-			l.c.MarkNotReady(n.Pods[i])
+		if wasReady {
+			for _, p := range n.Pods {
+				l.c.MarkNotReady(p)
+			}
 		}
 		l.retaint(n, corev1.TaintEffectNoSchedule, true)
 	}

@@ -3,6 +3,7 @@ package nodelifecycle
 import (
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -33,10 +34,7 @@ type zone struct {
 
 // weight is what a node adds to its zone's tally.
 func weight(n *cluster.Node) int {
-	if _, excluded := n.Shape.Labels[excludeLabel]; excluded {
-		return 0
-	}
-	return 1
+	return lo.Ternary(lo.HasKey(n.Shape.Labels, excludeLabel), 0, 1)
 }
 
 func (l *controller) zone(n *cluster.Node) *zone {

@@ -9,7 +9,7 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// rules is all that ties one workload's pods to other pods, worked out once.
+// rules is a workload's constraints that involve other pods, worked out once.
 type rules struct {
 	c *cluster.Cluster
 	w *cluster.Workload
@@ -30,7 +30,7 @@ type term struct {
 	pods       *cluster.Tally
 	weight     int64
 	counts     []int // by domain; unused for the hostname
-	trialDelta int   // pods supposed to have come to the node in question, less those supposed gone
+	trialDelta int   // the pods added to the trialNode, less those removed
 }
 
 // spread is a topology spread constraint.
@@ -241,7 +241,7 @@ func (s *spread) count(r *rules) {
 }
 
 // findLowest finds the count of the emptiest domain, from which skew is measured.
-// The supposed pods are in the given one.
+// The trialNode is in the given one.
 func (s *spread) findLowest(r *rules, supposedIn int) int {
 	domains, lowest := 0, math.MaxInt32
 	see := func(domain, pods int) {
@@ -255,10 +255,15 @@ func (s *spread) findLowest(r *rules, supposedIn int) int {
 			see(domain, s.counts[domain])
 		}
 	}
-	// From the newest node back, since an empty one ends the search.
-	for i := len(r.c.Joined) - 1; s.topology.Hostname && lowest > 0 && i >= 0; i-- {
-		if n := r.c.Joined[i]; s.includes(r.w, n) {
-			see(n.ID, s.pods.OnNode(n))
+	if s.topology.Hostname {
+		// From the newest node back, since an empty one ends the search.
+		for _, n := range slices.Backward(r.c.Joined) {
+			if lowest <= 0 {
+				break
+			}
+			if s.includes(r.w, n) {
+				see(n.ID, s.pods.OnNode(n))
+			}
 		}
 	}
 	if domains < s.minDomains {

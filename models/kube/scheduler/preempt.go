@@ -72,7 +72,10 @@ func (s *Scheduler) bestCandidate(p *cluster.Pod) (best candidate) {
 	}
 	draws := engine.Seed(p.UID).For("preempt").Stream(0)
 	first, wanted := draws.IntN(len(nodes)), max(100, len(nodes)/10)
-	for i := 0; i < len(nodes) && (wanted > 0 || best.violations > 0); i++ {
+	for i := range nodes {
+		if wanted <= 0 && best.violations == 0 {
+			break
+		}
 		n := nodes[(first+i)%len(nodes)]
 		if r.lowerPriority.OnNode(n) == 0 {
 			continue

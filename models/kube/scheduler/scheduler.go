@@ -153,9 +153,13 @@ func (s *Scheduler) try(p *cluster.Pod, failed *failures, round int) *cluster.No
 		}
 		failed.room = s.changes
 	}
-	// A pod with a node of its own sees the cluster as its siblings do not.
+	// A failed search says nothing about the siblings of a pod that is tied to one node.
 	alike := p.Target == nil && p.Nominated == nil
-	if s.mayPreempt(p) && (!alike || failed.victims < round) && !s.preempt(p) && alike {
+	if !s.mayPreempt(p) || alike && failed.victims >= round {
+		return nil
+	}
+	preempted := s.preempt(p)
+	if !preempted && alike {
 		failed.victims = s.changes
 	}
 	return nil

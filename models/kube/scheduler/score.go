@@ -29,11 +29,13 @@ func (s *Scheduler) best(p *cluster.Pod, r *rules) *cluster.Node {
 		mostDislikes = max(mostDislikes, w.OnTaints(n.Taints).Dislikes)
 		mostPreference = max(mostPreference, w.OnShape(n.Shape).Preference)
 	}
-	for i := 0; mostDislikes > 0 && i < len(nodes); i++ {
-		s.totals[i] += taintWeight * (fullScore - fullScore*w.OnTaints(nodes[i].Taints).Dislikes/mostDislikes)
-	}
-	for i := 0; mostPreference > 0 && i < len(nodes); i++ {
-		s.totals[i] += nodeAffinityWeight * (fullScore * w.OnShape(nodes[i].Shape).Preference / mostPreference)
+	for i, n := range nodes {
+		if mostDislikes > 0 {
+			s.totals[i] += taintWeight * (fullScore - fullScore*w.OnTaints(n.Taints).Dislikes/mostDislikes)
+		}
+		if mostPreference > 0 {
+			s.totals[i] += nodeAffinityWeight * (fullScore * w.OnShape(n.Shape).Preference / mostPreference)
+		}
 	}
 	s.scoreSpread(r)
 	s.scorePodAffinity(r)
@@ -134,7 +136,10 @@ func (s *Scheduler) scorePodAffinity(r *rules) {
 		}
 	}
 	lowest, highest := slices.Min(s.raw), slices.Max(s.raw)
-	for i := 0; highest > lowest && i < len(s.raw); i++ {
+	if highest == lowest {
+		return
+	}
+	for i := range s.raw {
 		s.totals[i] += podAffinityWeight * (fullScore * (s.raw[i] - lowest) / (highest - lowest))
 	}
 }

@@ -24,7 +24,7 @@ type Snapshot struct {
 	spareIDs  []int
 	idsMade   int
 	undo      []func()
-	next      int // where the search for a site resumes
+	next      int // where the search for a node resumes
 }
 
 // NodeInfo is a node of a Snapshot.
@@ -44,7 +44,7 @@ type PodInfo struct {
 // PodInfoOf describes a pod of the cluster.
 func PodInfoOf(p *cluster.Pod) PodInfo { return PodInfo{p.Workload, p.Zone(), p} }
 
-// Like reports whether two guests fit the same sites.
+// Like reports whether two pods fit the same nodes.
 func (pod PodInfo) Like(other PodInfo) bool {
 	return pod.Workload == other.Workload && pod.Zone == other.Zone
 }
@@ -106,7 +106,7 @@ func (s *Snapshot) Define(m *cluster.Manifest) *cluster.Workload {
 func (s *Snapshot) copyOf(w *cluster.Workload) *cluster.Workload {
 	if s.copies[w] == nil {
 		m := *w.Manifest
-		m.Stateful.Volumes, m.Volumes = false, cluster.Volumes{} // the guest answers for these
+		m.Stateful.Volumes, m.Volumes = false, cluster.Volumes{} // PodInfo.Zone stands for these
 		s.copies[w] = s.Define(&m)
 	}
 	return s.copies[w]
@@ -150,7 +150,7 @@ func (s *Snapshot) addPod(pod PodInfo, node *NodeInfo) {
 	node.PodInfos = append(node.PodInfos, pod)
 }
 
-// removeLastPod takes away the guest that came last.
+// removeLastPod takes away the pod that came last.
 func (s *Snapshot) removeLastPod(node *NodeInfo) {
 	last := len(node.Pods) - 1
 	s.c.Delete(node.Pods[last], 0)
@@ -185,7 +185,7 @@ func (s *Snapshot) Add(m *cluster.Machine, taints []corev1.Taint, daemonSets []*
 	return node
 }
 
-// Drain takes every guest off a site, and taints it.
+// Drain takes every pod off a node, and taints it.
 func (s *Snapshot) Drain(node *NodeInfo, taint corev1.Taint) {
 	pods, taints := slices.Clone(node.PodInfos), node.Taints.List
 	for range pods {
@@ -218,7 +218,7 @@ func (r *rules) takes(pod PodInfo, node *NodeInfo) bool {
 	return r.w.Requests.Fits(&node.Free) && pod.Workload.Volumes.AllowNode(pod.Zone, node.Node) && r.allows(node.Node)
 }
 
-// Put seats a guest on a site if it fits there.
+// Put adds a pod to a node if it fits there.
 func (s *Snapshot) Put(pod PodInfo, node *NodeInfo) bool {
 	fits := s.Fits(pod, node)
 	if fits {
@@ -228,8 +228,8 @@ func (s *Snapshot) Put(pod PodInfo, node *NodeInfo) bool {
 	return fits
 }
 
-// Place seats a guest on the first of the sites that takes it, or returns nil.
-// It does not score them. Each search starts after the site that the last one found.
+// Place adds a pod to the first of the nodes that takes it, or returns nil. It does not score them. Each search
+// starts after the node that the last one found.
 func (s *Snapshot) Place(pod PodInfo, among []*NodeInfo) *NodeInfo {
 	r := s.counted(pod)
 	for i := range among {

@@ -55,8 +55,11 @@ func available(p *cluster.Pod, now time.Duration) bool {
 // nextAvailable is when the next Ready pod becomes available, or Never.
 func nextAvailable(w *cluster.Workload, now time.Duration) time.Duration {
 	next := engine.Never
-	for i := 0; w.Latest.MinReady > 0 && i < len(w.Pods); i++ {
-		if p := w.Pods[i]; p.Ready && !available(p, now) {
+	if w.Latest.MinReady <= 0 {
+		return next
+	}
+	for _, p := range w.Pods {
+		if p.Ready && !available(p, now) {
 			next = min(next, p.ReadyAt+w.Latest.MinReady)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/driftsim/driftsim/engine"
@@ -82,24 +83,16 @@ func (d *deployment) limits() (surge, unavailable int) {
 }
 
 // total leaves out terminating pods, which is why a rollout can need more room than its surge.
-func (d *deployment) total() (size int) {
-	for _, w := range d.Revisions {
-		size += w.Size
-	}
-	return size
+func (d *deployment) total() int {
+	return lo.SumBy(d.Revisions, func(w *cluster.Workload) int { return w.Size })
 }
 
 // available leaves out the pods that a ReplicaSet is about to delete.
-func (d *deployment) available(w *cluster.Workload) (count int) {
+func (d *deployment) available(w *cluster.Workload) int {
 	if d.Latest.MinReady == 0 {
 		return min(w.Healthy, w.Size)
 	}
-	for _, p := range w.Pods {
-		if available(p, d.c.Now()) {
-			count++
-		}
-	}
-	return min(count, w.Size)
+	return min(lo.CountBy(w.Pods, func(p *cluster.Pod) bool { return available(p, d.c.Now()) }), w.Size)
 }
 
 func (d *deployment) grow() (changed bool) {

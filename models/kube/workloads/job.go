@@ -62,7 +62,8 @@ func (j *job) observe(e cluster.Event) {
 	default:
 		p.Work.Cancel()
 		// A plain DELETE, such as Karpenter's at the end of a terminationGracePeriod, sets no DisruptionTarget.
-		if disrupted := e.Type == cluster.PodEvicted || p.DeletedBy != "" && p.DeletedBy != cluster.Operator; spec.WaitsForExit {
+		disrupted := e.Type == cluster.PodEvicted || p.DeletedBy != "" && p.DeletedBy != cluster.Operator
+		if spec.WaitsForExit {
 			j.exiting[p] = disrupted
 		} else {
 			j.fail(actionFor(p, disrupted))

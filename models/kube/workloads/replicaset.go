@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 )
@@ -44,14 +46,7 @@ func rankVictims(w *cluster.Workload, now time.Duration) []*cluster.Pod {
 			}
 		}
 	}
-	progress := func(p *cluster.Pod) (steps int) {
-		for _, done := range []bool{p.Node != nil, p.Running, p.Ready} {
-			if done {
-				steps++
-			}
-		}
-		return steps
-	}
+	progress := func(p *cluster.Pod) int { return lo.Count([]bool{p.Node != nil, p.Running, p.Ready}, true) }
 	// Ages count only by their power of two; within one, the UID decides.
 	younger := func(a, b *cluster.Pod, since func(*cluster.Pod) time.Duration) int {
 		if since(a) == since(b) {

@@ -44,6 +44,7 @@ func (sums totals) margin(t *Template, saving, cost float64) float64 {
 	return saving/sums[t.index].price/(cost/sums[t.index].cost) - 1/float64(karpv1.BalancedK)
 }
 
+// passesBalanced reports whether a plan saves enough for the pools that have the Balanced policy.
 func (p *Planner) passesBalanced(plan *Plan, sums totals) bool {
 	if sums == nil {
 		return true
@@ -65,7 +66,7 @@ func (p *Planner) passesBalanced(plan *Plan, sums totals) bool {
 			continue
 		}
 		margin := sums.margin(p.pools[i], saving*(share.price/price), share.cost)
-		if math.Abs(margin) < rounding { // a tie, which is a yes unless DecisionChecker is looking for a no
+		if math.Abs(margin) < rounding { // a tie, which passes unless a DecisionChecker's search needs it to fail
 			p.tied, margin = true, -float64(p.try%2)
 		}
 		if margin < 0 {

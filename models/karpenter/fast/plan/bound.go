@@ -6,9 +6,9 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// cannotBeCheaper spares most of consolidation's simulations. The pods that no other
-// node has room for must all go on the one replacement, whatever else happens;
-// if no cheaper type holds even those, the simulation could only fail.
+// cannotBeCheaper reports whether no cheaper instance type can hold the displaced pods that fit on no other node.
+// Those pods must all go on the one replacement, so a simulation would fail. This spares most of consolidation's
+// simulations.
 func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 	var displaced cluster.Resources
 	add := func(e queuedPod) {

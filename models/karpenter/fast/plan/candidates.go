@@ -56,8 +56,8 @@ type sortKey struct {
 	id   int
 }
 
-// InOrder sorts what Eligible has just listed: for drift the empty nodes and then
-// those that drifted first, for consolidation those that save most for what they disturb.
+// InOrder sorts what Eligible has just listed. Drift takes empty nodes first, and then those that drifted earliest.
+// Consolidation takes first those with the highest price for their disruption cost.
 func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
 	keys := p.sortKeys[:0]
 	for _, n := range list {
@@ -102,7 +102,7 @@ func (t *Template) uses(m karpenter.Method) bool {
 	}
 }
 
-// empty holds for a node whose pods cost nothing to disrupt, too.
+// empty reports whether the node has no pod that costs anything to disrupt.
 func (n *Node) empty() bool { return n.cost <= 1 }
 
 func (p *Planner) available(n *Node) bool {
@@ -123,11 +123,14 @@ func (k *podClass) mayBlock() bool {
 	return k.protection > 0 || k.evictable && (len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Allowed == 0)
 }
 
-// blocker finds what protects a node: an annotation first, then a PDB. Of
-// several workloads it names the first by name.
+// blocker finds what keeps a node from being a candidate: do-not-disrupt first, then a PDB. Of several workloads it
+// reports the first by name.
 func (p *Planner) blocker(n *Node, askPods bool) (cluster.Block, bool) {
 	if n.DoNotDisrupt || len(n.Spec.Annotations) > 0 && n.Spec.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
 		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: n.pool.Pool.Ref()}, true
+	}
+	if !askPods {
+		return cluster.Block{}, false
 	}
 	var protected, budgeted *podClass
 	first := func(a, b *podClass) *podClass {
@@ -136,8 +139,7 @@ func (p *Planner) blocker(n *Node, askPods bool) (cluster.Block, bool) {
 		}
 		return b
 	}
-	for i := 0; askPods && i < len(n.Pods); i++ {
-		pod := n.Pods[i]
+	for _, pod := range n.Pods {
 		switch k := p.podClasses[pod.Workload.ID]; {
 		case pod.Terminating || !k.mayBlock():
 		case k.protects(pod, p.c.Now()):

@@ -24,7 +24,7 @@ type catalog struct {
 	dynamic    []*Template // those that launch for pods, in the order that they are tried
 	podClasses []*podClass // by workload ID
 	daemons    []*daemon
-	// smallest is no more than any pod asks.
+	// smallest is the least request of any pod, for each resource.
 	smallest cluster.Resources
 	// softTaints is set if a pool has a PreferNoSchedule taint, which pods then tolerate as a last resort.
 	softTaints bool
@@ -98,7 +98,7 @@ func newCatalog(p *Planner) *catalog {
 	return c
 }
 
-// ForgetOfferings drops all that follows from which offerings are hidden.
+// ForgetOfferings clears the caches that depend on which offerings are hidden.
 func (p *Planner) ForgetOfferings() {
 	if p.catalog != nil {
 		for _, t := range p.interned {
@@ -160,7 +160,7 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 // addOverhead finds the DaemonSets that would run on each of a pool's types.
 func (p *Planner) addOverhead(t *Template) {
 	everything := t.root.choice
-	everything.Hidden = nil // the overhead outlasts what is hidden now
+	everything.Hidden = nil // the overhead stays cached when the hidden offerings change
 	for _, d := range p.daemons {
 		if !d.toleratesHard(t.taints) {
 			continue

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
@@ -15,9 +16,9 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// DecisionChecker is a karpenter.DecisionObserver that puts each question which the real
-// controllers answer to a Planner as well, and compares the answers. Where
-// upstream breaks a tie by map order, it searches the ties for upstream's choice.
+// DecisionChecker is a karpenter.DecisionObserver that repeats each decision of the real controllers with a
+// Planner, and compares the results. Where upstream breaks a tie by map order, it searches the ties for upstream's
+// choice.
 type DecisionChecker struct {
 	// Compared counts the answers by what was asked, and Acted those in which there was something to do.
 	Compared, Acted map[string]int
@@ -147,11 +148,7 @@ func (s *DecisionChecker) Validated(m karpenter.Method, nodes []*cluster.Node) {
 			return cmp.Or(sortedNames(nodes), nothing)
 		}
 		// Which empty nodes a shrunken budget lets go is a tie.
-		byPool := map[string]int{}
-		for _, n := range nodes {
-			byPool[n.Pool]++
-		}
-		return fmt.Sprint(byPool)
+		return fmt.Sprint(lo.CountValuesBy(nodes, func(n *cluster.Node) string { return n.Pool }))
 	}
 	s.compare("validation", " of "+m.String(), describe(nodes), describe(own))
 }
@@ -221,19 +218,12 @@ func (s *DecisionChecker) describeLaunch(t *Template, types []string, requiremen
 	return fmt.Sprintf("launch in %s %v %v one of %v", t.Pool.Name, under.choice.Zones, capacityTypes, types)
 }
 
-func clusterNodes(nodes []*Node) (list []*cluster.Node) {
-	for _, n := range nodes {
-		list = append(list, n.Node)
-	}
-	return list
+func clusterNodes(nodes []*Node) []*cluster.Node {
+	return lo.Map(nodes, func(n *Node, _ int) *cluster.Node { return n.Node })
 }
 
 func names(nodes []*cluster.Node) string {
-	var list []string
-	for _, n := range nodes {
-		list = append(list, n.Name)
-	}
-	return strings.Join(list, ", ")
+	return strings.Join(lo.Map(nodes, func(n *cluster.Node, _ int) string { return n.Name }), ", ")
 }
 
 func sortedNames(nodes []*cluster.Node) string {

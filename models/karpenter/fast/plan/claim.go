@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -76,7 +77,7 @@ func (p *Planner) addToClaim(pod *cluster.Pod, v *relaxedPod, claim *target) boo
 	})
 }
 
-// addWithin adds a pod to a claim if the narrowed terms leave a domain, and types that hold the requests.
+// addWithin adds a pod to a claim if the narrowed requirements leave a domain, and a type that holds the requests.
 func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod, claim *target, t *labelRequirements, requests *cluster.Resources) bool {
 	t = p.constrain(pod, v, claim, t)
 	if t == nil {
@@ -121,11 +122,11 @@ type Order struct {
 	pods     int
 }
 
-// order finishes a claim, or returns nil if its cheapest types are too alike for minValues.
+// order turns a simulated claim into an Order, or returns nil if its cheapest types do not meet minValues.
 func (p *Planner) order(claim *target) *Order {
 	t := claim.reqs
 	o := &Order{Template: t.template, reqs: t, types: t.fitting(claim.allowed, &claim.requests), requests: claim.requests, pods: len(claim.placed)}
-	if t.choice.Spot { // which not every type is sold as
+	if t.choice.Spot { // some types are not sold as spot, so the order by price may differ
 		p.sortByPrice(t, o.types)
 	}
 	o.types = o.types[:min(len(o.types), maxTypes)]
@@ -143,26 +144,19 @@ func (p *Planner) sortByPrice(t *labelRequirements, types []int) {
 	slices.SortFunc(types, func(a, b int) int { return cmp.Or(cmp.Compare(prices[a], prices[b]), a-b) })
 }
 
-// StaticOrder is a claim of a static pool, which no pod has a say in. It lists no
-// instance types, so one that is hidden now is open to it once it shows again.
+// StaticOrder returns a claim for a static pool, which no pod narrows. A real one lists no instance types, so this
+// one allows them all, even those that are hidden now.
 func (p *Planner) StaticOrder(t *Template) *Order {
-	o := &Order{Template: t, reqs: t.root, types: make([]int, len(t.models))}
-	for i := range o.types {
-		o.types[i] = i
-	}
-	return o
+	return &Order{Template: t, reqs: t.root, types: lo.Range(len(t.models))}
 }
 
-// Requirements are the claim's, but for its instance types.
+// Requirements are those of the claim, without its list of instance types.
 func (o *Order) Requirements() scheduling.Requirements { return o.reqs.requirements }
 
-// Choice is what the claim leaves open to a launch from the class as it is by then.
+// Choice is what the claim allows a launch to choose from, given the node class as it is now.
 func (o *Order) Choice(cloud *ec2.Cloud) ec2.Choice {
 	choice := o.reqs.choice
-	choice.Models = make([]*ec2.Model, 0, len(o.types))
-	for _, i := range o.types {
-		choice.Models = append(choice.Models, o.Template.models[i])
-	}
+	choice.Models = lo.Map(o.types, func(i, _ int) *ec2.Model { return o.Template.models[i] })
 	if o.Template.Class.Object != o.Template.classObject {
 		named := slices.DeleteFunc(slices.Clone(o.Template.Class.Models), func(m *ec2.Model) bool {
 			return !slices.ContainsFunc(choice.Models, func(listed *ec2.Model) bool { return listed.Name == m.Name })

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -81,12 +82,13 @@ func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) 
 		}
 		alone := p.sim.single[:]
 		alone[0] = n
-		if plan := p.search(alone, func() *Plan {
+		plan := p.search(alone, func() *Plan {
 			if plan := p.cheaperWithout(alone); plan != nil && p.passesBalanced(plan, totals) {
 				return plan
 			}
 			return nil
-		}); plan != nil {
+		})
+		if plan != nil {
 			plan.Remove = []*Node{n}
 			return plan, false
 		}
@@ -94,7 +96,8 @@ func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) 
 	return nil, conclusive
 }
 
-// interleavePools deals the candidates out one pool after another, the pools in an order that upstream leaves to chance.
+// interleavePools takes one candidate from each pool in turn. Upstream's order of pools is random; here it is
+// seeded.
 func (p *Planner) interleavePools(candidates []*Node) []*Node {
 	if len(p.pools) == 1 {
 		return candidates
@@ -127,7 +130,7 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 	if s.failed || len(s.claims) > 1 {
 		return nil
 	}
-	// Most that get this far end here, and need not list the types to know it.
+	// Most simulations that get this far have no cheaper type, which is quick to find out.
 	if len(s.claims) == 1 && !p.noShortcuts && !p.anyCheaper(s.claims[0].reqs, &s.claims[0].requests, price) {
 		return nil
 	}
@@ -171,13 +174,13 @@ func (p *Planner) anyCheaper(t *labelRequirements, requests *cluster.Resources, 
 	return false
 }
 
-// cheapType is a type that no cheaper one matches in room.
+// cheapType is an instance type that has more room, in some resource, than each cheaper one.
 type cheapType struct {
 	price float64
 	room  cluster.Resources
 }
 
-// cheapTypes lists those of a claim's types, cheapest first.
+// cheapTypes lists a claim's cheapTypes by rising price. No other type can be the cheapest that fits.
 func (p *Planner) cheapTypes(t *labelRequirements) []*cheapType {
 	if t.cheapTypes == nil {
 		t.cheapTypes = []*cheapType{}
@@ -200,26 +203,26 @@ func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
 	if m == karpenter.Emptiness {
 		return still
 	}
-	if len(still) < len(plan.Remove) || p.search(still, func() *Plan {
+	if len(still) < len(plan.Remove) {
+		return nil
+	}
+	// A new simulation must need as many claims as the plan has, and allow all of its instance types.
+	confirmed := p.search(still, func() *Plan {
 		again := p.planOf(p.simulate(forConsolidation, still), still)
-		if again == nil || len(again.Launch) != len(plan.Launch) || len(plan.Launch) == 1 && !again.Launch[0].includes(plan.Launch[0]) {
+		if again == nil || len(again.Launch) != len(plan.Launch) {
+			return nil
+		}
+		if len(plan.Launch) == 1 && !lo.Every(again.Launch[0].typeNames(), plan.Launch[0].typeNames()) {
 			return nil
 		}
 		return again
-	}) == nil {
+	})
+	if confirmed == nil {
 		return nil
 	}
 	return still
 }
 
-func (o *Order) includes(other *Order) bool {
-	names := o.typeNames()
-	return !slices.ContainsFunc(other.typeNames(), func(name string) bool { return !slices.Contains(names, name) })
-}
-
-func (o *Order) typeNames() (names []string) {
-	for _, i := range o.types {
-		names = append(names, o.Template.models[i].Name)
-	}
-	return names
+func (o *Order) typeNames() []string {
+	return lo.Map(o.types, func(i, _ int) string { return o.Template.models[i].Name })
 }

@@ -16,7 +16,7 @@ type Plan struct {
 	Nominate []*Node
 }
 
-// search makes a plan once or, if DecisionChecker is looking for a certain one, again with other ties.
+// search makes a plan. For a DecisionChecker, it repeats with ties broken in other ways until the plan is accepted.
 func (p *Planner) search(candidates []*Node, plan func() *Plan) *Plan {
 	p.Simulations++
 	for p.try = 0; ; p.try++ {

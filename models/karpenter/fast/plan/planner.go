@@ -44,13 +44,13 @@ type Planner struct {
 	ties
 }
 
-// view is what simulations share for as long as the cluster does not change.
+// view is the indexes that simulations share until the cluster changes.
 type view struct {
 	stale         bool
 	version       int
 	nodesWithRoom []*Node     // those that some pod might fit on, in the order that Karpenter tries them
 	waiting       []queuedPod // pending pods and those of leaving nodes, in the order that it places them
-	unavailable   []*Node     // leaving or not Ready, and so a charge on the budget
+	unavailable   []*Node     // leaving or not Ready, so they use up the budget
 }
 
 // Node is a claim as the planner knows it. A node group's node has no Spec and no pool.
@@ -63,20 +63,20 @@ type Node struct {
 	NominatedUntil time.Duration
 	DriftedAt      time.Duration
 	IdleSince      time.Duration // consolidateAfter counts from here
-	marked         bool          // a disruption command has it
-	outsideCost    float64       // stands in for cost among non-candidates, if not 0
+	marked         bool          // a disruption command is removing it
+	outsideCost    float64       // upstream's figure for cost while it is no candidate, or 0
 
 	target
 	pool    *Template
 	dirty   bool
-	room    cluster.Resources // free, less what DaemonSets have yet to take
+	room    cluster.Resources // what is free, less the requests of DaemonSet pods yet to come
 	movable []queuedPod       // in the order of placing; replaced, never changed
 	listed  []queuedPod       // movable, when it was last listed as a candidate
 	cost    float64           // of disrupting its pods
 }
 
-// New returns a planner for the fleet's cluster as it stands. A plain one takes
-// no shortcuts, to show that they change nothing.
+// New returns a planner for the fleet's cluster as it stands. Tests set noShortcuts to show that the caches and
+// bounds change no result.
 func New(fleet *karpenter.Fleet, noShortcuts bool) *Planner {
 	c := fleet.Cluster
 	p := &Planner{fleet: fleet, c: c, noShortcuts: noShortcuts}
@@ -151,7 +151,7 @@ func (p *Planner) follow(e cluster.Event) {
 // Node returns the planner's record of a claim.
 func (p *Planner) Node(n *cluster.Node) *Node { return p.byID[n.ID] }
 
-// Mark says whether a disruption command has the node.
+// Mark records whether a disruption command is removing the node.
 func (p *Planner) Mark(n *Node, marked bool) {
 	if n.marked != marked {
 		n.marked, p.stale = marked, true
@@ -162,7 +162,7 @@ func (p *Planner) Mark(n *Node, marked bool) {
 // Karpenter cannot tell that a node group is ending one.
 func (n *Node) Leaving() bool { return n.marked || n.Reached(cluster.ClaimDeleting) && !n.Grouped }
 
-// known reports whether Karpenter's picture of the cluster holds the node.
+// known reports whether the node is in Karpenter's cluster state.
 func (n *Node) known() bool {
 	if n.Grouped {
 		return n.Present()
@@ -170,7 +170,8 @@ func (n *Node) known() bool {
 	return n.Reached(cluster.Launched) && !n.Reached(cluster.ClaimGone)
 }
 
-// initialized is read from a label of the Node, and so ends with it. One without a claim always is.
+// initialized reports whether the Node exists and has Karpenter's initialized label. A node group's node needs no
+// label.
 func (n *Node) initialized() bool {
 	return (n.Reached(cluster.Initialized) || n.Grouped) && n.Present()
 }
@@ -242,7 +243,7 @@ func (p *Planner) refresh() {
 	slices.SortFunc(p.waiting, placingOrder)
 }
 
-// refreshNode works out what depends on one node alone.
+// refreshNode recomputes the free room, the movable pods and the disruption cost of one node.
 func (p *Planner) refreshNode(n *Node) {
 	n.dirty, n.cost = false, 1
 	if !n.Grouped {

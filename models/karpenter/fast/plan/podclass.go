@@ -16,7 +16,7 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-// podClass is a workload as Karpenter sees its pods.
+// podClass is what Karpenter's scheduler needs to know of a workload's pods, which are all alike.
 type podClass struct {
 	*cluster.Workload
 	size             int // ranks it by CPU and then memory, largest first
@@ -25,25 +25,25 @@ type podClass struct {
 	evictable        bool          // it does not tolerate the drain
 	ignored          bool          // Karpenter never provisions for its pending pods
 	zonal            bool          // volumes may tie each of its pods to a zone
-	mayStay          bool          // mayMove need be asked about its pods
+	mayStay          bool          // a PDB or do-not-disrupt may hold its pods: see mayMove
 	volumeZones      []*relaxedPod // where its volumes may be made
 	ports            []scheduling.HostPort
-	ownInverseGroups []*topologyGroup // its own required anti-affinities, among catalog.repellers
+	ownInverseGroups []*topologyGroup // its own required anti-affinities, also in catalog.inverseGroups
 
 	strictest *relaxedPod
-	countedIn int // the last simulation that took the censuses which its pods need
-	// fitsOn are the roomy nodes that one of its pods fits on, in the view of that version.
+	countedIn int // the last simulation that called countsOf for its groups
+	// fitsOn caches nodesFitting for one version of the view.
 	fitsOn        []*Node
 	fitsOnVersion int
 }
 
-// relaxedPod is a pod with some of its preferences given up. Karpenter tries the
-// strictest first, and relaxes one thing at a time.
+// relaxedPod is a pod with none or more of its preferences given up. Karpenter tries the strictest form first, and
+// then drops one preference at a time.
 type relaxedPod struct {
 	*podClass
 	id  int
 	pod *corev1.Pod
-	// requirements count the weightiest preferred node affinity as required; strict do not.
+	// requirements treat the heaviest preferred node affinity as required, and strict leaves it out.
 	requirements, strict scheduling.Requirements
 	groups               []*topologyGroup // its own constraints, and others' anti-affinities to it
 	strictSets           cluster.Memo[*domainSet]
@@ -52,9 +52,12 @@ type relaxedPod struct {
 
 	next      *relaxedPod
 	nextKnown bool
-	// failedAt says in which simulation, and after how many placements, it last fitted nowhere.
-	failedAt [2]int
+	// failedAt is when it last fitted nowhere, so that its siblings need not be tried.
+	failedAt progress
 }
+
+// progress is a point in a simulation.
+type progress struct{ run, placements int }
 
 var noLogs = logr.NewContext(context.Background(), logr.Discard())
 
@@ -71,9 +74,11 @@ func (p *Planner) addPodClasses() {
 		p.podClasses = append(p.podClasses, k)
 		if w.Daemon() {
 			d := &daemon{podClass: k}
-			for pod := w.Admitted.DeepCopy(); len(d.alternatives) == 0 || dropRequiredTerm(pod); p.relaxedPods++ {
+			pod := w.Admitted.DeepCopy()
+			for more := true; more; more = dropRequiredTerm(pod) {
 				strict := scheduling.NewStrictPodRequirements(pod)
 				d.alternatives = append(d.alternatives, &relaxedPod{id: p.relaxedPods, requirements: strict, strict: strict})
+				p.relaxedPods++
 			}
 			if !w.Deleted {
 				p.daemons = append(p.daemons, d)
@@ -129,7 +134,7 @@ func (p *Planner) newRelaxedPod(k *podClass, pod *corev1.Pod, softTolerant bool)
 	return v
 }
 
-// relaxed is the next variant to try, or nil.
+// relaxed returns the pod with one more preference given up, or nil if none is left.
 func (p *Planner) relaxed(v *relaxedPod) *relaxedPod {
 	if !v.nextKnown {
 		v.nextKnown = true
@@ -145,7 +150,8 @@ func (p *Planner) relaxed(v *relaxedPod) *relaxedPod {
 	return v.next
 }
 
-// tolerates differs from the scheduler's verdict: to Karpenter, PreferNoSchedule keeps a pod off.
+// tolerates reports whether Karpenter would put the pod on a node with these taints. Unlike kube-scheduler, it
+// treats PreferNoSchedule as a bar until the pod is fully relaxed.
 func (v *relaxedPod) tolerates(taints *cluster.Taints) bool {
 	verdict := v.OnTaints(taints)
 	return verdict.Tolerated && (verdict.Dislikes == 0 || v.softTolerant)
@@ -165,7 +171,7 @@ func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 	return nil
 }
 
-// dropRequiredTerm moves on to the next of several alternatives: only the first is ever considered.
+// dropRequiredTerm drops the first of several node affinity terms, since Karpenter considers only the first.
 func dropRequiredTerm(pod *corev1.Pod) bool {
 	terms := requiredTerms(pod)
 	if len(terms) > 1 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -17,9 +18,8 @@ import (
 // anyHostname stands for every generated name, none of which a manifest can know.
 const anyHostname = "generated"
 
-// labelRequirements is a set of requirements on a node's labels: those of a claim, or the
-// labels of a node. Karpenter's own types work out each step from one set to the
-// next, once; from then on the step is a look-up.
+// labelRequirements are the requirements on a claim's labels, or the labels of an existing node. Karpenter's own
+// types work out what adding a pod or a domain does to them, and the result is cached here.
 type labelRequirements struct {
 	template     *Template         // nil for a node
 	labels       map[string]string // of a node that no pod has narrowed
@@ -27,16 +27,16 @@ type labelRequirements struct {
 
 	byPod      cluster.Memo[*labelRequirements] // nil where the pod is incompatible
 	byDomains  map[string]*labelRequirements
-	domainSets cluster.Memo[*domainSet] // by axis
+	domainSets cluster.Memo[*domainSet] // by topologyKey.id
 	passes     cluster.Memo[bool]       // by filter
 
-	// Of a claim:
+	// The rest are only for a claim.
 	choice       ec2.Choice // its zones and capacity types
 	minValues    []*scheduling.Requirement
 	offered      typeSet
 	spotOnly     *labelRequirements
 	cheapTypes   []*cheapType
-	largestRooms []cluster.Resources // the room of each type that no other has more of in every way
+	largestRooms []cluster.Resources // of the types that no other type exceeds in every resource
 }
 
 func (p *Planner) reqsOfShape(s *cluster.Shape) *labelRequirements {
@@ -46,7 +46,7 @@ func (p *Planner) reqsOfShape(s *cluster.Shape) *labelRequirements {
 	return p.shapeReqs.Put(s.ID, &labelRequirements{labels: s.Labels})
 }
 
-// all builds a node's requirements only when a pod has some to hold against them.
+// all returns the requirements. A node's are built from its labels on first use.
 func (t *labelRequirements) all() scheduling.Requirements {
 	if t.requirements == nil {
 		t.requirements = scheduling.NewLabelRequirements(t.labels)
@@ -55,6 +55,7 @@ func (t *labelRequirements) all() scheduling.Requirements {
 	return t.requirements
 }
 
+// intern returns the one labelRequirements with this content, so that equal ones share their caches.
 func (p *Planner) intern(template *Template, requirements scheduling.Requirements) *labelRequirements {
 	var lines []string
 	for key, r := range requirements {
@@ -63,7 +64,7 @@ func (p *Planner) intern(template *Template, requirements scheduling.Requirement
 		}
 	}
 	slices.Sort(lines)
-	key := fmt.Sprint(template != nil) + strings.Join(lines, "\n") // a claim's include its pool's name
+	key := fmt.Sprint(template != nil) + strings.Join(lines, "\n") // a claim's requirements include its pool's name
 	t := p.interned[key]
 	if t == nil {
 		t = &labelRequirements{template: template, requirements: requirements}
@@ -106,7 +107,7 @@ func (p *Planner) with(t *labelRequirements, more scheduling.Requirements) *labe
 	return p.intern(t.template, next)
 }
 
-// narrowToDomains limits a label to some of its values, or returns nil if it can have none of them.
+// narrowToDomains limits a topology key to some domains, or returns nil if the requirements allow none of them.
 func (p *Planner) narrowToDomains(t *labelRequirements, tk *topologyKey, domains []int) *labelRequirements {
 	if only := t.domains(tk).values; len(only) == 1 {
 		if slices.Contains(domains, only[0]) {
@@ -120,10 +121,7 @@ func (p *Planner) narrowToDomains(t *labelRequirements, tk *topologyKey, domains
 	}
 	next, ok := t.byDomains[string(key)]
 	if !ok {
-		var values []string
-		for _, d := range domains {
-			values = append(values, tk.values[d])
-		}
+		values := lo.Map(domains, func(d, _ int) string { return tk.values[d] })
 		next = p.with(t, scheduling.NewRequirements(scheduling.NewRequirement(tk.label, corev1.NodeSelectorOpIn, values...)))
 		if t.byDomains == nil {
 			t.byDomains = map[string]*labelRequirements{}
@@ -154,7 +152,7 @@ func (t *Template) room(i int) cluster.Resources {
 	return room
 }
 
-// holds reports whether any of a claim's types has room for the requests.
+// holds reports whether any of a claim's instance types has room for the requests.
 func (t *labelRequirements) holds(requests *cluster.Resources) bool {
 	if t.largestRooms == nil {
 		t.largestRooms = []cluster.Resources{}
@@ -184,17 +182,19 @@ func (p *Planner) price(t *labelRequirements, i int) float64 {
 	return math.MaxFloat64
 }
 
-// typesForMinValues is how many of the types, from the first, it takes to meet every minValues, or -1.
+// typesForMinValues returns how many of the types, from the first, are needed to meet every minValues. It returns
+// -1 if all of them together are too few.
 func (p *Planner) typesForMinValues(t *labelRequirements, types []int) (needed int) {
 	for _, r := range t.minValues {
 		seen, taken := map[string]bool{}, 0
-		for ; len(seen) < *r.MinValues; taken++ {
+		for len(seen) < *r.MinValues {
 			if taken == len(types) {
 				return -1
 			}
 			for _, value := range p.valuesOf(t.template.models[types[taken]], r.Key) {
 				seen[value] = true
 			}
+			taken++
 		}
 		needed = max(needed, taken)
 	}
@@ -229,11 +229,11 @@ func (tk *topologyKey) domain(value string) int {
 	return i
 }
 
-// domainSet is the values that some requirements allow on one axis.
+// domainSet is the values of one topology key that some requirements allow.
 type domainSet struct {
 	key    *topologyKey
-	values []int                   // if they are listed
-	open   *scheduling.Requirement // if they are not, and there is a rule
+	values []int                   // for the operator In
+	open   *scheduling.Requirement // for any other operator
 	any    bool
 }
 
@@ -268,8 +268,8 @@ func (t *labelRequirements) domains(tk *topologyKey) *domainSet {
 	return t.domainSets.Put(tk.id, newDomainSet(tk, t.requirements[tk.label]))
 }
 
-// requiredDomains is the span that Karpenter finds in a node's or a claim's requirements. It translates
-// the aliases among their keys but not a topology key, and so finds nothing under an alias.
+// requiredDomains returns the domains that Karpenter finds in the requirements. It translates aliases in
+// requirements but not in a topology key, so it finds no restriction under an alias.
 func (t *labelRequirements) requiredDomains(tk *topologyKey) *domainSet {
 	if tk.unknown != nil {
 		return tk.unknown

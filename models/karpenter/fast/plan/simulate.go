@@ -15,7 +15,7 @@ const (
 	forConsolidation
 )
 
-// target is somewhere that a simulation can put pods: a node, or a claim that it has thought up.
+// target is where a simulation can put pods: an existing node, or a new claim.
 type target struct {
 	node       *Node              // nil for a claim
 	base       *labelRequirements // a node's own
@@ -36,8 +36,7 @@ type placement struct {
 	order  int
 }
 
-// simulation is Karpenter's scheduler at work. One is reused for all, and
-// undoes its changes to the nodes when the next begins.
+// simulation is one run of Karpenter's scheduler. The planner reuses one value, and begin undoes the last run.
 type simulation struct {
 	run     int
 	purpose purpose
@@ -90,7 +89,7 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 			continue
 		}
 		sinceProgress = 0
-		// Karpenter will not count on a node that has yet to prove itself.
+		// Karpenter does not move a candidate's pods to a node that is not initialized.
 		if e.origin == candidateNode && at.node != nil && !at.node.initialized() {
 			s.failed, s.uninitialized = true, true
 		}
@@ -128,8 +127,9 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 		s.nodesLeft[n.pool.index]++
 		for _, e := range n.listed {
 			// Both lists are in order, so one candidate's pods need no sort.
-			for ; len(waiting) > 0 && placingOrder(waiting[0], e) < 0; waiting = waiting[1:] {
+			for len(waiting) > 0 && placingOrder(waiting[0], e) < 0 {
 				enqueue(waiting[0])
+				waiting = waiting[1:]
 			}
 			e.class = p.podClasses[e.workload] // the catalog may have changed since the listing
 			enqueue(e)
@@ -160,16 +160,19 @@ func (p *Planner) mayMove(e queuedPod) bool {
 	return !budgets[0].Forbids || !e.pod.Ready && budgets[0].AlwaysEvictsUnready()
 }
 
-// place tries each variant on the nodes, then the claims so far, then a new claim.
+// place tries a pod on the nodes, then on the claims so far, then on a new claim. If none takes it, place relaxes
+// it and tries again.
 func (p *Planner) place(e queuedPod) *target {
 	s := &p.sim
 	for v := p.strictest(e.class); v != nil; v = p.relaxed(v) {
-		for i := 0; v != e.class.strictest && i < len(v.groups); i++ {
-			p.countsOf(v.groups[i])
+		if v != e.class.strictest {
+			for _, g := range v.groups {
+				p.countsOf(g)
+			}
 		}
-		// Consolidation leaves nodes be while consolidateAfter runs, as places for running pods too.
+		// Consolidation moves no running pod to a node whose consolidateAfter has yet to run out.
 		skipRecent := s.purpose == forConsolidation && e.origin == candidateNode && e.pod.Running
-		now := [2]int{s.run, len(s.placements)}
+		now := progress{s.run, len(s.placements)}
 		if v.failedAt == now && !p.noShortcuts && !v.zonal {
 			continue
 		}
@@ -186,6 +189,7 @@ func (p *Planner) place(e queuedPod) *target {
 	return nil
 }
 
+// nodesFitting lists the nodes that have room for one pod of the class and no taint that bars it.
 func (p *Planner) nodesFitting(k *podClass) []*Node {
 	if k.fitsOnVersion != p.version {
 		k.fitsOn, k.fitsOnVersion = k.fitsOn[:0], p.version

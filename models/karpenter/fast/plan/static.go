@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -43,9 +46,11 @@ func (t *Template) NodeLimit() int { return t.nodeLimit }
 // Surplus picks nodes to give up from a static pool: those not yet launched,
 // then empty ones, then the unprotected, and among equals those cheapest to lose.
 func (p *Planner) Surplus(t *Template, count int) []*Node {
+	const unlaunched, empty, occupied, protected = 0, 1, 2, 3
 	type ranked struct {
 		*Node
-		key [2]float64
+		tier int
+		cost float64
 	}
 	var nodes []ranked
 	now := p.c.Now()
@@ -53,28 +58,24 @@ func (p *Planner) Surplus(t *Template, count int) []*Node {
 		if n.Pool != t.Pool.Name || p.Node(n).Leaving() {
 			continue
 		}
-		r := ranked{Node: p.Node(n)}
+		r := ranked{Node: p.Node(n), tier: unlaunched}
 		if n.Reached(cluster.Launched) {
-			r.key[0] = 1
+			r.tier = empty
 		}
 		for _, pod := range n.Pods {
 			k := p.podClasses[pod.Workload.ID]
-			r.key[1] += k.evictionCost
+			r.cost += k.evictionCost
 			if k.protects(pod, now) {
-				r.key[0] = 3
+				r.tier = protected
 			} else if !k.Daemon() {
-				r.key[0] = max(r.key[0], 2)
+				r.tier = max(r.tier, occupied)
 			}
 		}
 		if n.ExpiresAt != engine.Never {
-			r.key[1] *= max(0, float64(n.ExpiresAt-now)/float64(n.ExpiresAt-n.CreatedAt))
+			r.cost *= max(0, float64(n.ExpiresAt-now)/float64(n.ExpiresAt-n.CreatedAt))
 		}
 		nodes = append(nodes, r)
 	}
-	slices.SortStableFunc(nodes, func(a, b ranked) int { return slices.Compare(a.key[:], b.key[:]) })
-	var surplus []*Node
-	for _, r := range nodes[:min(count, len(nodes))] {
-		surplus = append(surplus, r.Node)
-	}
-	return surplus
+	slices.SortStableFunc(nodes, func(a, b ranked) int { return cmp.Or(a.tier-b.tier, cmp.Compare(a.cost, b.cost)) })
+	return lo.Map(nodes[:min(count, len(nodes))], func(r ranked, _ int) *Node { return r.Node })
 }

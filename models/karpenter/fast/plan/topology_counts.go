@@ -13,26 +13,26 @@ import (
 // unknown is the count of a domain that has no node and that no pool offers.
 const unknown = -1
 
-// domainCounts is a group's counts in one simulation.
+// domainCounts is how many of a topologyGroup's pods each domain has, in one simulation.
 type domainCounts struct {
 	*topologyGroup
 	run    int   // the simulation that they are for
-	since  int   // placements before it was taken, which it does not count
-	upTo   int   // placements that it has caught up with, or -1 before the running pods are counted
+	since  int   // the placements made before countsOf, which are not counted
+	upTo   int   // the placements counted so far, or -1 before the running pods are
 	counts []int // by domain
 	total  int
 
-	// base is the counts before any pod is moved, in the view of that version.
+	// base caches the counts of running pods for one version of the view.
 	base        []int
 	baseTotal   int
 	baseVersion int
 	baseGroup   *topologyGroup
-	// nodeOnly has the domains that are known only through their nodes.
+	// nodeOnly lists the domains that have nodes but that no pool offers.
 	nodeOnly []int
 }
 
-// countsOf returns the counts for a group, which start from now if this
-// simulation has not asked for them yet. They are worked out by count.
+// countsOf returns a group's counts in this simulation. As upstream, they include only the pods that are placed
+// after the first call. Call count before reading them.
 func (p *Planner) countsOf(g *topologyGroup) *domainCounts {
 	s := &p.sim
 	if g.shared == nil {
@@ -49,8 +49,8 @@ func (p *Planner) countsOf(g *topologyGroup) *domainCounts {
 	return c
 }
 
-// count brings a census up to date with the pods that have been placed. Most
-// simulations end before most of their censuses are looked at.
+// count brings the counts up to date with the pods that have been placed. It is done on demand because most
+// simulations end before most counts are read.
 func (p *Planner) count(c *domainCounts) {
 	if c.upTo < 0 {
 		c.upTo = c.since
@@ -65,7 +65,7 @@ func (p *Planner) count(c *domainCounts) {
 		if c.key == nil {
 			continue
 		}
-		// A pod that must be apart blocks every domain that its claim may end up in.
+		// A pod with anti-affinity blocks every domain that its claim may end up in.
 		if domains := placed.reqs.requiredDomains(c.key).values; len(domains) == 1 || c.rule >= antiAffinity {
 			for _, domain := range domains {
 				c.counts = addCount(c.counts, domain, 1)
@@ -74,6 +74,7 @@ func (p *Planner) count(c *domainCounts) {
 	}
 }
 
+// countStaying counts the running pods that this simulation does not move.
 func (p *Planner) countStaying(c *domainCounts) {
 	s, g := &p.sim, c.topologyGroup
 	if c.baseVersion != p.version || c.baseGroup != g {
@@ -153,8 +154,8 @@ func addCount(counts []int, domain, pods int) []int {
 	return counts
 }
 
-// constrain narrows a target's terms to where the variant's topology rules let
-// it go, or returns nil if that is nowhere.
+// constrain narrows requirements to the domains that the pod's topology rules allow, or returns nil if there are
+// none.
 func (p *Planner) constrain(pod *cluster.Pod, v *relaxedPod, at *target, t *labelRequirements) *labelRequirements {
 	before := t // every rule chooses among the same domains, and then all must agree
 	for _, g := range v.groups {
@@ -181,6 +182,7 @@ func (p *Planner) constrain(pod *cluster.Pod, v *relaxedPod, at *target, t *labe
 	return t
 }
 
+// allowsHost applies a rule whose topology key is the hostname.
 func (c *domainCounts) allowsHost(v *relaxedPod, at *target) bool {
 	count := 0
 	if n := at.node; n != nil && n.Present() && c.filter.admits(n.base, n.Taints) {
@@ -200,13 +202,14 @@ func (c *domainCounts) allowsHost(v *relaxedPod, at *target) bool {
 	return count == 0
 }
 
-// attempt is one variant of a pod being tried on one target.
+// attempt is one relaxation of a pod being tried on one target.
 type attempt struct {
 	pod *cluster.Pod
 	v   *relaxedPod
 	at  *target
 }
 
+// domainsFor returns the domains, among those of the node or claim, in which one rule lets the pod go.
 func (p *Planner) domainsFor(try attempt, c *domainCounts, node *domainSet) []int {
 	v := try.v
 	wanted, found := v.strictDomains(c.key), p.sim.domains[:0]
@@ -250,9 +253,9 @@ func (p *Planner) domainsFor(try attempt, c *domainCounts, node *domainSet) []in
 	return collect(func(domain, count int) bool { return count == 0 && wanted.allows(domain) && node.allows(domain) })
 }
 
-// ties chooses where the real Karpenter goes by map order.
+// ties holds what decides the choices that the real Karpenter leaves to Go's map order.
 type ties struct {
-	try  int  // 0 but for a search among the ties
+	try  int  // counts the repeats of a search, from 0
 	tied bool // the last simulation had a choice
 	// hints give the requirements of the claim that a pod went to upstream.
 	hints map[*cluster.Pod]scheduling.Requirements
@@ -262,8 +265,8 @@ type ties struct {
 	firstPool *Template
 }
 
-// oneOf picks anew for each attempt, as upstream does, but by what the attempt
-// is and by the round, so that a repeated simulation picks alike.
+// oneOf picks one of several equally good domains. Like upstream it picks anew for each attempt, but the pick is a
+// function of the attempt and the round, so repeating a simulation gives the same result.
 func (p *Planner) oneOf(domains []int, try attempt, c *domainCounts, nth int) []int {
 	if len(domains) <= 1 {
 		return domains

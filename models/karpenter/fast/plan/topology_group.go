@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -18,12 +19,12 @@ const (
 	spread rule = iota
 	affinity
 	antiAffinity
-	// inverseAntiAffinity is apart seen from the other side: it counts the pods that have
+	// inverseAntiAffinity is antiAffinity seen from the other side: it counts the pods that have
 	// the term, and constrains those that the term is about.
 	inverseAntiAffinity
 )
 
-// topologyGroup is one topology constraint.
+// topologyGroup is one topology spread constraint, or one term of pod affinity or anti-affinity.
 type topologyGroup struct {
 	rule     rule
 	key      *topologyKey // nil for the hostname
@@ -39,8 +40,8 @@ type topologyGroup struct {
 	maxSkew, minDomains int
 	filter              *nodeFilter // the nodes that a spread counts on; nil for all
 
-	owner      *podClass // of a repelling group
-	constrains []bool    // by workload ID, the pods that a repelling group constrains
+	owner      *podClass // of an inverse group: the pods that have the term
+	constrains []bool    // by workload ID, the pods that an inverse group constrains
 }
 
 // nodeFilter is a spread constraint's node inclusion policies.
@@ -66,28 +67,24 @@ func (f *nodeFilter) admits(t *labelRequirements, taints *cluster.Taints) bool {
 	return passes
 }
 
+// groupsOf lists the constraints on a pod: its own, and the anti-affinities of other pods to it.
 func (p *Planner) groupsOf(v *relaxedPod) (groups []*topologyGroup) {
-	add := func(g *topologyGroup) {
-		if !slices.ContainsFunc(groups, func(other *topologyGroup) bool { return other.identity == g.identity }) {
-			groups = append(groups, g)
-		}
-	}
 	for _, c := range v.pod.Spec.TopologySpreadConstraints {
 		if c.WhenUnsatisfiable == corev1.DoNotSchedule || !p.fleet.IgnorePreferences {
-			add(p.spreadGroup(v, c))
+			groups = append(groups, p.spreadGroup(v, c))
 		}
 	}
 	for _, a := range cluster.AffinitiesOf(v.pod) {
 		if a.Weight == 0 || !p.fleet.IgnorePreferences {
-			add(p.affinityGroup(v, a))
+			groups = append(groups, p.affinityGroup(v, a))
 		}
 	}
 	for _, g := range p.inverseGroups {
 		if g.constrains[v.ID] {
-			add(g)
+			groups = append(groups, g)
 		}
 	}
-	return groups
+	return lo.UniqBy(groups, func(g *topologyGroup) int { return g.identity })
 }
 
 func (p *Planner) newGroup(r rule, key string, honorTaintsOf *relaxedPod, selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *topologyGroup {
@@ -146,20 +143,14 @@ func (p *Planner) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstraint) 
 	if f.tolerating != nil || f.alternatives != nil {
 		g.filter = f
 	}
-	var tolerations []string
-	for _, t := range v.pod.Spec.Tolerations {
-		tolerations = append(tolerations, t.String())
-	}
+	tolerations := lo.Map(v.pod.Spec.Tolerations, func(t corev1.Toleration, _ int) string { return t.String() })
 	slices.Sort(tolerations)
 	return p.identify(g, fmt.Sprint(spread, c.TopologyKey, v.Namespace, c.MaxSkew, c.LabelSelector.String(),
 		keys, honorAffinity, f.tolerating != nil, tolerations, v.softTolerant))
 }
 
 func (p *Planner) affinityGroup(v *relaxedPod, a cluster.Affinity) *topologyGroup {
-	r, scope := affinity, make([]bool, len(p.podClasses))
-	if a.Anti {
-		r = antiAffinity
-	}
+	r, scope := lo.Ternary(a.Anti, antiAffinity, affinity), make([]bool, len(p.podClasses))
 	for _, w := range p.c.Workloads {
 		scope[w.ID] = p.c.InScope(a, w)
 	}
@@ -184,8 +175,8 @@ func (p *Planner) addInverseGroups(k *podClass) {
 	}
 }
 
-// offeredDomains lists the values that the pools could give a label, leaving out
-// the pools whose taints keep the variant off if there is one.
+// offeredDomains lists the values that the pools could give a label. If honorTaintsOf is set, it leaves out the
+// pools whose taints that pod does not tolerate.
 func (p *Planner) offeredDomains(tk *topologyKey, honorTaintsOf *relaxedPod) (domains []int) {
 	for _, t := range p.dynamic {
 		if len(t.models) == 0 || honorTaintsOf != nil && !honorTaintsOf.tolerates(t.taints) {

@@ -7,7 +7,8 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// allowedByVolumes gives each of a workload's alternative zones as requirements, in a variant that has nothing else.
+// allowedByVolumes returns the alternative zones of a workload's volumes, each as a relaxedPod with only
+// requirements.
 func (p *Planner) allowedByVolumes(w *cluster.Workload) (alternatives []*relaxedPod) {
 	for _, term := range w.Volumes.Allowed {
 		requirements := scheduling.NewNodeSelectorRequirements(term.Requirements()...)
@@ -17,8 +18,8 @@ func (p *Planner) allowedByVolumes(w *cluster.Workload) (alternatives []*relaxed
 	return alternatives
 }
 
-// nearVolumes lists, in the order that Karpenter tries them, the ways to narrow the terms to where a pod's
-// volumes can be. They narrow the node and not the pod, whose spread still counts every zone.
+// nearVolumes lists, in the order that Karpenter tries them, the ways to narrow requirements to the zones of a
+// pod's volumes. Only the node is narrowed: the pod's topology spread still counts every zone.
 func (p *Planner) nearVolumes(t *labelRequirements, pod *cluster.Pod, k *podClass) (ways []*labelRequirements) {
 	add := func(narrowed *labelRequirements) {
 		if narrowed != nil {
