@@ -25,7 +25,8 @@ func TestQuantiles(t *testing.T) {
 		{engine.Samples([]time.Duration{9 * s, s, 4 * s}), "3 samples", s, 4 * s, 9 * s},
 	} {
 		assert.Equal(t, c.text, c.dist.String())
-		assert.Equal(t, []time.Duration{c.p5, c.p50, c.p95}, []time.Duration{c.dist.Quantile(0.05), c.dist.Quantile(0.5), c.dist.Quantile(0.95)}, c.text)
+		assert.Equal(t, []time.Duration{c.p5, c.p50, c.p95},
+			[]time.Duration{c.dist.Quantile(0.05), c.dist.Quantile(0.5), c.dist.Quantile(0.95)}, c.text)
 	}
 }
 

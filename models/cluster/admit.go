@@ -25,7 +25,9 @@ func Admit(m *Manifest) *corev1.Pod {
 	maps.Copy(pod.Labels, template.Labels)
 	spec := &pod.Spec
 
-	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: string(m.Kind), Name: m.Name, UID: types.UID(m.Ref()), Controller: new(true)}
+	owner := metav1.OwnerReference{
+		APIVersion: "apps/v1", Kind: string(m.Kind), Name: m.Name, UID: types.UID(m.Ref()), Controller: new(true),
+	}
 	sum := uint64(m.seed(engine.Seed(0).For(m.Key())))
 	switch hash := suffix(sum) + suffix(sum>>32); m.Kind {
 	case Deployment:
@@ -47,7 +49,8 @@ func Admit(m *Manifest) *corev1.Pod {
 		}
 		if !slices.ContainsFunc(spec.Tolerations, covers) {
 			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
-				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
+				Key: key, Operator: corev1.TolerationOpExists,
+				Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
 			})
 		}
 	}
@@ -63,11 +66,14 @@ func tolerateAsDaemon(spec *corev1.PodSpec) {
 	add := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
 			added := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
-			spec.Tolerations = append(slices.DeleteFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.MatchToleration(&added) }), added)
+			spec.Tolerations = append(slices.DeleteFunc(spec.Tolerations, func(t corev1.Toleration) bool {
+				return t.MatchToleration(&added)
+			}), added)
 		}
 	}
 	add(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	add(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	add(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure,
+		corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
 	if spec.HostNetwork {
 		add(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}
@@ -116,7 +122,8 @@ func mergeLabelKeys(pod *corev1.Pod) {
 	merge := func(selector *metav1.LabelSelector, op metav1.LabelSelectorOperator, keys *[]string) {
 		for _, key := range *keys {
 			if value, ok := pod.Labels[key]; ok && selector != nil {
-				selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: op, Values: []string{value}})
+				selector.MatchExpressions = append(selector.MatchExpressions,
+					metav1.LabelSelectorRequirement{Key: key, Operator: op, Values: []string{value}})
 			}
 		}
 		*keys = nil

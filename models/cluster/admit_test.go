@@ -30,9 +30,12 @@ func TestDefaultTolerations(t *testing.T) {
 			modeltest.Deployment("web", 1, "tolerations: [{operator: Exists, effect: NoSchedule}]"),
 			[]string{":NoSchedule", notReady + " 300s", unreachable + " 300s"},
 		},
-		"a daemon":                     {modeltest.DaemonSet("logs", ""), daemon},
-		"a daemon's limit is lifted":   {modeltest.DaemonSet("logs", brief), daemon},
-		"a daemon on the host network": {modeltest.DaemonSet("cni", "hostNetwork: true"), append(daemon, "node.kubernetes.io/network-unavailable:NoSchedule")},
+		"a daemon":                   {modeltest.DaemonSet("logs", ""), daemon},
+		"a daemon's limit is lifted": {modeltest.DaemonSet("logs", brief), daemon},
+		"a daemon on the host network": {
+			modeltest.DaemonSet("cni", "hostNetwork: true"),
+			append(daemon, "node.kubernetes.io/network-unavailable:NoSchedule"),
+		},
 	} {
 		var got []string
 		for _, toleration := range cluster.Admit(c.manifest).Spec.Tolerations {
@@ -56,11 +59,18 @@ func TestRequests(t *testing.T) {
 		spec             string
 		milliCPU, memory int64
 	}{
-		"none":                             {"", 0, 0},
-		"containers add up":                {"containers: [{resources: {requests: {cpu: 1}}}, {resources: {requests: {cpu: 250m, memory: 1Gi}}}]", 1250, modeltest.Gi},
-		"a limit stands in for a request":  {"containers: [{resources: {requests: {cpu: 100m}, limits: {cpu: 2, memory: 1Gi}}}]", 100, modeltest.Gi},
-		"a request of zero is a request":   {"containers: [{resources: {requests: {cpu: 0}, limits: {cpu: 2}}}]", 0, 0},
-		"the largest init container":       {app + ", initContainers: [" + setup + ", {resources: {limits: {cpu: 3}}}]", 3000, 0},
+		"none": {"", 0, 0},
+		"containers add up": {
+			"containers: [{resources: {requests: {cpu: 1}}}, {resources: {requests: {cpu: 250m, memory: 1Gi}}}]",
+			1250, modeltest.Gi,
+		},
+		"a limit stands in for a request": {
+			"containers: [{resources: {requests: {cpu: 100m}, limits: {cpu: 2, memory: 1Gi}}}]", 100, modeltest.Gi,
+		},
+		"a request of zero is a request": {"containers: [{resources: {requests: {cpu: 0}, limits: {cpu: 2}}}]", 0, 0},
+		"the largest init container": {
+			app + ", initContainers: [" + setup + ", {resources: {limits: {cpu: 3}}}]", 3000, 0,
+		},
 		"a small init container is free":   {app + ", initContainers: [{resources: {requests: {cpu: 100m}}}]", 500, 0},
 		"a sidecar adds":                   {app + ", initContainers: [" + sidecar + "]", 600, 0},
 		"a sidecar runs beside later init": {app + ", initContainers: [" + sidecar + ", " + setup + "]", 2100, 0},

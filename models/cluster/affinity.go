@@ -60,7 +60,8 @@ func (w *Workload) SharesHostPort(other *Workload) bool {
 	everywhere := func(ip string) bool { return ip == "" || ip == "0.0.0.0" }
 	for _, a := range w.hostPorts() {
 		for _, b := range other.hostPorts() {
-			if a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || everywhere(a.HostIP) || everywhere(b.HostIP)) {
+			if a.HostPort == b.HostPort && a.Protocol == b.Protocol &&
+				(a.HostIP == b.HostIP || everywhere(a.HostIP) || everywhere(b.HostIP)) {
 				return true
 			}
 		}

@@ -24,10 +24,12 @@ func TestLoadAt(t *testing.T) {
 		at, until time.Duration
 		want      float64
 	}{
-		"a step holds":             {cluster.Load{}, 7 * hour, 18 * hour, 0},
-		"the last holds for ever":  {cluster.Load{Ramps: true}, 18 * hour, engine.Never, 720},
-		"a ramp moves by minutes":  {cluster.Load{Ramps: true}, 7*hour + 59*time.Second, 7*hour + time.Minute, 60},
-		"a day wraps round":        {cluster.Load{Ramps: true, Period: day, Zone: time.UTC}, day + hour, day + hour + time.Minute, 300},
+		"a step holds":            {cluster.Load{}, 7 * hour, 18 * hour, 0},
+		"the last holds for ever": {cluster.Load{Ramps: true}, 18 * hour, engine.Never, 720},
+		"a ramp moves by minutes": {cluster.Load{Ramps: true}, 7*hour + 59*time.Second, 7*hour + time.Minute, 60},
+		"a day wraps round": {
+			cluster.Load{Ramps: true, Period: day, Zone: time.UTC}, day + hour, day + hour + time.Minute, 300,
+		},
 		"a week starts on Monday":  {cluster.Load{Period: 7 * day, Zone: time.UTC}, 7 * hour, day + 6*hour, 720},
 		"before the clocks change": {cluster.Load{Period: day, Zone: berlin}, 0, hour, 720},
 		"after they have":          {cluster.Load{Period: day, Zone: berlin}, hour, 4 * hour, 720},

@@ -36,7 +36,7 @@ type Node struct {
 
 	// DoNotDisrupt is that annotation on a starting node itself, rather than in its pool's template.
 	DoNotDisrupt bool
-	// Outdated is set as soon as the node differs from what its pool would launch. Drifted waits for Karpenter to notice.
+	// Outdated is set as soon as the node differs from what its pool would launch; Drifted, when Karpenter notices.
 	Outdated       bool
 	Drifted        string // the condition's reason, or ""
 	Consolidatable bool
@@ -175,7 +175,8 @@ func (c *Cluster) Taint(n *Node, taint corev1.Taint) {
 // Untaint removes the taint with this key and effect, if any.
 func (c *Cluster) Untaint(n *Node, taint corev1.Taint) {
 	if n.Taints.Has(taint) {
-		c.SetTaints(n, slices.DeleteFunc(slices.Clone(n.Taints.List), func(t corev1.Taint) bool { return t.MatchTaint(&taint) }))
+		c.SetTaints(n,
+			slices.DeleteFunc(slices.Clone(n.Taints.List), func(t corev1.Taint) bool { return t.MatchTaint(&taint) }))
 	}
 }
 

@@ -89,7 +89,8 @@ func (b *PDB) compute() (s PDBStatus) {
 		}
 		s.Healthy += w.Healthy
 		pods += w.objects()
-		if len(w.Revisions) == 1 || !slices.ContainsFunc(b.Workloads[:i], func(r *Workload) bool { return r.Owner == w.Owner && r.objects() > 0 }) {
+		sameOwner := func(r *Workload) bool { return r.Owner == w.Owner && r.objects() > 0 }
+		if len(w.Revisions) == 1 || !slices.ContainsFunc(b.Workloads[:i], sameOwner) {
 			replicas += w.Wanted
 		}
 		scalable = scalable && !w.Daemon() && w.Kind != Job && !w.Deleted

@@ -30,7 +30,8 @@ func TestPDBArithmetic(t *testing.T) {
 		w := modeltest.New(1)
 		w.ApplyPDB(modeltest.PDB("web", "selector: {}, "+c.spec))
 		w.Serving(w.AddWorkload(modeltest.Deployment("web", c.replicas, "")), w.AddNode(modeltest.Node{}), c.ready)
-		assert.Equal(t, cluster.PDBStatus{Healthy: c.ready, Desired: c.desired, Allowed: c.allowed}, w.PDBs[0].PDBStatus, "%+v", c)
+		assert.Equal(t, cluster.PDBStatus{Healthy: c.ready, Desired: c.desired, Allowed: c.allowed},
+			w.PDBs[0].PDBStatus, "%+v", c)
 	}
 }
 

@@ -63,7 +63,9 @@ func TestOnlyChangesAreEvents(t *testing.T) {
 	}
 	w.Untaint(n, taint)
 	w.Untaint(n, taint)
-	assert.Equal(t, []cluster.EventType{cluster.TaintAdded, cluster.DriftedChanged, cluster.Initialized, cluster.TaintRemoved}, events)
+	assert.Equal(t, []cluster.EventType{
+		cluster.TaintAdded, cluster.DriftedChanged, cluster.Initialized, cluster.TaintRemoved,
+	}, events)
 }
 
 func TestStoredTimesAreCutDownToSeconds(t *testing.T) {

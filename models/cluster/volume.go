@@ -22,7 +22,7 @@ type Volumes struct {
 	Ephemeral bool
 	// Allowed are the alternatives, in order, for where a pod may run until it has a zone. None allows any zone.
 	Allowed []ZoneTerm
-	// Zones has the zones of the volumes that exist already: a StatefulSet's by ordinal from 0, or at 0 the shared one's.
+	// Zones has the zones of existing volumes: a StatefulSet's by ordinal from 0, or at 0 the shared one's.
 	Zones map[int]string
 }
 

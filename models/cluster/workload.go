@@ -47,7 +47,9 @@ type Workload struct {
 }
 
 // scoredRequests is what kube-scheduler assumes, for scoring only, of a container that requests nothing.
-var scoredRequests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("200Mi")}
+var scoredRequests = corev1.ResourceList{
+	corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("200Mi"),
+}
 
 // AddWorkload creates a workload. Its controller creates the pods.
 func (c *Cluster) AddWorkload(m *Manifest) *Workload {
@@ -60,7 +62,8 @@ func (c *Cluster) AddWorkload(m *Manifest) *Workload {
 
 func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 	pod := Admit(m)
-	scored := ResourcesOf(resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{NonMissingContainerRequests: scoredRequests}))
+	scored := ResourcesOf(resourcehelpers.PodRequests(pod,
+		resourcehelpers.PodResourcesOptions{NonMissingContainerRequests: scoredRequests}))
 	w := &Workload{
 		Manifest: m, Owner: owner, ID: len(c.Workloads), Admitted: pod, Seed: m.seed(c.Seed.For(m.Ref())), Size: size,
 		Requests:  ResourcesOf(resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})),

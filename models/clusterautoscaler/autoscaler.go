@@ -77,9 +77,11 @@ func Start(c *cluster.Cluster, settings Settings, groups nodegroup.Groups, insta
 		a.scanSoon()
 	}, cluster.PodUnschedulable)
 	c.On(func(cluster.Event) { a.changed() },
-		cluster.ClaimCreated, cluster.LaunchFailed, cluster.NodeCreated, cluster.Initialized, cluster.ConditionChanged, cluster.ClaimDeleting,
+		cluster.ClaimCreated, cluster.LaunchFailed, cluster.NodeCreated,
+		cluster.Initialized, cluster.ConditionChanged, cluster.ClaimDeleting,
 		cluster.NodeGone, cluster.ClaimGone, cluster.TaintAdded, cluster.TaintRemoved,
-		cluster.PodNominated, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone, cluster.PDBChanged, cluster.PDBDeleted)
+		cluster.PodNominated, cluster.PodBound, cluster.PodEvicted,
+		cluster.PodDeleted, cluster.PodGone, cluster.PDBChanged, cluster.PDBDeleted)
 	a.watchGroups(groups)
 	a.startScaleDown()
 	a.startRequests()
@@ -133,7 +135,8 @@ func (a *Autoscaler) scan() {
 		clear(a.unneeded)
 		return
 	}
-	a.snapshot.Refresh(func(n *cluster.Node) bool { return !a.starting(n) }, func(p *cluster.Pod) bool { return !a.expendable(p) })
+	keepNode := func(n *cluster.Node) bool { return !a.starting(n) }
+	a.snapshot.Refresh(keepNode, func(p *cluster.Pod) bool { return !a.expendable(p) })
 	a.addUpcoming()
 	pods := a.podsInNeed()
 	a.book()
@@ -191,7 +194,8 @@ func (a *Autoscaler) podsInNeed() []scheduler.PodInfo {
 }
 
 // placePods puts pods wherever they fit, calls placed for each if that is set, and returns the rest.
-func (a *Autoscaler) placePods(pods []scheduler.PodInfo, placed func(scheduler.PodInfo, *scheduler.NodeInfo)) (rest []scheduler.PodInfo) {
+func (a *Autoscaler) placePods(pods []scheduler.PodInfo,
+	placed func(scheduler.PodInfo, *scheduler.NodeInfo)) (rest []scheduler.PodInfo) {
 	for _, pod := range pods {
 		var node *scheduler.NodeInfo
 		if len(rest) == 0 || !pod.Like(rest[len(rest)-1]) {

@@ -57,5 +57,7 @@ func (a *Autoscaler) blockedUntil(pods []scheduler.PodInfo, spent map[*cluster.P
 // keepsLocalData relies on a manifest's reader to keep only the volumes that are on the node's disk.
 func keepsLocalData(w *cluster.Workload) bool {
 	expendable := strings.Split(w.Template.Annotations[safeToEvict+"-local-volumes"], ",")
-	return slices.ContainsFunc(w.Template.Spec.Volumes, func(v corev1.Volume) bool { return !slices.Contains(expendable, v.Name) })
+	return slices.ContainsFunc(w.Template.Spec.Volumes, func(v corev1.Volume) bool {
+		return !slices.Contains(expendable, v.Name)
+	})
 }

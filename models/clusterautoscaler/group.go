@@ -129,7 +129,9 @@ func (a *Autoscaler) tooMany(unready, total int) bool {
 }
 
 func (a *Autoscaler) removeUnregistered(g *group) {
-	maps.DeleteFunc(g.unregistered, func(n *cluster.Node, _ time.Duration) bool { return n.Present() || n.Reached(cluster.ClaimDeleting) })
+	maps.DeleteFunc(g.unregistered, func(n *cluster.Node, _ time.Duration) bool {
+		return n.Present() || n.Reached(cluster.ClaimDeleting)
+	})
 	for _, n := range slices.Clone(g.Nodes()) {
 		if n.Present() {
 			continue

@@ -48,7 +48,8 @@ func (a *Autoscaler) leaving() (pods []*cluster.Pod) {
 }
 
 func (a *Autoscaler) remove(c candidate) {
-	r, reason := &removal{candidate: c, began: a.c.Now() + a.NodeDeleteDelayAfterTaint, evictedAt: engine.Never}, "Underutilized"
+	r := &removal{candidate: c, began: a.c.Now() + a.NodeDeleteDelayAfterTaint, evictedAt: engine.Never}
+	reason := "Underutilized"
 	if !c.node.Ready() {
 		reason = "Unready"
 	} else if c.empty {

@@ -22,7 +22,8 @@ const ConsumeAnnotation = "autoscaling.x-k8s.io/consume-provisioning-request"
 
 // Consumed is the Key of the request that a workload's pods use, or "".
 func Consumed(m *cluster.Manifest) string {
-	if name := cmp.Or(m.Template.Annotations[ConsumeAnnotation], m.Template.Annotations[prefix+"consume-provisioning-request"]); name != "" {
+	annotations := m.Template.Annotations
+	if name := cmp.Or(annotations[ConsumeAnnotation], annotations[prefix+"consume-provisioning-request"]); name != "" {
 		return m.Namespace + "/" + name
 	}
 	return ""
@@ -110,7 +111,9 @@ func (r *Request) Is(t ConditionType) bool { return r.Since(t) != engine.Never }
 // Open reports whether the request still waits for capacity, or holds a booking.
 func (r *Request) Open() bool { return !r.Deleted && !r.Is(Failed) && !r.Is(BookingExpired) }
 
-var eventOf = map[ConditionType]string{Accepted: "accepted", Provisioned: "provisioned", BookingExpired: "booking-expired", Failed: "failed"}
+var eventOf = map[ConditionType]string{
+	Accepted: "accepted", Provisioned: "provisioned", BookingExpired: "booking-expired", Failed: "failed",
+}
 
 // set records a condition and logs it. A condition that repeats keeps its first time and takes the latest message.
 func (a *Autoscaler) set(r *Request, t ConditionType, status bool, reason, message string) {

@@ -91,7 +91,8 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 			continue
 		}
 		destinations = append(destinations, node)
-		if g := a.groupOf(n); g != nil && g.Target() > g.Min && !n.Reached(cluster.ClaimDeleting) && !a.stillUnremovable(n) && a.underused(node) {
+		if g := a.groupOf(n); g != nil && g.Target() > g.Min && !n.Reached(cluster.ClaimDeleting) &&
+			!a.stillUnremovable(n) && a.underused(node) {
 			underused = append(underused, node)
 		}
 	}
@@ -107,7 +108,8 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 	slices.SortStableFunc(underused, func(x, y *scheduler.NodeInfo) int { return rank(x) - rank(y) })
 
 	// Like upstream, look for no more nodes than could be removed by the time that they are due.
-	limit := 2*a.MaxScaleDownParallelism + min(len(a.unneeded), a.MaxScaleDownParallelism*(max(1, int(a.UnneededTime/a.ScanInterval))-1))
+	scans := max(1, int(a.UnneededTime/a.ScanInterval))
+	limit := 2*a.MaxScaleDownParallelism + min(len(a.unneeded), a.MaxScaleDownParallelism*(scans-1))
 	spent := map[*cluster.PDB]int{}
 	for _, node := range underused {
 		if len(found) == limit {
@@ -116,7 +118,8 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 			}
 			break
 		}
-		mark, pods := a.snapshot.Mark(), slices.DeleteFunc(slices.Clone(node.PodInfos), func(pod scheduler.PodInfo) bool { return !movable(pod) })
+		mark := a.snapshot.Mark()
+		pods := lo.Filter(node.PodInfos, func(pod scheduler.PodInfo, _ int) bool { return movable(pod) })
 		blockedUntil := a.blockedUntil(pods, spent)
 		others := slices.DeleteFunc(slices.Clone(destinations), func(other *scheduler.NodeInfo) bool { return other == node })
 		if blockedUntil <= a.c.Now() && a.move(node, pods, others) {
@@ -141,7 +144,9 @@ func (a *Autoscaler) findUnneeded() (found []candidate) {
 
 func (a *Autoscaler) move(node *scheduler.NodeInfo, pods []scheduler.PodInfo, to []*scheduler.NodeInfo) bool {
 	a.snapshot.Drain(node, deletionTaint)
-	return !slices.ContainsFunc(pods, func(pod scheduler.PodInfo) bool { return !awaitsCompletion(pod) && a.snapshot.Place(pod, to) == nil })
+	return !slices.ContainsFunc(pods, func(pod scheduler.PodInfo) bool {
+		return !awaitsCompletion(pod) && a.snapshot.Place(pod, to) == nil
+	})
 }
 
 // stillUnremovable skips the rechecks that would find nothing changed, and keeps their rhythm.
@@ -189,7 +194,8 @@ func (a *Autoscaler) markCandidates() {
 	left := a.MaxBulkSoftTaintCount
 	for _, unneeded := range []bool{false, true} {
 		for _, n := range a.c.Joined {
-			if left == 0 || !n.Grouped || a.isUnneeded(n) != unneeded || n.Taints.Has(candidateTaint) == unneeded || n.Taints.Has(deletionTaint) {
+			if left == 0 || !n.Grouped || a.isUnneeded(n) != unneeded || n.Taints.Has(candidateTaint) == unneeded ||
+				n.Taints.Has(deletionTaint) {
 				continue
 			}
 			left--

@@ -170,7 +170,8 @@ func spreadsOverNodes(w *cluster.Workload) bool {
 }
 
 func shares(used, of *cluster.Resources) (cpu, memory float64) {
-	return float64(used[cluster.CPU]) / float64(max(1, of[cluster.CPU])), float64(used[cluster.Memory]) / float64(max(1, of[cluster.Memory]))
+	return float64(used[cluster.CPU]) / float64(max(1, of[cluster.CPU])),
+		float64(used[cluster.Memory]) / float64(max(1, of[cluster.Memory]))
 }
 
 // unlikeLabels may differ between groups that count as similar.
@@ -198,7 +199,8 @@ func (a *Autoscaler) explain(classes [][]scheduler.PodInfo, open []*option, pods
 		why := a.closed(g)
 		if i := slices.IndexFunc(open, func(o *option) bool { return o.group == g }); i >= 0 {
 			nodes, limit := a.room(open[i])
-			why = fmt.Sprintf("may add %d nodes under %s, and can take only %d of the %d pods", nodes, limit, open[i].pods, pods)
+			why = fmt.Sprintf("may add %d nodes under %s, and can take only %d of the %d pods",
+				nodes, limit, open[i].pods, pods)
 		}
 		for i, suits := range a.consider(g, classes).suits {
 			if suits {
@@ -208,7 +210,8 @@ func (a *Autoscaler) explain(classes [][]scheduler.PodInfo, open []*option, pods
 	}
 	for i, class := range classes {
 		if w := class[0].Workload; !slices.ContainsFunc(refusals, func(r Refusal) bool { return r.Workload == w }) {
-			refusals = append(refusals, Refusal{w, cmp.Or(strings.Join(reasons[i], "; "), "a new node of no group would fit them")})
+			refusals = append(refusals,
+				Refusal{w, cmp.Or(strings.Join(reasons[i], "; "), "a new node of no group would fit them")})
 		}
 	}
 	return refusals

@@ -69,7 +69,9 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 	if family.reserveByPods {
 		pods = capacity[cluster.Pods]
 	}
-	kube := cluster.Resources{cluster.CPU: reservedCPU(capacity[cluster.CPU]), cluster.Memory: (11*pods + 255) * mib, cluster.Storage: gib}
+	kube := cluster.Resources{
+		cluster.CPU: reservedCPU(capacity[cluster.CPU]), cluster.Memory: (11*pods + 255) * mib, cluster.Storage: gib,
+	}
 	eviction := cluster.Resources{cluster.Memory: 100 * mib, cluster.Storage: share(capacity[cluster.Storage], 10)}
 	var system cluster.Resources
 	for _, o := range []struct {

@@ -40,7 +40,11 @@ func TestAllocatable(t *testing.T) {
 		// An m5.large has 7577 MiB, of which 11 a pod plus 255 are reserved, and 100 kept for eviction.
 		{"m5.large", al2023 + "kubelet: {maxPods: 110}", 1930, 6903, 110},
 		{"m5.large", bottlerocket + "kubelet: {maxPods: 110}", 1930, 6012, 110},
-		{"m5.large", al2023 + "networkInterfaces: [{interfaceType: interface}, {deviceIndex: 1, interfaceType: efa-only}]", 1930, 7002, 20},
+		{
+			"m5.large",
+			al2023 + "networkInterfaces: [{interfaceType: interface}, {deviceIndex: 1, interfaceType: efa-only}]",
+			1930, 7002, 20,
+		},
 		{"m5.large", windows, 1930, 6012, 110},
 		{"m5.large", al2023 + "kubelet: {podsPerCore: 4}", 1930, 6903, 8},
 		{"m5.large", al2023 + "kubelet: {podsPerCore: 40}", 1930, 6903, 29},
@@ -55,12 +59,15 @@ func TestAllocatable(t *testing.T) {
 	} {
 		_, got, err := named(c.name).Size(class(c.class))
 		require.NoError(t, err)
-		assert.Equal(t, []int64{c.milliCPU, c.memoryMiB, c.pods}, []int64{got[cluster.CPU], got[cluster.Memory] / modeltest.Mi, got[cluster.Pods]}, "%s with %s", c.name, c.class)
+		assert.Equal(t, []int64{
+			c.milliCPU, c.memoryMiB, c.pods,
+		}, []int64{got[cluster.CPU], got[cluster.Memory] / modeltest.Mi, got[cluster.Pods]}, "%s with %s", c.name, c.class)
 	}
 }
 
 func TestAllocatableDisk(t *testing.T) {
-	const volumes = "blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 10Gi}}, {deviceName: /dev/xvdb, ebs: {volumeSize: 100Gi}}]"
+	const volumes = "blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 10Gi}}, " +
+		"{deviceName: /dev/xvdb, ebs: {volumeSize: 100Gi}}]"
 	for spec, want := range map[string]int64{
 		al2023:                 17 * modeltest.Gi,
 		al2023 + volumes:       8 * modeltest.Gi,
@@ -76,11 +83,13 @@ func TestAllocatableDisk(t *testing.T) {
 
 func TestAcceleratorsAreResources(t *testing.T) {
 	for name, want := range map[string][]int64{
-		"g4dn.xlarge": {1, 0, 0, 0}, "g4ad.xlarge": {0, 1, 0, 0}, "inf1.xlarge": {0, 0, 1, 0}, "dl1.24xlarge": {0, 0, 0, 8}, "g6f.large": {0, 0, 0, 0},
+		"g4dn.xlarge": {1, 0, 0, 0}, "g4ad.xlarge": {0, 1, 0, 0}, "inf1.xlarge": {0, 0, 1, 0},
+		"dl1.24xlarge": {0, 0, 0, 8}, "g6f.large": {0, 0, 0, 0},
 	} {
 		_, got, err := named(name).Size(class(al2023))
 		require.NoError(t, err)
-		assert.Equal(t, want, []int64{got[cluster.NvidiaGPU], got[cluster.AMDGPU], got[cluster.Neuron], got[cluster.Gaudi]}, name)
+		assert.Equal(t, want,
+			[]int64{got[cluster.NvidiaGPU], got[cluster.AMDGPU], got[cluster.Neuron], got[cluster.Gaudi]}, name)
 	}
 }
 

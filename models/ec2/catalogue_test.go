@@ -54,11 +54,16 @@ func TestNodeLabels(t *testing.T) {
 
 func TestLabelsOfUnusualTypes(t *testing.T) {
 	for name, want := range map[string]map[string]string{
-		"m7i-flex.large":  {awsv1.LabelInstanceCapabilityFlex: "true", awsv1.LabelInstanceFamily: "m7i-flex", awsv1.LabelInstanceGeneration: "7"},
+		"m7i-flex.large": {
+			awsv1.LabelInstanceCapabilityFlex: "true",
+			awsv1.LabelInstanceFamily:         "m7i-flex", awsv1.LabelInstanceGeneration: "7",
+		},
 		"u-6tb1.56xlarge": {awsv1.LabelInstanceCategory: "u", awsv1.LabelInstanceGeneration: "1"},
 		"inf1.xlarge":     {awsv1.LabelInstanceCategory: "inf", awsv1.LabelInstanceAcceleratorManufacturer: "aws"},
-		"g4dn.xlarge":     {awsv1.LabelInstanceGPUName: "t4", awsv1.LabelInstanceGPUCount: "1", awsv1.LabelInstanceLocalNVME: "125"},
-		"m5.metal":        {awsv1.LabelInstanceHypervisor: ""},
+		"g4dn.xlarge": {
+			awsv1.LabelInstanceGPUName: "t4", awsv1.LabelInstanceGPUCount: "1", awsv1.LabelInstanceLocalNVME: "125",
+		},
+		"m5.metal": {awsv1.LabelInstanceHypervisor: ""},
 	} {
 		assert.Subset(t, named(name).Labels, want, name)
 	}

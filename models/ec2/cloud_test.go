@@ -45,11 +45,14 @@ func TestAnInstanceLivesByTheDefaultLatencies(t *testing.T) {
 }
 
 func TestANodeJoinsWithItsTaintsLabelsAndPrice(t *testing.T) {
-	w, _, n := launch(offering("m5.large"), ec2.Boot{Labels: map[string]string{"team": "shop"}, Taints: noSchedule("team"), StartupTaints: noSchedule("cni")})
+	w, _, n := launch(offering("m5.large"),
+		ec2.Boot{Labels: map[string]string{"team": "shop"}, Taints: noSchedule("team"), StartupTaints: noSchedule("cni")})
 	w.Run(25 * time.Second)
 	unregistered := corev1.Taint{Key: "karpenter.sh/unregistered", Effect: corev1.TaintEffectNoExecute}
 	assert.ElementsMatch(t, append(noSchedule("team", "cni", "node.kubernetes.io/not-ready"), unregistered), n.Taints.List)
-	assert.Subset(t, n.Shape.Labels, map[string]string{"team": "shop", "beta.kubernetes.io/arch": "amd64", "failure-domain.beta.kubernetes.io/zone": "us-east-1a"})
+	assert.Subset(t, n.Shape.Labels, map[string]string{
+		"team": "shop", "beta.kubernetes.io/arch": "amd64", "failure-domain.beta.kubernetes.io/zone": "us-east-1a",
+	})
 	assert.InDelta(t, 0.0384, n.Price, 1e-9, "60% off 0.096")
 }
 

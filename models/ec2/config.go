@@ -1,10 +1,10 @@
 package ec2
 
 import (
-	"cmp"
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/engine"
 )
@@ -62,7 +62,8 @@ func (cfg *Config) LatencyOf(o Offering) Latency {
 	l := cfg.Latency
 	for _, r := range cfg.Overrides {
 		if r.Covers(o) && is(r.AMIFamily, o.amiFamily) && (!r.GPU || o.Labels[awsv1.LabelInstanceGPUName] != "") {
-			l.Register, l.Ready, l.Terminate = *cmp.Or(r.Register, &l.Register), *cmp.Or(r.Ready, &l.Ready), *cmp.Or(r.Terminate, &l.Terminate)
+			l.Register, l.Ready = lo.FromPtrOr(r.Register, l.Register), lo.FromPtrOr(r.Ready, l.Ready)
+			l.Terminate = lo.FromPtrOr(r.Terminate, l.Terminate)
 		}
 	}
 	return l

@@ -85,12 +85,13 @@ func (cloud *Cloud) notifyRecovery() {
 
 // Refuses gives the error that a launch would meet now, or "".
 func (cloud *Cloud) Refuses(o Offering) (code string) {
+	short := func(incident *Incident) bool { return incident.Kind == Shortage && incident.Covers(o) }
 	switch over := len(cloud.Quotas) > 0 && cloud.overQuota(o); {
 	case over && o.CapacityType == karpv1.CapacityTypeSpot:
 		return SpotQuota
 	case over:
 		return OnDemandQuota
-	case cloud.down(o.Zone) || slices.ContainsFunc(cloud.incidents, func(incident *Incident) bool { return incident.Kind == Shortage && incident.Covers(o) }):
+	case cloud.down(o.Zone) || slices.ContainsFunc(cloud.incidents, short):
 		return InsufficientCapacity
 	}
 	return ""

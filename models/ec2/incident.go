@@ -66,5 +66,7 @@ func (cloud *Cloud) within(incident *Incident) (found []*instance) {
 }
 
 func (cloud *Cloud) down(zone string) bool {
-	return slices.ContainsFunc(cloud.incidents, func(incident *Incident) bool { return incident.Kind == Outage && incident.Zone == zone })
+	return slices.ContainsFunc(cloud.incidents, func(incident *Incident) bool {
+		return incident.Kind == Outage && incident.Zone == zone
+	})
 }

@@ -31,7 +31,8 @@ func newAccount(cfg ec2.Config) account {
 func (a account) ask(name, capacityType string) (*cluster.Node, string) {
 	n := a.NewNode("default")
 	a.CreateClaim(n, "", 0, nil)
-	o, refusals := a.cloud.Fulfil(n, []ec2.Offering{{Model: &ec2.Model{Type: named(name)}, Zone: zoneA, CapacityType: capacityType}})
+	o, refusals := a.cloud.Fulfil(n,
+		[]ec2.Offering{{Model: &ec2.Model{Type: named(name)}, Zone: zoneA, CapacityType: capacityType}})
 	if o.Model == nil {
 		return n, refusals[0].Code
 	}
@@ -62,9 +63,11 @@ func TestAShortageHasAScopeAndAnEnd(t *testing.T) {
 
 func TestQuotaGroups(t *testing.T) {
 	for name, want := range map[string]string{
-		"m5.large": "standard", "im4gn.large": "standard", "d3.xlarge": "standard", "t3.micro": "standard", "h1.2xlarge": "standard",
+		"m5.large": "standard", "im4gn.large": "standard", "d3.xlarge": "standard",
+		"t3.micro": "standard", "h1.2xlarge": "standard",
 		"g4dn.xlarge": "g", "gr6.4xlarge": "g", "vt1.3xlarge": "g", "p4d.24xlarge": "p", "x2gd.large": "x", "f2.6xlarge": "f",
-		"inf2.xlarge": "inf", "trn1.2xlarge": "trn", "dl1.24xlarge": "dl", "hpc7g.4xlarge": "hpc", "u-6tb1.56xlarge": "highMemory",
+		"inf2.xlarge": "inf", "trn1.2xlarge": "trn", "dl1.24xlarge": "dl",
+		"hpc7g.4xlarge": "hpc", "u-6tb1.56xlarge": "highMemory",
 	} {
 		var refusing []string
 		for _, group := range ec2.QuotaGroups {
@@ -80,7 +83,9 @@ func TestQuotaGroups(t *testing.T) {
 
 func TestQuotasCountTheVCPUsOfRunningInstances(t *testing.T) {
 	cfg := ec2.Defaults()
-	cfg.Quotas = map[ec2.Quota]int64{{CapacityType: "on-demand", Group: "standard"}: 6, {CapacityType: "spot", Group: "standard"}: 2}
+	cfg.Quotas = map[ec2.Quota]int64{
+		{CapacityType: "on-demand", Group: "standard"}: 6, {CapacityType: "spot", Group: "standard"}: 2,
+	}
 	a := newAccount(cfg)
 	first, _ := a.ask("m5.xlarge", "on-demand")
 	for _, step := range [][3]string{
@@ -110,7 +115,8 @@ func TestTheBucketHoldsFiftyCallsAndGainsFiveASecond(t *testing.T) {
 
 func TestAShortlistHasSixtyTypesOfOneCapacityType(t *testing.T) {
 	cfg := ec2.Defaults()
-	choice := cfg.ChoiceFor(cfg.Models(class(al2023)), requirements("{key: karpenter.k8s.aws/instance-category, operator: In, values: [m]}"), cluster.Resources{})
+	choice := cfg.ChoiceFor(cfg.Models(class(al2023)),
+		requirements("{key: karpenter.k8s.aws/instance-category, operator: In, values: [m]}"), cluster.Resources{})
 	choice.Hidden = ec2.Hidden{}
 	var asked []string
 	for shortlist := cfg.Shortlist(choice); len(shortlist) > 0; shortlist = cfg.Shortlist(choice) {
@@ -146,7 +152,8 @@ func TestOutagesSilenceNodesAndHoldUpBoots(t *testing.T) {
 		_, code := a.ask("m5.large", "on-demand")
 		assert.Equal(t, "InsufficientInstanceCapacity", code)
 		a.Run(time.Hour)
-		assert.Equal(t, modeltest.Seconds(slices.Concat(want.joined, want.ready, want.faults)...), slices.Concat(*joined, *ready, *faults), begins)
+		assert.Equal(t, modeltest.Seconds(slices.Concat(want.joined, want.ready, want.faults)...),
+			slices.Concat(*joined, *ready, *faults), begins)
 	}
 }
 

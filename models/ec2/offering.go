@@ -26,10 +26,12 @@ type Model struct {
 
 // ModelLabels are the label keys that a Model decides, by a value or by lacking one.
 var ModelLabels = append([]string{
-	corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelWindowsBuild, corev1.LabelTopologyRegion,
+	corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelOSStable,
+	corev1.LabelWindowsBuild, corev1.LabelTopologyRegion,
 	awsv1.LabelInstanceCategory, awsv1.LabelInstanceFamily, awsv1.LabelInstanceGeneration, awsv1.LabelInstanceSize,
 	awsv1.LabelInstanceCapabilityFlex, awsv1.LabelInstanceCPU, awsv1.LabelInstanceCPUManufacturer, awsv1.LabelInstanceMemory,
-	awsv1.LabelInstanceLocalNVME, awsv1.LabelInstanceNetworkBandwidth, awsv1.LabelInstanceHypervisor, awsv1.LabelInstanceTenancy,
+	awsv1.LabelInstanceLocalNVME, awsv1.LabelInstanceNetworkBandwidth,
+	awsv1.LabelInstanceHypervisor, awsv1.LabelInstanceTenancy,
 	awsv1.LabelInstanceGPUManufacturer, awsv1.LabelInstanceGPUName, awsv1.LabelInstanceGPUCount, awsv1.LabelInstanceGPUMemory,
 	awsv1.LabelInstanceAcceleratorManufacturer, awsv1.LabelInstanceAcceleratorName, awsv1.LabelInstanceAcceleratorCount,
 	awsv1.LabelCapacityReservationID, awsv1.LabelCapacityReservationType, awsv1.LabelCapacityReservationInterruptible,
@@ -54,7 +56,8 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 			panic(err) // classes are validated on the way in
 		}
 		if slices.Min(allocatable[:]) >= 0 && (build == "" || t.Labels[corev1.LabelArchStable] == "amd64") {
-			exotic := strings.Contains(t.Labels[awsv1.LabelInstanceSize], "metal") || slices.Max(capacity[cluster.NvidiaGPU:]) > 0
+			exotic := strings.Contains(t.Labels[awsv1.LabelInstanceSize], "metal") ||
+				slices.Max(capacity[cluster.NvidiaGPU:]) > 0
 			models = append(models, &Model{t, capacity, allocatable, classLabels, cfg.ZoneIDs, family, exotic})
 		}
 	}

@@ -40,27 +40,49 @@ func TestLaunchChoice(t *testing.T) {
 		requests     cluster.Resources
 		want         string
 	}{
-		"the cheapest":               {general, onDemand, cluster.Resources{}, "m6g.large on-demand"},
-		"that is compatible":         {general, onDemand + "{key: kubernetes.io/arch, operator: In, values: [amd64]}", cluster.Resources{}, "c5.large on-demand"},
-		"by a numeric bound":         {general, onDemand + "{key: karpenter.k8s.aws/instance-cpu, operator: Gt, values: ['2']}", cluster.Resources{}, "m5.xlarge on-demand"},
-		"that just fits":             {general, onDemand, cluster.Resources{cluster.CPU: 1930}, "m6g.large on-demand"},
-		"by allocatable":             {general, onDemand, cluster.Resources{cluster.CPU: 1931}, "m5.xlarge on-demand"},
-		"nothing fits":               {general, "", cluster.Resources{cluster.CPU: 4000}, ""},
-		"no such zone":               {general, "{key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1a]}", cluster.Resources{}, ""},
-		"an absent label is NotIn":   {general, onDemand + "{key: karpenter.k8s.aws/instance-gpu-name, operator: NotIn, values: [t4]}", cluster.Resources{}, "m6g.large on-demand"},
-		"but does not exist":         {general, "{key: karpenter.k8s.aws/instance-gpu-name, operator: Exists}", cluster.Resources{}, ""},
-		"spot if allowed":            {general, "", cluster.Resources{}, "m6g.large spot"},
-		"unless it is dearer":        {[]string{"t2.nano", "m5.large"}, "", cluster.Resources{}, "t2.nano on-demand"},
-		"or even so with minValues":  {[]string{"t2.nano", "m5.large"}, diversity, cluster.Resources{}, "m5.large spot"},
-		"a type not sold as spot":    {[]string{"t2.nano"}, spot, cluster.Resources{}, ""},
-		"no GPU if another will do":  {[]string{"g4dn.xlarge", "r6i.8xlarge"}, onDemand, cluster.Resources{}, "r6i.8xlarge on-demand"},
-		"nor metal":                  {[]string{"m5.metal", "u-6tb1.56xlarge"}, onDemand, cluster.Resources{}, "u-6tb1.56xlarge on-demand"},
-		"but metal if none is spot":  {[]string{"m5.metal", "u-6tb1.56xlarge"}, spot, cluster.Resources{}, "m5.metal spot"},
-		"a GPU when one is needed":   {[]string{"g4dn.xlarge", "r6i.8xlarge"}, onDemand, cluster.Resources{cluster.NvidiaGPU: 1}, "g4dn.xlarge on-demand"},
-		"or cheapest with minValues": {[]string{"g4dn.xlarge", "r6i.8xlarge"}, onDemand + diversity, cluster.Resources{}, "g4dn.xlarge on-demand"},
+		"the cheapest": {general, onDemand, cluster.Resources{}, "m6g.large on-demand"},
+		"that is compatible": {
+			general, onDemand + "{key: kubernetes.io/arch, operator: In, values: [amd64]}",
+			cluster.Resources{}, "c5.large on-demand",
+		},
+		"by a numeric bound": {
+			general, onDemand + "{key: karpenter.k8s.aws/instance-cpu, operator: Gt, values: ['2']}",
+			cluster.Resources{}, "m5.xlarge on-demand",
+		},
+		"that just fits": {general, onDemand, cluster.Resources{cluster.CPU: 1930}, "m6g.large on-demand"},
+		"by allocatable": {general, onDemand, cluster.Resources{cluster.CPU: 1931}, "m5.xlarge on-demand"},
+		"nothing fits":   {general, "", cluster.Resources{cluster.CPU: 4000}, ""},
+		"no such zone": {
+			general, "{key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1a]}", cluster.Resources{}, "",
+		},
+		"an absent label is NotIn": {
+			general, onDemand + "{key: karpenter.k8s.aws/instance-gpu-name, operator: NotIn, values: [t4]}",
+			cluster.Resources{}, "m6g.large on-demand",
+		},
+		"but does not exist": {
+			general, "{key: karpenter.k8s.aws/instance-gpu-name, operator: Exists}", cluster.Resources{}, "",
+		},
+		"spot if allowed":           {general, "", cluster.Resources{}, "m6g.large spot"},
+		"unless it is dearer":       {[]string{"t2.nano", "m5.large"}, "", cluster.Resources{}, "t2.nano on-demand"},
+		"or even so with minValues": {[]string{"t2.nano", "m5.large"}, diversity, cluster.Resources{}, "m5.large spot"},
+		"a type not sold as spot":   {[]string{"t2.nano"}, spot, cluster.Resources{}, ""},
+		"no GPU if another will do": {
+			[]string{"g4dn.xlarge", "r6i.8xlarge"}, onDemand, cluster.Resources{}, "r6i.8xlarge on-demand",
+		},
+		"nor metal": {
+			[]string{"m5.metal", "u-6tb1.56xlarge"}, onDemand, cluster.Resources{}, "u-6tb1.56xlarge on-demand",
+		},
+		"but metal if none is spot": {[]string{"m5.metal", "u-6tb1.56xlarge"}, spot, cluster.Resources{}, "m5.metal spot"},
+		"a GPU when one is needed": {
+			[]string{"g4dn.xlarge", "r6i.8xlarge"}, onDemand, cluster.Resources{cluster.NvidiaGPU: 1}, "g4dn.xlarge on-demand",
+		},
+		"or cheapest with minValues": {
+			[]string{"g4dn.xlarge", "r6i.8xlarge"}, onDemand + diversity, cluster.Resources{}, "g4dn.xlarge on-demand",
+		},
 	} {
 		cfg, got := offering(c.types...), ""
-		if o := cfg.Cheapest(cfg.ChoiceFor(cfg.Models(class(al2023)), requirements(c.requirements), c.requests)); o.Model != nil {
+		if o := cfg.Cheapest(cfg.ChoiceFor(cfg.Models(class(al2023)),
+			requirements(c.requirements), c.requests)); o.Model != nil {
 			got = o.Name + " " + o.CapacityType
 		}
 		assert.Equal(t, c.want, got, name)
@@ -84,7 +106,8 @@ func TestAClassRulesOutTypes(t *testing.T) {
 func TestLaunchesUseEveryAllowedZone(t *testing.T) {
 	w := modeltest.New(1)
 	cloud := ec2.NewCloud(offering("m5.large"), w.Cluster)
-	choice := cloud.ChoiceFor(cloud.Models(class(al2023)), requirements("{key: topology.kubernetes.io/zone, operator: NotIn, values: [us-east-1b]}"), cluster.Resources{})
+	choice := cloud.ChoiceFor(cloud.Models(class(al2023)),
+		requirements("{key: topology.kubernetes.io/zone, operator: NotIn, values: [us-east-1b]}"), cluster.Resources{})
 	zones := map[string]bool{}
 	for range 20 {
 		o, _ := cloud.Fulfil(w.NewNode("default"), cloud.Shortlist(choice))

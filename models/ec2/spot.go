@@ -56,7 +56,9 @@ func (cloud *Cloud) expose(in *instance, storm *Incident) {
 
 // StormAffectsAny reports whether a storm affects any spot instance that runs now.
 func (cloud *Cloud) StormAffectsAny(storm *Incident) bool {
-	return slices.ContainsFunc(cloud.within(storm), func(in *instance) bool { return in.CapacityType == karpv1.CapacityTypeSpot })
+	return slices.ContainsFunc(cloud.within(storm), func(in *instance) bool {
+		return in.CapacityType == karpv1.CapacityTypeSpot
+	})
 }
 
 // Interrupt gives notice that a spot instance will be taken, unless it is going already.

@@ -30,7 +30,9 @@ func (f *Fleet) parseBudgets(pool *karpv1.NodePool) []budget {
 	written := pool.Spec.Disruption.Budgets
 	budgets := make([]budget, len(written))
 	for i, b := range written {
-		budgets[i] = budget{Budget: b, nodes: karpv1.GetIntStrFromValue(b.Nodes), cause: cluster.ByBudget, checked: engine.Never}
+		budgets[i] = budget{
+			Budget: b, nodes: karpv1.GetIntStrFromValue(b.Nodes), cause: cluster.ByBudget, checked: engine.Never,
+		}
 		if b.Schedule != nil {
 			schedule, err := ParseSchedule(*b.Schedule)
 			budgets[i].schedule, budgets[i].broken, budgets[i].cause = schedule, err != nil, cluster.BySchedule

@@ -18,7 +18,9 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
-var reasons = []karpv1.DisruptionReason{karpv1.DisruptionReasonDrifted, karpv1.DisruptionReasonEmpty, karpv1.DisruptionReasonUnderutilized}
+var reasons = []karpv1.DisruptionReason{
+	karpv1.DisruptionReasonDrifted, karpv1.DisruptionReasonEmpty, karpv1.DisruptionReasonUnderutilized,
+}
 
 var anyBudget = rapid.Custom(func(t *rapid.T) karpv1.Budget {
 	b := karpv1.Budget{Nodes: rapid.SampledFrom([]string{"3", "10%", "0", "1", "0%", "33%", "100%"}).Draw(t, "nodes")}
@@ -27,9 +29,13 @@ var anyBudget = rapid.Custom(func(t *rapid.T) karpv1.Budget {
 	}
 	if rapid.Bool().Draw(t, "has a schedule") {
 		// Among them are a date that never comes and an hour that does not parse.
-		schedules := []string{"*/7 * * * *", "0 9 * * 1-5", "@hourly", "@daily", "30 22 * * sat", "0 0 1 * *", "0 0 30 2 *", "0 25 * * *"}
+		schedules := []string{
+			"*/7 * * * *", "0 9 * * 1-5", "@hourly", "@daily", "30 22 * * sat", "0 0 1 * *", "0 0 30 2 *", "0 25 * * *",
+		}
 		b.Schedule = new(rapid.SampledFrom(schedules).Draw(t, "schedule"))
-		b.Duration = &metav1.Duration{Duration: time.Minute * time.Duration(rapid.SampledFrom([]int{1, 10, 60, 480, 3000}).Draw(t, "minutes"))}
+		b.Duration = &metav1.Duration{
+			Duration: time.Minute * time.Duration(rapid.SampledFrom([]int{1, 10, 60, 480, 3000}).Draw(t, "minutes")),
+		}
 	}
 	return b
 })
@@ -97,7 +103,8 @@ func TestPercentagesAreOfInitializedNodesUntilKarpenterEndsThem(t *testing.T) {
 }
 
 func TestCooldownAllowsTheBudgetInAnySpan(t *testing.T) {
-	f := newFleet(1, karpenter.Settings{Pacing: karpenter.Cooldown, DriftInterval: 10 * time.Minute}, budgets("{nodes: 20%}")...)
+	f := newFleet(1, karpenter.Settings{Pacing: karpenter.Cooldown, DriftInterval: 10 * time.Minute},
+		budgets("{nodes: 20%}")...)
 	for range 10 {
 		f.adopt()
 	}

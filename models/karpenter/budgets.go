@@ -48,7 +48,9 @@ func withDriftBudget(written []karpv1.Budget, nodes string) (budgets []karpv1.Bu
 			continue
 		}
 		rest := b
-		rest.Reasons = slices.DeleteFunc(slices.Clone(allButDrift), func(r karpv1.DisruptionReason) bool { return !Covers(b, r) })
+		rest.Reasons = slices.DeleteFunc(slices.Clone(allButDrift), func(r karpv1.DisruptionReason) bool {
+			return !Covers(b, r)
+		})
 		if len(rest.Reasons) > 0 {
 			budgets = append(budgets, rest)
 		}
@@ -86,7 +88,9 @@ func windowBudget(interval time.Duration) karpv1.Budget {
 	default:
 		schedule = "1 0 * * *"
 	}
-	return karpv1.Budget{Nodes: "0", Reasons: onlyDrift, Schedule: &schedule, Duration: &metav1.Duration{Duration: interval - time.Minute}}
+	return karpv1.Budget{
+		Nodes: "0", Reasons: onlyDrift, Schedule: &schedule, Duration: &metav1.Duration{Duration: interval - time.Minute},
+	}
 }
 
 // ParseSchedule reads a budget's schedule as Karpenter does. When this fails,

@@ -42,7 +42,8 @@ func TestASweptBudgetChangesOnlyDrift(t *testing.T) {
 func TestOnlyWindowPacingAddsABudget(t *testing.T) {
 	const written = "{nodes: 10%}"
 	assert.Equal(t, budgets(written), karpenter.Defaults().Budgets(budgets(written)))
-	assert.Equal(t, budgets(written), karpenter.Settings{Pacing: karpenter.Cooldown, DriftInterval: 5 * time.Minute}.Budgets(budgets(written)))
+	assert.Equal(t, budgets(written),
+		karpenter.Settings{Pacing: karpenter.Cooldown, DriftInterval: 5 * time.Minute}.Budgets(budgets(written)))
 	assert.Equal(t,
 		budgets(written+", {nodes: '0', reasons: [Drifted], schedule: '1-59/5 * * * *', duration: 4m}"),
 		karpenter.Settings{Pacing: karpenter.Window, DriftInterval: 5 * time.Minute}.Budgets(budgets(written)))

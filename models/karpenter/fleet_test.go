@@ -36,13 +36,17 @@ func newFleet(seed engine.Seed, settings karpenter.Settings, budgets ...karpv1.B
 
 func nodePool(spec string) *karpv1.NodePool {
 	pool := &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: modeltest.Parse[karpv1.NodePoolSpec](spec)}
-	pool.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: "default"}
+	pool.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{
+		Group: "karpenter.k8s.aws", Kind: "EC2NodeClass", Name: "default",
+	}
 	return pool
 }
 
 // nodeClass fills in the selectors that spec leaves out.
 func nodeClass(spec string) *awsv1.EC2NodeClass {
-	class := &awsv1.EC2NodeClass{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: modeltest.Parse[awsv1.EC2NodeClassSpec](spec)}
+	class := &awsv1.EC2NodeClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: modeltest.Parse[awsv1.EC2NodeClassSpec](spec),
+	}
 	if class.Spec.AMISelectorTerms == nil {
 		class.Spec.AMISelectorTerms = []awsv1.AMISelectorTerm{{Alias: "al2023@latest"}}
 	}
@@ -56,7 +60,8 @@ func nodeClass(spec string) *awsv1.EC2NodeClass {
 }
 
 func (f fleet) adopt() *cluster.Node {
-	return f.Adopt(f.pool, ec2.Offering{Model: f.pool.Class.Models[0], Zone: "us-east-1a", CapacityType: "on-demand"}, nil, 0, 0)
+	return f.Adopt(f.pool,
+		ec2.Offering{Model: f.pool.Class.Models[0], Zone: "us-east-1a", CapacityType: "on-demand"}, nil, 0, 0)
 }
 
 func (f fleet) claim() *cluster.Node {
@@ -119,9 +124,12 @@ func TestAClaimsLabelsMeetItsOwnPool(t *testing.T) {
 		"operator: Gt, values: ['5']", "operator: Lt, values: ['5']",
 	} {
 		f := newFleet(1, karpenter.Defaults())
-		f.ApplyPool(nodePool("template: {metadata: {labels: {team: shop}}, spec: {requirements: [{key: tier, " + requirement + "}]}}"))
+		f.ApplyPool(nodePool("template: {metadata: {labels: {team: shop}}, spec: {requirements: [{key: tier, " +
+			requirement + "}]}}"))
 		n := f.adopt()
 		assert.Empty(t, f.pool.DriftOf(n), requirement)
-		assert.Subset(t, n.Shape.Labels, map[string]string{"team": "shop", "karpenter.sh/nodepool": "default", "karpenter.k8s.aws/ec2nodeclass": "default"})
+		assert.Subset(t, n.Shape.Labels, map[string]string{
+			"team": "shop", "karpenter.sh/nodepool": "default", "karpenter.k8s.aws/ec2nodeclass": "default",
+		})
 	}
 }

@@ -79,7 +79,10 @@ func (b *callBatch) join(a *Attempt, shortlist []ec2.Offering) *call {
 			return other
 		}
 	}
-	made := &call{shortlist: shortlist, first: a, retryAt: now, jitter: c.Seed.For("sdk-retry", a.n.Pool, now.String()).Stream(a.n.Ordinal)}
+	made := &call{
+		shortlist: shortlist, first: a, retryAt: now,
+		jitter: c.Seed.For("sdk-retry", a.n.Pool, now.String()).Stream(a.n.Ordinal),
+	}
 	b.calls = append(b.calls, made)
 	return made
 }

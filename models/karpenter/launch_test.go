@@ -39,7 +39,9 @@ func TestRefusalsAreHiddenForThreeMinutesEvenAfterASuccess(t *testing.T) {
 	}
 	f.world.Run(time.Minute)
 	assert.Empty(t, *failures)
-	assert.Equal(t, ec2.Hidden{f.Cloud.Types[0]: {{Type: f.Cloud.Types[0], Zone: "us-east-1a", CapacityType: "on-demand"}}}, f.Hidden())
+	assert.Equal(t, ec2.Hidden{
+		f.Cloud.Types[0]: {{Type: f.Cloud.Types[0], Zone: "us-east-1a", CapacityType: "on-demand"}},
+	}, f.Hidden())
 	f.world.Run(time.Hour)
 	assert.Empty(t, f.Hidden())
 	if assert.Len(t, changes, 2) {

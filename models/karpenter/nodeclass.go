@@ -136,7 +136,8 @@ func (class *Class) selection(r releases) Selection {
 }
 
 // identify names the resource that each term matches, in an order of its own.
-func identify[Term awsv1.AMISelectorTerm | awsv1.SecurityGroupSelectorTerm | awsv1.SubnetSelectorTerm](terms []Term, release int) (ids []string) {
+func identify[Term awsv1.AMISelectorTerm | awsv1.SecurityGroupSelectorTerm | awsv1.SubnetSelectorTerm](terms []Term,
+	release int) (ids []string) {
 	for _, term := range terms {
 		ids = append(ids, digest(string(lo.Must(json.Marshal(term))), fmt.Sprint(release)))
 	}
@@ -148,7 +149,9 @@ func digest(parts ...string) string { return cluster.UID(engine.Seed(0).For(part
 
 // Image is what a node launched now would get.
 func (s *Selection) Image(n *cluster.Node) cluster.Image {
-	return cluster.Image{ClassHash: s.Hash, AMI: s.AMI, SecurityGroups: s.SecurityGroups, Subnet: s.Subnets[n.Ordinal%len(s.Subnets)]}
+	return cluster.Image{
+		ClassHash: s.Hash, AMI: s.AMI, SecurityGroups: s.SecurityGroups, Subnet: s.Subnets[n.Ordinal%len(s.Subnets)],
+	}
 }
 
 // DriftOf gives the provider's reason to call a node drifted, or "".

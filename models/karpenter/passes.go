@@ -73,7 +73,9 @@ type search struct {
 
 // StartPasses runs the first pass at a seeded moment within one poll of 0s.
 func StartPasses(f *Fleet, idle *IdleTracker, d Disrupter) *Passes {
-	p := &Passes{fleet: f, idle: idle, disrupter: d, blocks: map[string][]cluster.Block{}, unplaceable: map[*cluster.Node]bool{}}
+	p := &Passes{
+		fleet: f, idle: idle, disrupter: d, blocks: map[string][]cluster.Block{}, unplaceable: map[*cluster.Node]bool{},
+	}
 	f.OnChange(func() { clear(p.unplaceable) })
 	for m := range p.searches {
 		p.searches[m].emptyAt = engine.Never

@@ -12,10 +12,12 @@ var (
 	reportedNodes   = []float64{20, 400, 900, 1700, 5100}
 	reportedSeconds = []float64{0.3, 0.7, 2, 3.8, 26.8}
 
-	// thinkFixed is the part that does not grow with the cluster: where the first stretch meets zero nodes.
-	thinkFixed = reportedSeconds[0] - float64(reportedNodes[0]*(reportedSeconds[1]-reportedSeconds[0])/(reportedNodes[1]-reportedNodes[0]))
-	reported   = func() (curve interp.PiecewiseLinear) {
-		_ = curve.Fit(append([]float64{0}, reportedNodes...), append([]float64{thinkFixed}, reportedSeconds...)) // it never returns an error
+	// thinkFixed is the part that does not grow with the cluster: where the first line meets zero nodes.
+	thinkFixed = reportedSeconds[0] -
+		float64(reportedNodes[0]*(reportedSeconds[1]-reportedSeconds[0])/(reportedNodes[1]-reportedNodes[0]))
+	reported = func() (curve interp.PiecewiseLinear) {
+		// Fit never returns an error.
+		_ = curve.Fit(append([]float64{0}, reportedNodes...), append([]float64{thinkFixed}, reportedSeconds...))
 		return curve
 	}()
 )

@@ -114,7 +114,10 @@ func (g *Group) Missing() int { return g.target - len(g.nodes) }
 // The cluster does not hold it, and its ID is -1.
 func (g *Group) Template(zone string) *cluster.Node {
 	m := g.cloud.Machine(g.offering(zone), g.boot(zone))
-	return &cluster.Node{ID: -1, Name: g.Name + "-template", Pool: g.Name, Grouped: true, Machine: m, Free: m.Allocatable, Taints: g.c.InternTaints(g.Taints)}
+	return &cluster.Node{
+		ID: -1, Name: g.Name + "-template", Pool: g.Name, Grouped: true,
+		Machine: m, Free: m.Allocatable, Taints: g.c.InternTaints(g.Taints),
+	}
 }
 
 // Raise adds to the target. Launches follow within the instant, and each may fail alone.
@@ -146,7 +149,9 @@ func (g *Group) setTarget(target int) {
 		panic(fmt.Sprintf("at %v: %s is asked for %d nodes, above its maximum", g.c.Now(), g.Ref(), target))
 	}
 	if target != g.target {
-		g.c.Note(cluster.Note{Kind: "nodegroup", Name: g.Name, Event: "resized", Detail: fmt.Sprintf("target %d to %d", g.target, target)})
+		g.c.Note(cluster.Note{
+			Kind: "nodegroup", Name: g.Name, Event: "resized", Detail: fmt.Sprintf("target %d to %d", g.target, target),
+		})
 		g.target = target
 	}
 }

@@ -27,7 +27,10 @@ func newGroup(quota int64) fixture {
 	c := cluster.New(engine.NewLoop(time.Time{}, 0), 1, nil)
 	cloud := ec2.NewCloud(cfg, c)
 	model := cfg.Models(&awsv1.EC2NodeClass{Spec: awsv1.EC2NodeClassSpec{AMIFamily: &awsv1.AMIFamilyAL2023}})[0]
-	spec := &nodegroup.Spec{Name: "batch", Model: model, CapacityType: "on-demand", Zones: cfg.Zones, Max: 10, Labels: map[string]string{"team": "ml"}}
+	spec := &nodegroup.Spec{
+		Name: "batch", Model: model, CapacityType: "on-demand",
+		Zones: cfg.Zones, Max: 10, Labels: map[string]string{"team": "ml"},
+	}
 	return fixture{nodegroup.New([]*nodegroup.Spec{spec}, c, cloud)[0], c, cloud}
 }
 
@@ -89,7 +92,8 @@ func TestTheTemplateIsWhatALaunchYields(t *testing.T) {
 	f.wait()
 	n := f.Nodes()[0]
 	assert.Equal(t, n.Machine, f.Template("a").Machine)
-	assert.Subset(t, n.Shape.Labels, map[string]string{nodegroup.NameLabel: "batch", nodegroup.CapacityTypeLabel: "ON_DEMAND", "team": "ml"})
+	assert.Subset(t, n.Shape.Labels,
+		map[string]string{nodegroup.NameLabel: "batch", nodegroup.CapacityTypeLabel: "ON_DEMAND", "team": "ml"})
 	for key := range n.Shape.Labels {
 		assert.NotContains(t, key, "karpenter")
 	}

@@ -54,7 +54,10 @@ func (w World) Boot(spec Node) *cluster.Node {
 	zone := cmp.Or(spec.Zone, "a")
 	labels := map[string]string{corev1.LabelTopologyZone: zone}
 	maps.Copy(labels, spec.Labels)
-	size := cluster.Resources{cluster.CPU: cmp.Or(spec.MilliCPU, 4000), cluster.Memory: cmp.Or(spec.Memory, 16*Gi), cluster.Pods: cmp.Or(spec.Pods, 110)}
+	size := cluster.Resources{
+		cluster.CPU:    cmp.Or(spec.MilliCPU, 4000),
+		cluster.Memory: cmp.Or(spec.Memory, 16*Gi), cluster.Pods: cmp.Or(spec.Pods, 110),
+	}
 	n := w.NewNode("default")
 	w.CreateClaim(n, "", w.Now(), nil)
 	w.Launch(n, &cluster.Machine{Shape: w.InternShape(labels), Capacity: size, Allocatable: size, Zone: zone})

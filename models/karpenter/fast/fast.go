@@ -55,7 +55,8 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 		evictions: map[*cluster.Pod]*evictionRetry{},
 	}
 	c.On(func(ev cluster.Event) {
-		if ev.Type != cluster.PoolBlocked && ev.Type != cluster.DrainBlocked && ev.Type != cluster.PodRestarting { // Karpenter reads none of these
+		// Karpenter reads none of the three events that are left out.
+		if ev.Type != cluster.PoolBlocked && ev.Type != cluster.DrainBlocked && ev.Type != cluster.PodRestarting {
 			e.idle.Changed()
 		}
 	})

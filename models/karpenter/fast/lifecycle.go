@@ -122,7 +122,10 @@ func (e *Engine) reconcile(c *claim) {
 		e.finalize(c)
 	case !n.Reached(cluster.Launched):
 		order := c.order
-		boot := ec2.Boot{Labels: karpenter.ClaimLabels(n, order.Requirements()), Taints: c.Spec.Spec.Taints, StartupTaints: c.Spec.Spec.StartupTaints}
+		boot := ec2.Boot{
+			Labels: karpenter.ClaimLabels(n, order.Requirements()),
+			Taints: c.Spec.Spec.Taints, StartupTaints: c.Spec.Spec.StartupTaints,
+		}
 		e.launch(c, e.fleet.BeginLaunch(n, order.Template.Class, order.Choice(e.fleet.Cloud), boot))
 	case n.Reached(cluster.Registered) && !n.Present(): // garbage collection takes it
 	case !n.Present():

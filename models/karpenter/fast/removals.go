@@ -41,7 +41,8 @@ func (e *Engine) startRemovals() {
 
 // orphaned is false while the Node is Ready, which Karpenter trusts above EC2's word.
 func orphaned(n *cluster.Node) bool {
-	return n.Reached(cluster.InstanceGone) && n.Reached(cluster.Registered) && !n.Reached(cluster.ClaimDeleting) && (!n.Present() || !n.Ready())
+	return n.Reached(cluster.InstanceGone) && n.Reached(cluster.Registered) && !n.Reached(cluster.ClaimDeleting) &&
+		(!n.Present() || !n.Ready())
 }
 
 func (e *Engine) startRepairs() {

@@ -243,7 +243,8 @@ func (e *Engine) unpark() {
 		resumed[r.timer.Due()] = true
 	}
 	e.parked = e.parked[:0]
-	for _, r := range slices.SortedFunc(maps.Values(e.evictions), func(a, b *evictionRetry) int { return a.serial - b.serial }) {
+	oldestFirst := func(a, b *evictionRetry) int { return a.serial - b.serial }
+	for _, r := range slices.SortedFunc(maps.Values(e.evictions), oldestFirst) {
 		if due := r.timer.Due(); resumed[due] {
 			r.timer.Set(due)
 		}

@@ -47,7 +47,8 @@ func (d *disrupter) start(clusterCost *cost.ClusterCost) {
 	} {
 		methods = append(methods, &method{Method: real, kind: karpenter.Method(kind), d: d})
 	}
-	d.controller = disruption.NewController(h.clock, h.store, provisioner, h.provider, d, h.state, d.commands, clusterCost, disruption.WithMethods(methods...))
+	d.controller = disruption.NewController(h.clock, h.store, provisioner, h.provider,
+		d, h.state, d.commands, clusterCost, disruption.WithMethods(methods...))
 	d.passes = karpenter.StartPasses(h.fleet, h.idle, d)
 }
 

@@ -51,26 +51,28 @@ type controllerTraits struct {
 }
 
 var traitsByName = map[string]controllerTraits{
-	"state.pod":                   {poll: time.Minute, keepsState: true},
-	"state.node":                  {poll: time.Minute, keepsState: true},
-	"state.nodeclaim":             {poll: time.Minute, keepsState: true},
-	"state.daemonset":             {poll: time.Minute},
-	"state.pricing":               {poll: time.Hour, channelFed: true, singleton: true},
-	"nodeclaim.garbagecollection": {poll: karpenter.CollectionPoll, channelFed: true, singleton: true, removesFor: karpenter.GarbageCollected},
-	"node.health":                 {poll: karpenter.RepairPoll, removesFor: karpenter.Repair},
-	"nodepool.counter":            {poll: 5 * time.Second},
-	staticProvisioning:            {poll: time.Minute},
-	"static.deprovisioning":       {poll: time.Minute},
-	"nodeclaim.lifecycle":         {backoff: time.Second, maxBackoff: time.Minute},
-	podTrigger:                    {poll: 10 * time.Second},
-	nodeTrigger:                   {poll: 10 * time.Second},
-	claimDisruption:               {poll: 5 * time.Minute},
-	nodeTermination:               {poll: time.Second, backoff: 100 * time.Millisecond, maxBackoff: 10 * time.Second},
-	evictionQueue:                 {backoff: 100 * time.Millisecond, maxBackoff: 10 * time.Second, channelFed: true},
-	disruptionQueue:               {poll: time.Second, backoff: time.Second, maxBackoff: 10 * time.Second, channelFed: true},
-	"nodeclaim.consistency":       {unused: true},
-	"nodeclaim.hydration":         {unused: true},
-	"node.hydration":              {unused: true},
+	"state.pod":       {poll: time.Minute, keepsState: true},
+	"state.node":      {poll: time.Minute, keepsState: true},
+	"state.nodeclaim": {poll: time.Minute, keepsState: true},
+	"state.daemonset": {poll: time.Minute},
+	"state.pricing":   {poll: time.Hour, channelFed: true, singleton: true},
+	"nodeclaim.garbagecollection": {
+		poll: karpenter.CollectionPoll, channelFed: true, singleton: true, removesFor: karpenter.GarbageCollected,
+	},
+	"node.health":           {poll: karpenter.RepairPoll, removesFor: karpenter.Repair},
+	"nodepool.counter":      {poll: 5 * time.Second},
+	staticProvisioning:      {poll: time.Minute},
+	"static.deprovisioning": {poll: time.Minute},
+	"nodeclaim.lifecycle":   {backoff: time.Second, maxBackoff: time.Minute},
+	podTrigger:              {poll: 10 * time.Second},
+	nodeTrigger:             {poll: 10 * time.Second},
+	claimDisruption:         {poll: 5 * time.Minute},
+	nodeTermination:         {poll: time.Second, backoff: 100 * time.Millisecond, maxBackoff: 10 * time.Second},
+	evictionQueue:           {backoff: 100 * time.Millisecond, maxBackoff: 10 * time.Second, channelFed: true},
+	disruptionQueue:         {poll: time.Second, backoff: time.Second, maxBackoff: 10 * time.Second, channelFed: true},
+	"nodeclaim.consistency": {unused: true},
+	"nodeclaim.hydration":   {unused: true},
+	"node.hydration":        {unused: true},
 }
 
 type requestQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -87,7 +89,8 @@ func (h *Host) attach(ctx context.Context, mgr *standIn, ctrl controller.Control
 	if traitsByName[name].unused {
 		return nil
 	}
-	q := h.newQueue(name, fields.FieldByName("Do").Interface().(reconcile.Reconciler), int(fields.FieldByName("MaxConcurrentReconciles").Int()))
+	q := h.newQueue(name, fields.FieldByName("Do").Interface().(reconcile.Reconciler),
+		int(fields.FieldByName("MaxConcurrentReconciles").Int()))
 	if q.singleton {
 		q.Add(reconcile.Request{})
 		return nil
@@ -145,7 +148,8 @@ type watch struct {
 
 func (watch) HasSynced() bool { return true }
 
-func (w watch) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
+func (w watch) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler,
+	_ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
 	w.store.mu.Lock()
 	defer w.store.mu.Unlock()
 	w.table.handlers = append(w.table.handlers, handler)

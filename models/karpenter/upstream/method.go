@@ -35,7 +35,8 @@ func (m *method) SetNodePoolTotals(totals map[string]disruption.NodePoolTotals) 
 	}
 }
 
-func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, candidates ...*disruption.Candidate) (commands []disruption.Command, err error) {
+func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int,
+	candidates ...*disruption.Candidate) (commands []disruption.Command, err error) {
 	d, h := m.d, m.d.h
 	for _, pool := range h.fleet.Pools {
 		if m.kind.Drifts() && !pool.Deleted {
@@ -93,7 +94,8 @@ func (m *method) propose(commands ...disruption.Command) {
 }
 
 // drift offers the candidates one at a time, so that time can pass between its simulations.
-func (m *method) drift(ctx context.Context, budgets map[string]int, candidates []*disruption.Candidate) ([]disruption.Command, error) {
+func (m *method) drift(ctx context.Context, budgets map[string]int,
+	candidates []*disruption.Candidate) ([]disruption.Command, error) {
 	h := m.d.h
 	for _, c := range candidates {
 		n := h.nodes[c.Name()]

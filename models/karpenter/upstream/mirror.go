@@ -55,12 +55,16 @@ func (h *Host) mirrorWorld() {
 	h.fleet.OnChange(h.mirrorFleet)
 	c.On(func(e cluster.Event) { h.mirrorWorkload(e.Workload) }, cluster.WorkloadAdded, cluster.WorkloadScaled)
 	c.On(func(e cluster.Event) { h.mirrorPDB(e.PDB) }, cluster.PDBChanged)
-	c.On(func(e cluster.Event) { h.unmirror(h.store.pdbs, keyOf(e.PDB.Manifest.Namespace, e.PDB.Manifest.Name)) }, cluster.PDBDeleted)
+	c.On(func(e cluster.Event) {
+		h.unmirror(h.store.pdbs, keyOf(e.PDB.Manifest.Namespace, e.PDB.Manifest.Name))
+	}, cluster.PDBDeleted)
 	c.On(func(e cluster.Event) { h.mirrorNode(e.Node) }, cluster.NodeCreated, cluster.NodeReady, cluster.ConditionChanged,
 		cluster.TaintAdded, cluster.TaintRemoved, cluster.NodeGone)
 	c.On(func(e cluster.Event) { h.loop.After(0, func() { h.deleteClaim(e.Node) }) }, cluster.RemovalRequested)
-	c.On(func(e cluster.Event) { h.mirrorPod(e.Pod) }, cluster.PodCreated, cluster.PodUnschedulable, cluster.PodNominated, cluster.PodBound,
-		cluster.PodRunning, cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut, cluster.PodGone)
+	c.On(func(e cluster.Event) { h.mirrorPod(e.Pod) },
+		cluster.PodCreated, cluster.PodUnschedulable, cluster.PodNominated, cluster.PodBound,
+		cluster.PodRunning, cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted,
+		cluster.PodDeleted, cluster.PodGraceCut, cluster.PodGone)
 	c.On(func(cluster.Event) { h.idle.Changed() }, cluster.InstanceGone)
 }
 
@@ -102,7 +106,10 @@ func (h *Host) mirrorFleet() {
 			next.Generation++
 		} else {
 			// Without these the hash controller would take the pool for one from an older release.
-			next.Annotations = map[string]string{karpv1.NodePoolHashAnnotationKey: pool.Hash, karpv1.NodePoolHashVersionAnnotationKey: karpv1.NodePoolHashVersion}
+			next.Annotations = map[string]string{
+				karpv1.NodePoolHashAnnotationKey:        pool.Hash,
+				karpv1.NodePoolHashVersionAnnotationKey: karpv1.NodePoolHashVersion,
+			}
 		}
 		h.mirror(next)
 	}
@@ -118,12 +125,15 @@ func (h *Host) mirrorClass(class *karpenter.Class) {
 	for _, id := range class.Seen.Subnets {
 		next.Status.Subnets = append(next.Status.Subnets, awsv1.Subnet{ID: id})
 	}
-	next.Status.Conditions = []status.Condition{{Type: status.ConditionReady, Status: metav1.ConditionTrue, ObservedGeneration: 1}}
+	next.Status.Conditions = []status.Condition{
+		{Type: status.ConditionReady, Status: metav1.ConditionTrue, ObservedGeneration: 1},
+	}
 	for _, step := range []string{
 		awsv1.ConditionTypeAMIsReady, awsv1.ConditionTypeSubnetsReady, awsv1.ConditionTypeSecurityGroupsReady,
 		awsv1.ConditionTypeInstanceProfileReady, awsv1.ConditionTypeValidationSucceeded, awsv1.ConditionTypePlacementGroupReady,
 	} {
-		next.Status.Conditions = append(next.Status.Conditions, status.Condition{Type: step, Status: metav1.ConditionTrue, ObservedGeneration: 1})
+		next.Status.Conditions = append(next.Status.Conditions,
+			status.Condition{Type: step, Status: metav1.ConditionTrue, ObservedGeneration: 1})
 	}
 	if old := h.store.classes.objects[next.Name]; old != nil {
 		next.ResourceVersion = old.GetResourceVersion()
@@ -140,12 +150,16 @@ func (h *Host) mirrorRunningNode(n *cluster.Node) {
 	pool := h.store.pools.objects[n.Pool].(*karpv1.NodePool).DeepCopy()
 	claim := &provisioning.NewNodeClaimTemplate(pool).NodeClaim
 	launched := h.provider.describe(n)
-	claim.Name, claim.UID, claim.Generation, claim.CreationTimestamp = n.Name, types.UID(n.UID.String()), 1, h.stamp(n.CreatedAt)
+	claim.Name, claim.UID = n.Name, types.UID(n.UID.String())
+	claim.Generation, claim.CreationTimestamp = 1, h.stamp(n.CreatedAt)
 	claim.Labels, claim.Finalizers, claim.Status = launched.Labels, []string{karpv1.TerminationFinalizer}, launched.Status
 	claim.Status.NodeName, claim.Status.LastPodEventTime = n.Name, h.stamp(n.SettledAt)
-	for _, step := range []string{karpv1.ConditionTypeLaunched, karpv1.ConditionTypeRegistered, karpv1.ConditionTypeInitialized, status.ConditionReady} {
+	for _, step := range []string{
+		karpv1.ConditionTypeLaunched, karpv1.ConditionTypeRegistered, karpv1.ConditionTypeInitialized, status.ConditionReady,
+	} {
 		claim.Status.Conditions = append(claim.Status.Conditions, status.Condition{
-			Type: step, Reason: step, Status: metav1.ConditionTrue, ObservedGeneration: 1, LastTransitionTime: h.stamp(n.SettledAt),
+			Type: step, Reason: step, Status: metav1.ConditionTrue,
+			ObservedGeneration: 1, LastTransitionTime: h.stamp(n.SettledAt),
 		})
 	}
 	h.mirror(claim)
@@ -164,17 +178,22 @@ func (h *Host) newNode(n *cluster.Node) *corev1.Node {
 	launched.Labels[corev1.LabelHostname] = n.Name
 	ec2.AddAliases(launched.Labels)
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID("node/" + n.Name), Labels: launched.Labels, CreationTimestamp: h.stamp(h.loop.Now())},
-		Spec:       corev1.NodeSpec{ProviderID: launched.Status.ProviderID},
-		Status:     corev1.NodeStatus{Capacity: launched.Status.Capacity, Allocatable: launched.Status.Allocatable},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: n.Name, UID: types.UID("node/" + n.Name), Labels: launched.Labels, CreationTimestamp: h.stamp(h.loop.Now()),
+		},
+		Spec:   corev1.NodeSpec{ProviderID: launched.Status.ProviderID},
+		Status: corev1.NodeStatus{Capacity: launched.Status.Capacity, Allocatable: launched.Status.Allocatable},
 	}
 }
 
 func (h *Host) withKubeletState(node *corev1.Node, n *cluster.Node) *corev1.Node {
 	node.Spec.Taints = slices.Clone(n.Taints.List)
-	node.Spec.Unschedulable = n.Taints.Has(corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	node.Spec.Unschedulable = n.Taints.Has(corev1.Taint{
+		Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule,
+	})
 	node.Status.Conditions = []corev1.NodeCondition{{
-		Type: corev1.NodeReady, Status: readyStatus(n), LastTransitionTime: h.stamp(max(h.loop.Virtual(node.CreationTimestamp.Time), n.ConditionAt)),
+		Type: corev1.NodeReady, Status: readyStatus(n),
+		LastTransitionTime: h.stamp(max(h.loop.Virtual(node.CreationTimestamp.Time), n.ConditionAt)),
 	}}
 	return node
 }
@@ -240,7 +259,9 @@ func (h *Host) mirrorPod(p *cluster.Pod) {
 		pod.Status.Phase = corev1.PodRunning
 	}
 	if p.Unschedulable {
-		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+		pod.Status.Conditions = []corev1.PodCondition{
+			{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable},
+		}
 	}
 	if p.Nominated != nil {
 		pod.Status.NominatedNodeName = p.Nominated.Name

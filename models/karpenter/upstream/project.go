@@ -56,7 +56,8 @@ func (h *Host) deleteClaim(n *cluster.Node) {
 // announceRemovals gives the reason for the claims that a controller has just deleted.
 func (h *Host) announceRemovals(reason string) {
 	for _, n := range h.c.Nodes {
-		if claim := h.store.claims.objects[n.Name]; claim != nil && claim.GetDeletionTimestamp() != nil && !n.Reached(cluster.ClaimDeleting) {
+		if claim := h.store.claims.objects[n.Name]; claim != nil && claim.GetDeletionTimestamp() != nil &&
+			!n.Reached(cluster.ClaimDeleting) {
 			h.c.RequestRemoval(n, reason)
 		}
 	}

@@ -57,7 +57,8 @@ func (p *provider) Create(_ context.Context, claim *karpv1.NodeClaim) (*karpv1.N
 	class := fleet.Class(claim.Spec.NodeClassRef.Name)
 	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	choice := fleet.Cloud.ChoiceFor(class.Models, requirements, cluster.ResourcesOf(claim.Spec.Resources.Requests))
-	launch := fleet.BeginLaunch(n, class, choice, ec2.Boot{Labels: claim.Labels, Taints: claim.Spec.Taints, StartupTaints: claim.Spec.StartupTaints})
+	launch := fleet.BeginLaunch(n, class, choice,
+		ec2.Boot{Labels: claim.Labels, Taints: claim.Spec.Taints, StartupTaints: claim.Spec.StartupTaints})
 	for wait := launch.Step(); wait > 0; wait = launch.Step() {
 		p.h.clock.Sleep(wait)
 	}
@@ -73,11 +74,13 @@ func (p *provider) Create(_ context.Context, claim *karpv1.NodeClaim) (*karpv1.N
 // describe is what the cloud knows of a launched node.
 func (p *provider) describe(n *cluster.Node) *karpv1.NodeClaim {
 	claim := &karpv1.NodeClaim{Status: karpv1.NodeClaimStatus{
-		ProviderID: providerIDPrefix + n.Name, ImageID: n.Image.AMI, Capacity: n.Capacity.List(), Allocatable: n.Allocatable.List(),
+		ProviderID: providerIDPrefix + n.Name, ImageID: n.Image.AMI,
+		Capacity: n.Capacity.List(), Allocatable: n.Allocatable.List(),
 	}}
 	claim.Labels = maps.Clone(n.Shape.Labels)
 	maps.DeleteFunc(claim.Labels, func(key, _ string) bool {
-		return key == karpv1.NodeRegisteredLabelKey || key == karpv1.NodeInitializedLabelKey || karpv1.NormalizedLabels[key] != ""
+		return key == karpv1.NodeRegisteredLabelKey || key == karpv1.NodeInitializedLabelKey ||
+			karpv1.NormalizedLabels[key] != ""
 	})
 	return claim
 }
@@ -122,7 +125,9 @@ func (p *provider) GetInstanceTypes(_ context.Context, object *karpv1.NodePool) 
 	for _, m := range ec2.Meeting(pool.Class.Models, pool.ClaimRequirements()) {
 		wanted[m.Name] = true
 	}
-	anyType := slices.ContainsFunc(p.h.c.Nodes, func(n *cluster.Node) bool { return n.Pool == pool.Name && !n.Reached(cluster.Launched) })
+	anyType := slices.ContainsFunc(p.h.c.Nodes, func(n *cluster.Node) bool {
+		return n.Pool == pool.Name && !n.Reached(cluster.Launched)
+	})
 	for _, n := range p.h.c.Nodes {
 		if n.Pool == pool.Name && n.Reached(cluster.Launched) {
 			wanted[n.InstanceType] = true

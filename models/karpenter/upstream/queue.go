@@ -43,7 +43,10 @@ type item struct {
 }
 
 func (h *Host) newQueue(name string, do reconcile.Reconciler, workers int) *queue {
-	q := &queue{controllerTraits: traitsByName[name], h: h, name: name, do: do, idleWorkers: workers, items: map[reconcile.Request]*item{}, notBefore: h.loop.Now()}
+	q := &queue{
+		controllerTraits: traitsByName[name], h: h, name: name, do: do, idleWorkers: workers,
+		items: map[reconcile.Request]*item{}, notBefore: h.loop.Now(),
+	}
 	if name == claimExpiration {
 		q.deaf, q.notBefore = h.ProvisionOnly, 0
 	}
@@ -167,7 +170,8 @@ func (q *queue) requeue(it *item, answer reconcile.Result) {
 		it.timer.Set(now + delay)
 	case !answer.IsZero():
 		it.failures++
-		delay = karpenter.Backoff(it.failures, cmp.Or(q.backoff, karpenter.DefaultBackoff), cmp.Or(q.maxBackoff, karpenter.DefaultMaxBackoff))
+		delay = karpenter.Backoff(it.failures, cmp.Or(q.backoff, karpenter.DefaultBackoff),
+			cmp.Or(q.maxBackoff, karpenter.DefaultMaxBackoff))
 		it.timer.Poll = true
 		it.timer.Set(now + delay)
 	default:

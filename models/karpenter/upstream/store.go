@@ -67,9 +67,10 @@ func newStore(h *Host) *store {
 		pods: newTable("pods", "spec.nodeName", indexes{
 			"spec.nodeName": func(o client.Object) string { return o.(*corev1.Pod).Spec.NodeName },
 		}),
-		pools: newTable("nodepools", "", withClassRef(indexes{}, "spec.template.spec", func(o client.Object) *karpv1.NodeClassReference {
-			return o.(*karpv1.NodePool).Spec.Template.Spec.NodeClassRef
-		})),
+		pools: newTable("nodepools", "",
+			withClassRef(indexes{}, "spec.template.spec", func(o client.Object) *karpv1.NodeClassReference {
+				return o.(*karpv1.NodePool).Spec.Template.Spec.NodeClassRef
+			})),
 		classes:      newTable("ec2nodeclasses", "", nil),
 		pdbs:         newTable("poddisruptionbudgets", "", nil),
 		daemonSets:   newTable("daemonsets", "", nil),
@@ -147,7 +148,8 @@ func (s *store) List(ctx context.Context, into client.ObjectList, options ...cli
 	switch list := into.(type) {
 	case *corev1.PodList:
 		// Each scheduling simulation asks once for the pending pods.
-		if opts.FieldSelector != nil && opts.FieldSelector.Matches(fields.Set{}) && injection.GetControllerName(ctx) == "disruption" {
+		if opts.FieldSelector != nil && opts.FieldSelector.Matches(fields.Set{}) &&
+			injection.GetControllerName(ctx) == "disruption" {
 			s.h.disrupter.simulations++
 		}
 		list.Items = selected[corev1.Pod](s.pods, opts)
@@ -182,7 +184,9 @@ func selected[T any, P interface {
 			candidates = t.index[value]
 		} else {
 			for _, r := range opts.FieldSelector.Requirements() {
-				candidates = slices.DeleteFunc(slices.Clone(candidates), func(o client.Object) bool { return t.fields[r.Field](o) != r.Value })
+				candidates = slices.DeleteFunc(slices.Clone(candidates), func(o client.Object) bool {
+					return t.fields[r.Field](o) != r.Value
+				})
 			}
 		}
 	}

@@ -26,20 +26,26 @@ func (h *Host) mirrorVolume(p *cluster.Pod) []corev1.Volume {
 	}
 	selector := &corev1.NodeSelector{}
 	for _, term := range allowed {
-		selector.NodeSelectorTerms = append(selector.NodeSelectorTerms, corev1.NodeSelectorTerm{MatchExpressions: term.Requirements()})
+		selector.NodeSelectorTerms = append(selector.NodeSelectorTerms,
+			corev1.NodeSelectorTerm{MatchExpressions: term.Requirements()})
 	}
 	h.store.volumes.set(name, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
-			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "ebs.csi.aws.com"}},
-			NodeAffinity:           &corev1.VolumeNodeAffinity{Required: selector},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: "ebs.csi.aws.com"},
+			},
+			NodeAffinity: &corev1.VolumeNodeAffinity{Required: selector},
 		},
 	})
 	h.store.volumeClaims.set(keyOf(namespace, claim), &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: claim, Annotations: map[string]string{volume.AnnBindCompleted: "yes"}},
-		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: name},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: claim, Annotations: map[string]string{volume.AnnBindCompleted: "yes"},
+		},
+		Spec: corev1.PersistentVolumeClaimSpec{VolumeName: name},
 	})
-	return []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}}}
+	source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}
+	return []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}}
 }
 
 // attachments has one entry while any volume is detaching from the node. Karpenter
@@ -50,6 +56,8 @@ func (h *Host) attachments(node string) []storagev1.VolumeAttachment {
 	}
 	return []storagev1.VolumeAttachment{{
 		ObjectMeta: metav1.ObjectMeta{Name: node},
-		Spec:       storagev1.VolumeAttachmentSpec{NodeName: node, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("detaching")}},
+		Spec: storagev1.VolumeAttachmentSpec{
+			NodeName: node, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("detaching")},
+		},
 	}}
 }

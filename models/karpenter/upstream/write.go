@@ -40,7 +40,8 @@ func (s *store) Create(_ context.Context, object client.Object, _ ...client.Crea
 		n = s.h.reserve(claim.Labels[karpv1.NodePoolLabelKey])
 	}
 	delete(claim.Annotations, reservedName)
-	claim.Name, claim.UID, claim.Generation, claim.CreationTimestamp = n.Name, types.UID(n.UID.String()), 1, s.h.stamp(s.h.loop.Now())
+	claim.Name, claim.UID = n.Name, types.UID(n.UID.String())
+	claim.Generation, claim.CreationTimestamp = 1, s.h.stamp(s.h.loop.Now())
 	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	maps.Copy(claim.Labels, karpenter.ClaimLabels(n, requirements))
 	s.write(s.claims, claim.Name, claim)
@@ -82,7 +83,8 @@ type statusWriter struct {
 	s *store
 }
 
-func (w statusWriter) Patch(_ context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+func (w statusWriter) Patch(_ context.Context, object client.Object,
+	patch client.Patch, _ ...client.SubResourcePatchOption) error {
 	return w.s.patch(object, patch, true)
 }
 
@@ -100,7 +102,8 @@ func (s *store) patch(object client.Object, patch client.Patch, statusOnly bool)
 		patched = merged(current, patch, object)
 		// An optimistic lock is a patch that sets the version it was made from.
 		if patched.GetResourceVersion() != current.GetResourceVersion() {
-			return apierrors.NewConflict(schema.GroupResource{Resource: t.resource}, key, errors.New("the object has been modified"))
+			return apierrors.NewConflict(schema.GroupResource{Resource: t.resource},
+				key, errors.New("the object has been modified"))
 		}
 	}
 	// Status and the rest are written separately. Karpenter edits no spec that has a generation.

@@ -72,7 +72,10 @@ func Start(c *cluster.Cluster) *Controller {
 func (ctl *Controller) Apply(s *Spec) {
 	i := slices.IndexFunc(ctl.All, func(a *Autoscaler) bool { return a.Namespace == s.Namespace && a.Name == s.Name })
 	if i < 0 {
-		a := &Autoscaler{ctl: ctl, phase: ctl.c.Seed.For("hpa", s.Target).Phase(syncPeriod).Truncate(time.Millisecond), synced: -1, Fewest: math.MaxInt}
+		a := &Autoscaler{
+			ctl: ctl, phase: ctl.c.Seed.For("hpa", s.Target).Phase(syncPeriod).Truncate(time.Millisecond),
+			synced: -1, Fewest: math.MaxInt,
+		}
 		a.timer = ctl.c.Loop.NewTimer(a.sync)
 		i, ctl.All = len(ctl.All), append(ctl.All, a)
 	}
@@ -142,7 +145,8 @@ func (a *Autoscaler) sync() {
 	case desired != current:
 		by = "bounds"
 	case by != "":
-		desired, a.recommending, a.capped = a.history.applyBehavior(a.Spec, current, recommended, now), true, recommended > a.Max
+		desired = a.history.applyBehavior(a.Spec, current, recommended, now)
+		a.recommending, a.capped = true, recommended > a.Max
 	}
 	a.Busy = a.recommending && a.history.mayStillChange(a.Spec, current, now) || a.pods.until != engine.Never
 	if desired != current {
@@ -195,6 +199,8 @@ func (a *Autoscaler) scale(to int, by string) {
 		a.ScaleDowns++
 	}
 	a.history.scaled(to-from, c.Now())
-	c.Note(cluster.Note{Kind: "HPA", Name: a.Name, Event: "hpa-scaled", Detail: fmt.Sprintf("from=%d to=%d by=%s", from, to, by)})
+	c.Note(cluster.Note{
+		Kind: "HPA", Name: a.Name, Event: "hpa-scaled", Detail: fmt.Sprintf("from=%d to=%d by=%s", from, to, by),
+	})
 	c.Scale(a.Workload.Latest, to)
 }

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// sampleWindow is metrics-server's usual resolution. A pod shows its share of the load once it has been Ready this long.
+	// sampleWindow is metrics-server's usual resolution. A pod shows its share of the load once it has been Ready
+	// this long.
 	sampleWindow = 15 * time.Second
 	// cpuInitialization is how long from a pod's start its CPU counts only if it was Ready throughout the sample.
 	cpuInitialization = 5 * time.Minute

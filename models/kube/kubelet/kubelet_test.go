@@ -199,10 +199,14 @@ func TestWhichStartsAProbeKills(t *testing.T) {
 		"one that answers the third probe is safe": {impatient, 50 * s, 100, 100},
 		"between the two the ticker decides":       {impatient, 55 * s, 35, 65},
 		"one that misses it is not":                {impatient, 60 * s, 0, 0},
-		"a startup probe holds liveness off":       {"containers: [{livenessProbe: {}, startupProbe: {failureThreshold: 30}}]", 90 * s, 100, 100},
-		"and kills in its place":                   {"containers: [{livenessProbe: {failureThreshold: 30}, startupProbe: {}}]", 90 * s, 0, 0},
-		"readiness never kills":                    {"containers: [{readinessProbe: {}}]", 90 * s, 100, 100},
-		"a small container is not the slow one":    {"containers: [{livenessProbe: {}}, {" + large + "}]", 90 * s, 100, 100},
+		"a startup probe holds liveness off": {
+			"containers: [{livenessProbe: {}, startupProbe: {failureThreshold: 30}}]", 90 * s, 100, 100,
+		},
+		"and kills in its place": {
+			"containers: [{livenessProbe: {failureThreshold: 30}, startupProbe: {}}]", 90 * s, 0, 0,
+		},
+		"readiness never kills":                 {"containers: [{readinessProbe: {}}]", 90 * s, 100, 100},
+		"a small container is not the slow one": {"containers: [{livenessProbe: {}}, {" + large + "}]", 90 * s, 100, 100},
 	} {
 		w, p := bind(c.spec, cluster.Timing{Startup: engine.Fixed(c.startup)})
 		for range 99 {
@@ -215,7 +219,8 @@ func TestWhichStartsAProbeKills(t *testing.T) {
 }
 
 func TestReadinessGatesFollowTheProbes(t *testing.T) {
-	w, _ := bind("containers: [{readinessProbe: {}}]", cluster.Timing{Startup: engine.Fixed(33 * s), Gates: engine.Fixed(15 * s)})
+	w, _ := bind("containers: [{readinessProbe: {}}]",
+		cluster.Timing{Startup: engine.Fixed(33 * s), Gates: engine.Fixed(15 * s)})
 	ready := w.Times(cluster.PodReady)
 	w.Run(time.Hour)
 	assert.Equal(t, modeltest.Seconds(55), *ready)

@@ -134,7 +134,8 @@ func Probed(pod *corev1.PodSpec) bool {
 	return app.StartupProbe != nil || app.ReadinessProbe != nil
 }
 
-// ReadyOnceStarted reports whether a probe or a load balancer keeps a pod from being Ready until its application answers.
+// ReadyOnceStarted reports whether a probe or a load balancer keeps a pod from being Ready until its application
+// answers.
 func ReadyOnceStarted(pod *corev1.PodSpec) bool {
 	return Probed(pod) || slices.ContainsFunc(pod.ReadinessGates, checksHealth)
 }

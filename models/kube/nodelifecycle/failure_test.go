@@ -36,7 +36,8 @@ func TestASilentNodeTurnsUnknownAfterTheGracePeriod(t *testing.T) {
 	soonest, latest := engine.Never, time.Duration(0)
 	for seed := range engine.Seed(200) {
 		w, n, p := pair(seed)
-		changed, tainted, unready := w.Times(cluster.ConditionChanged), w.Times(cluster.TaintAdded), w.Times(cluster.PodNotReady)
+		changed, tainted, unready := w.Times(cluster.ConditionChanged),
+			w.Times(cluster.TaintAdded), w.Times(cluster.PodNotReady)
 		w.SetFailure(n, cluster.Unreachable)
 		w.Run(time.Hour)
 		require.Len(t, *changed, 1)
@@ -62,11 +63,17 @@ func TestConditionsAndTheirTaints(t *testing.T) {
 		taints   []corev1.Taint
 		podReady bool
 	}{
-		"False is posted at once":           {[]step{{cluster.NotReady, 0}}, corev1.ConditionFalse, notReady[:1], true},
-		"and NoExecute follows on a pass":   {[]step{{cluster.NotReady, 5 * s}}, corev1.ConditionFalse, notReady, true},
-		"short silences do not add up":      {[]step{{cluster.Unreachable, 39 * s}, {"", 10 * s}, {cluster.Unreachable, 39 * s}}, "", nil, true},
-		"False to Unknown leaves pods be":   {[]step{{cluster.NotReady, 5 * s}, {cluster.Unreachable, 55 * s}}, corev1.ConditionUnknown, unreachable, true},
-		"Unknown to False":                  {[]step{{cluster.Unreachable, 55 * s}, {cluster.NotReady, 5 * s}}, corev1.ConditionFalse, notReady, false},
+		"False is posted at once":         {[]step{{cluster.NotReady, 0}}, corev1.ConditionFalse, notReady[:1], true},
+		"and NoExecute follows on a pass": {[]step{{cluster.NotReady, 5 * s}}, corev1.ConditionFalse, notReady, true},
+		"short silences do not add up": {
+			[]step{{cluster.Unreachable, 39 * s}, {"", 10 * s}, {cluster.Unreachable, 39 * s}}, "", nil, true,
+		},
+		"False to Unknown leaves pods be": {
+			[]step{{cluster.NotReady, 5 * s}, {cluster.Unreachable, 55 * s}}, corev1.ConditionUnknown, unreachable, true,
+		},
+		"Unknown to False": {
+			[]step{{cluster.Unreachable, 55 * s}, {cluster.NotReady, 5 * s}}, corev1.ConditionFalse, notReady, false,
+		},
 		"recovery lifts NoSchedule at once": {[]step{{cluster.Unreachable, 56 * s}, {"", 0}}, "", unreachable[1:], false},
 		"and NoExecute on a pass":           {[]step{{cluster.Unreachable, 56 * s}, {"", 5 * s}}, "", nil, false},
 	} {
@@ -103,7 +110,8 @@ func TestZoneRatesForFailedNodes(t *testing.T) {
 			}
 		}
 		for range c.excluded {
-			failing = append(failing, w.AddNode(modeltest.Node{Labels: map[string]string{"node.kubernetes.io/exclude-disruption": ""}}))
+			failing = append(failing,
+				w.AddNode(modeltest.Node{Labels: map[string]string{"node.kubernetes.io/exclude-disruption": ""}}))
 		}
 		nodelifecycle.Start(w.Cluster)
 		for _, n := range failing {
@@ -152,7 +160,9 @@ func TestHeartbeatClocksRestartWhenAZoneComesBack(t *testing.T) {
 }
 
 func TestAFaultHoldsABoot(t *testing.T) {
-	for fault, taints := range map[cluster.NodeFailure][]corev1.Taint{cluster.NotReady: notReady, cluster.Unreachable: unreachable} {
+	for fault, taints := range map[cluster.NodeFailure][]corev1.Taint{
+		cluster.NotReady: notReady, cluster.Unreachable: unreachable,
+	} {
 		w, _, _ := pair(1)
 		n := w.Boot(modeltest.Node{Taints: notReady[:1]})
 		mend := w.Fail(n, fault)
@@ -186,7 +196,11 @@ func TestTheNodeOfALostInstanceIsRemovedOnceItIsNotReady(t *testing.T) {
 		"gone":                     {[]cluster.EventType{cluster.InstanceTerminating, cluster.InstanceGone}, true, 1},
 		"still shutting down":      {[]cluster.EventType{cluster.InstanceTerminating}, true, 0},
 		"gone while being drained": {[]cluster.EventType{cluster.NodeDeleting, cluster.InstanceGone}, true, 0},
-		"retired":                  {[]cluster.EventType{cluster.NodeDeleting, cluster.InstanceTerminating, cluster.Drained, cluster.InstanceGone}, false, 0},
+		"retired": {
+			[]cluster.EventType{
+				cluster.NodeDeleting, cluster.InstanceTerminating, cluster.Drained, cluster.InstanceGone,
+			}, false, 0,
+		},
 	} {
 		w, n, _ := pair(1)
 		requests := w.Times(cluster.RemovalRequested)

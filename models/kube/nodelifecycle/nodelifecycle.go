@@ -154,7 +154,8 @@ func (l *controller) applyStatus(n *cluster.Node) {
 // retaint gives a node the not-ready or unreachable taint of this effect, as its condition calls for, and removes
 // the other. If tainted is false it removes both.
 func (l *controller) retaint(n *cluster.Node, effect corev1.TaintEffect, tainted bool) {
-	due, other := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: effect}, corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: effect}
+	due := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: effect}
+	other := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: effect}
 	if n.Unhealthy == corev1.ConditionUnknown {
 		due, other = other, due
 	}

@@ -97,9 +97,11 @@ func (r *rules) addSpreads() {
 			term: term{topology: c.Topology(constraint.TopologyKey), pods: c.Tally(false, func(other *cluster.Workload) bool {
 				return counts && other.Namespace == w.Namespace && other.SelectedBy(selector)
 			})},
-			maxSkew:       int(constraint.MaxSkew),
-			honorAffinity: constraint.NodeAffinityPolicy == nil || *constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor,
-			honorTaints:   constraint.NodeTaintsPolicy != nil && *constraint.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor,
+			maxSkew: int(constraint.MaxSkew),
+			honorAffinity: constraint.NodeAffinityPolicy == nil ||
+				*constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor,
+			honorTaints: constraint.NodeTaintsPolicy != nil &&
+				*constraint.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor,
 		}
 		if constraint.MinDomains != nil {
 			s.minDomains = int(*constraint.MinDomains)

@@ -36,7 +36,8 @@ func TestNodeFilters(t *testing.T) {
 		return node{Taints: []corev1.Taint{{Key: "team", Value: "shop", Effect: effect}}}
 	}
 	affinity := func(terms string) string {
-		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" + terms + "]}}}"
+		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" +
+			terms + "]}}}"
 	}
 	const isSSD, isNew = "{key: disk, operator: In, values: [ssd]}", "{key: generation, operator: Gt, values: ['6']}"
 	for _, c := range []struct {
@@ -81,11 +82,19 @@ func TestFiltersBetweenPods(t *testing.T) {
 		db, web, dbNamespace string
 		want                 []int
 	}{
-		"one port":                         {db: port("hostPort: 80, protocol: TCP"), web: port("hostPort: 80"), want: []int{0, 1, 1}},
-		"two ports":                        {db: port("hostPort: 80"), web: port("hostPort: 81"), want: []int{1, 1, 1}},
-		"two protocols":                    {db: port("hostPort: 80, protocol: UDP"), web: port("hostPort: 80"), want: []int{1, 1, 1}},
-		"two addresses":                    {db: port("hostPort: 80, hostIP: 192.0.2.1"), web: port("hostPort: 80, hostIP: 192.0.2.2"), want: []int{1, 1, 1}},
-		"one address and all":              {db: port("hostPort: 80, hostIP: 192.0.2.1"), web: port("hostPort: 80"), want: []int{0, 1, 1}},
+		"one port": {
+			db: port("hostPort: 80, protocol: TCP"), web: port("hostPort: 80"), want: []int{0, 1, 1},
+		},
+		"two ports": {db: port("hostPort: 80"), web: port("hostPort: 81"), want: []int{1, 1, 1}},
+		"two protocols": {
+			db: port("hostPort: 80, protocol: UDP"), web: port("hostPort: 80"), want: []int{1, 1, 1},
+		},
+		"two addresses": {
+			db: port("hostPort: 80, hostIP: 192.0.2.1"), web: port("hostPort: 80, hostIP: 192.0.2.2"), want: []int{1, 1, 1},
+		},
+		"one address and all": {
+			db: port("hostPort: 80, hostIP: 192.0.2.1"), web: port("hostPort: 80"), want: []int{0, 1, 1},
+		},
 		"web shuns db's node":              {web: away(about("db", host)), want: []int{0, 1, 1}},
 		"web shuns db's zone":              {web: away(about("db", zone)), want: []int{0, 0, 1}},
 		"db keeps web off its node":        {db: away(about("web", host)), want: []int{0, 1, 1}},
@@ -97,10 +106,19 @@ func TestFiltersBetweenPods(t *testing.T) {
 		"web needs a pod that is absent":   {web: near(about("cache", zone)), want: []int{0, 0, 0}},
 		"a missing label attracts nothing": {web: near(about("web", "rack")), want: []int{0, 0, 0}},
 		"a term sees its own namespace":    {dbNamespace: "shop", web: away(about("db", host)), want: []int{1, 1, 1}},
-		"or those listed":                  {dbNamespace: "shop", web: away(about("db", host) + ", namespaces: [shop]"), want: []int{0, 1, 1}},
-		"or those selected":                {dbNamespace: "shop", web: away(about("db", host) + ", namespaceSelector: {matchLabels: {team: shop}}"), want: []int{0, 1, 1}},
-		"matchLabelKeys narrows a term":    {web: away("labelSelector: {}, matchLabelKeys: [app], topologyKey: " + host), want: []int{1, 1, 1}},
-		"so does mismatchLabelKeys":        {web: away("labelSelector: {}, mismatchLabelKeys: [app], topologyKey: " + zone), want: []int{0, 0, 1}},
+		"or those listed": {
+			dbNamespace: "shop", web: away(about("db", host) + ", namespaces: [shop]"), want: []int{0, 1, 1},
+		},
+		"or those selected": {
+			dbNamespace: "shop", web: away(about("db", host) + ", namespaceSelector: {matchLabels: {team: shop}}"),
+			want: []int{0, 1, 1},
+		},
+		"matchLabelKeys narrows a term": {
+			web: away("labelSelector: {}, matchLabelKeys: [app], topologyKey: " + host), want: []int{1, 1, 1},
+		},
+		"so does mismatchLabelKeys": {
+			web: away("labelSelector: {}, mismatchLabelKeys: [app], topologyKey: " + zone), want: []int{0, 0, 1},
+		},
 	} {
 		w, db := modeltest.New(1), modeltest.Deployment("db", 0, c.db)
 		if c.dbNamespace != "" {
@@ -138,7 +156,9 @@ func TestAntiAffinityBindsWorkloadsThatWereThereFirst(t *testing.T) {
 }
 
 func TestATerminatingPodRepelsButDoesNotCountInASpread(t *testing.T) {
-	for spec, refused := range map[string]bool{required("podAntiAffinity", about("web", host)): true, spread(zone, "maxSkew: 1, minDomains: 2"): false} {
+	for spec, refused := range map[string]bool{
+		required("podAntiAffinity", about("web", host)): true, spread(zone, "maxSkew: 1, minDomains: 2"): false,
+	} {
 		w := start(1, node{})
 		web := w.AddWorkload(modeltest.Deployment("web", 0, spec))
 		w.Evict(schedule(w, web, 1))
@@ -155,19 +175,25 @@ func TestHardSpread(t *testing.T) {
 		spec  string
 		want  []int // of 10 pods
 	}{
-		"a full zone holds the others back":    {[]node{a, b, full}, spread(zone, "maxSkew: 1"), []int{2, 2, 1}},
-		"by maxSkew":                           {[]node{a, b, full}, spread(zone, "maxSkew: 3"), []int{4, 4, 1}},
-		"and so does a full node":              {[]node{a, a, full}, spread(host, "maxSkew: 1"), []int{2, 2, 1}},
-		"too few zones":                        {[]node{a, b}, spread(zone, "maxSkew: 2, minDomains: 3"), []int{2, 2}},
-		"enough zones":                         {[]node{a, b}, spread(zone, "maxSkew: 1, minDomains: 2"), []int{5, 5}},
-		"too few nodes":                        {[]node{a, a}, spread(host, "maxSkew: 1, minDomains: 3"), []int{1, 1}},
-		"a tainted node is still a zone":       {[]node{a, b, tainted}, spread(zone, "maxSkew: 1"), []int{1, 1, 0}},
-		"unless taints are honoured":           {[]node{a, b, tainted}, spread(zone, "maxSkew: 1, nodeTaintsPolicy: Honor"), []int{5, 5, 0}},
-		"a tainted node is still a host":       {[]node{a, tainted}, spread(host, "maxSkew: 1"), []int{1, 0}},
-		"unless taints are honoured for hosts": {[]node{a, tainted}, spread(host, "maxSkew: 1, nodeTaintsPolicy: Honor"), []int{10, 0}},
-		"an unselected node is no zone":        {[]node{spot, b}, onlySpot + spread(zone, "maxSkew: 1"), []int{10, 0}},
-		"unless affinity is ignored":           {[]node{spot, b}, onlySpot + spread(zone, "maxSkew: 1, nodeAffinityPolicy: Ignore"), []int{1, 0}},
-		"a node without the label is refused":  {[]node{spot, b}, spread("spot", "maxSkew: 1"), []int{10, 0}},
+		"a full zone holds the others back": {[]node{a, b, full}, spread(zone, "maxSkew: 1"), []int{2, 2, 1}},
+		"by maxSkew":                        {[]node{a, b, full}, spread(zone, "maxSkew: 3"), []int{4, 4, 1}},
+		"and so does a full node":           {[]node{a, a, full}, spread(host, "maxSkew: 1"), []int{2, 2, 1}},
+		"too few zones":                     {[]node{a, b}, spread(zone, "maxSkew: 2, minDomains: 3"), []int{2, 2}},
+		"enough zones":                      {[]node{a, b}, spread(zone, "maxSkew: 1, minDomains: 2"), []int{5, 5}},
+		"too few nodes":                     {[]node{a, a}, spread(host, "maxSkew: 1, minDomains: 3"), []int{1, 1}},
+		"a tainted node is still a zone":    {[]node{a, b, tainted}, spread(zone, "maxSkew: 1"), []int{1, 1, 0}},
+		"unless taints are honoured": {
+			[]node{a, b, tainted}, spread(zone, "maxSkew: 1, nodeTaintsPolicy: Honor"), []int{5, 5, 0},
+		},
+		"a tainted node is still a host": {[]node{a, tainted}, spread(host, "maxSkew: 1"), []int{1, 0}},
+		"unless taints are honoured for hosts": {
+			[]node{a, tainted}, spread(host, "maxSkew: 1, nodeTaintsPolicy: Honor"), []int{10, 0},
+		},
+		"an unselected node is no zone": {[]node{spot, b}, onlySpot + spread(zone, "maxSkew: 1"), []int{10, 0}},
+		"unless affinity is ignored": {
+			[]node{spot, b}, onlySpot + spread(zone, "maxSkew: 1, nodeAffinityPolicy: Ignore"), []int{1, 0},
+		},
+		"a node without the label is refused": {[]node{spot, b}, spread("spot", "maxSkew: 1"), []int{10, 0}},
 	} {
 		w := start(1, c.nodes...)
 		web := w.AddWorkload(modeltest.Deployment("web", 0, c.spec))

@@ -59,23 +59,38 @@ func TestVictims(t *testing.T) {
 		tenants []tenant
 		want    []string
 	}{
-		"none while there is room":       {ranked(10, 4), []tenant{{"a", 0, 1, 4}}, nil},
-		"none of equal priority":         {ranked(10, 4), []tenant{{"a", 0, 10, 4}, wall, {"b", 0, 1, 0}}, nil},
-		"none if it would not help":      {ranked(10, 4), []tenant{{"a", 0, 1, 3}, {"b", 0, 10, 1}, wall}, nil},
-		"none under the policy Never":    {ranked(10, 4) + ", preemptionPolicy: Never", []tenant{{"a", 0, 1, 4}, wall}, nil},
-		"none on a node it cannot use":   {ranked(10, 4) + ", nodeSelector: {" + zone + ": b}", []tenant{{"a", 0, 1, 4}, wall}, nil},
-		"the lower priority":             {ranked(10, 2), []tenant{{"a", 0, 1, 2}, {"b", 0, 2, 2}, wall}, []string{"a"}},
-		"the later start":                {ranked(10, 2), []tenant{{"a", 0, 1, 2}, {"b", 0, 1, 2}, wall}, []string{"b"}},
-		"a small one is put back":        {ranked(10, 3), []tenant{{"a", 0, 1, 1}, {"b", 0, 2, 3}, wall}, []string{"b"}},
-		"a PDB outweighs priority":       {ranked(10, 2), []tenant{{"guarded", 0, 1, 2}, {"b", 0, 2, 2}, wall}, []string{"b"}},
-		"a PDB is only a preference":     {ranked(10, 4), []tenant{{"guarded", 0, 1, 4}, wall}, []string{"guarded"}},
-		"one that it shuns":              {ranked(10, 1) + ", " + required("podAntiAffinity", about("a", host)), []tenant{{"a", 0, 1, 1}, {"b", 0, 1, 1}, wall}, []string{"a"}},
-		"never one that it needs":        {ranked(10, 4) + ", " + required("podAffinity", about("a", host)), []tenant{{"a", 0, 1, 4}, wall}, nil},
-		"node: fewest PDB violations":    {ranked(10, 4), []tenant{{"guarded", 0, 1, 4}, {"b", 1, 2, 4}}, []string{"b"}},
-		"node: lowest top priority":      {ranked(10, 4), []tenant{{"a", 0, 1, 2}, {"b", 0, 1, 2}, {"c", 1, 2, 4}}, []string{"a", "b"}},
-		"node: lowest sum":               {ranked(10, 4), []tenant{{"a", 0, 3, 2}, {"b", 0, 1, 2}, {"c", 1, 3, 2}, {"d", 1, 2, 2}}, []string{"a", "b"}},
-		"node: fewer negative victims":   {ranked(10, 4), []tenant{{"a", 0, -5, 4}, {"b", 1, -5, 2}, {"c", 1, -5, 2}}, []string{"a"}},
-		"node: latest start of the tops": {ranked(10, 4), []tenant{{"a", 0, 2, 2}, {"b", 1, 2, 2}, {"c", 1, 1, 2}, {"d", 0, 1, 2}}, []string{"b", "c"}},
+		"none while there is room":    {ranked(10, 4), []tenant{{"a", 0, 1, 4}}, nil},
+		"none of equal priority":      {ranked(10, 4), []tenant{{"a", 0, 10, 4}, wall, {"b", 0, 1, 0}}, nil},
+		"none if it would not help":   {ranked(10, 4), []tenant{{"a", 0, 1, 3}, {"b", 0, 10, 1}, wall}, nil},
+		"none under the policy Never": {ranked(10, 4) + ", preemptionPolicy: Never", []tenant{{"a", 0, 1, 4}, wall}, nil},
+		"none on a node it cannot use": {
+			ranked(10, 4) + ", nodeSelector: {" + zone + ": b}", []tenant{{"a", 0, 1, 4}, wall}, nil,
+		},
+		"the lower priority":         {ranked(10, 2), []tenant{{"a", 0, 1, 2}, {"b", 0, 2, 2}, wall}, []string{"a"}},
+		"the later start":            {ranked(10, 2), []tenant{{"a", 0, 1, 2}, {"b", 0, 1, 2}, wall}, []string{"b"}},
+		"a small one is put back":    {ranked(10, 3), []tenant{{"a", 0, 1, 1}, {"b", 0, 2, 3}, wall}, []string{"b"}},
+		"a PDB outweighs priority":   {ranked(10, 2), []tenant{{"guarded", 0, 1, 2}, {"b", 0, 2, 2}, wall}, []string{"b"}},
+		"a PDB is only a preference": {ranked(10, 4), []tenant{{"guarded", 0, 1, 4}, wall}, []string{"guarded"}},
+		"one that it shuns": {
+			ranked(10, 1) + ", " + required("podAntiAffinity", about("a", host)),
+			[]tenant{{"a", 0, 1, 1}, {"b", 0, 1, 1}, wall}, []string{"a"},
+		},
+		"never one that it needs": {
+			ranked(10, 4) + ", " + required("podAffinity", about("a", host)), []tenant{{"a", 0, 1, 4}, wall}, nil,
+		},
+		"node: fewest PDB violations": {ranked(10, 4), []tenant{{"guarded", 0, 1, 4}, {"b", 1, 2, 4}}, []string{"b"}},
+		"node: lowest top priority": {
+			ranked(10, 4), []tenant{{"a", 0, 1, 2}, {"b", 0, 1, 2}, {"c", 1, 2, 4}}, []string{"a", "b"},
+		},
+		"node: lowest sum": {
+			ranked(10, 4), []tenant{{"a", 0, 3, 2}, {"b", 0, 1, 2}, {"c", 1, 3, 2}, {"d", 1, 2, 2}}, []string{"a", "b"},
+		},
+		"node: fewer negative victims": {
+			ranked(10, 4), []tenant{{"a", 0, -5, 4}, {"b", 1, -5, 2}, {"c", 1, -5, 2}}, []string{"a"},
+		},
+		"node: latest start of the tops": {
+			ranked(10, 4), []tenant{{"a", 0, 2, 2}, {"b", 1, 2, 2}, {"c", 1, 1, 2}, {"d", 0, 1, 2}}, []string{"b", "c"},
+		},
 	} {
 		for seed := range engine.Seed(4) { // which sets the node that the search starts from
 			w := occupied(seed, c.tenants...)

@@ -45,7 +45,10 @@ func TestTheBooksBalanceThroughAnyHistory(t *testing.T) {
 		counted := []*cluster.Workload{plain}
 		t.Repeat(map[string]func(*rapid.T){
 			"add a node": func(t *rapid.T) {
-				w.AddNode(node{Zone: rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "zone"), Pods: rapid.Int64Range(1, 8).Draw(t, "pods")})
+				w.AddNode(node{
+					Zone: rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "zone"),
+					Pods: rapid.Int64Range(1, 8).Draw(t, "pods"),
+				})
 			},
 			"lose a node": func(t *rapid.T) { w.Reach(anyNode(t), cluster.NodeGone) },
 			"taint":       func(t *rapid.T) { w.Taint(anyNode(t), maintenance) },
@@ -64,7 +67,9 @@ func TestTheBooksBalanceThroughAnyHistory(t *testing.T) {
 				for _, n := range w.Joined {
 					require.LessOrEqual(t, perNode(w, db)[n.ID], 1, "anti-affinity on %v", n)
 					if n.Admits(plain) && plain.Requests.Fits(&n.Free) {
-						require.False(t, slices.ContainsFunc(plain.Pods, func(p *cluster.Pod) bool { return p.Unschedulable }), "%v has room", n)
+						require.False(t, slices.ContainsFunc(plain.Pods, func(p *cluster.Pod) bool {
+							return p.Unschedulable
+						}), "%v has room", n)
 					}
 				}
 			},
@@ -78,7 +83,8 @@ func TestPreemptionComesToRestWithNoPodBehindLowerOnes(t *testing.T) {
 		kubelet.Start(w.Cluster, false)
 		workloads.Start(w.Cluster, false)
 		for _, name := range []string{"a", "b", "c", "d"} {
-			m := modeltest.Deployment(name, 0, ranked(rapid.IntRange(-1, 2).Draw(t, "priority"), rapid.IntRange(1, 4).Draw(t, "cores")))
+			m := modeltest.Deployment(name, 0,
+				ranked(rapid.IntRange(-1, 2).Draw(t, "priority"), rapid.IntRange(1, 4).Draw(t, "cores")))
 			m.Timing.Shutdown = engine.Uniform(0, 20*time.Second)
 			w.AddWorkload(m)
 		}

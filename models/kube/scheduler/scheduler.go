@@ -60,7 +60,8 @@ type failures struct{ room, victims int }
 // after StartPreempting, and its victims get no grace.
 func Start(c *cluster.Cluster, instant bool) *Scheduler {
 	s := &Scheduler{
-		c: c, instant: instant, changes: 1, failedAt: map[likePods]*failures{}, preempts: !instant, lowestPriority: math.MaxInt32,
+		c: c, instant: instant, changes: 1, failedAt: map[likePods]*failures{},
+		preempts: !instant, lowestPriority: math.MaxInt32,
 		nominees: map[*cluster.Node][]*cluster.Pod{}, victims: map[*cluster.Pod]bool{},
 	}
 	if !instant {
@@ -84,7 +85,9 @@ func Start(c *cluster.Cluster, instant bool) *Scheduler {
 		delete(s.victims, e.Pod)
 		s.release(e.Pod)
 	}, cluster.PodGone)
-	c.On(func(e cluster.Event) { s.rules, s.lowestPriority = nil, min(s.lowestPriority, e.Workload.Priority) }, cluster.WorkloadAdded)
+	c.On(func(e cluster.Event) {
+		s.rules, s.lowestPriority = nil, min(s.lowestPriority, e.Workload.Priority)
+	}, cluster.WorkloadAdded)
 	return s
 }
 

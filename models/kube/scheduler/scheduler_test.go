@@ -58,7 +58,8 @@ func perNode(w modeltest.World, workload *cluster.Workload) []int {
 
 func TestHigherPriorityGoesFirstThenArrival(t *testing.T) {
 	w := start(1, node{Pods: 3})
-	low, high := w.AddWorkload(modeltest.Deployment("low", 0, "")), w.AddWorkload(modeltest.Deployment("high", 0, "priority: 10"))
+	low, high := w.AddWorkload(modeltest.Deployment("low", 0, "")),
+		w.AddWorkload(modeltest.Deployment("high", 0, "priority: 10"))
 	var bound []string
 	w.On(func(e cluster.Event) { bound = append(bound, e.Pod.Name()) }, cluster.PodBound)
 	var pods []*cluster.Pod

@@ -53,7 +53,8 @@ func (s *Scheduler) best(p *cluster.Pod, r *rules) *cluster.Node {
 // leastAllocated favours emptier nodes: the scheduler spreads where Karpenter packs.
 func leastAllocated(w *cluster.Workload, n *cluster.Node) int64 {
 	left := func(used, of int64) int64 { return max(0, of-used) * fullScore / max(of, 1) }
-	return (left(n.ScoredCPU+w.ScoredCPU, n.Allocatable[cluster.CPU]) + left(n.ScoredMemory+w.ScoredMemory, n.Allocatable[cluster.Memory])) / 2
+	cpu := left(n.ScoredCPU+w.ScoredCPU, n.Allocatable[cluster.CPU])
+	return (cpu + left(n.ScoredMemory+w.ScoredMemory, n.Allocatable[cluster.Memory])) / 2
 }
 
 func balancedAllocation(w *cluster.Workload, n *cluster.Node) int64 {

@@ -14,14 +14,16 @@ import (
 )
 
 func preferred(kind, term string) string {
-	return "affinity: {" + kind + ": {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 10, podAffinityTerm: {" + term + "}}]}}"
+	return "affinity: {" + kind +
+		": {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 10, podAffinityTerm: {" + term + "}}]}}"
 }
 
 // The first node holds one db pod. Ties are random, so many seeds show every node that can win.
 func TestScores(t *testing.T) {
 	const (
 		first, second = 0, 1
-		likesSSD      = "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: ssd, operator: Exists}]}}]}}"
+		likesSSD      = "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: " +
+			"[{weight: 1, preference: {matchExpressions: [{key: ssd, operator: Exists}]}}]}}"
 	)
 	ssd, soft := map[string]string{"ssd": "yes"}, []corev1.Taint{{Key: "old", Effect: corev1.TaintEffectPreferNoSchedule}}
 	nothing, half := modeltest.Requesting("cpu: 0, memory: 0"), modeltest.Requesting("cpu: 2, memory: 8Gi")
@@ -30,24 +32,49 @@ func TestScores(t *testing.T) {
 		db, web       string
 		want          []int
 	}{
-		"a tie":                             {db: nothing, want: []int{first, second}},
-		"LeastAllocated takes the emptier":  {db: half, web: modeltest.Requesting("cpu: 1, memory: 4Gi"), want: []int{second}},
-		"by share, not by amount":           {first: node{MilliCPU: 32_000, Memory: 128 * modeltest.Gi}, db: half, web: half, want: []int{first}},
+		"a tie":                            {db: nothing, want: []int{first, second}},
+		"LeastAllocated takes the emptier": {db: half, web: modeltest.Requesting("cpu: 1, memory: 4Gi"), want: []int{second}},
+		"by share, not by amount": {
+			first: node{MilliCPU: 32_000, Memory: 128 * modeltest.Gi}, db: half, web: half, want: []int{first},
+		},
 		"a pod without requests has weight": {want: []int{second}},
 		// Both are left half free on average, but the second with 75% of its CPU and 25% of its memory in use.
-		"BalancedAllocation":                   {db: modeltest.Requesting("cpu: 500m, memory: 4Gi"), web: modeltest.Requesting("cpu: 1500m, memory: 4Gi"), second: node{MilliCPU: 2000}, want: []int{first}},
+		"BalancedAllocation": {
+			db: modeltest.Requesting("cpu: 500m, memory: 4Gi"), web: modeltest.Requesting("cpu: 1500m, memory: 4Gi"),
+			second: node{MilliCPU: 2000}, want: []int{first},
+		},
 		"PreferNoSchedule outweighs emptiness": {db: half, second: node{Taints: soft}, want: []int{first}},
-		"unless it is tolerated":               {db: half, second: node{Taints: soft}, web: "tolerations: [{key: old, operator: Exists}]", want: []int{second}},
-		"node affinity outweighs emptiness":    {db: half, first: node{Labels: ssd}, web: likesSSD, want: []int{first}},
-		"a taint outweighs node affinity":      {db: half, second: node{Labels: ssd, Taints: soft}, web: likesSSD, want: []int{first}},
-		"web likes db":                         {db: half, web: preferred("podAffinity", about("db", host)), want: []int{first}},
-		"db likes web":                         {db: half + ", " + preferred("podAffinity", about("web", host)), want: []int{first}},
-		"db needs web":                         {db: half + ", " + required("podAffinity", about("web", host)), want: []int{first}},
-		"web dislikes db":                      {db: nothing, web: preferred("podAntiAffinity", about("db", host)), want: []int{second}},
-		"db dislikes web":                      {db: nothing + ", " + preferred("podAntiAffinity", about("web", host)), want: []int{second}},
-		"a dislike of the zone is of both":     {db: nothing, web: preferred("podAntiAffinity", about("db", zone)), want: []int{first, second}},
-		"a soft spread":                        {db: nothing, second: node{Zone: "b"}, web: softSpread("db", zone), want: []int{second}},
-		"a soft spread needs its label":        {db: half, first: node{Labels: ssd}, web: softSpread("db", "ssd"), want: []int{first}},
+		"unless it is tolerated": {
+			db: half, second: node{Taints: soft}, web: "tolerations: [{key: old, operator: Exists}]", want: []int{second},
+		},
+		"node affinity outweighs emptiness": {db: half, first: node{Labels: ssd}, web: likesSSD, want: []int{first}},
+		"a taint outweighs node affinity": {
+			db: half, second: node{Labels: ssd, Taints: soft}, web: likesSSD, want: []int{first},
+		},
+		"web likes db": {
+			db: half, web: preferred("podAffinity", about("db", host)), want: []int{first},
+		},
+		"db likes web": {
+			db: half + ", " + preferred("podAffinity", about("web", host)), want: []int{first},
+		},
+		"db needs web": {
+			db: half + ", " + required("podAffinity", about("web", host)), want: []int{first},
+		},
+		"web dislikes db": {
+			db: nothing, web: preferred("podAntiAffinity", about("db", host)), want: []int{second},
+		},
+		"db dislikes web": {
+			db: nothing + ", " + preferred("podAntiAffinity", about("web", host)), want: []int{second},
+		},
+		"a dislike of the zone is of both": {
+			db: nothing, web: preferred("podAntiAffinity", about("db", zone)), want: []int{first, second},
+		},
+		"a soft spread": {
+			db: nothing, second: node{Zone: "b"}, web: softSpread("db", zone), want: []int{second},
+		},
+		"a soft spread needs its label": {
+			db: half, first: node{Labels: ssd}, web: softSpread("db", "ssd"), want: []int{first},
+		},
 	} {
 		winners := map[int]bool{}
 		for seed := range engine.Seed(16) {

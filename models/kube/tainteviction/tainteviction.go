@@ -79,7 +79,9 @@ func Stay(w *cluster.Workload, taints []corev1.Taint) (stay time.Duration, toler
 		if taints[i].Effect != corev1.TaintEffectNoExecute {
 			continue
 		}
-		first := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taints[i], true) })
+		first := slices.IndexFunc(tolerations, func(t corev1.Toleration) bool {
+			return t.ToleratesTaint(klog.Logger{}, &taints[i], true)
+		})
 		if first < 0 {
 			return 0, false
 		}

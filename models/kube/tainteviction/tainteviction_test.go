@@ -41,8 +41,10 @@ func deletions(m *cluster.Manifest, changes script) []time.Duration {
 
 func TestWhenAPodIsDeleted(t *testing.T) {
 	const (
-		a30, a90, aEver = "{key: a, operator: Exists, tolerationSeconds: 30}, ", "{key: a, operator: Exists, tolerationSeconds: 90}, ", "{key: a, operator: Exists}, "
-		b10, b90, bEver = "{key: b, operator: Exists, tolerationSeconds: 10}, ", "{key: b, operator: Exists, tolerationSeconds: 90}, ", "{key: b, operator: Exists}, "
+		a30, a90, aEver = "{key: a, operator: Exists, tolerationSeconds: 30}, ",
+			"{key: a, operator: Exists, tolerationSeconds: 90}, ", "{key: a, operator: Exists}, "
+		b10, b90, bEver = "{key: b, operator: Exists, tolerationSeconds: 10}, ",
+			"{key: b, operator: Exists, tolerationSeconds: 90}, ", "{key: b, operator: Exists}, "
 	)
 	a, b, both := noExecute("a"), noExecute("b"), noExecute("a", "b")
 	notReady, unreachable := noExecute(corev1.TaintNodeNotReady), noExecute(corev1.TaintNodeUnreachable)
@@ -51,15 +53,17 @@ func TestWhenAPodIsDeleted(t *testing.T) {
 		changes     script
 		want        []float64
 	}{
-		"untolerated":                        {"", script{5 * s: a}, []float64{5}},
-		"NoSchedule deletes nothing":         {"", script{0: {{Key: "a", Effect: corev1.TaintEffectNoSchedule}}}, nil},
-		"one of two untolerated":             {aEver, script{0: both}, []float64{0}},
-		"another value":                      {"{key: a, value: z}", script{0: a}, []float64{0}},
-		"another effect":                     {"{key: a, operator: Exists, effect: NoSchedule}", script{0: a}, []float64{0}},
-		"no limit":                           {aEver, script{0: a}, nil},
-		"a limit past the clock's range":     {"{operator: Exists, tolerationSeconds: 9000000000000000000}", script{0: a}, nil},
-		"a limit counts from the taint":      {a30, script{5 * s: a}, []float64{35}},
-		"a negative limit is now":            {"{key: a, operator: Exists, tolerationSeconds: -1}", script{5 * s: a}, []float64{5}},
+		"untolerated":                    {"", script{5 * s: a}, []float64{5}},
+		"NoSchedule deletes nothing":     {"", script{0: {{Key: "a", Effect: corev1.TaintEffectNoSchedule}}}, nil},
+		"one of two untolerated":         {aEver, script{0: both}, []float64{0}},
+		"another value":                  {"{key: a, value: z}", script{0: a}, []float64{0}},
+		"another effect":                 {"{key: a, operator: Exists, effect: NoSchedule}", script{0: a}, []float64{0}},
+		"no limit":                       {aEver, script{0: a}, nil},
+		"a limit past the clock's range": {"{operator: Exists, tolerationSeconds: 9000000000000000000}", script{0: a}, nil},
+		"a limit counts from the taint":  {a30, script{5 * s: a}, []float64{35}},
+		"a negative limit is now": {
+			"{key: a, operator: Exists, tolerationSeconds: -1}", script{5 * s: a}, []float64{5},
+		},
 		"the first match, not the least":     {a90 + a30, script{0: a}, []float64{90}},
 		"the first match, even for ever":     {aEver + a30, script{0: a}, nil},
 		"the least of several taints":        {a30 + b10, script{0: both}, []float64{10}},
@@ -71,9 +75,12 @@ func TestWhenAPodIsDeleted(t *testing.T) {
 		"no taint left cancels it":           {a30, script{0: a, 29 * s: nil}, nil},
 		"a later taint starts from zero":     {a30, script{0: a, 20 * s: nil, 25 * s: a}, []float64{55}},
 		"the default of 300s survives swaps": {"", script{0: notReady, 100 * s: unreachable}, []float64{300}},
-		"a former key tolerates nothing":     {"{key: node.alpha.kubernetes.io/unreachable, operator: Exists}", script{0: unreachable}, []float64{300}},
+		"a former key tolerates nothing": {
+			"{key: node.alpha.kubernetes.io/unreachable, operator: Exists}", script{0: unreachable}, []float64{300},
+		},
 	} {
-		assert.Equal(t, modeltest.Seconds(c.want...), deletions(modeltest.Deployment("web", 1, "tolerations: ["+c.tolerations+"]"), c.changes), name)
+		assert.Equal(t, modeltest.Seconds(c.want...),
+			deletions(modeltest.Deployment("web", 1, "tolerations: ["+c.tolerations+"]"), c.changes), name)
 	}
 }
 

@@ -77,5 +77,7 @@ func startDaemonSets(c *cluster.Cluster, limit engine.Bucket) {
 }
 
 func expels(n *cluster.Node, w *cluster.Workload) bool {
-	return slices.ContainsFunc(n.Taints.List, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute && !w.Tolerates(t) })
+	return slices.ContainsFunc(n.Taints.List, func(t corev1.Taint) bool {
+		return t.Effect == corev1.TaintEffectNoExecute && !w.Tolerates(t)
+	})
 }

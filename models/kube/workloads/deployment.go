@@ -47,7 +47,9 @@ func (d *deployment) sync() time.Duration {
 		d.scale(surge)
 	}
 	d.sizedFor, d.ceiling = d.Wanted, d.Wanted+surge
-	old := slices.DeleteFunc(slices.Clone(d.Revisions), func(w *cluster.Workload) bool { return w == d.Latest || w.Size+len(w.Pods) == 0 })
+	old := slices.DeleteFunc(slices.Clone(d.Revisions), func(w *cluster.Workload) bool {
+		return w == d.Latest || w.Size+len(w.Pods) == 0
+	})
 	if len(old) == 0 {
 		d.c.Resize(d.Latest, d.Wanted)
 		return engine.Never
@@ -128,7 +130,8 @@ func (d *deployment) scale(surge int) {
 	if len(active) == 1 {
 		d.c.Resize(active[0], d.Wanted)
 	}
-	if len(active) <= 1 || d.Latest.Strategy.Recreate || d.Latest.Size == d.Wanted && d.Wanted > 0 && d.available(d.Latest) == d.Wanted {
+	if len(active) <= 1 || d.Latest.Strategy.Recreate ||
+		d.Latest.Size == d.Wanted && d.Wanted > 0 && d.available(d.Latest) == d.Wanted {
 		return
 	}
 	ceiling := d.Wanted + surge

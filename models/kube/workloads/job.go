@@ -28,7 +28,8 @@ type job struct {
 	deadline time.Duration
 	backoff  time.Duration
 	resumeAt time.Duration
-	// exiting are the terminating pods that do not count until they are gone, and whether each has the condition DisruptionTarget.
+	// exiting are the terminating pods that do not count until they are gone, and whether each has the condition
+	// DisruptionTarget.
 	exiting map[*cluster.Pod]bool
 }
 

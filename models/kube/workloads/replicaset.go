@@ -52,7 +52,8 @@ func rankVictims(w *cluster.Workload, now time.Duration) []*cluster.Pod {
 		if since(a) == since(b) {
 			return 0
 		}
-		return cmp.Or(cmp.Compare(bits.Len64(uint64(now-since(a))), bits.Len64(uint64(now-since(b)))), cmp.Compare(a.UID, b.UID))
+		return cmp.Or(cmp.Compare(bits.Len64(uint64(now-since(a))), bits.Len64(uint64(now-since(b)))),
+			cmp.Compare(a.UID, b.UID))
 	}
 	readyAt := func(p *cluster.Pod) time.Duration {
 		if p.Ready {

@@ -30,7 +30,9 @@ func TestAPodIsReplacedWhenDeletedButNotWhenUnready(t *testing.T) {
 
 func TestPodsAreCreatedAt20ASecondAfterABurstOf30(t *testing.T) {
 	lag := modeltest.New(1).APIDelay
-	for instant, want := range map[bool][]time.Duration{false: {lag, lag + 50*time.Millisecond, lag + 5*time.Second}, true: modeltest.Seconds(0, 0, 0)} {
+	for instant, want := range map[bool][]time.Duration{
+		false: {lag, lag + 50*time.Millisecond, lag + 5*time.Second}, true: modeltest.Seconds(0, 0, 0),
+	} {
 		w := modeltest.New(1)
 		created := w.Times(cluster.PodCreated)
 		workloads.Start(w.Cluster, instant)
@@ -121,5 +123,6 @@ func TestOrphansCountAsReplicasUntilCollected(t *testing.T) {
 		assert.Equal(t, []time.Duration{(*gone)[0] + w.APIDelay, (*gone)[1] + w.APIDelay}, *created)
 		seen[(*gone)[0].Truncate(10*time.Second)] = true
 	}
-	assert.Equal(t, map[time.Duration]bool{40 * time.Second: true, 50 * time.Second: true}, seen, "the next 20s pass, then 40s of quarantine")
+	assert.Equal(t, map[time.Duration]bool{40 * time.Second: true, 50 * time.Second: true},
+		seen, "the next 20s pass, then 40s of quarantine")
 }

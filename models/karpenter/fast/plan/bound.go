@@ -31,5 +31,6 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 	for _, e := range p.waiting {
 		add(e)
 	}
-	return displaced[cluster.Pods] > 0 && !slices.ContainsFunc(p.dynamic, func(t *Template) bool { return p.anyCheaper(t.root, &displaced, price) })
+	return displaced[cluster.Pods] > 0 &&
+		!slices.ContainsFunc(p.dynamic, func(t *Template) bool { return p.anyCheaper(t.root, &displaced, price) })
 }

@@ -111,7 +111,8 @@ func (p *Planner) available(n *Node) bool {
 
 // recentlyChanged reports whether the node's consolidateAfter has yet to run out.
 func (n *Node) recentlyChanged(now time.Duration) bool {
-	return !n.Grouped && n.pool.consolidateAfter != nil && now-n.IdleSince < *n.pool.consolidateAfter && n.Reached(cluster.Initialized)
+	return !n.Grouped && n.pool.consolidateAfter != nil && now-n.IdleSince < *n.pool.consolidateAfter &&
+		n.Reached(cluster.Initialized)
 }
 
 func (k *podClass) protects(pod *cluster.Pod, now time.Duration) bool {

@@ -77,7 +77,9 @@ type daemon struct {
 const unlimited = math.MaxInt64 / 2
 
 func newCatalog(p *Planner) *catalog {
-	c := &catalog{interned: map[string]*labelRequirements{}, topologyKeys: map[string]*topologyKey{}, identities: map[string]int{}}
+	c := &catalog{
+		interned: map[string]*labelRequirements{}, topologyKeys: map[string]*topologyKey{}, identities: map[string]int{},
+	}
 	p.catalog = c
 	for i, pool := range p.fleet.Pools {
 		t := p.newTemplate(pool)
@@ -124,7 +126,8 @@ func (p *Planner) Template(pool string) *Template {
 func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 	t := &Template{
 		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classObject: pool.Class.Object,
-		taints: p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints), limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
+		taints:  p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints),
+		limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
 	}
 	if !pool.Static() {
 		t.consolidateAfter = pool.Object.Spec.Disruption.ConsolidateAfter.Duration
@@ -188,7 +191,8 @@ func (p *Planner) runsOn(d *daemon, t *Template, m *ec2.Model) bool {
 		return false
 	}
 	for key, r := range v.strict {
-		if values := p.valuesOf(m, key); len(values) > 0 && !slices.ContainsFunc(values, r.Has) || slices.Contains(ec2.ModelLabels, key) && !m.Meets(r) {
+		values := p.valuesOf(m, key)
+		if len(values) > 0 && !slices.ContainsFunc(values, r.Has) || slices.Contains(ec2.ModelLabels, key) && !m.Meets(r) {
 			return false
 		}
 	}

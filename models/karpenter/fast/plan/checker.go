@@ -62,7 +62,8 @@ func (s *DecisionChecker) compare(topic, subject, real, fast string) {
 // See implements karpenter.DecisionObserver.
 func (s *DecisionChecker) See(n *cluster.Node, marks karpenter.Marks) {
 	node := s.p.Node(n)
-	node.DriftedAt, node.IdleSince, node.outsideCost, node.NominatedUntil = marks.DriftedAt, marks.IdleSince, marks.DisruptionCost, s.p.c.Now()
+	node.DriftedAt, node.IdleSince, node.outsideCost = marks.DriftedAt, marks.IdleSince, marks.DisruptionCost
+	node.NominatedUntil = s.p.c.Now()
 	if marks.Nominated {
 		node.NominatedUntil++
 	}
@@ -80,7 +81,8 @@ func (s *DecisionChecker) Provisioned(d karpenter.Decision) {
 func (s *DecisionChecker) Listed(m karpenter.Method, round int, candidates []*cluster.Node, budgets map[string]int) {
 	s.p.Round = round
 	s.candidates, s.budgets = s.p.Candidates(m), s.p.Budgets(m)
-	s.compare("candidates", " of "+m.String(), cmp.Or(names(candidates), nothing), cmp.Or(names(clusterNodes(s.candidates)), nothing))
+	s.compare("candidates", " of "+m.String(), cmp.Or(names(candidates), nothing),
+		cmp.Or(names(clusterNodes(s.candidates)), nothing))
 	if len(candidates) > 0 {
 		own := map[string]int{}
 		for _, t := range s.p.pools {
@@ -227,5 +229,7 @@ func names(nodes []*cluster.Node) string {
 }
 
 func sortedNames(nodes []*cluster.Node) string {
-	return names(slices.SortedFunc(slices.Values(nodes), func(a, b *cluster.Node) int { return strings.Compare(a.Name, b.Name) }))
+	return names(slices.SortedFunc(slices.Values(nodes), func(a, b *cluster.Node) int {
+		return strings.Compare(a.Name, b.Name)
+	}))
 }

@@ -78,7 +78,8 @@ func (p *Planner) addToClaim(pod *cluster.Pod, v *relaxedPod, claim *target) boo
 }
 
 // addWithin adds a pod to a claim if the narrowed requirements leave a domain, and a type that holds the requests.
-func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod, claim *target, t *labelRequirements, requests *cluster.Resources) bool {
+func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod,
+	claim *target, t *labelRequirements, requests *cluster.Resources) bool {
 	t = p.constrain(pod, v, claim, t)
 	if t == nil {
 		return false
@@ -125,7 +126,10 @@ type Order struct {
 // order turns a simulated claim into an Order, or returns nil if its cheapest types do not meet minValues.
 func (p *Planner) order(claim *target) *Order {
 	t := claim.reqs
-	o := &Order{Template: t.template, reqs: t, types: t.fitting(claim.allowed, &claim.requests), requests: claim.requests, pods: len(claim.placed)}
+	o := &Order{
+		Template: t.template, reqs: t, types: t.fitting(claim.allowed, &claim.requests),
+		requests: claim.requests, pods: len(claim.placed),
+	}
 	if t.choice.Spot { // some types are not sold as spot, so the order by price may differ
 		p.sortByPrice(t, o.types)
 	}

@@ -199,7 +199,9 @@ func (p *Planner) cheapTypes(t *labelRequirements) []*cheapType {
 // Validate returns the nodes of a plan that may still go, after the wait.
 func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
 	budgets := p.Budgets(m)
-	still := slices.DeleteFunc(p.Candidates(m), func(n *Node) bool { return !slices.Contains(plan.Remove, n) || !budgets.spend(n) })
+	still := slices.DeleteFunc(p.Candidates(m), func(n *Node) bool {
+		return !slices.Contains(plan.Remove, n) || !budgets.spend(n)
+	})
 	if m == karpenter.Emptiness {
 		return still
 	}

@@ -64,7 +64,8 @@ func (p *Planner) OverLimits(pool string) bool {
 func (p *Planner) Replace(n *Node) (*Plan, cluster.Cause) {
 	candidates := p.sim.single[:]
 	candidates[0] = n
-	if plan := p.search(candidates, func() *Plan { return p.planOf(p.simulate(forDrift, candidates), candidates) }); plan != nil {
+	plan := p.search(candidates, func() *Plan { return p.planOf(p.simulate(forDrift, candidates), candidates) })
+	if plan != nil {
 		plan.Remove = []*Node{n}
 		return plan, ""
 	}

@@ -110,8 +110,10 @@ func New(fleet *karpenter.Fleet, noShortcuts bool) *Planner {
 	}, cluster.PDBChanged)
 	c.On(func(cluster.Event) { p.stale = true }, cluster.PDBDeleted, cluster.PodNominated)
 	c.On(func(e cluster.Event) { p.add(e.Node) }, cluster.ClaimCreated)
-	c.On(p.follow, cluster.Launched, cluster.NodeCreated, cluster.Registered, cluster.Initialized, cluster.ConditionChanged, cluster.TaintAdded, cluster.TaintRemoved,
-		cluster.ClaimDeleting, cluster.NodeGone, cluster.ClaimGone, cluster.PodUnschedulable, cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
+	c.On(p.follow, cluster.Launched, cluster.NodeCreated, cluster.Registered,
+		cluster.Initialized, cluster.ConditionChanged, cluster.TaintAdded, cluster.TaintRemoved,
+		cluster.ClaimDeleting, cluster.NodeGone, cluster.ClaimGone, cluster.PodUnschedulable,
+		cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
 	return p
 }
 
@@ -183,7 +185,8 @@ func (n *Node) lastingTaints() []corev1.Taint {
 		taints = n.Taints.List
 	}
 	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool {
-		return scheduling.IsKnownEphemeralTaint(&t) || slices.ContainsFunc(n.Spec.Spec.StartupTaints, func(s corev1.Taint) bool { return s.MatchTaint(&t) })
+		return scheduling.IsKnownEphemeralTaint(&t) ||
+			slices.ContainsFunc(n.Spec.Spec.StartupTaints, func(s corev1.Taint) bool { return s.MatchTaint(&t) })
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -68,7 +69,8 @@ func (p *Planner) addPodClasses() {
 	for _, w := range p.c.Workloads {
 		k := &podClass{
 			Workload: w, evictionCost: max(0, disruption.EvictionCost(noLogs, w.Admitted)), protection: karpenter.Protection(w),
-			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted), ports: scheduling.GetHostPorts(w.Admitted),
+			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted),
+			ports: scheduling.GetHostPorts(w.Admitted),
 			zonal: w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0, volumeZones: p.allowedByVolumes(w),
 		}
 		p.podClasses = append(p.podClasses, k)
@@ -90,7 +92,8 @@ func (p *Planner) addPodClasses() {
 		}
 	}
 	larger := func(a, b *podClass) int {
-		return cmp.Or(cmp.Compare(b.Requests[cluster.CPU], a.Requests[cluster.CPU]), cmp.Compare(b.Requests[cluster.Memory], a.Requests[cluster.Memory]))
+		return cmp.Or(cmp.Compare(b.Requests[cluster.CPU], a.Requests[cluster.CPU]),
+			cmp.Compare(b.Requests[cluster.Memory], a.Requests[cluster.Memory]))
 	}
 	sorted := slices.SortedFunc(slices.Values(p.podClasses), larger)
 	for _, k := range p.podClasses {
@@ -101,18 +104,21 @@ func (p *Planner) addPodClasses() {
 
 // ignored reports whether a pod asks for a node that Karpenter will not make, or for a label that it reserves.
 func ignored(pod *corev1.Pod) bool {
-	if r := scheduling.NewPodRequirements(pod.DeepCopy())[karpv1.NodePoolLabelKey]; r != nil && r.Operator() == corev1.NodeSelectorOpDoesNotExist {
+	pool := scheduling.NewPodRequirements(pod.DeepCopy())[karpv1.NodePoolLabelKey]
+	if pool != nil && pool.Operator() == corev1.NodeSelectorOpDoesNotExist {
 		return true
 	}
 	var rules []corev1.NodeSelectorRequirement
 	for key, value := range pod.Spec.NodeSelector {
-		rules = append(rules, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}})
+		rules = append(rules,
+			corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}})
 	}
 	for _, term := range requiredTerms(pod) {
 		rules = append(rules, term.MatchExpressions...)
 	}
 	return slices.ContainsFunc(rules, func(r corev1.NodeSelectorRequirement) bool {
-		return karpv1.ValidateRequirement(noLogs, karpv1.NodeSelectorRequirementWithMinValues{Key: r.Key, Operator: r.Operator, Values: r.Values}) != nil
+		return karpv1.ValidateRequirement(noLogs,
+			karpv1.NodeSelectorRequirementWithMinValues{Key: r.Key, Operator: r.Operator, Values: r.Values}) != nil
 	})
 }
 
@@ -124,7 +130,9 @@ func (p *Planner) strictest(k *podClass) *relaxedPod {
 }
 
 func (p *Planner) newRelaxedPod(k *podClass, pod *corev1.Pod, softTolerant bool) *relaxedPod {
-	v := &relaxedPod{podClass: k, id: p.relaxedPods, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant}
+	v := &relaxedPod{
+		podClass: k, id: p.relaxedPods, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant,
+	}
 	p.relaxedPods++
 	v.requirements = v.strict
 	if !p.fleet.IgnorePreferences {
@@ -165,7 +173,8 @@ func (v *relaxedPod) strictDomains(tk *topologyKey) *domainSet {
 }
 
 func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
-	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil &&
+		a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
 	return nil
@@ -183,15 +192,18 @@ func dropRequiredTerm(pod *corev1.Pod) bool {
 // dropPreference gives up one soft rule: pod affinity first, then anti-affinity, node affinity and spread.
 func dropPreference(pod *corev1.Pod) bool {
 	podWeight := func(t corev1.WeightedPodAffinityTerm) int32 { return t.Weight }
-	if a := pod.Spec.Affinity; a != nil {
-		if a.PodAffinity != nil && dropWeightiest(&a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution, podWeight) ||
-			a.PodAntiAffinity != nil && dropWeightiest(&a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution, podWeight) ||
-			a.NodeAffinity != nil && dropWeightiest(&a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution, func(t corev1.PreferredSchedulingTerm) int32 { return t.Weight }) {
-			return true
-		}
+	nodeWeight := func(t corev1.PreferredSchedulingTerm) int32 { return t.Weight }
+	a := lo.FromPtr(pod.Spec.Affinity)
+	near, apart, node := a.PodAffinity, a.PodAntiAffinity, a.NodeAffinity
+	if near != nil && dropHeaviest(&near.PreferredDuringSchedulingIgnoredDuringExecution, podWeight) ||
+		apart != nil && dropHeaviest(&apart.PreferredDuringSchedulingIgnoredDuringExecution, podWeight) ||
+		node != nil && dropHeaviest(&node.PreferredDuringSchedulingIgnoredDuringExecution, nodeWeight) {
+		return true
 	}
 	spreads := pod.Spec.TopologySpreadConstraints
-	i := slices.IndexFunc(spreads, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.ScheduleAnyway })
+	i := slices.IndexFunc(spreads, func(c corev1.TopologySpreadConstraint) bool {
+		return c.WhenUnsatisfiable == corev1.ScheduleAnyway
+	})
 	if i >= 0 {
 		// The last takes its place, which decides the one to go next.
 		spreads[i] = spreads[len(spreads)-1]
@@ -200,7 +212,7 @@ func dropPreference(pod *corev1.Pod) bool {
 	return i >= 0
 }
 
-func dropWeightiest[Term corev1.WeightedPodAffinityTerm | corev1.PreferredSchedulingTerm](terms *[]Term, weight func(Term) int32) bool {
+func dropHeaviest[Term any](terms *[]Term, weight func(Term) int32) bool {
 	if len(*terms) == 0 {
 		return false
 	}

@@ -71,7 +71,9 @@ func (p *Planner) intern(template *Template, requirements scheduling.Requirement
 		if template != nil {
 			t.choice = p.fleet.Cloud.ChoiceFor(template.models, requirements, cluster.Resources{})
 			t.choice.Hidden = p.fleet.Hidden()
-			t.minValues = slices.DeleteFunc(requirements.Values(), func(r *scheduling.Requirement) bool { return r.MinValues == nil })
+			t.minValues = slices.DeleteFunc(requirements.Values(), func(r *scheduling.Requirement) bool {
+				return r.MinValues == nil
+			})
 		}
 		p.interned[key] = t
 	}
@@ -159,7 +161,8 @@ func (t *labelRequirements) holds(requests *cluster.Resources) bool {
 		for _, i := range slices.Backward(slices.Collect(t.types().within(nil))) { // the dearest tend to be the largest
 			room := t.template.room(i)
 			if !slices.ContainsFunc(t.largestRooms, func(other cluster.Resources) bool { return room.Fits(&other) }) {
-				t.largestRooms = append(slices.DeleteFunc(t.largestRooms, func(other cluster.Resources) bool { return other.Fits(&room) }), room)
+				smaller := func(other cluster.Resources) bool { return other.Fits(&room) }
+				t.largestRooms = append(slices.DeleteFunc(t.largestRooms, smaller), room)
 			}
 		}
 	}

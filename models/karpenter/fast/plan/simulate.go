@@ -84,7 +84,8 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 			s.queue = append(s.queue, e)
 			sinceProgress++
 			if sinceProgress == len(s.queue)-next-1 {
-				s.failed = s.failed || slices.ContainsFunc(s.queue[next+1:], func(e queuedPod) bool { return e.origin != unbound })
+				s.failed = s.failed ||
+					slices.ContainsFunc(s.queue[next+1:], func(e queuedPod) bool { return e.origin != unbound })
 			}
 			continue
 		}
@@ -214,7 +215,8 @@ func (p *Planner) onNode(pod *cluster.Pod, v *relaxedPod, skipRecent bool) *targ
 			}
 			t = n.reqs
 		}
-		if n.excludedIn == s.run || skipRecent && n.recentlyChanged(p.c.Now()) || !v.tolerates(n.taints) || len(k.ports) > 0 && p.portTaken(&n.target, k) {
+		if n.excludedIn == s.run || skipRecent && n.recentlyChanged(p.c.Now()) || !v.tolerates(n.taints) ||
+			len(k.ports) > 0 && p.portTaken(&n.target, k) {
 			continue
 		}
 		t = p.narrow(t, v)
@@ -237,7 +239,9 @@ func (p *Planner) onNode(pod *cluster.Pod, v *relaxedPod, skipRecent bool) *targ
 
 func (p *Planner) portTaken(at *target, k *podClass) bool {
 	return slices.ContainsFunc(at.placed, func(other placement) bool { return portsConflict(k.ports, other.class.ports) }) ||
-		at.node != nil && slices.ContainsFunc(at.node.Pods, func(other *cluster.Pod) bool { return portsConflict(k.ports, p.podClasses[other.Workload.ID].ports) })
+		at.node != nil && slices.ContainsFunc(at.node.Pods, func(other *cluster.Pod) bool {
+			return portsConflict(k.ports, p.podClasses[other.Workload.ID].ports)
+		})
 }
 
 func (p *Planner) put(k *podClass, at *target, t *labelRequirements) *target {

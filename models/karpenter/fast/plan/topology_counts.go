@@ -243,7 +243,8 @@ func (p *Planner) domainsFor(try attempt, c *domainCounts, node *domainSet) []in
 		return p.oneOf(collect(func(domain, count int) bool { return count == best && node.allows(domain) }), try, c, 0)
 	case affinity:
 		near := collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) && node.allows(domain) })
-		if len(near) > 0 || !c.counted[v.ID] || len(collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) })) > 0 {
+		if len(near) > 0 || !c.counted[v.ID] ||
+			len(collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) })) > 0 {
 			return near
 		}
 		// The first of its group may go to one domain that suits the node, and one that may not.

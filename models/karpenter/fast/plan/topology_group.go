@@ -60,9 +60,8 @@ func (f *nodeFilter) admits(t *labelRequirements, taints *cluster.Taints) bool {
 	}
 	passes, ok := t.passes.Get(f.id)
 	if !ok {
-		passes = t.passes.Put(f.id, len(f.alternatives) == 0 || slices.ContainsFunc(f.alternatives, func(r scheduling.Requirements) bool {
-			return t.all().IsCompatible(r)
-		}))
+		compatible := func(r scheduling.Requirements) bool { return t.all().IsCompatible(r) }
+		passes = t.passes.Put(f.id, len(f.alternatives) == 0 || slices.ContainsFunc(f.alternatives, compatible))
 	}
 	return passes
 }
@@ -87,7 +86,8 @@ func (p *Planner) groupsOf(v *relaxedPod) (groups []*topologyGroup) {
 	return lo.UniqBy(groups, func(g *topologyGroup) int { return g.identity })
 }
 
-func (p *Planner) newGroup(r rule, key string, honorTaintsOf *relaxedPod, selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *topologyGroup {
+func (p *Planner) newGroup(r rule, key string, honorTaintsOf *relaxedPod,
+	selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *topologyGroup {
 	g := &topologyGroup{rule: r, counted: make([]bool, len(p.c.Workloads)), tallied: make([]bool, len(p.c.Workloads))}
 	for _, w := range p.c.Workloads {
 		g.counted[w.ID] = inScope(w) && w.SelectedBy(selector)
@@ -135,7 +135,9 @@ func (p *Planner) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstraint) 
 			delete(keys, these)
 		}
 	}
-	g := p.newGroup(spread, c.TopologyKey, f.tolerating, c.LabelSelector, func(w *cluster.Workload) bool { return w.Namespace == v.Namespace })
+	g := p.newGroup(spread, c.TopologyKey, f.tolerating, c.LabelSelector, func(w *cluster.Workload) bool {
+		return w.Namespace == v.Namespace
+	})
 	g.maxSkew = int(c.MaxSkew)
 	if c.MinDomains != nil {
 		g.minDomains = int(*c.MinDomains)
@@ -163,7 +165,8 @@ func (p *Planner) addInverseGroups(k *podClass) {
 		if !a.Anti || a.Weight > 0 {
 			continue
 		}
-		g := p.newGroup(inverseAntiAffinity, a.TopologyKey, &relaxedPod{podClass: k}, nil, func(*cluster.Workload) bool { return false })
+		none := func(*cluster.Workload) bool { return false }
+		g := p.newGroup(inverseAntiAffinity, a.TopologyKey, &relaxedPod{podClass: k}, nil, none)
 		// A terminating pod no longer counts for its own rules, yet still keeps others away.
 		g.running = p.c.Tally(true, func(w *cluster.Workload) bool { return w == k.Workload })
 		g.owner, g.counted[k.ID], g.tallied[k.ID], g.constrains = k, true, true, make([]bool, len(p.c.Workloads))
