@@ -1,7 +1,3 @@
-// Package engine is the discrete-event kernel: a virtual clock, an event queue,
-// timers, coroutines and seeded randomness. It knows nothing of Kubernetes.
-//
-// It is not part of driftsim's public API.
 package engine
 
 import (

@@ -1,8 +1,3 @@
-// Package cluster is the state of the modelled world, kept compact: nodes, pods,
-// workloads and PDBs. Its fields are for reading. Every change goes through a
-// method of Cluster, a verb, which emits an Event.
-//
-// It is not part of driftsim's public API.
 package cluster
 
 import (

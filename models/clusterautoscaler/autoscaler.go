@@ -1,12 +1,3 @@
-// Package clusterautoscaler is a model of the Kubernetes Cluster Autoscaler on
-// AWS, with its ProvisioningRequests. The real one cannot be linked as a
-// library, so this is written after its source, as of Version.
-//
-// Where upstream walks a map, the model takes nodes in order of joining and
-// requests in order of creation. It keeps no hints from one scan to the next, so
-// a scan of an unchanged cluster finds what the last one did, and is slept through.
-//
-// It is not part of driftsim's public API.
 package clusterautoscaler
 
 import (

@@ -1,9 +1,3 @@
-// Package ec2 models the cloud: instance types and what of them is allocatable,
-// offerings and prices, the choice that a launch makes, and an instance's life.
-// It follows the AWS provider of Karpenter v1.14.1. Every type is sold in every
-// zone. This is EC2's side of things: what an autoscaler knows of it is the autoscaler's.
-//
-// It is not part of driftsim's public API.
 package ec2
 
 import (

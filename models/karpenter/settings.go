@@ -1,7 +1,3 @@
-// Package karpenter holds what every Karpenter engine shares: its settings, the
-// NodePools and node classes of a run, budgets, and the pacing of drift.
-//
-// It is not part of driftsim's public API.
 package karpenter
 
 import "time"

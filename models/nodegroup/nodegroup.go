@@ -1,9 +1,3 @@
-// Package nodegroup models EKS managed node groups, each an Auto Scaling group of one
-// instance type. A group keeps as many instances as its target says; what sets the target
-// is elsewhere. Left out are rolling updates, the rebalancing of zones, and EC2's health
-// checks: a broken node stays for as long as its instance runs.
-//
-// It is not part of driftsim's public API.
 package nodegroup
 
 import (

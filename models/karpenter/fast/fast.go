@@ -1,8 +1,3 @@
-// Package fast is Karpenter written for the compact world. Package plan makes
-// its decisions; this one is the controllers around them, as timers that keep
-// the real controllers' rhythm and sleep through polls that would find nothing.
-//
-// It is not part of driftsim's public API.
 package fast
 
 import (

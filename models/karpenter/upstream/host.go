@@ -1,9 +1,3 @@
-// Package upstream hosts the unmodified controllers of sigs.k8s.io/karpenter in
-// virtual time. It mirrors the modelled world into an in-memory API server,
-// runs the controllers against that on the engine's clock, and turns their
-// writes back into verbs of the cluster.
-//
-// It is not part of driftsim's public API.
 package upstream
 
 import (

@@ -1,7 +1,3 @@
-// Package drain is kubectl drain --ignore-daemonsets --delete-emptydir-data.
-// It leaves out the client's rate limit and the second between its looks at a terminating pod.
-//
-// It is not part of driftsim's public API.
 package drain
 
 import (

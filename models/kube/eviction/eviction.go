@@ -1,6 +1,3 @@
-// Package eviction is the API server's Eviction subresource.
-//
-// It is not part of driftsim's public API.
 package eviction
 
 import "github.com/driftsim/driftsim/models/cluster"

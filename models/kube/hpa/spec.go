@@ -1,11 +1,3 @@
-// Package hpa is the HorizontalPodAutoscaler controller, with the default flags
-// of kube-controller-manager.
-//
-// A workload's load is shared evenly by its Ready pods, up to their limits, and
-// is seen at once. Real metrics are some tens of seconds old, pods use something
-// when idle and much while they start, and load that is not served may come back.
-//
-// It is not part of driftsim's public API.
 package hpa
 
 import (

@@ -1,12 +1,3 @@
-// Package kubelet takes bound pods through their life: image pull, start-up,
-// probes, warm-up, and the stop sequence.
-//
-// Every pod pays its whole image pull, although a real node caches images and
-// concurrent pulls share its bandwidth. Containers fail only when a probe kills
-// them before they have started. A pod that the scenario makes unhealthy gets as
-// far as its reason allows, and its restarts are not followed.
-//
-// It is not part of driftsim's public API.
 package kubelet
 
 import (

@@ -1,12 +1,3 @@
-// Package nodelifecycle is the node lifecycle controller of Kubernetes 1.34, with
-// the cloud controller that removes the Node of an instance that is gone.
-//
-// It concerns every boot too: the NoExecute taint goes only on the next 5 s pass,
-// and Karpenter waits for that before it calls a node initialized. A node that is
-// retired after a drain is not followed, although a real one turns Unknown if its
-// instance takes long enough to end.
-//
-// It is not part of driftsim's public API.
 package nodelifecycle
 
 import (

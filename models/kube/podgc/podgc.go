@@ -1,6 +1,3 @@
-// Package podgc is the pod garbage collector, which removes the pods that no kubelet will.
-//
-// It is not part of driftsim's public API.
 package podgc
 
 import (

@@ -1,11 +1,3 @@
-// Package scheduler is kube-scheduler with its default profile. It binds pods
-// by its own filters and scores and knows nothing of an autoscaler's plans.
-//
-// A failed pod is retried as soon as something changes, without back-off, as
-// from Kubernetes 1.33 when the scheduler has nothing else to do. Limits on
-// volumes per node and the ImageLocality score are not modelled.
-//
-// It is not part of driftsim's public API.
 package scheduler
 
 import (

@@ -1,8 +1,3 @@
-// Package tainteviction is the controller that deletes pods from nodes with
-// NoExecute taints. It heeds no PDB, priority or rate limit. The real one keeps
-// its timers in memory and begins them again when it restarts; this one never does.
-//
-// It is not part of driftsim's public API.
 package tainteviction
 
 import (

@@ -1,8 +1,3 @@
-// Package workloads is the part of kube-controller-manager that keeps pods in
-// being: the Deployment, ReplicaSet, StatefulSet, DaemonSet, Job and CronJob controllers.
-// Only a Deployment's template ever changes.
-//
-// It is not part of driftsim's public API.
 package workloads
 
 import (

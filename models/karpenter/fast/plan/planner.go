@@ -1,9 +1,3 @@
-// Package plan makes Karpenter's decisions on the compact world: what to launch
-// for pending pods, and which nodes to disrupt. It reads the cluster and changes
-// nothing in it. Package fast acts on its plans; DecisionChecker holds them to the real
-// controllers'.
-//
-// It is not part of driftsim's public API.
 package plan
 
 import (

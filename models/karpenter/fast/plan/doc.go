@@ -1,0 +1,50 @@
+// Package plan makes Karpenter's decisions on the compact world: what to launch for pending pods, and which nodes to
+// disrupt. It follows the scheduler and the disruption methods of Karpenter v1.14.1. It reads the cluster and changes
+// nothing in it. Package fast acts on its plans, and DecisionChecker compares them with the real controllers'.
+//
+// # One drift decision
+//
+//  1. Eligible lists the drifted nodes that are initialized, not leaving or nominated, and not held by a PDB or
+//     do-not-disrupt. InOrder sorts them, and Budgets says how many each pool may lose. Package fast then calls
+//     Replace for one candidate after another, until one has a plan.
+//  2. simulate queues the candidate's pods with the pending pods and those of nodes that are already leaving: largest
+//     first, then oldest, then by UID.
+//  3. place tries each pod on the nodes with room, then on the simulation's claims, then on a new claim of each pool
+//     in order of weight. If none takes it, the pod gives up one preference (relaxedPod) and is tried again.
+//  4. Each try checks taints, room and host ports. narrow adds the pod's requirements to the target's
+//     labelRequirements, and constrain narrows those to the domains that each topologyGroup allows, given its
+//     domainCounts. A claim must be left with an instance type that holds all its pods.
+//  5. The simulation fails if a pod that has a node would have none, or if one of the candidate's would go to a node
+//     that is not initialized. Otherwise planOf returns a Plan: the node to remove, an Order for each claim, and the
+//     nodes to nominate.
+//
+// Provisioning is steps 2 to 5 with no candidate. Consolidation adds that at most one claim, a cheaper one, may
+// result.
+//
+// # Caches
+//
+//	Cache                              Holds                                  Cleared by
+//	catalog                            Templates, podClasses, topologyGroups  a change to a pool or node class, or a
+//	                                   and every labelRequirements            workload that is added or deleted
+//	labelRequirements: byPod,          what narrowing gives, and what the     only with the catalog
+//	  byDomains, domainSets, passes    requirements allow
+//	labelRequirements: offered,        the instance types on offer            ForgetOfferings, when an offering is
+//	  largestRooms, cheapTypes                                                hidden or shown
+//	view                               nodes with room, waiting pods, and     stale: the events that New follows,
+//	                                   each pool's use                        and Mark
+//	Node: room, movable, cost          what depends on one node               dirty: an event on that node; a new catalog
+//	podClass.fitsOn, domainCounts.base nodes that fit; running pods by domain the next version of the view
+//	domainCounts, targets,             the state of one simulation            the next simulation's run number, and begin
+//	  relaxedPod.failedAt
+//	Planner.sorted                     the last order of candidates           different sort keys
+//
+// A simulation also stops as soon as its answer is known, and cannotBeCheaper rules out most of consolidation's
+// without running them. Tests require the same events from a planner with noShortcuts.
+//
+// # Where it differs
+//
+// Ties that upstream leaves to map order are broken by the seed and Planner.Round. Under the Balanced policy, the
+// disruption cost of nodes that are not candidates is estimated, so a decision near the threshold can differ.
+// DecisionChecker is given the real figure, so only whole runs show this. A move that scores exactly the threshold is
+// made; upstream, rounding decides.
+package plan
