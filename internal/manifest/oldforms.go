@@ -5,6 +5,9 @@ import (
 )
 
 // The forms of Kubernetes 1.5 are accepted by a cluster of today, and mean nothing to it.
+// The sources are the release note of kubernetes/kubernetes#38957 for tolerations, the removed feature gate
+// AffinityInAnnotations (which could bring affinity back until 1.8), the API server's own warning for critical-pod,
+// and the taint keys that the node controller sets.
 
 var oldAnnotations = []struct{ key, warning string }{
 	{"scheduler.alpha.kubernetes.io/tolerations",
