@@ -11,30 +11,37 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/driftsim/driftsim/report/internal/digest"
+	"github.com/driftsim/driftsim/report/internal/resulttest"
+	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 const markup = "a|b `c` <img src=x> @team #12 [d](e) *f* _g_ ~h~ $i$ :tada: \\ &amp; www.example.invalid ]]> \x00\x1b\uFFFE\n# j"
 
 func comparisonNamed(name string, changes int) *result.Comparison {
-	c := &result.Comparison{Engine: "fast", Scenario: name, Base: name, New: name, Tolerance: 0.05, Confidence: 0.95, Missing: []string{name}}
+	c := &result.Comparison{Engine: "fast", Scenario: name, Base: name, New: name, Tolerance: 0.05, Confidence: 0.95,
+		Missing: []string{name}}
+	findings := []result.Finding{result.Regression, result.Unclear, result.Improvement, result.Tolerated, result.Noise}
 	for i := range changes {
 		c.Changes = append(c.Changes, result.Change{
 			Settings: map[string]string{"v": name + strconv.Itoa(i)}, Measure: "minReady:" + name,
-			Finding: byGravity[i%len(byGravity)], Seeds: 5, Base: 10, New: 8, Low: new(-3.0), High: new(-1.0), SeedsNeeded: 9,
+			Finding: findings[i%len(findings)], Seeds: 5, Base: 10, New: 8, Low: new(-3.0), High: new(-1.0), SeedsNeeded: 9,
 		})
 	}
 	return c
 }
 
 func TestMarkdownKeepsNamesAsText(t *testing.T) {
-	run := finishedRun(600)
+	run := resulttest.FinishedRun(600)
 	run.Scenario, run.Warnings, run.Workloads[markup] = markup, []string{markup}, result.Workload{Replicas: 1, Evictions: 1}
 	var comparison strings.Builder
 	require.NoError(t, ComparisonMarkdown(&comparison, comparisonNamed(markup, 2)))
-	sweep := sweepOf(func(int) []result.Run { return runsAround(600) }, axis("v", markup, "- b"))
+	sweep := resulttest.SweepOf(func(int) []result.Run { return resulttest.RunsAround(600) },
+		resulttest.Axis("v", markup, "- b"))
 	for _, text := range []string{comparison.String(), written(t, RunMarkdown, &run), written(t, SweepMarkdown, sweep)} {
-		assert.Contains(t, html.UnescapeString(regexp.MustCompile(`</?code>`).ReplaceAllString(text, "")), Printable(markup))
+		assert.Contains(t, html.UnescapeString(regexp.MustCompile(`</?code>`).ReplaceAllString(text, "")),
+			words.Printable(markup))
 		outside := regexp.MustCompile(`<code>([\pL\pN/, -]|&#\d+;)*</code>`).ReplaceAllString(text, "")
 		assert.NotRegexp(t, "a\\||[`@*_~\\[\\]]|<img|#12|\\$i|:tada:|&amp|www\\.|\n# j", outside)
 	}
@@ -71,13 +78,13 @@ func TestJUnitCountsWhatFailsAndKeepsNamesAsText(t *testing.T) {
 		require.NoError(t, ComparisonJUnit(&text, c))
 		suite := suiteOf(t, text.String())
 		assert.Equal(t, want, []int{suite.Tests, suite.Failures, suite.Skipped})
-		assert.Contains(t, suite.Cases[0].Failure.Message, Printable(markup))
+		assert.Contains(t, suite.Cases[0].Failure.Message, words.Printable(markup))
 	}
 }
 
 func TestJUnitNeverPassesWhatWasNotChecked(t *testing.T) {
-	assert.Equal(t, 1, suiteOf(t, written(t, RunJUnit, new(finishedRun(60)))).Skipped)
-	sweep := sweepOf(func(int) []result.Run { return nil }, axis(budgetAxis, "1"))
+	assert.Equal(t, 1, suiteOf(t, written(t, RunJUnit, new(resulttest.FinishedRun(60)))).Skipped)
+	sweep := resulttest.SweepOf(func(int) []result.Run { return nil }, resulttest.Axis(digest.BudgetAxis, "1"))
 	sweep.Interrupted = true
 	assert.Equal(t, 1, suiteOf(t, written(t, SweepJUnit, sweep)).Errors)
 }

@@ -7,12 +7,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/driftsim/driftsim/report/internal/digest"
+	"github.com/driftsim/driftsim/report/internal/resulttest"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 func TestSweepCSV(t *testing.T) {
-	runs := [][]result.Run{{unfinishedRun(result.Stuck)}, {pacedRun(), finishedRun(60.5)}, nil}
-	sweep := sweepOf(func(n int) []result.Run { return runs[n] }, axis(budgetAxis, "0", "10%", "50%"))
+	runs := [][]result.Run{{resulttest.UnfinishedRun(result.Stuck)},
+		{resulttest.PacedRun(), resulttest.FinishedRun(60.5)}, nil}
+	sweep := resulttest.SweepOf(func(n int) []result.Run { return runs[n] },
+		resulttest.Axis(digest.BudgetAxis, "0", "10%", "50%"))
 	sweep.Cells[1].Runs[1].Scenario = "=1+1"
 	assertGolden(t, "sweep.csv", written(t, SweepCSV, sweep))
 }
@@ -28,6 +32,6 @@ func TestTextNeverBecomesAFormula(t *testing.T) {
 
 func TestJSONReadsBack(t *testing.T) {
 	var back result.Sweep
-	require.NoError(t, json.Unmarshal([]byte(written(t, JSON, troubledSweep())), &back))
-	assert.Equal(t, troubledSweep(), &back)
+	require.NoError(t, json.Unmarshal([]byte(written(t, JSON, resulttest.TroubledSweep())), &back))
+	assert.Equal(t, resulttest.TroubledSweep(), &back)
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/driftsim/driftsim/report/internal/digest"
+	"github.com/driftsim/driftsim/report/internal/narrative"
+	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -49,12 +52,12 @@ func failedUnless(passed bool) caseState {
 }
 
 func newSuite(scenario, engine string) *junitSuite {
-	return &junitSuite{Name: Printable(fmt.Sprintf("%s (engine %s)", scenario, engine))}
+	return &junitSuite{Name: words.Printable(fmt.Sprintf("%s (engine %s)", scenario, engine))}
 }
 
 func (s *junitSuite) add(name string, state caseState, text string) {
-	text = Printable(text)
-	c, message := junitCase{Class: s.Name, Name: Printable(name)}, &junitMessage{text, text}
+	text = words.Printable(text)
+	c, message := junitCase{Class: s.Name, Name: words.Printable(name)}, &junitMessage{text, text}
 	switch state {
 	case casePassed:
 		c.Output = text
@@ -69,9 +72,10 @@ func (s *junitSuite) add(name string, state caseState, text string) {
 }
 
 func (s *junitSuite) addChecks(settings map[string]string, checks []result.Check) {
-	for i, row := range checkRows(checks) {
-		what, value, limit := row[1], row[2], row[3]
-		s.add(joined(": ", settingsName(settings), what+", "+limit), failedUnless(checks[i].Passed), fmt.Sprintf("%s: %s, %s", what, value, limit))
+	for _, c := range checks {
+		what, value, limit := narrative.CheckWords(c)
+		s.add(words.Joined(": ", narrative.SettingsName(settings), what+", "+limit), failedUnless(c.Passed),
+			fmt.Sprintf("%s: %s, %s", what, value, limit))
 	}
 }
 
@@ -97,26 +101,29 @@ func RunJUnit(w io.Writer, run *result.Run) error {
 	return s.writeTo(w)
 }
 
-// SweepJUnit writes a test case for each check in each cell or, of a tuning, for its goal and the checks of its recommendation.
+// SweepJUnit writes a test case for each check in each cell or, of a tuning, for its goal and
+// the checks of its recommendation.
 func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
 	s := newSuite(sweep.Scenario, sweep.Engine)
 	if sweep.Interrupted {
-		s.add("every run was made", caseBroken, interruption(sweep))
+		s.add("every run was made", caseBroken, narrative.Interruption(sweep))
 	}
-	if inDoubt(sweep) { // which fails no build, as it changes no exit status
-		s.add("the real controllers confirm the result", caseSkipped, joined(" ", confirmation(sweep), sweep.ConfirmationError))
+	if narrative.InDoubt(sweep) { // which fails no build, as it changes no exit status
+		s.add("the real controllers confirm the result", caseSkipped,
+			words.Joined(" ", narrative.Confirmation(sweep), sweep.ConfirmationError))
 	}
 	if sweep.Tuning == nil {
-		for _, c := range cellsOf(sweep) {
+		for _, c := range digest.CellsOf(sweep) {
 			s.addChecks(c.Settings, c.Checks)
 		}
 		return s.writeTo(w)
 	}
 	outcome := "No setting meets it."
 	if sweep.Recommendation != nil {
-		outcome = "It is met by " + settingsName(sweep.Recommendation.Settings) + "."
+		outcome = "It is met by " + narrative.SettingsName(sweep.Recommendation.Settings) + "."
 	}
-	s.add("a setting meets the goal", failedUnless(sweep.Recommendation != nil), "The goal is "+goalPhrase(sweep)+". "+outcome)
+	s.add("a setting meets the goal", failedUnless(sweep.Recommendation != nil),
+		"The goal is "+narrative.GoalPhrase(sweep)+". "+outcome)
 	s.addChecks(nil, sweep.Checks())
 	return s.writeTo(w)
 }
@@ -128,11 +135,14 @@ func ComparisonJUnit(w io.Writer, c *result.Comparison) error {
 		open = caseFailed
 	}
 	for _, change := range c.Changes {
-		state, text := failedUnless(!c.Fails(change)), fmt.Sprintf("%s: %s, over %s.", change.Finding, changeSentence(change), count(change.Seeds, "seed"))
+		state := failedUnless(!c.Fails(change))
+		text := fmt.Sprintf("%s: %s, over %s.", change.Finding, narrative.ChangeSentence(change),
+			words.Count(change.Seeds, "seed"))
 		if change.Finding == result.Unclear {
-			state, text = open, text+" "+moreSeeds([]result.Change{change})
+			state, text = open, text+" "+narrative.MoreSeeds([]result.Change{change})
 		}
-		s.add(changeName(change), state, text)
+		// The name is the same from one comparison to the next, so that a CI server can follow it.
+		s.add(words.Joined(": ", narrative.SettingsName(change.Settings), change.Measure), state, text)
 	}
 	for _, missing := range c.Missing {
 		s.add(missing, open, missing)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/internal/units"
-	"github.com/driftsim/driftsim/report"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -118,9 +116,7 @@ func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options s
 
 func (a *app) finishTune(tuned *result.Sweep, format string, files []output) error {
 	a.warn(tuned.Warnings)
-	tuneFormats := maps.Clone(sweepFormats)
-	tuneFormats["text"] = report.TuneText
-	err := a.publish(files, tuneFormats.writer(format, tuned))
+	err := a.publish(files, sweepFormats.writer(format, tuned))
 	if v := tuned.Verification; v != nil && !v.Agree {
 		args := []string{"verify", "--seed", fmt.Sprint(v.Fast.Runs[0].Seed)}
 		a.tell("warning: the real controllers did not confirm the rollout time. To see both engines side by side:")

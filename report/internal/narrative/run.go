@@ -1,0 +1,135 @@
+// Package narrative tells results in words, as pages. It decides what is said, in which order and as what kind of
+// block, and knows nothing of how a page is drawn. Each file is one kind of result or one topic of a run.
+package narrative
+
+import (
+	"fmt"
+
+	"github.com/driftsim/driftsim/internal/units"
+	"github.com/driftsim/driftsim/report/internal/page"
+	"github.com/driftsim/driftsim/report/internal/words"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// story is a page being told. Each of its methods adds one topic.
+type story struct{ page.Page }
+
+// Run tells a run: the answer first, then the reasons for it.
+func Run(run *result.Run) *page.Page {
+	p := runStory(run)
+	p.List("Assumptions", run.Assumptions)
+	return &p.Page
+}
+
+func runStory(run *result.Run) *story {
+	var p story
+	p.runAnswer(run)
+	p.waits(*run)
+	p.runFigures(run)
+	return &p
+}
+
+// RunAroundWaits is what Run says before and after its table of waits, for a page that draws them instead.
+func RunAroundWaits(run *result.Run) (before, after []page.Block) {
+	var answer, rest story
+	answer.runAnswer(run)
+	rest.runFigures(run)
+	return answer.Blocks(), rest.Blocks()
+}
+
+func (p *story) runAnswer(run *result.Run) {
+	p.Line(answer(run))
+	p.Prose(settling(run))
+	if run.Outcome == result.Duration && run.Summary.Triggered {
+		p.Prose(needs(run.Summary))
+	}
+	p.Prose(longestRequest(run.ProvisioningRequests))
+	p.Prose(unhealthyPods(*run))
+	p.outages(*run)
+	p.Prose(crashLoops(*run))
+	p.failedChecks(run.Checks)
+	p.whatIf(run.WhatIf)
+	p.Say("Scenario %s, engine %s, seed %d, outcome %s.", run.Scenario, run.Engine, run.Seed, run.Outcome)
+
+	p.remedies(*run)
+	p.EndVerdict()
+	p.why(run)
+}
+
+func (p *story) runFigures(run *result.Run) {
+	p.totals(run)
+	p.usage(run.Usage)
+	p.pools(run.Pools)
+	p.faults(run.Summary.Faults)
+	p.requests(run)
+	p.workloads("Workloads", *run)
+	p.demand(run)
+	if starts := run.Summary.MaxStartsPerInterval; starts != nil {
+		p.pacing(*starts, run.Budgets, run.WhatIf)
+	}
+	p.Section("Checks", checkTable(run.Checks))
+}
+
+func answer(run *result.Run) string {
+	s := run.Summary
+	replaced := fmt.Sprintf("%d of %s replaced", s.NodesReplaced, words.Count(s.NodesReplaced+s.NodesOutdated, "node"))
+	progress := words.Joined(", ", replaced, words.HeldBy(*run))
+	switch {
+	case s.RolloutSeconds != nil:
+		return fmt.Sprintf("Replaced %s in %s.", words.Count(s.NodesReplaced, "node"), units.Rounded(*s.RolloutSeconds))
+	case !s.Triggered:
+		return needs(s) + " There was no rollout."
+	case run.Outcome == result.Stuck:
+		return fmt.Sprintf("The rollout never finishes: %s.", progress)
+	case run.Outcome == result.Timeout:
+		return fmt.Sprintf("The rollout timed out after %s: %s.", units.Rounded(s.SimulatedSeconds), progress)
+	default:
+		return fmt.Sprintf("The rollout had not finished when the run ended at %s: %s.",
+			units.Rounded(s.SimulatedSeconds), progress)
+	}
+}
+
+// settling keeps a finished or absent rollout from passing for a healthy cluster.
+func settling(run *result.Run) string {
+	s := run.Summary
+	switch {
+	case s.Triggered && s.RolloutSeconds == nil:
+		return ""
+	case run.Outcome == result.Stuck:
+		return words.Joined(", ", "The cluster never settles", words.HeldBy(*run)) + "."
+	case run.Outcome == result.Timeout:
+		return words.Joined(", ", "The cluster had not settled at the timeout, "+units.Rounded(s.SimulatedSeconds),
+			words.HeldBy(*run)) + "."
+	case !s.Triggered && run.Outcome == result.Settled:
+		return "The run stopped once it had settled, so spare nodes had no time to go. " +
+			"To size a cluster, give the Scenario a duration."
+	case !s.Triggered:
+		return ""
+	case s.SettledSeconds == nil:
+		return "Some pods were not Ready when the run ended."
+	case units.Rounded(*s.SettledSeconds) != units.Rounded(*s.RolloutSeconds) && len(run.Unhealthy) > 0:
+		return fmt.Sprintf("Every healthy pod was Ready at %s.", units.Rounded(*s.SettledSeconds))
+	case units.Rounded(*s.SettledSeconds) != units.Rounded(*s.RolloutSeconds):
+		return fmt.Sprintf("Every pod was Ready at %s.", units.Rounded(*s.SettledSeconds))
+	}
+	return ""
+}
+
+func (p *story) totals(run *result.Run) {
+	s := run.Summary
+	extra := words.Dollars(s.ExtraCostUSD) + " more than"
+	switch {
+	case words.Dollars(s.ExtraCostUSD) == words.Dollars(0):
+		extra = "the same as"
+	case s.ExtraCostUSD < 0:
+		extra = words.Dollars(-s.ExtraCostUSD) + " less than"
+	}
+	p.Section("Cluster", page.Table{Rows: append([][]string{
+		{"Nodes", fmt.Sprintf("%d at the start, %d at the peak, %d at the end; %d launched, at most %d disrupted at once",
+			s.StartingNodes, s.PeakNodes, s.FinalNodes, s.NodesLaunched, s.MaxConcurrentDisruptions)},
+		{"Pods", fmt.Sprintf("%s; %s Pending, summed over pods", words.Count(s.Evictions, "eviction"),
+			units.Rounded(s.PendingPodSeconds))},
+		{"Cost", fmt.Sprintf("%s over %s, %s the starting nodes would have cost", words.Dollars(s.CostUSD),
+			units.Rounded(s.SimulatedSeconds), extra)},
+	}, capacityRows(run)...)})
+}

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// JSON writes a result in full, indented.
+func JSON[R *result.Run | *result.Sweep | *result.Verification | *result.Comparison | *result.Calibration](w io.Writer, r R) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
+}
+
+// RunBaseline is SweepBaseline for one run.
+func RunBaseline(w io.Writer, run *result.Run) error {
+	return SweepBaseline(w, &result.Sweep{
+		APIVersion: run.APIVersion, Engine: run.Engine, Scenario: run.Scenario, Axes: []result.Axis{}, Seeds: 1,
+		Cells: []result.Cell{{Settings: map[string]string{}, Runs: []result.Run{*run}}},
+	})
+}
+
+// SweepBaseline writes only the part of the JSON that a comparison reads, with a line for each run: a file to commit.
+func SweepBaseline(w io.Writer, sweep *result.Sweep) error {
+	type run struct {
+		Seed      int64                      `json:"seed"`
+		Outcome   result.Outcome             `json:"outcome"`
+		Summary   result.Summary             `json:"summary"`
+		Workloads map[string]result.Workload `json:"workloads"`
+		result.Autoscaling
+	}
+	type cell struct {
+		Settings map[string]string `json:"settings"`
+		Runs     []run             `json:"runs"`
+	}
+	cells := make([]cell, len(sweep.Cells))
+	for i, c := range sweep.Cells {
+		cells[i].Settings = c.Settings
+		for _, r := range c.Runs {
+			cells[i].Runs = append(cells[i].Runs, run{r.Seed, r.Outcome, r.Summary, r.Workloads, r.Autoscaling})
+		}
+	}
+	text, err := json.Marshal(struct {
+		APIVersion     string                 `json:"apiVersion"`
+		Engine         string                 `json:"engine"`
+		Scenario       string                 `json:"scenario"`
+		Axes           []result.Axis          `json:"axes"`
+		Seeds          int                    `json:"seeds"`
+		Interrupted    bool                   `json:"interrupted,omitempty"`
+		Recommendation *result.Recommendation `json:"recommendation,omitempty"`
+		Tuning         *result.Tuning         `json:"tuning,omitempty"`
+		Cells          []cell                 `json:"cells"`
+	}{sweep.APIVersion, sweep.Engine, sweep.Scenario, sweep.Axes, sweep.Seeds, sweep.Interrupted, sweep.Recommendation,
+		sweep.Tuning, cells})
+	if err == nil {
+		// Within a string these quotes would be escaped, so no name can match.
+		_, err = w.Write(append(bytes.ReplaceAll(text, []byte(`{"seed":`), []byte("\n"+`{"seed":`)), '\n'))
+	}
+	return err
+}
