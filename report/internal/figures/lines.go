@@ -48,32 +48,23 @@ type linePlot struct {
 // Rollouts that fail are tinted; runs that say nothing about the rollout are grey.
 var bandColours = [digest.FateCount]string{digest.NeverFinishes: "#fbe9e2", digest.OutOfTime: "#fdf3dc"}
 
-// lines has a series for each row. A ring marks the real controllers' median, and a diamond the recommendation.
+var realLook, chosenLook = chart.Look{Symbol: chart.Ring}, chart.Look{Symbol: chart.Diamond}
+
+// lines has a series for each row.
 func (g grid) lines(m digest.Measure) chart.Figure {
 	p := linePlot{grid: g, measure: m, Figure: chart.Figure{
 		Title: m.Title() + " against " + cmp.Or(strings.ToLower(axisTitles[g.axis]), g.axis) + g.scope,
 		Notes: []string{spreadNote(g.sweep)}, Cautions: lo.Compact([]string{m.Caution(g.cells)}),
 		Height: 280, X: g.xAxis(), LegendTitle: g.rowTitle,
 	}}
-	var outlines []chart.Series
 	for n, r := range g.rows {
 		p.addRow(n, r)
+	}
+	for n, r := range g.rows {
 		for i, c := range r.cells {
-			if digest.IsRecommended(g.sweep, c) && c.Stats[m.Key].P50 != nil {
-				s := chart.Series{Label: "recommended", Look: chosenLook}
-				s.Marks = []chart.Mark{{Point: chart.Point{X: p.x(i, n), Y: *c.Stats[m.Key].P50}, Tip: p.tip(c)}}
-				outlines = append(outlines, s)
-			}
-			if v := g.sweep.Verification; v != nil && c.Settings != nil && maps.Equal(v.Karpenter.Settings, c.Settings) {
-				real := digest.CellOf(v.Karpenter, len(v.Karpenter.Runs))
-				s := chart.Series{Label: "real Karpenter, " + words.Count(len(real.Runs), "seed"),
-					Look: chart.Look{Symbol: chart.Ring}}
-				p.mark(&s, real, i, n, s.Label+": "+m.Median(real)+". "+p.tip(c))
-				outlines = append(outlines, s)
-			}
+			p.outline(c, i, n)
 		}
 	}
-	p.Series = append(p.Series, outlines...)
 	for f, marks := range p.banded {
 		if len(marks) > 0 {
 			p.Bands = append(p.Bands,
@@ -149,6 +140,20 @@ func (p *linePlot) addRow(n int, r row) {
 		s.Lines = nil
 	}
 	p.Series = append(p.Series, s)
+}
+
+// outline puts a diamond around the recommendation, and a ring at the real controllers' median.
+func (p *linePlot) outline(c digest.Cell, column, row int) {
+	if median := c.Stats[p.measure.Key].P50; median != nil && digest.IsRecommended(p.sweep, c) {
+		m := chart.Mark{Point: chart.Point{X: p.x(column, row), Y: *median}, Tip: p.tip(c)}
+		p.Series = append(p.Series, chart.Series{Label: "recommended", Look: chosenLook, Marks: []chart.Mark{m}})
+	}
+	if v := p.sweep.Verification; v != nil && c.Settings != nil && maps.Equal(v.Karpenter.Settings, c.Settings) {
+		real := digest.CellOf(v.Karpenter, len(v.Karpenter.Runs))
+		s := chart.Series{Label: "real Karpenter, " + words.Count(len(real.Runs), "seed"), Look: realLook}
+		p.mark(&s, real, column, row, p.tip(c)+". On "+s.Label+": "+p.measure.Median(real))
+		p.Series = append(p.Series, s)
+	}
 }
 
 // mark marks a cell's median, and each fate that some of its seeds met, with their number unless all did.

@@ -44,7 +44,6 @@ func (t trade) figures(sweep *result.Sweep) string {
 }
 
 var (
-	chosenLook = chart.Look{Symbol: chart.Diamond}
 	goalLook   = chart.Look{Pen: 2}
 	frontLook  = chart.Look{Pen: 1, Symbol: chart.Marker}
 	todayLook  = chart.Look{Pen: 5, Symbol: chart.Marker}

@@ -33,9 +33,9 @@ func (p *story) jobs(runs ...result.Run) {
 	worst := map[string]digest.Workload{}
 	for _, run := range runs {
 		for name, w := range run.Workloads {
-			if seen, ok := worst[name]; w.Job != nil &&
-				(!ok || worstFirst(digest.Workload{Name: name, Workload: w}, seen) < 0) {
-				worst[name] = digest.Workload{Name: name, Workload: w}
+			job := digest.Workload{Name: name, Workload: w}
+			if seen, ok := worst[name]; w.Job != nil && (!ok || worstFirst(job, seen) < 0) {
+				worst[name] = job
 			}
 		}
 	}

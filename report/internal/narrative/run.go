@@ -58,7 +58,9 @@ func (p *story) runAnswer(run *result.Run) {
 
 func (p *story) runFigures(run *result.Run) {
 	p.totals(run)
-	p.usage(run.Usage)
+	p.costBy("pool", "POOL", run.Usage.ByPool)
+	p.costBy("instance type", "TYPE", run.Usage.ByInstanceType)
+	p.costBy("capacity type", "CAPACITY", run.Usage.ByCapacityType)
 	p.pools(run.Pools)
 	p.faults(run.Summary.Faults)
 	p.requests(run)
@@ -113,23 +115,4 @@ func settling(run *result.Run) string {
 		return fmt.Sprintf("Every pod was Ready at %s.", units.Rounded(*s.SettledSeconds))
 	}
 	return ""
-}
-
-func (p *story) totals(run *result.Run) {
-	s := run.Summary
-	extra := words.Dollars(s.ExtraCostUSD) + " more than"
-	switch {
-	case words.Dollars(s.ExtraCostUSD) == words.Dollars(0):
-		extra = "the same as"
-	case s.ExtraCostUSD < 0:
-		extra = words.Dollars(-s.ExtraCostUSD) + " less than"
-	}
-	p.Section("Cluster", page.Table{Rows: append([][]string{
-		{"Nodes", fmt.Sprintf("%d at the start, %d at the peak, %d at the end; %d launched, at most %d disrupted at once",
-			s.StartingNodes, s.PeakNodes, s.FinalNodes, s.NodesLaunched, s.MaxConcurrentDisruptions)},
-		{"Pods", fmt.Sprintf("%s; %s Pending, summed over pods", words.Count(s.Evictions, "eviction"),
-			units.Rounded(s.PendingPodSeconds))},
-		{"Cost", fmt.Sprintf("%s over %s, %s the starting nodes would have cost", words.Dollars(s.CostUSD),
-			units.Rounded(s.SimulatedSeconds), extra)},
-	}, capacityRows(run)...)})
 }

@@ -27,50 +27,55 @@ func nodeHours(hours float64) string {
 	return fmt.Sprintf("%.0f", hours)
 }
 
-func capacityRows(run *result.Run) [][]string {
+func (p *story) totals(run *result.Run) {
 	s, removals := run.Summary, run.Usage.Removals
-	rows := [][]string{{"Capacity",
-		fmt.Sprintf("%s node-hours; %d vCPUs at the peak; pods requested %s of the CPU and %s of the memory",
-			nodeHours(s.NodeHours), s.PeakVCPUs, words.Percent(s.CPUUtilization), words.Percent(s.MemoryUtilization))}}
+	var table page.Table
+	row := func(label, format string, args ...any) { table.Add(label, fmt.Sprintf(format, args...)) }
+	row("Nodes", "%d at the start, %d at the peak, %d at the end; %d launched, at most %d disrupted at once",
+		s.StartingNodes, s.PeakNodes, s.FinalNodes, s.NodesLaunched, s.MaxConcurrentDisruptions)
+	row("Pods", "%s; %s Pending, summed over pods", words.Count(s.Evictions, "eviction"), units.Rounded(s.PendingPodSeconds))
+	extra := words.Dollars(s.ExtraCostUSD) + " more than"
+	switch {
+	case words.Dollars(s.ExtraCostUSD) == words.Dollars(0):
+		extra = "the same as"
+	case s.ExtraCostUSD < 0:
+		extra = words.Dollars(-s.ExtraCostUSD) + " less than"
+	}
+	row("Cost", "%s over %s, %s the starting nodes would have cost",
+		words.Dollars(s.CostUSD), units.Rounded(s.SimulatedSeconds), extra)
+	row("Capacity", "%s node-hours; %d vCPUs at the peak; pods requested %s of the CPU and %s of the memory",
+		nodeHours(s.NodeHours), s.PeakVCPUs, words.Percent(s.CPUUtilization), words.Percent(s.MemoryUtilization))
 	if s.PendingMaxSeconds >= 1 {
-		rows = append(rows, []string{"Waiting",
-			fmt.Sprintf("new pods had a node after %s at the median, %s at p95 and %s at most",
-				units.Rounded(s.PendingP50Seconds), units.Rounded(s.PendingP95Seconds), units.Rounded(s.PendingMaxSeconds))})
+		row("Waiting", "new pods had a node after %s at the median, %s at p95 and %s at most",
+			units.Rounded(s.PendingP50Seconds), units.Rounded(s.PendingP95Seconds), units.Rounded(s.PendingMaxSeconds))
 	}
 	if s.NodesRemoved > removals["Drifted"] {
 		var reasons []string
 		for _, reason := range slices.Sorted(maps.Keys(removals)) {
 			reasons = append(reasons, fmt.Sprintf("%d %s", removals[reason], reason))
 		}
-		rows = append(rows, []string{"Churn", words.Count(s.NodesRemoved, "node") + " removed: " +
-			words.Joined(", ", reasons...)})
+		row("Churn", "%s removed: %s", words.Count(s.NodesRemoved, "node"), words.Joined(", ", reasons...))
 	}
-	return rows
+	p.Section("Cluster", table)
 }
 
-// usage has a table for each way of dividing the bill that does divide it.
-func (p *story) usage(u result.Usage) {
-	for _, by := range []struct {
-		what, column string
-		uses         map[string]result.Use
-	}{{"pool", "POOL", u.ByPool}, {"instance type", "TYPE", u.ByInstanceType}, {"capacity type", "CAPACITY",
-		u.ByCapacityType}} {
-		if len(by.uses) < 2 {
-			continue
-		}
-		names := slices.SortedFunc(maps.Keys(by.uses), func(a, b string) int {
-			return cmp.Or(cmp.Compare(by.uses[b].CostUSD, by.uses[a].CostUSD), cmp.Compare(a, b))
-		})
-		heading := "Cost by " + by.what
-		if len(names) > tableRows {
-			heading += fmt.Sprintf(" (the %d dearest of %d; JSON has all)", tableRows, len(names))
-		}
-		table := page.NewTable(by.column, "COST", "NODE-HOURS", "PEAK NODES", "PEAK VCPUS")
-		for _, name := range capped(names) {
-			use := by.uses[name]
-			table.Add(name, words.Dollars(use.CostUSD), nodeHours(use.NodeHours), strconv.Itoa(use.PeakNodes),
-				strconv.Itoa(use.PeakVCPUs))
-		}
-		p.Section(heading, table)
+// costBy is a table of one way of dividing the bill, if that does divide it.
+func (p *story) costBy(what, column string, uses map[string]result.Use) {
+	if len(uses) < 2 {
+		return
 	}
+	names := slices.SortedFunc(maps.Keys(uses), func(a, b string) int {
+		return cmp.Or(cmp.Compare(uses[b].CostUSD, uses[a].CostUSD), cmp.Compare(a, b))
+	})
+	heading := "Cost by " + what
+	if len(names) > tableRows {
+		heading += fmt.Sprintf(" (the %d dearest of %d; JSON has all)", tableRows, len(names))
+	}
+	table := page.NewTable(column, "COST", "NODE-HOURS", "PEAK NODES", "PEAK VCPUS")
+	for _, name := range capped(names) {
+		use := uses[name]
+		table.Add(name, words.Dollars(use.CostUSD), nodeHours(use.NodeHours), strconv.Itoa(use.PeakNodes),
+			strconv.Itoa(use.PeakVCPUs))
+	}
+	p.Section(heading, table)
 }
