@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	. "github.com/driftsim/driftsim/internal/storytest"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
@@ -68,7 +69,7 @@ func BenchmarkIdleDayAt20Nodes(b *testing.B) {
 		// and of the cheapest type that holds its pods.
 		b.Run(engine+"/consolidation-on-ec2", func(b *testing.B) {
 			idle(b, engine, "cloud.instanceTypes=null", "nodes[0].instanceType=t4g.2xlarge", "nodes[0].pods={deployment/web: 10}",
-				webPod+"spec.containers[0].resources.requests={cpu: 780m, memory: 2800Mi}", pool+"disruption.consolidateAfter=0s")
+				WebPod+"spec.containers[0].resources.requests={cpu: 780m, memory: 2800Mi}", Pool+"disruption.consolidateAfter=0s")
 		})
 	}
 }
@@ -77,10 +78,10 @@ func BenchmarkIdleDayAt20Nodes(b *testing.B) {
 func BenchmarkFiftyRuns(b *testing.B) {
 	for _, engine := range sim.Engines() {
 		b.Run(engine, func(b *testing.B) {
-			scenario := threeNodes().sized(6, 2).scenario(b)
-			runSeeds(b, scenario, engine, 1)
+			scenario := ThreeNodes().Sized(6, 2).Scenario(b)
+			RunSeeds(b, scenario, engine, 1)
 			goroutines, heap := leftBehind()
-			benchmarkCPU(b, func() { runSeeds(b, scenario, engine, 50) })
+			benchmarkCPU(b, func() { RunSeeds(b, scenario, engine, 50) })
 			goroutinesAfter, heapAfter := leftBehind()
 			b.ReportMetric(float64(goroutinesAfter-goroutines), "more-goroutines")
 			b.ReportMetric((heapAfter-heap)/1e6, "more-heap-MB")
@@ -89,7 +90,7 @@ func BenchmarkFiftyRuns(b *testing.B) {
 }
 
 func leftBehind() (goroutines int, heapBytes float64) {
-	goroutines = goroutinesWhenIdle()
+	goroutines = GoroutinesWhenIdle()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return goroutines, float64(stats.HeapAlloc)

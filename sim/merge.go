@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/internal/batch"
+	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -22,7 +23,12 @@ type MergeOptions struct {
 	Scenario   *scenarios.Scenario
 	Workers    int // runs at once; 0 for one on each core
 	OnProgress func(done, total int)
+
+	real *world.Engine // as in SweepOptions
 }
+
+// CheckShards reports why results are not all the shards of one sweep, each finished and given once.
+func CheckShards(shards []*result.Saved) error { return batch.CheckShards(shards) }
 
 // Merge joins all the shards of a sweep, given in any order, into what Sweep returns without a Shard.
 func Merge(ctx context.Context, shards []*result.Saved, opts MergeOptions) (*result.Sweep, error) {
@@ -30,65 +36,13 @@ func Merge(ctx context.Context, shards []*result.Saved, opts MergeOptions) (*res
 		return nil, err
 	}
 	first := slices.MinFunc(shards, func(a, b *result.Saved) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
-	b, err := batchOfShard(first.Sweep, opts)
-	if err != nil {
-		return nil, err
-	}
-	out := *first.Sweep
-	out.Shard, out.Cells = nil, slices.Clone(first.Cells)
-	warnings := make([][]string, len(out.Cells))
-	for i, plan := range first.Shard.Cells {
-		c := &out.Cells[i]
-		c.Runs = make([]result.Run, out.Seeds)
-		for _, shard := range shards {
-			for _, run := range shard.Cells[i].Runs {
-				if run.Scenario == shard.Scenario { // a name may come from a path, which differs between machines
-					run.Scenario = out.Scenario
-				}
-				c.Runs[run.Seed-b.firstSeed] = run
-			}
-		}
-		for _, run := range c.Runs {
-			warnings[i] = appendNew(warnings[i], run.Warnings)
-		}
-		var expect []spec.Expectation
-		for _, e := range plan.Expect {
-			expect = append(expect, spec.Expectation(e))
-		}
-		c.Stats = summarise(c.Runs)
-		c.Checks = check(expect, c.Stats)
-	}
-	out.Warnings = b.attribute(warnings)
-	b.conclude(ctx, &out, func(i int) bool { return first.Shard.Cells[i].Karpenter })
-	return &out, nil
-}
-
-// batchOfShard rebuilds the batch of the whole sweep. Without the input, its cells have no scenario.
-func batchOfShard(shard *result.Sweep, opts MergeOptions) (*batch, error) {
-	options := SweepOptions{
-		Engine: shard.Engine, Seed: &shard.Shard.FirstSeed, Seeds: shard.Seeds, Verify: shard.Shard.Verify,
-		Workers: opts.Workers, OnProgress: opts.OnProgress,
-	}
-	if opts.Scenario == nil {
-		b := &batch{SweepOptions: options, axes: shard.Axes, firstSeed: *options.Seed}
-		for _, c := range shard.Cells {
-			b.cells = append(b.cells, cell{values: c.Settings})
-		}
-		return b, nil
-	}
-	b, err := newBatch(opts.Scenario, shard.Axes, options)
+	b, err := batch.OfShard(first.Sweep, opts.Scenario,
+		batch.Options{Workers: opts.Workers, OnProgress: opts.OnProgress, Real: opts.real})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOtherInput, err)
 	}
-	if b.inputFingerprint(opts.Scenario) != shard.Shard.Input {
+	if opts.Scenario != nil && b.InputFingerprint(opts.Scenario) != first.Shard.Input {
 		return nil, ErrOtherInput
 	}
-	for i, c := range b.cells {
-		if c.scenario.Name == b.name {
-			renamed := *c.scenario
-			renamed.Name, b.cells[i].scenario = shard.Scenario, &renamed
-		}
-	}
-	b.name = shard.Scenario
-	return b, nil
+	return b.Merge(ctx, first.Sweep, shards), nil
 }

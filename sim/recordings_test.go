@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	. "github.com/driftsim/driftsim/internal/storytest"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
@@ -75,12 +76,12 @@ func compareRecording(t *testing.T, dir, engine string) (figures []figure) {
 	require.NoError(t, json.Unmarshal(text, &recorded))
 	require.NotEmpty(t, recorded)
 
-	runs := make([]played, recordingSeeds)
+	runs := make([]Played, recordingSeeds)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range runs {
 		group.Go(func() (err error) {
-			runs[i].Run, err = sim.Run(t.Context(), scenario, sim.Options{Engine: engine, Seed: new(int64(i + 1)), OnEvent: runs[i].log.record})
+			runs[i].Run, err = sim.Run(t.Context(), scenario, sim.Options{Engine: engine, Seed: new(int64(i + 1)), OnEvent: runs[i].Log.Record})
 			return err
 		})
 	}
@@ -101,7 +102,7 @@ func compareRecording(t *testing.T, dir, engine string) (figures []figure) {
 }
 
 // measured reads a field of the summary, "minReady:WORKLOAD", or the time of "first:" or "last:EVENT[:NAME_PREFIX]".
-func measured(t *testing.T, name string, run played) float64 {
+func measured(t *testing.T, name string, run Played) float64 {
 	kind, rest, _ := strings.Cut(name, ":")
 	switch kind {
 	case "minReady":
@@ -109,7 +110,7 @@ func measured(t *testing.T, name string, run played) float64 {
 		return float64(run.Workloads[rest].MinReady)
 	case "first", "last":
 		event, prefix, _ := strings.Cut(rest, ":")
-		times := run.log.of(event).where(func(e result.Event) bool { return strings.HasPrefix(path.Base(e.Name), prefix) }).times()
+		times := run.Log.Of(event).Where(func(e result.Event) bool { return strings.HasPrefix(path.Base(e.Name), prefix) }).Times()
 		switch {
 		case len(times) == 0:
 			return never

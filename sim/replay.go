@@ -1,12 +1,13 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 
 	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/internal/batch"
+	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -18,16 +19,18 @@ func Replay(ctx context.Context, scenario *scenarios.Scenario, sweep *result.Swe
 	if err != nil {
 		return nil, err
 	}
-	if scenario, err = scenario.With(settings...); err != nil {
-		return nil, err
-	}
-	b, err := newBatch(scenario, nil, SweepOptions{Engine: sweep.Engine, Seed: &seed, Seeds: 1})
+	scenario, err = scenario.With(settings...)
 	if err != nil {
 		return nil, err
 	}
-	t := b.trial(b.cells[0], b.engine, 0)
-	t.timeline, t.settings = true, settings
-	return t.run(ctx)
+	engine, err := world.FindEngine(sweep.Engine, scenario.Spec())
+	if err != nil {
+		return nil, err
+	}
+	job := batch.Job{
+		Trial: world.Trial{Scenario: scenario.Spec(), Engine: engine, Seed: seed, Settings: settings}, Timeline: true,
+	}
+	return job.Run(ctx)
 }
 
 // settingsOf gives a cell as Scenario.With takes it.
@@ -35,7 +38,7 @@ func settingsOf(sweep *result.Sweep, of result.Cell) (settings []string, err err
 	switch rec, tuning := sweep.Recommendation, sweep.Tuning; {
 	case tuning == nil:
 		for _, axis := range sweep.Axes {
-			settings = append(settings, cmp.Or(pacingPaths[axis.Name], axis.Name)+"="+of.Settings[axis.Name])
+			settings = append(settings, batch.SweepEdit(axis.Name, of.Settings[axis.Name]).Set...)
 		}
 		return settings, nil
 	case rec != nil && maps.Equal(rec.Settings, of.Settings):

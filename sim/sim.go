@@ -1,21 +1,30 @@
-// Package sim runs scenarios: once with Run, over seeds with Repeat, and over a
-// grid of settings with Sweep. Package scenarios reads them and package report
-// renders the results.
+// Package sim runs scenarios: once with Run, over seeds with Repeat, and over a grid of settings with Sweep, whose
+// shards Merge joins. Tune searches for settings, Verify sets the two engines side by side, and Compare two results.
+// Package scenarios reads the input and package report renders the results.
 package sim
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"runtime/debug"
-	"strings"
+	"errors"
+	"slices"
 
 	"github.com/driftsim/driftsim/models/karpenter/upstream"
 	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/internal/batch"
+	"github.com/driftsim/driftsim/sim/internal/compare"
+	"github.com/driftsim/driftsim/sim/internal/diagnose"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 // KarpenterVersion is the release of Karpenter that is simulated.
 const KarpenterVersion = upstream.Version
+
+// Engines names the implementations of Karpenter, the default first: "fast" is
+// the same algorithms written for speed, "karpenter" the real controllers.
+func Engines() []string { return []string{world.Fast.Name, world.Real.Name} }
 
 // Options adjust one run. The zero value runs the scenario as written.
 type Options struct {
@@ -25,59 +34,103 @@ type Options struct {
 	Timeline bool               // fill the result's Timeline
 }
 
-// Run simulates a scenario on one seed. A rollout that never finishes is a
-// result, not an error. An error is the context's, a *Fault, or else bad input.
+// Run simulates a scenario on one seed. A rollout that never finishes is a result,
+// not an error. An error is the context's, a *result.InternalError, or else bad input.
 func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*result.Run, error) {
-	engine, err := findEngine(opts.Engine, scenario.Spec())
+	s := scenario.Spec()
+	engine, err := world.FindEngine(opts.Engine, s)
 	if err != nil {
 		return nil, err
 	}
-	t := trial{scenario: scenario.Spec(), engine: engine, seed: firstSeed(scenario, opts.Seed), onEvent: opts.OnEvent, timeline: opts.Timeline}
-	run, err := t.run(ctx)
-	if err == nil {
-		run.Checks = check(t.scenario.Expect, summarise([]result.Run{*run}))
+	trial := world.Trial{Scenario: s, Engine: engine, Seed: *cmp.Or(opts.Seed, &s.Seed)}
+	job := batch.Job{Trial: trial, OnEvent: opts.OnEvent, Timeline: opts.Timeline}
+	run, err := job.Run(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return run, err
+	cell := batch.Cell{Scenario: s}
+	run.Checks = cell.Result([]result.Run{*run}).Checks
+	return run, nil
 }
 
 // Validate reports the bad input that only building the scenario's starting
 // nodes and the cells of its sweep reveals.
-func Validate(scenario *scenarios.Scenario) (err error) {
-	t := trial{scenario: scenario.Spec(), engine: fastKarpenter, seed: scenario.Spec().Seed}
-	defer t.catch(&err)
-	if _, err := t.newWorld(false).placeListedNodes(); err != nil {
+func Validate(scenario *scenarios.Scenario) error {
+	trial := world.Trial{Scenario: scenario.Spec(), Engine: world.Fast, Seed: scenario.Spec().Seed}
+	if err := trial.CheckListedNodes(); err != nil {
 		return err
 	}
-	if axes := writtenAxes(scenario, SweepOptions{}); len(axes) > 0 {
-		_, err = expand(scenario, axes)
+	return batch.CheckGrid(scenario, writtenAxes(scenario, SweepOptions{}))
+}
+
+// Preview validates a scenario and builds its starting cluster, but simulates no rollout.
+func Preview(ctx context.Context, scenario *scenarios.Scenario) (*result.Preview, error) {
+	if err := Validate(scenario); err != nil {
+		return nil, err
 	}
-	return err
-}
-
-func firstSeed(scenario *scenarios.Scenario, override *int64) int64 {
-	if override != nil {
-		return *override
+	s := scenario.Spec()
+	trial := world.Trial{Scenario: s, Engine: world.Fast, Seed: s.Seed}
+	if _, lacks := world.FindEngine(world.Fast.Name, s); lacks != nil {
+		trial.Engine = world.Real
 	}
-	return scenario.Spec().Seed
-}
-
-// Fault is an error of driftsim's own, such as a broken invariant, with what it takes to replay it.
-type Fault struct {
-	Engine   string
-	Seed     int64
-	Settings []string // of the sweep's cell, as Scenario.With takes them
-	Cause    string
-	Stack    string
-}
-
-func (f *Fault) Error() string {
-	return fmt.Sprintf("internal fault on engine %s, seed %d: %s", f.Engine, f.Seed, f.Cause)
-}
-
-// catch, when deferred, turns a panic into a Fault.
-func (t *trial) catch(err *error) {
-	if r := recover(); r != nil {
-		cause, stack, _ := strings.Cut(fmt.Sprint(r), "\n")
-		*err = &Fault{Engine: t.engine.name, Seed: t.seed, Settings: t.settings, Cause: cause, Stack: stack + string(debug.Stack())}
+	start, err := trial.BuildStart(ctx)
+	if err != nil {
+		return nil, err
 	}
+	preview := &result.Preview{
+		Scenario: s.Name, Contents: scenario.Describe(), Assumptions: scenario.Assumptions(),
+		Warnings: slices.Concat(s.Warnings),
+	}
+	err = trial.Inspect(start, func(w *world.World) {
+		for _, finding := range diagnose.AtStart(w) {
+			preview.Warnings = append(preview.Warnings, finding.Text)
+		}
+		for _, pool := range w.Fleet.Pools {
+			preview.Weeks = append(preview.Weeks, measure.Week(s, pool))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return preview, nil
+}
+
+// CompareOptions adjust a comparison.
+type CompareOptions struct {
+	Tolerance float64 // the share of its base value by which a measure may worsen
+	// Measures are judged in place of the default ones. Each is a name, such as "minReady",
+	// a name and a workload, such as "minReady:default/web", "default" or "all".
+	Measures []string
+	Strict   bool // fail as well on an unclear change, and on what the new result lacks
+}
+
+// Compare judges the changes from a base result to a new one. It refuses results
+// that are partial, of different engines, or without a cell in common.
+func Compare(base, next *result.Saved, opts CompareOptions) (*result.Comparison, error) {
+	return compare.Results(base, next, opts.Measures, opts.Tolerance, opts.Strict)
+}
+
+// VerifyOptions adjust a verification.
+type VerifyOptions struct {
+	Seed       *int64 // the first seed; nil for the scenario's
+	Seeds      int    // 0 for 3
+	Workers    int    // runs at once; 0 for one on each core
+	OnProgress func(done, total int)
+}
+
+// Verify runs a scenario on both engines. While the real controllers drive, each
+// of their decisions is also put to the fast planners. That the engines differ
+// is a result, not an error.
+func Verify(ctx context.Context, scenario *scenarios.Scenario, opts VerifyOptions) (*result.Verification, error) {
+	if !scenario.Spec().HasKarpenter() {
+		return nil, errors.New("there is no NodePool, so no Karpenter runs and the engines have nothing to differ " +
+			"on; use run, or add a NodePool")
+	}
+	b, err := batch.New(scenario, nil, batch.Options{
+		Seed: opts.Seed, Seeds: cmp.Or(opts.Seeds, batch.VerifySeeds), Workers: opts.Workers, OnProgress: opts.OnProgress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return b.VerifyCell(ctx, b.Cells[0], b.Seeds)
 }

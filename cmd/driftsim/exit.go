@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/report"
-	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -51,7 +50,7 @@ func usageError(cmd *cobra.Command, err error) error {
 
 // exit reports how a command ended and returns the exit status.
 func (a *app) exit(err error) int {
-	var fault *sim.Fault
+	var fault *result.InternalError
 	switch {
 	case err == nil:
 		return exitDone
@@ -86,7 +85,7 @@ func (a *app) fault(cause, stack string, replay []string) int {
 
 // replayArgs runs just the seed and cell that failed. A fault in a verification,
 // a sweep's included, may need the two engines together, which only verify gives.
-func (a *app) replayArgs(fault *sim.Fault) []string {
+func (a *app) replayArgs(fault *result.InternalError) []string {
 	seed := strconv.FormatInt(fault.Seed, 10)
 	if slices.Contains(a.compared, fault.Engine) {
 		return a.withInput([]string{"verify", "--seed", seed, "--seeds", "1"}, fault.Settings)

@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/driftsim/driftsim/internal/dump"
-	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 func TestAFaultGivesTheCommandThatReplaysItsCell(t *testing.T) {
 	t.Setenv("DRIFTSIM_DEBUG", "")
 	var stderr strings.Builder
 	a := &app{stderr: &stderr, inputs: []string{"it's here/"}, settings: []string{"workloads[0].startup=1m"}}
-	fault := &sim.Fault{Engine: "karpenter", Seed: 31, Settings: []string{"karpenter.budget=10%"}, Cause: "node overfull",
+	fault := &result.InternalError{Engine: "karpenter", Seed: 31, Settings: []string{"karpenter.budget=10%"}, Cause: "node overfull",
 		Stack: "goroutine 1"}
 
 	assert.Equal(t, exitFault, a.exit(fmt.Errorf("wrapped: %w", fault)))
@@ -55,7 +55,7 @@ func TestAReplayReadsTheSameClusterAndNamespace(t *testing.T) {
 		vars: []string{"N=3", "TOKEN=hush"}, usedVars: []string{"N=3"},
 		cluster: clusterFlags{kubeconfig: "my config", context: "prod", timeout: dump.DefaultTimeout},
 	}
-	assert.Equal(t, exitFault, a.exit(&sim.Fault{Engine: "fast", Seed: 3}))
+	assert.Equal(t, exitFault, a.exit(&result.InternalError{Engine: "fast", Seed: 3}))
 	assert.Contains(t, stderr.String(),
 		"run --engine fast --seed 3 --kubeconfig 'my config' --context prod --namespace shop --var N=3 times.yaml\n")
 	assert.Contains(t, stderr.String(), "driftsim import --kubeconfig 'my config' --context prod > cluster.yaml")

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -45,6 +44,6 @@ func TestAFaultInAVerificationIsReplayedByVerify(t *testing.T) {
 		root.SetArgs(strings.Fields(c.command + " --set timeout=1h missing.yaml"))
 		require.ErrorContains(t, root.Execute(), "missing.yaml")
 		assert.Equal(t, c.want+" --set timeout=1h missing.yaml",
-			shellescape.QuoteCommand(a.replayArgs(&sim.Fault{Engine: c.engine, Seed: 9})))
+			shellescape.QuoteCommand(a.replayArgs(&result.InternalError{Engine: c.engine, Seed: 9})))
 	}
 }

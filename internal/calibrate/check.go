@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -19,32 +20,29 @@ func (f *Fitted) Check(ctx context.Context, scenario *scenarios.Scenario, opts s
 		f.Notes = append(f.Notes, "Nothing is simulated: that takes a log in which nodes are disrupted for drift.")
 		return nil, nil
 	}
-	if scenario, err = f.apply(scenario); err != nil {
+	scenario, err = f.apply(scenario)
+	if err != nil {
+		return nil, err
+	}
+	first := *cmp.Or(opts.Seed, &scenario.Spec().Seed)
+	entries := make([][]entry, opts.Seeds) // by seed
+	opts.OnEvent = func(_ int, seed int64, e result.Event) {
+		if entry, ok := entryOf(e, scenario.Spec().Start); ok {
+			entries[seed-first] = append(entries[seed-first], entry)
+		}
+	}
+	repeated, err := sim.Repeat(ctx, scenario, opts)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	warnings = scenario.Warnings()
-	first := scenario.Spec().Seed
-	if opts.Seed != nil {
-		first = *opts.Seed
-	}
 	values := make([][]float64, len(measureNames))
-	for i := range opts.Seeds {
-		if opts.OnProgress != nil {
-			opts.OnProgress(i, opts.Seeds)
-		}
-		var entries []entry
-		run, err := sim.Run(ctx, scenario, sim.Options{Engine: opts.Engine, Seed: new(first + int64(i)), OnEvent: func(e result.Event) {
-			if entry, ok := entryOf(e, scenario.Spec().Start); ok {
-				entries = append(entries, entry)
-			}
-		}})
-		if err != nil {
-			return nil, err
-		}
+	for i, run := range repeated.Cells[0].Runs {
 		if !run.Summary.Triggered {
-			return nil, fmt.Errorf("nothing drifts in %s, so it cannot be set against the logged rollout; add `events: [{at: 0s, drift: {}}]` to its Scenario", scenario.Name())
+			return nil, fmt.Errorf("nothing drifts in %s, so it cannot be set against the logged rollout; "+
+				"add `events: [{at: 0s, drift: {}}]` to its Scenario", scenario.Name())
 		}
-		for m, value := range disruptedForDrift(follow(entries).all).measure(run.Summary.RolloutSeconds != nil) {
+		for m, value := range disruptedForDrift(follow(entries[i]).all).measure(run.Summary.RolloutSeconds != nil) {
 			if !math.IsNaN(value) {
 				values[m] = append(values[m], value)
 			}
@@ -72,7 +70,10 @@ func statsOf(values []float64) *result.Stats {
 	slices.Sort(values)
 	finished, _ := slices.BinarySearch(values, math.Inf(1))
 	at := func(p float64) *float64 { return finite(quantile(p, values)) }
-	return &result.Stats{N: len(values), Unfinished: len(values) - finished, Min: at(0), P5: at(0.05), P50: at(0.5), P95: at(0.95), Max: at(1)}
+	return &result.Stats{
+		N: len(values), Unfinished: len(values) - finished, Min: at(0), P5: at(0.05), P50: at(0.5), P95: at(0.95),
+		Max: at(1),
+	}
 }
 
 // apply makes the fits in the scenario. Whatever is not fitted stays as the scenario has it.
@@ -83,12 +84,14 @@ func (f *Fitted) apply(scenario *scenarios.Scenario) (*scenarios.Scenario, error
 	}
 	if f.beta {
 		settings = append(settings, "cloud.latency.terminate=0s")
-		f.Notes = append(f.Notes, "The log is from before v1, and the simulation is of Karpenter "+sim.KarpenterVersion+", which may pace a rollout otherwise. It has instances end at once, since the log does not wait for them.")
+		f.Notes = append(f.Notes, "The log is from before v1, and the simulation is of Karpenter "+sim.KarpenterVersion+
+			", which may pace a rollout otherwise. It has instances end at once, since the log does not wait for them.")
 	}
 	if f.taintsInReady {
 		settings = append(settings, "cloud.startupTaints=null")
 		if len(scenario.Spec().Cloud.StartupTaints) > 0 {
-			f.Notes = append(f.Notes, "Remove cloud.startupTaints from your Scenario, as the simulation did: the fitted ready includes that wait.")
+			f.Notes = append(f.Notes, "Remove cloud.startupTaints from your Scenario, "+
+				"as the simulation did: the fitted ready includes that wait.")
 		}
 	}
 	if len(f.StartupTaints) > 0 {

@@ -158,9 +158,18 @@ func (e Event) IsFault() bool {
 	return !applies && !e.StartsDrift()
 }
 
+// AllObjects returns the objects of 0s, and then those that each event applies.
+func (s *Scenario) AllObjects() []*Objects {
+	all := []*Objects{&s.Objects}
+	for _, e := range s.Events {
+		all = append(all, e.Applied())
+	}
+	return all
+}
+
 // HasKarpenter reports whether there is a NodePool at any time. Without one, no Karpenter runs.
 func (s *Scenario) HasKarpenter() bool {
-	return len(s.Objects.NodePools) > 0 || slices.ContainsFunc(s.Events, func(e Event) bool { return len(e.Applied().NodePools) > 0 })
+	return slices.ContainsFunc(s.AllObjects(), func(o *Objects) bool { return len(o.NodePools) > 0 })
 }
 
 // MayDrift reports whether some event could outdate a node.

@@ -41,12 +41,14 @@ func orNever(seconds *float64) float64 {
 
 var ofSummary = []reading[Summary]{
 	{Measure{"rolloutSeconds", "Rollout time", Seconds, 1}, func(s *Summary) float64 { return orNever(s.RolloutSeconds) }},
-	{Measure{"settledSeconds", "Until every pod is Ready", Seconds, 1}, func(s *Summary) float64 { return orNever(s.SettledSeconds) }},
+	{Measure{"settledSeconds", "Until every pod is Ready", Seconds, 1},
+		func(s *Summary) float64 { return orNever(s.SettledSeconds) }},
 	{Measure{"nodesReplaced", "Nodes replaced", Count, 0}, func(s *Summary) float64 { return float64(s.NodesReplaced) }},
 	{Measure{"nodesLaunched", "Nodes launched", Count, 1}, func(s *Summary) float64 { return float64(s.NodesLaunched) }},
 	{Measure{"peakNodes", "Peak nodes", Count, 1}, func(s *Summary) float64 { return float64(s.PeakNodes) }},
 	{Measure{"finalNodes", "Nodes at the end", Count, 1}, func(s *Summary) float64 { return float64(s.FinalNodes) }},
-	{Measure{"maxConcurrentDisruptions", "Most disrupted at once", Count, 0}, func(s *Summary) float64 { return float64(s.MaxConcurrentDisruptions) }},
+	{Measure{"maxConcurrentDisruptions", "Most disrupted at once", Count, 0},
+		func(s *Summary) float64 { return float64(s.MaxConcurrentDisruptions) }},
 	{Measure{"maxStartsPerInterval", "Most starts in an interval", Count, 0}, func(s *Summary) float64 {
 		if s.MaxStartsPerInterval == nil {
 			return math.NaN()
@@ -54,24 +56,31 @@ var ofSummary = []reading[Summary]{
 		return float64(*s.MaxStartsPerInterval)
 	}},
 	{Measure{"evictions", "Evictions", Count, 1}, func(s *Summary) float64 { return float64(s.Evictions) }},
-	{Measure{"pendingPodSeconds", "Pending, summed over pods", Seconds, 1}, func(s *Summary) float64 { return s.PendingPodSeconds }},
+	{Measure{"pendingPodSeconds", "Pending, summed over pods", Seconds, 1},
+		func(s *Summary) float64 { return s.PendingPodSeconds }},
 	{Measure{"costUSD", "Cost", USD, 1}, func(s *Summary) float64 { return s.CostUSD }},
 	{Measure{"extraCostUSD", "Extra cost", USD, 1}, func(s *Summary) float64 { return s.ExtraCostUSD }},
 	{Measure{"nodeHours", "Node-hours", Count, 1}, func(s *Summary) float64 { return s.NodeHours }},
 	{Measure{"peakVCPUs", "Peak vCPUs", Count, 1}, func(s *Summary) float64 { return float64(s.PeakVCPUs) }},
 	{Measure{"cpuUtilization", "CPU requested", Share, -1}, func(s *Summary) float64 { return s.CPUUtilization }},
 	{Measure{"memoryUtilization", "Memory requested", Share, -1}, func(s *Summary) float64 { return s.MemoryUtilization }},
-	{Measure{"pendingP50Seconds", "Wait for a node, median pod", Seconds, 1}, func(s *Summary) float64 { return s.PendingP50Seconds }},
-	{Measure{"pendingP95Seconds", "Wait for a node, p95 of pods", Seconds, 1}, func(s *Summary) float64 { return s.PendingP95Seconds }},
-	{Measure{"pendingMaxSeconds", "Longest wait for a node", Seconds, 1}, func(s *Summary) float64 { return s.PendingMaxSeconds }},
+	{Measure{"pendingP50Seconds", "Wait for a node, median pod", Seconds, 1},
+		func(s *Summary) float64 { return s.PendingP50Seconds }},
+	{Measure{"pendingP95Seconds", "Wait for a node, p95 of pods", Seconds, 1},
+		func(s *Summary) float64 { return s.PendingP95Seconds }},
+	{Measure{"pendingMaxSeconds", "Longest wait for a node", Seconds, 1},
+		func(s *Summary) float64 { return s.PendingMaxSeconds }},
 	{Measure{"nodesRemoved", "Nodes removed", Count, 1}, func(s *Summary) float64 { return float64(s.NodesRemoved) }},
-	{Measure{"taintDeletions", "Pods deleted by taints", Count, 1}, func(s *Summary) float64 { return float64(s.TaintDeletions) }},
+	{Measure{"taintDeletions", "Pods deleted by taints", Count, 1},
+		func(s *Summary) float64 { return float64(s.TaintDeletions) }},
 	{Measure{"preemptions", "Pods preempted", Count, 1}, func(s *Summary) float64 { return float64(s.Preemptions) }},
 	{Measure{"nodeFailures", "Node failures", Count, 0}, func(s *Summary) float64 { return float64(s.NodeFailures) }},
 	{Measure{"interruptions", "Spot interruptions", Count, 1}, func(s *Summary) float64 { return float64(s.Interruptions) }},
 	{Measure{"failedLaunches", "Failed launches", Count, 1}, func(s *Summary) float64 { return float64(s.FailedLaunches) }},
-	{Measure{"wastedLaunches", "Instances never in service", Count, 1}, func(s *Summary) float64 { return float64(s.WastedLaunches) }},
-	{Measure{"wastedCostUSD", "Cost of instances never in service", USD, 1}, func(s *Summary) float64 { return s.WastedCostUSD }},
+	{Measure{"wastedLaunches", "Instances never in service", Count, 1},
+		func(s *Summary) float64 { return float64(s.WastedLaunches) }},
+	{Measure{"wastedCostUSD", "Cost of instances never in service", USD, 1},
+		func(s *Summary) float64 { return s.WastedCostUSD }},
 }
 
 var ofRequests = []reading[[]ProvisioningRequest]{
@@ -97,7 +106,8 @@ func overRequests(fold func(float64, *ProvisioningRequest) float64) func(*[]Prov
 
 var ofLostPods = []reading[Workload]{
 	{Measure{"evictions", "Evictions", Count, 1}, func(w *Workload) float64 { return float64(w.Evictions) }},
-	{Measure{"taintDeletions", "Pods deleted by taints", Count, 1}, func(w *Workload) float64 { return float64(w.TaintDeletions) }},
+	{Measure{"taintDeletions", "Pods deleted by taints", Count, 1},
+		func(w *Workload) float64 { return float64(w.TaintDeletions) }},
 	{Measure{"preemptions", "Pods preempted", Count, 1}, func(w *Workload) float64 { return float64(w.Preemptions) }},
 }
 
@@ -107,7 +117,8 @@ var ofService = append([]reading[Workload]{
 	{Measure{"minWarmShare", "Lowest warm share", Share, -1}, func(w *Workload) float64 { return w.MinWarmShare }},
 	{Measure{"belowTargetSeconds", "Time below target", Seconds, 1}, func(w *Workload) float64 { return w.BelowTargetSeconds }},
 	{Measure{"outageSeconds", "Outage", Seconds, 1}, func(w *Workload) float64 { return w.OutageSeconds }},
-	{Measure{"evictionsPerReplica", "Evictions per replica", Count, 1}, func(w *Workload) float64 { return w.EvictionsPerReplica }},
+	{Measure{"evictionsPerReplica", "Evictions per replica", Count, 1},
+		func(w *Workload) float64 { return w.EvictionsPerReplica }},
 	{Measure{"restarts", "Restarts", Count, 1}, func(w *Workload) float64 { return float64(w.Restarts) }},
 	{Measure{"overloadSeconds", "Time overloaded", Seconds, 1}, ofLoad(func(l *Load) *float64 { return &l.OverloadSeconds })},
 	{Measure{"minLoadCover", "Lowest cover of the load", Share, -1}, ofLoad(func(l *Load) *float64 { return l.MinLoadCover })},
@@ -117,7 +128,8 @@ var ofJob = append([]reading[Workload]{
 	{Measure{"lostWorkSeconds", "Lost work", Seconds, 1}, func(w *Workload) float64 { return w.Job.LostWorkSeconds }},
 	{Measure{"failedRuns", "Jobs that failed", Count, 1}, ofRuns(func(r *JobRuns) float64 { return float64(r.Failed) })},
 	{Measure{"skippedRuns", "Jobs skipped", Count, 1}, ofRuns(func(r *JobRuns) float64 { return float64(r.Skipped) })},
-	{Measure{"waitP95Seconds", "Wait until running, p95", Seconds, 1}, ofRuns(func(r *JobRuns) float64 { return r.WaitP95Seconds })},
+	{Measure{"waitP95Seconds", "Wait until running, p95", Seconds, 1},
+		ofRuns(func(r *JobRuns) float64 { return r.WaitP95Seconds })},
 }, ofLostPods...)
 
 func ofLoad(of func(*Load) *float64) func(*Workload) float64 {

@@ -77,7 +77,8 @@ func (s *Saved) decode(text []byte) error {
 		return errors.New("it has no apiVersion, so it is not a result; " + howToSave)
 	}
 	if head.APIVersion != APIVersion {
-		return fmt.Errorf("its apiVersion is %.40q, and this driftsim reads results of %s; use the driftsim that wrote it, or run it again", head.APIVersion, APIVersion)
+		return fmt.Errorf("its apiVersion is %.40q, and this driftsim reads results of %s; "+
+			"use the driftsim that wrote it, or run it again", head.APIVersion, APIVersion)
 	}
 	// The real types go first, since their errors name the field that is wrong.
 	var run Run
@@ -91,7 +92,8 @@ func (s *Saved) decode(text []byte) error {
 		return errors.New("it is the output of verify or compare; give that of run, sweep or tune")
 	case o.Summary != nil:
 		s.Seeds, s.Axes = 1, []Axis{}
-		s.Cells = []Cell{{Settings: map[string]string{}, Budgets: run.Budgets, WhatIf: run.WhatIf, Runs: []Run{run}, Checks: run.Checks}}
+		s.Cells = []Cell{{Settings: map[string]string{}, Budgets: run.Budgets, WhatIf: run.WhatIf, Runs: []Run{run},
+			Checks: run.Checks}}
 		s.noteLacks(runOutline{o.Summary, o.Workloads})
 	case o.Cells == nil:
 		return errors.New("it has neither a summary nor cells, so it is not a result; " + howToSave)
@@ -175,8 +177,10 @@ func explain(text []byte, err error) (line int, cause string) {
 	switch {
 	case errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF):
 		return line, "the JSON is cut off here; write or copy the file again"
-	case bytes.Contains(content, []byte("warning: ")) || bytes.HasPrefix(content, []byte("wrote ")) || bytes.HasPrefix(content, []byte("driftsim")):
-		return line, fmt.Sprintf("a message is mixed in with the JSON (%.50q); leave out 2>&1, or use the results.json of --out", content)
+	case bytes.Contains(content, []byte("warning: ")) || bytes.HasPrefix(content, []byte("wrote ")) ||
+		bytes.HasPrefix(content, []byte("driftsim")):
+		return line, fmt.Sprintf("a message is mixed in with the JSON (%.50q); "+
+			"leave out 2>&1, or use the results.json of --out", content)
 	case bytes.HasPrefix(content, []byte("{")) && json.Valid(text[:syntax.Offset-1]):
 		return line, "a second result begins here; keep one in each file, with > and not >>"
 	}

@@ -71,3 +71,7 @@ type Stats struct {
 	P95        *float64 `json:"p95"`
 	Max        *float64 `json:"max"`
 }
+
+// UnconfirmedWithoutInput is a merged sweep's Unconfirmed if only the lack of its scenario prevented the confirmation.
+const UnconfirmedWithoutInput = "No setting was confirmed on the real controllers, which need the sweep's input; " +
+	"`driftsim merge --input` gives it."

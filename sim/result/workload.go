@@ -27,7 +27,8 @@ type Workload struct {
 	Restarts int `json:"restarts"`
 	// Load is set if the scenario gives the workload a CPU load.
 	Load *Load `json:"load,omitempty"`
-	// Job is set for a Job or CronJob, whose key is kind/namespace/name. It serves nothing, so of the rest only the counts of lost pods apply.
+	// Job is set for a Job or CronJob, whose key is kind/namespace/name. It serves nothing, so of the rest
+	// only the counts of lost pods apply.
 	Job *Job `json:"job,omitempty"`
 }
 
@@ -49,7 +50,8 @@ func (u Unhealthy) String() string {
 
 // Job is how a Job stood at the end of the run.
 type Job struct {
-	// State is Running, Suspended, Complete, Deleted, or why it failed: BackoffLimitExceeded, DeadlineExceeded or PodFailurePolicy.
+	// State is Running, Suspended, Complete, Deleted, or why it failed: BackoffLimitExceeded, DeadlineExceeded
+	// or PodFailurePolicy.
 	// It is Recurring if Runs is set.
 	State        string   `json:"state"`
 	EndedSeconds *float64 `json:"endedSeconds"` // null while it runs

@@ -39,7 +39,8 @@ func attachConcurrency(c *cluster.Cluster, settings karpenter.Settings) *concurr
 		k.move(0, n)
 	}
 	c.On(func(e cluster.Event) { k.move(e.At, e.Node) }, cluster.Initialized, cluster.OutdatedChanged, cluster.DriftedChanged,
-		cluster.DisruptionChanged, cluster.ClaimDeleting, cluster.Drained, cluster.InstanceTerminating, cluster.ClaimGone, cluster.ConditionChanged)
+		cluster.DisruptionChanged, cluster.ClaimDeleting, cluster.Drained, cluster.InstanceTerminating,
+		cluster.ClaimGone, cluster.ConditionChanged)
 	c.On(func(e cluster.Event) {
 		u := k.edit(e.At, e.Hold.Pool)
 		u.hold = cluster.Block{}
@@ -91,11 +92,11 @@ func (k *concurrency) move(now time.Duration, n *cluster.Node) {
 	}
 }
 
-// Budgets gives a pool's drift budgets at a time, and the next time that they may change.
-type Budgets func(pool string, at time.Duration) (inForce karpenter.InForce, until time.Duration)
+// budgetsAt gives a pool's drift budgets at a time, and the next time that they may change.
+type budgetsAt func(pool string, at time.Duration) (inForce karpenter.InForce, until time.Duration)
 
-// Concurrency has each pool that has had a drifted node so far.
-func (m *Meter) Concurrency(budgets Budgets) map[string]result.Concurrency {
+// concurrencyByPool has each pool that has had a drifted node so far.
+func (m *Meter) concurrencyByPool(budgets budgetsAt) map[string]result.Concurrency {
 	byPool := map[string]result.Concurrency{}
 	for pool, record := range m.concurrency.pools {
 		sum, drifted := concurrencySum{pool: "nodepool/" + pool, unused: map[cluster.Block]float64{}}, false
@@ -104,7 +105,10 @@ func (m *Meter) Concurrency(budgets Budgets) map[string]result.Concurrency {
 			if i+1 < len(record) {
 				end = record[i+1].since
 			}
-			for t := u.since; t < end && u.waiting+u.underWay > 0; {
+			if u.waiting+u.underWay == 0 {
+				continue
+			}
+			for t := u.since; t < end; {
 				inForce, until := budgets(pool, t)
 				until = min(until, end)
 				sum.add(u, inForce.Allowed(u.budgeted), until-t)

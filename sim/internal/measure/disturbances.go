@@ -37,9 +37,13 @@ const (
 var taintingActions = []string{"taint", "cordon", "drain"}
 
 func attachDisturbances(c *cluster.Cluster, changing func(time.Duration)) *disturbances {
-	d := &disturbances{onNodes: map[*cluster.Node][]mark{}, short: map[*cluster.Owner]string{}, inForce: map[string]int{}, changing: changing}
+	d := &disturbances{
+		onNodes: map[*cluster.Node][]mark{}, short: map[*cluster.Owner]string{}, inForce: map[string]int{},
+		changing: changing,
+	}
 	c.On(func(e cluster.Event) { d.script, d.scriptAt = *e.Script, e.At }, cluster.Trigger)
-	c.On(d.observeNode, cluster.TaintAdded, cluster.TaintRemoved, cluster.FailureChanged, cluster.Interrupted, cluster.RemovalRequested, cluster.ClaimGone)
+	c.On(d.observeNode, cluster.TaintAdded, cluster.TaintRemoved, cluster.FailureChanged, cluster.Interrupted,
+		cluster.RemovalRequested, cluster.ClaimGone)
 	c.On(d.observeWorkload, cluster.PodDeleted, cluster.PodReady, cluster.WorkloadScaled)
 	return d
 }
@@ -103,14 +107,16 @@ func (d *disturbances) unmark(e cluster.Event, ended func(mark) bool) {
 			d.count(e.At, m.action, -1)
 		}
 	}
-	if d.onNodes[e.Node] = slices.DeleteFunc(marks, ended); len(d.onNodes[e.Node]) == 0 {
+	d.onNodes[e.Node] = slices.DeleteFunc(marks, ended)
+	if len(d.onNodes[e.Node]) == 0 {
 		delete(d.onNodes, e.Node)
 	}
 }
 
 func (d *disturbances) count(at time.Duration, action string, step int) {
 	d.changing(at)
-	if d.inForce[action] += step; d.inForce[action] == 0 {
+	d.inForce[action] += step
+	if d.inForce[action] == 0 {
 		delete(d.inForce, action)
 	}
 }

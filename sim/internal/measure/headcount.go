@@ -42,7 +42,8 @@ func (h *headcount) steps() result.Steps {
 		if !h.launched[change.id] {
 			continue
 		}
-		if nodes += float64(change.step); i < h.starting {
+		nodes += float64(change.step)
+		if i < h.starting {
 			steps[0].Value = nodes
 		} else {
 			step(&steps, change.at, nodes)

@@ -16,7 +16,10 @@ type jobs struct {
 }
 
 func attachJobs(c *cluster.Cluster) *jobs {
-	j := &jobs{working: map[*cluster.Pod]time.Duration{}, lost: map[*cluster.Workload]time.Duration{}, counts: map[*cluster.Workload]result.Workload{}}
+	j := &jobs{
+		working: map[*cluster.Pod]time.Duration{}, lost: map[*cluster.Workload]time.Duration{},
+		counts: map[*cluster.Workload]result.Workload{},
+	}
 	for _, w := range c.Workloads {
 		for _, p := range w.Pods {
 			if w.Kind == cluster.Job && p.Running {
@@ -57,7 +60,10 @@ func (j *jobs) stop(p *cluster.Pod, at time.Duration) {
 
 func (j *jobs) result(w *cluster.Workload, now time.Duration) result.Workload {
 	status := w.Progress
-	job := &result.Job{State: cmp.Or(string(status.End), "Running"), Succeeded: status.Succeeded, Failed: status.Failed, LostWorkSeconds: seconds(j.lost[w])}
+	job := &result.Job{
+		State: cmp.Or(string(status.End), "Running"), Succeeded: status.Succeeded, Failed: status.Failed,
+		LostWorkSeconds: seconds(j.lost[w]),
+	}
 	if status.End != "" {
 		job.EndedSeconds = new(seconds(max(status.EndedAt, 0)))
 	} else if w.Batch.Parallelism == 0 {
@@ -80,7 +86,8 @@ func sumRuns(runs *cluster.JobRuns, now time.Duration) *result.JobRuns {
 		waits = append(waits, seconds(open.Wait(now)))
 	}
 	sum := &result.JobRuns{
-		Created: len(waits), Complete: runs.Ended[cluster.JobComplete], Deleted: runs.Ended[cluster.JobDeleted], Running: len(runs.Open), Skipped: runs.Skipped,
+		Created: len(waits), Complete: runs.Ended[cluster.JobComplete], Deleted: runs.Ended[cluster.JobDeleted],
+		Running: len(runs.Open), Skipped: runs.Skipped,
 	}
 	sum.Failed = sum.Created - sum.Complete - sum.Deleted - sum.Running
 	sum.WaitP50Seconds, sum.WaitP95Seconds, sum.WaitMaxSeconds = spreadOf(waits)

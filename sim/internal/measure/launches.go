@@ -31,11 +31,13 @@ func (w *waits) followLaunch(e cluster.Event) {
 	w.book(r, e.At)
 	switch since, unjoined := r.unjoined[n]; {
 	case e.Type == cluster.LaunchFailed:
-		if r.trouble, r.failedAt = cluster.ByCapacity, e.At; e.Reason == ec2.Throttled {
+		r.trouble, r.failedAt = cluster.ByCapacity, e.At
+		if e.Reason == ec2.Throttled {
 			r.trouble = cluster.ByThrottling
 		}
 	case e.Type == cluster.Launched:
-		if r.unjoined[n] = r.awaited; r.trouble != cluster.ByRegistration {
+		r.unjoined[n] = r.awaited
+		if r.trouble != cluster.ByRegistration {
 			r.trouble = ""
 		}
 	case e.Type == cluster.NodeCreated:
@@ -49,7 +51,8 @@ func (w *waits) followLaunch(e cluster.Event) {
 		delete(r.unjoined, n)
 		lost := r.awaited - max(since, r.written)
 		r.trouble, r.failedAt, r.written = cluster.ByRegistration, e.At, r.awaited
-		w.transfer(lost, cluster.Block{Cause: cluster.ByReplacement, Object: r.ref}, cluster.Block{Cause: cluster.ByRegistration, Object: r.ref})
+		w.transfer(lost, cluster.Block{Cause: cluster.ByReplacement, Object: r.ref},
+			cluster.Block{Cause: cluster.ByRegistration, Object: r.ref})
 	case n.Disruption != "": // the rollout has moved on without a launch
 		r.trouble = ""
 	}

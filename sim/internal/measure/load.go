@@ -35,7 +35,8 @@ func (c *cover) observe(at time.Duration, w *cluster.Workload) {
 		return
 	}
 	c.advance(at)
-	if c.warm, c.requests = w.Warm, int64(w.Warm)*w.Requests[cluster.CPU]; len(w.Revisions) == 1 {
+	c.warm, c.requests = w.Warm, int64(w.Warm)*w.Requests[cluster.CPU]
+	if len(w.Revisions) == 1 {
 		return
 	}
 	c.requests = 0
@@ -67,7 +68,10 @@ func (c *cover) advance(to time.Duration) {
 
 func (c *cover) result(now time.Duration) *result.Load {
 	c.advance(max(now, 1)) // a run that settles at once still has the load of 0s
-	load := &result.Load{PeakCores: rounded(c.peak, 3), OverloadSeconds: seconds(c.overloaded), MinLoadCoverAtSeconds: seconds(c.lowestAt)}
+	load := &result.Load{
+		PeakCores: rounded(c.peak, 3), OverloadSeconds: seconds(c.overloaded),
+		MinLoadCoverAtSeconds: seconds(c.lowestAt),
+	}
 	if !math.IsInf(c.lowest, 1) {
 		load.MinLoadCover = new(rounded(c.lowest, 4))
 	}

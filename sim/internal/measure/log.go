@@ -29,12 +29,16 @@ var plainWords = map[cluster.EventType][2]string{
 
 var podWords = map[cluster.EventType]string{
 	cluster.PodCreated: "pod-created", cluster.PodUnschedulable: "pod-unschedulable", cluster.PodBound: "pod-bound",
-	cluster.PodRunning: "pod-running", cluster.PodReady: "pod-ready", cluster.PodWarm: "pod-warm", cluster.PodNotReady: "pod-not-ready",
-	cluster.PodStarted: "pod-started", cluster.PodCold: "pod-cold", cluster.PodRestarting: "pod-restarting", cluster.PodNominated: "pod-nominated",
-	cluster.PodEvicted: "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
+	cluster.PodRunning: "pod-running", cluster.PodReady: "pod-ready", cluster.PodWarm: "pod-warm",
+	cluster.PodNotReady: "pod-not-ready",
+	cluster.PodStarted:  "pod-started", cluster.PodCold: "pod-cold", cluster.PodRestarting: "pod-restarting",
+	cluster.PodNominated: "pod-nominated",
+	cluster.PodEvicted:   "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut",
+	cluster.PodGone: "pod-gone",
 }
 
-// Log writes the starting nodes, so that the bill can be summed from the log alone, and then each event as a line of the event log.
+// Log writes the starting nodes, so that the bill can be summed from the log alone, and then each event as a
+// line of the event log.
 func Log(c *cluster.Cluster, write func(result.Event)) {
 	for _, n := range c.Nodes {
 		if billed(n) {
@@ -65,7 +69,10 @@ func Log(c *cluster.Cluster, write func(result.Event)) {
 		case e.PDB != nil && e.PDB.Allowed != allowed[e.PDB]:
 			b := e.PDB
 			allowed[b] = b.Allowed
-			line = result.Event{Kind: "PDB", Name: b.Manifest.Name, Event: "pdb-allowed", Detail: fmt.Sprintf("allowed=%d healthy=%d desired=%d", b.Allowed, b.Healthy, b.Desired)}
+			line = result.Event{
+				Kind: "PDB", Name: b.Manifest.Name, Event: "pdb-allowed",
+				Detail: fmt.Sprintf("allowed=%d healthy=%d desired=%d", b.Allowed, b.Healthy, b.Desired),
+			}
 		default:
 			return
 		}
@@ -75,7 +82,9 @@ func Log(c *cluster.Cluster, write func(result.Event)) {
 }
 
 func scriptLine(e cluster.Event) result.Event {
-	return result.Event{Seconds: seconds(e.At), Kind: "Trigger", Name: e.Script.Target, Event: e.Script.Action, Detail: e.Script.Detail}
+	return result.Event{
+		Seconds: seconds(e.At), Kind: "Trigger", Name: e.Script.Target, Event: e.Script.Action, Detail: e.Script.Detail,
+	}
 }
 
 func blockLine(kind, name string, blocks ...cluster.Block) result.Event {
@@ -110,7 +119,8 @@ func podLine(e cluster.Event) result.Event {
 	case cluster.PodEvicted:
 		detail += fmt.Sprintf(" via=eviction-api was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())
 	case cluster.PodDeleted, cluster.PodGraceCut:
-		if detail += " via=delete"; p.DeletedBy != "" {
+		detail += " via=delete"
+		if p.DeletedBy != "" {
 			detail += " by=" + string(p.DeletedBy)
 		}
 		detail += fmt.Sprintf(" was_ready=%t grace=%.0f", p.WasReady, p.Grace.Seconds())
@@ -119,7 +129,8 @@ func podLine(e cluster.Event) result.Event {
 			line.Event = podWords[cluster.PodEvicted]
 		}
 	case cluster.PodNominated:
-		if line.Event = orCleared(line.Event, p.Nominated != nil); p.Nominated != nil {
+		line.Event = orCleared(line.Event, p.Nominated != nil)
+		if p.Nominated != nil {
 			detail += " node=" + p.Nominated.Name
 		}
 	}
@@ -130,7 +141,8 @@ func podLine(e cluster.Event) result.Event {
 // ofGroup rewords a line about a node of a node group, which has no NodeClaim.
 func ofGroup(n *cluster.Node, line result.Event) result.Event {
 	if n.Grouped && line.Kind == "NodeClaim" {
-		if line.Kind = "Instance"; line.Event == "nodeclaim-created" {
+		line.Kind = "Instance"
+		if line.Event == "nodeclaim-created" {
 			line.Event, line.Detail = "instance-requested", "nodegroup="+n.Pool
 		}
 	}
@@ -138,14 +150,16 @@ func ofGroup(n *cluster.Node, line result.Event) result.Event {
 }
 
 func instanceDetail(n *cluster.Node) string {
-	return fmt.Sprintf("type=%s zone=%s capacity_type=%s price=%.6g pool=%s", n.InstanceType, n.Zone, n.CapacityType, n.Price, n.Pool)
+	return fmt.Sprintf("type=%s zone=%s capacity_type=%s price=%.6g pool=%s",
+		n.InstanceType, n.Zone, n.CapacityType, n.Price, n.Pool)
 }
 
 func nodeLine(e cluster.Event) result.Event {
 	n := e.Node
 	line := result.Event{Kind: "NodeClaim", Name: n.Name}
 	withReason := func(word, reason string) {
-		if line.Event = orCleared(word, reason != ""); reason != "" {
+		line.Event = orCleared(word, reason != "")
+		if reason != "" {
 			line.Detail = "reason=" + reason
 		}
 	}
@@ -166,7 +180,8 @@ func nodeLine(e cluster.Event) result.Event {
 		line.Kind = "Node"
 		withReason("node-fault", string(n.Failure))
 	case cluster.ConditionChanged:
-		if line.Kind, line.Event = "Node", "node-ready"; !n.Ready() {
+		line.Kind, line.Event = "Node", "node-ready"
+		if !n.Ready() {
 			line.Event, line.Detail = "node-not-ready", "status="+string(cmp.Or(n.Unhealthy, corev1.ConditionFalse))
 		}
 	case cluster.LaunchFailed:
@@ -180,7 +195,8 @@ func nodeLine(e cluster.Event) result.Event {
 	case cluster.TaintAdded, cluster.TaintRemoved:
 		line.Kind, line.Event, line.Detail = "Node", "taint-removed", "taint="+e.Taint.ToString()
 		if e.Type == cluster.TaintAdded {
-			if line.Event = "taint-added"; e.Taint.MatchTaint(&karpv1.DisruptedNoScheduleTaint) {
+			line.Event = "taint-added"
+			if e.Taint.MatchTaint(&karpv1.DisruptedNoScheduleTaint) {
 				line.Event = "disruption-tainted"
 			}
 		}

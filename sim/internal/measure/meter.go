@@ -1,5 +1,5 @@
-// Package measure turns a cluster's events into results: the summary, the
-// waits and the event log. It knows no autoscaler.
+// Package measure turns a cluster's events into figures: the summary, the waits, the timeline and the event log.
+// It hears the same events from either engine, and changes nothing.
 package measure
 
 import (
@@ -11,12 +11,13 @@ import (
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 // Meter measures one run from 0s.
 type Meter struct {
+	world   *world.World
 	c       *cluster.Cluster
 	summary result.Summary
 	expired int
@@ -57,9 +58,10 @@ func (i *integral) until(at time.Duration) float64 {
 }
 
 // Attach starts to measure a cluster, taking its present state for that of 0s.
-func Attach(c *cluster.Cluster, settings karpenter.Settings) *Meter {
+func Attach(w *world.World) *Meter {
+	c, settings := w.Cluster, w.Scenario.Karpenter
 	m := &Meter{
-		c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
+		world: w, c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
 		disrupting: map[*cluster.Node]bool{}, services: attachServices(c), waits: attachWaits(c), pace: attachPace(c, settings),
 		concurrency: attachConcurrency(c, settings), pools: attachPools(c), usage: attachUsage(c), pending: attachPending(c),
 	}
@@ -119,7 +121,8 @@ func (m *Meter) observeNode(e cluster.Event) {
 			s.NodesReplaced++
 		}
 	case cluster.TaintAdded, cluster.TaintRemoved, cluster.DisruptionChanged, cluster.Drained, cluster.NodeGone:
-		if n.Present() && (n.Taints.Has(karpv1.DisruptedNoScheduleTaint) || n.Grouped && n.Disruption != "") && !n.Reached(cluster.Drained) {
+		if n.Present() && (n.Taints.Has(karpv1.DisruptedNoScheduleTaint) || n.Grouped && n.Disruption != "") &&
+			!n.Reached(cluster.Drained) {
 			m.disrupting[n] = true
 		} else {
 			delete(m.disrupting, n)
@@ -202,6 +205,8 @@ func (m *Meter) Fill(run *result.Run) {
 	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers(run.Outcome == result.Stuck)
 	m.usage.fill(run, now)
 	run.Workloads = m.services.results()
+	run.Concurrency = m.concurrencyByPool(budgetsOverTime(m.world.Scenario))
+	fillAutoscalers(run, m.world)
 }
 
 func seconds(d time.Duration) float64 {

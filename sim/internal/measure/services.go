@@ -26,7 +26,8 @@ type service struct {
 func attachServices(c *cluster.Cluster) *services {
 	s := &services{c: c, jobs: attachJobs(c)}
 	for _, w := range c.Workloads {
-		s.all = append(s.all, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm, MinWarmShare: 1}, reached: w.Wanted, cover: newCover(0, w)})
+		s.all = append(s.all, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm, MinWarmShare: 1},
+			reached: w.Wanted, cover: newCover(0, w)})
 		s.all[w.ID].observe(0, w)
 	}
 	c.On(func(e cluster.Event) {
@@ -92,8 +93,10 @@ func (s *services) results() map[string]result.Workload {
 			continue
 		}
 		service := &s.all[w.ID]
-		service.Replicas, service.EvictionsPerReplica = w.Wanted, rounded(float64(service.Evictions)/float64(max(service.mostReplicas, 1)), 3)
-		service.OutageSeconds, service.BelowTargetSeconds = rounded(service.outage.until(now), 3), rounded(service.belowTarget.until(now), 3)
+		service.Replicas, service.EvictionsPerReplica = w.Wanted,
+			rounded(float64(service.Evictions)/float64(max(service.mostReplicas, 1)), 3)
+		service.OutageSeconds, service.BelowTargetSeconds = rounded(service.outage.until(now), 3),
+			rounded(service.belowTarget.until(now), 3)
 		service.MinAvailable = w.MinAvailable
 		if service.cover != nil {
 			service.Load = service.cover.result(now)

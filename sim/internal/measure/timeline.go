@@ -22,7 +22,10 @@ type Recorder struct {
 // Record starts to follow the cluster, taking its present state for that of 0s.
 func (m *Meter) Record() *Recorder {
 	c := m.c
-	r := &Recorder{c: c, faults: m.waits.faults, headcount: m.headcount, usage: m.usage, pending: m.pending, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}}
+	r := &Recorder{
+		c: c, faults: m.waits.faults, headcount: m.headcount, usage: m.usage, pending: m.pending,
+		living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{},
+	}
 	r.timeline.Workloads = map[string]result.PodCounts{}
 	for _, n := range c.Nodes {
 		r.add(n, true)

@@ -29,7 +29,10 @@ type accounts map[string]*account
 type fill struct{ requested, allocatable integral }
 
 func attachUsage(c *cluster.Cluster) *usage {
-	u := &usage{byPool: accounts{}, byType: accounts{}, byCapacityType: accounts{}, removals: map[string]int{}, reasons: map[*cluster.Node]string{}}
+	u := &usage{
+		byPool: accounts{}, byType: accounts{}, byCapacityType: accounts{}, removals: map[string]int{},
+		reasons: map[*cluster.Node]string{},
+	}
 	for _, n := range c.Nodes {
 		if billed(n) {
 			u.count(0, n, 1)
@@ -53,7 +56,8 @@ func billed(n *cluster.Node) bool {
 
 // count adds an instance and the pods on it, or with -1 takes them away.
 func (u *usage) count(at time.Duration, n *cluster.Node, sign int) {
-	for _, a := range []*account{&u.all, u.byPool.of(n.Pool), u.byType.of(n.InstanceType), u.byCapacityType.of(n.CapacityType)} {
+	for _, a := range []*account{&u.all, u.byPool.of(n.Pool), u.byType.of(n.InstanceType),
+		u.byCapacityType.of(n.CapacityType)} {
 		a.nodes.add(at, float64(sign))
 		a.bill.add(at, float64(sign)*n.Price)
 		a.vCPUs += sign * int((n.Capacity[cluster.CPU]+999)/1000)
@@ -98,7 +102,10 @@ func (all accounts) of(name string) *account {
 }
 
 func (a *account) use(now time.Duration) result.Use {
-	return result.Use{NodeHours: rounded(a.nodes.until(now)/3600, 6), CostUSD: rounded(a.bill.until(now)/3600, 6), PeakNodes: a.peakNodes, PeakVCPUs: a.peakVCPUs}
+	return result.Use{
+		NodeHours: rounded(a.nodes.until(now)/3600, 6), CostUSD: rounded(a.bill.until(now)/3600, 6),
+		PeakNodes: a.peakNodes, PeakVCPUs: a.peakVCPUs,
+	}
 }
 
 func (all accounts) uses(now time.Duration) map[string]result.Use {
@@ -125,5 +132,8 @@ func (u *usage) fill(run *result.Run, now time.Duration) {
 	for _, removed := range u.removals {
 		s.NodesRemoved += removed
 	}
-	run.Usage = result.Usage{ByPool: u.byPool.uses(now), ByInstanceType: u.byType.uses(now), ByCapacityType: u.byCapacityType.uses(now), Removals: u.removals}
+	run.Usage = result.Usage{
+		ByPool: u.byPool.uses(now), ByInstanceType: u.byType.uses(now), ByCapacityType: u.byCapacityType.uses(now),
+		Removals: u.removals,
+	}
 }

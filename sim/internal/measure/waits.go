@@ -54,16 +54,20 @@ func attachWaits(c *cluster.Cluster) *waits {
 	c.On(w.followLaunch, cluster.LaunchFailed, cluster.Launched, cluster.NodeCreated, cluster.ClaimDeleting)
 	c.On(func(e cluster.Event) {
 		r := w.pool(e.Hold.Pool)
-		if r.hold = e.Hold.Blocks; !slices.ContainsFunc(r.hold, isWindow) {
+		r.hold = e.Hold.Blocks
+		if !slices.ContainsFunc(r.hold, isWindow) {
 			// A replacement's boot is over by the time that a run is stuck.
-			r.openHold = slices.DeleteFunc(slices.Clone(r.hold), func(b cluster.Block) bool { return b.Cause == cluster.ByReplacement })
+			r.openHold = slices.DeleteFunc(slices.Clone(r.hold), func(b cluster.Block) bool {
+				return b.Cause == cluster.ByReplacement
+			})
 		}
 		w.reckon(e.At)
 	}, cluster.PoolBlocked)
 	c.On(func(e cluster.Event) {
 		w.move(e.Node)
 		w.reckon(e.At)
-	}, cluster.OutdatedChanged, cluster.DriftedChanged, cluster.DisruptionChanged, cluster.ClaimDeleting, cluster.DrainBlocked, cluster.Drained, cluster.ClaimGone)
+	}, cluster.OutdatedChanged, cluster.DriftedChanged, cluster.DisruptionChanged, cluster.ClaimDeleting,
+		cluster.DrainBlocked, cluster.Drained, cluster.ClaimGone)
 	c.On(func(e cluster.Event) {
 		r := w.pool(e.Node.Pool)
 		r.tainted = slices.DeleteFunc(r.tainted, func(n *cluster.Node) bool { return n == e.Node })
@@ -92,7 +96,8 @@ func (w *waits) pool(name string) *rollout {
 			return r
 		}
 	}
-	w.pools = append(w.pools, &rollout{ref: "nodepool/" + name, launches: launches{unjoined: map[*cluster.Node]time.Duration{}}})
+	w.pools = append(w.pools, &rollout{ref: "nodepool/" + name,
+		launches: launches{unjoined: map[*cluster.Node]time.Duration{}}})
 	return w.pools[len(w.pools)-1]
 }
 
@@ -135,10 +140,12 @@ func (w *waits) reckon(now time.Duration) {
 
 func (w *waits) book(r *rollout, now time.Duration) {
 	passed := now - r.since
-	if r.since = now; r.cause.Cause == "" {
+	r.since = now
+	if r.cause.Cause == "" {
 		return
 	}
-	if w.spent[r.cause] += passed; r.cause == (cluster.Block{Cause: cluster.ByReplacement, Object: r.ref}) {
+	w.spent[r.cause] += passed
+	if r.cause == (cluster.Block{Cause: cluster.ByReplacement, Object: r.ref}) {
 		r.awaited += passed
 	}
 	for action := range w.faults.inForce {
@@ -251,8 +258,10 @@ func (w *waits) blockers(stuck bool) (blockers []result.Blocker) {
 				blocks = append(blocks, taintBlock(n))
 			}
 		}
-		for i := 0; r.nodes[queued] > 0 && i < len(hold); i++ {
-			blocks = append(blocks, r.sharpen(hold[i]))
+		if r.nodes[queued] > 0 {
+			for _, b := range hold {
+				blocks = append(blocks, r.sharpen(b))
+			}
 		}
 	}
 	for _, b := range cluster.RankBlocks(blocks) {

@@ -1,0 +1,81 @@
+package batch
+
+import (
+	"context"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/sim/internal/diagnose"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/internal/world"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// Job is one run to be made.
+type Job struct {
+	world.Trial
+	OnEvent  func(result.Event) // if set, it is called with each line of the event log
+	Timeline bool               // fill the result's Timeline
+	Done     func(*result.Run)  // Batch.Run calls it with the result, concurrently with other jobs'
+
+	startsAs *spec.Scenario // as in its Cell
+	label    string         // names the cell in an error
+}
+
+// Run makes the run by itself, from a starting cluster of its own.
+func (j *Job) Run(ctx context.Context) (*result.Run, error) {
+	start, err := j.BuildStart(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return j.RunFrom(ctx, start)
+}
+
+func (j *Job) runFromShared(ctx context.Context, shared func() (world.StartingCluster, error)) (*result.Run, error) {
+	// An observer also sees the decisions that build a start. The run goes on from the shared
+	// one all the same, so that a tie in building it does not set the engines apart.
+	if j.Observer != nil {
+		if _, err := j.BuildStart(ctx); err != nil {
+			return nil, err
+		}
+	}
+	start, err := shared()
+	if err != nil {
+		return nil, err
+	}
+	return j.RunFrom(ctx, start)
+}
+
+// RunFrom runs, measures and diagnoses the world that begins as start.
+func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result.Run, error) {
+	s := j.Scenario
+	run := &result.Run{
+		APIVersion: result.APIVersion, Engine: j.Engine.Name, Scenario: s.Name, Seed: j.Seed,
+		Budgets: measure.Budgets(s), Unhealthy: diagnose.Unhealthy(s), WhatIf: s.Karpenter.WhatIfs(),
+		Assumptions: append([]string{}, s.Assumptions...), Warnings: append([]string{}, s.Warnings...),
+	}
+	err := j.Begin(ctx, start, func(w *world.World) (err error) {
+		diagnose.Record(run, diagnose.AtStart(w))
+		meter := measure.Attach(w)
+		if j.OnEvent != nil {
+			measure.Log(w.Cluster, j.OnEvent)
+		}
+		var recorder *measure.Recorder
+		if j.Timeline {
+			recorder = meter.Record()
+		}
+		run.Outcome, err = w.RunToEnd(ctx, meter)
+		if err != nil {
+			return err
+		}
+		meter.Fill(run)
+		if recorder != nil {
+			run.Timeline = recorder.Timeline()
+		}
+		diagnose.Record(run, diagnose.AtEnd(w, run, meter))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
+}

@@ -1,0 +1,173 @@
+package compare
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+type runPair struct{ base, next *result.Run }
+
+// pairRuns pairs by seed, and then what is left in order. Such a pair shares no luck,
+// which widens the interval but leaves it true.
+func (c *comparer) pairRuns(base, next []result.Run) (pairs []runPair) {
+	bySeed := map[int64]*result.Run{}
+	for i := range next {
+		bySeed[next[i].Seed] = &next[i]
+	}
+	var left []*result.Run
+	for i := range base {
+		if partner := bySeed[base[i].Seed]; partner != nil {
+			pairs = append(pairs, runPair{&base[i], partner})
+			delete(bySeed, partner.Seed)
+		} else {
+			left = append(left, &base[i])
+		}
+	}
+	for i, seed := range slices.Sorted(maps.Keys(bySeed))[:min(len(left), len(bySeed))] {
+		pairs = append(pairs, runPair{left[i], bySeed[seed]})
+		c.note("The seeds differ, so some runs are paired with another seed's. " +
+			"The same --seed on both sides gives narrower intervals.")
+	}
+	if len(next) < len(base) {
+		c.miss("The base has %d seeds and the new result only %d; the rest are left out.", len(base), len(next))
+	} else if len(next) > len(base) {
+		c.note("The new result has %d seeds and the base only %d; the rest are left out.", len(next), len(base))
+	}
+	return pairs
+}
+
+// ending is the ways in which a run failed to end well.
+type ending struct{ unfinished, unsettled, unmet bool }
+
+func endingOf(run *result.Run) ending {
+	neverReady := func(r result.ProvisioningRequest) bool { return r.ReadyAfterSeconds == nil }
+	return ending{
+		unfinished: run.Summary.Triggered && run.Summary.RolloutSeconds == nil,
+		unsettled:  run.Outcome == result.Stuck || run.Outcome == result.Timeout,
+		unmet:      slices.ContainsFunc(run.ProvisioningRequests, neverReady),
+	}
+}
+
+// sample adds the samples of one pair of cells.
+func (c *comparer) sample(base, next result.Cell) {
+	pairs := c.pairRuns(base.Runs, next.Runs)
+	sampleEnding := func(m result.Measure, failed func(ending) bool) pairedSample {
+		s := pairedSample{settings: next.Settings, key: m.Name, worse: m.Worse, step: 1, ending: true}
+		for _, p := range pairs {
+			s.base = append(s.base, lo.Ternary(failed(endingOf(p.base)), 1.0, 0))
+			s.next = append(s.next, lo.Ternary(failed(endingOf(p.next)), 1.0, 0))
+		}
+		return s
+	}
+	unfinished := sampleEnding(result.Unfinished, func(e ending) bool { return e.unfinished })
+	unsettled := sampleEnding(result.Unsettled, func(e ending) bool { return e.unsettled })
+	c.samples = append(c.samples, unfinished)
+	// A rollout that never finishes leaves its run unsettled too, which is not a second finding.
+	if !slices.Equal(unfinished.base, unsettled.base) || !slices.Equal(unfinished.next, unsettled.next) {
+		c.samples = append(c.samples, unsettled)
+	}
+	if slices.ContainsFunc(pairs, func(p runPair) bool { return len(p.next.ProvisioningRequests) > 0 }) {
+		c.samples = append(c.samples, sampleEnding(result.Unmet, func(e ending) bool { return e.unmet }))
+	}
+
+	byKey := map[string]*pairedSample{}
+	for _, p := range pairs {
+		c.noteOneSided(p)
+		before, after := p.base.Measures(), p.next.Measures()
+		for key, was := range before {
+			is, has := after[key]
+			// A run that got stuck is cheap and harmless only because it did not do the work.
+			if !has || math.IsInf(was, 0) || math.IsInf(is, 0) || endingOf(p.base) != endingOf(p.next) || !c.judges(key) {
+				continue
+			}
+			if byKey[key] == nil {
+				m, _ := result.MeasureNamed(key)
+				byKey[key] = &pairedSample{settings: next.Settings, key: key, worse: m.Worse, step: stepOf(key, p.base)}
+			}
+			s := byKey[key]
+			s.base, s.next = append(s.base, was), append(s.next, is)
+		}
+	}
+	if slices.ContainsFunc(pairs, func(p runPair) bool { return endingOf(p.base) != endingOf(p.next) }) {
+		c.note("A seed that finishes on one side only counts for no other measure.")
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(byKey), byWorkloadThenName) {
+		c.samples = append(c.samples, *byKey[key])
+	}
+}
+
+func byWorkloadThenName(a, b string) int {
+	_, ofA, _ := strings.Cut(a, ":")
+	_, ofB, _ := strings.Cut(b, ":")
+	return cmp.Or(cmp.Compare(ofA, ofB), cmp.Compare(a, b))
+}
+
+func (c *comparer) noteOneSided(p runPair) {
+	for _, name := range slices.Sorted(maps.Keys(p.base.Workloads)) {
+		if after, has := p.next.Workloads[name]; !has {
+			c.miss("Only the base has the workload %s.", name)
+		} else if p.base.Workloads[name].Load != nil && after.Load == nil {
+			c.miss("Only the base has a load on %s.", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.next.Workloads)) {
+		if _, has := p.base.Workloads[name]; !has {
+			c.note("Only the new result has the workload %s.", name)
+		}
+	}
+	if len(p.base.ProvisioningRequests) > 0 && len(p.next.ProvisioningRequests) == 0 {
+		c.miss("Only the base has ProvisioningRequests.")
+	}
+	if p.base.Summary.SettledSeconds != nil && p.next.Summary.SettledSeconds == nil && p.next.Summary.RolloutSeconds != nil {
+		c.miss("Only the base has a time at which every pod is Ready again.")
+	}
+	if was, is := p.base.Summary.Triggered, p.next.Summary.Triggered; was && !is {
+		c.miss("Only the base has a rollout: in the new result nothing drifts.")
+	} else if is && !was {
+		c.note("Only the new result has a rollout.")
+	}
+	for _, name := range c.base.Lacks {
+		c.note("The base does not hold %s; save it again to judge that.", name)
+	}
+	for _, name := range c.next.Lacks {
+		c.miss("The new result does not hold %s.", name)
+	}
+}
+
+func (c *comparer) judges(key string) (judged bool) {
+	name, _, _ := strings.Cut(key, ":")
+	if slices.Contains(c.base.Lacks, name) || slices.Contains(c.next.Lacks, name) {
+		return false
+	}
+	for _, want := range c.wanted {
+		if want == key || want == name || want == "default" && slices.Contains(gated, name) ||
+			want == "all" && hasDirection(key) {
+			c.found[want], judged = true, true
+		}
+	}
+	return judged
+}
+
+func hasDirection(key string) bool {
+	m, _ := result.MeasureNamed(key)
+	return m.Worse != 0
+}
+
+// stepOf is the least by which a measure can change, or 0 if it is continuous.
+func stepOf(key string, run *result.Run) float64 {
+	name, workload, _ := strings.Cut(key, ":")
+	switch m, _ := result.MeasureNamed(key); {
+	case name == "minWarmShare" || name == "evictionsPerReplica":
+		return 1 / float64(max(1, run.Workloads[workload].Replicas))
+	case m.Unit == result.Count && !strings.HasSuffix(name, "Hours"):
+		return 1
+	}
+	return 0
+}

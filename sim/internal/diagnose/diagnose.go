@@ -1,0 +1,91 @@
+// Package diagnose says why a run did not finish, what would free it, and what to beware of in its result.
+// It only reads the world. remedies.go has the remedy for each cause of blocking, unsettled.go looks
+// through what is left at the end of a run, and warnings.go has the warnings.
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/internal/world"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// Finding is a thing that blocks a run, a piece of advice, or a warning.
+type Finding struct {
+	// Cause and Object name what blocks the run, such as a PDB. They are empty if no one object does.
+	Cause  cluster.Cause
+	Object string
+	// Text says what would help. It is empty for a block that time alone lifts.
+	Text string
+	// Warning marks a Text that bears on how far to trust the result, and frees nothing.
+	Warning bool
+}
+
+// diagnosis gathers findings, in the order in which a reader gets them.
+type diagnosis struct {
+	*world.World
+	run      *result.Run // nil at the start
+	findings []Finding
+}
+
+// AtStart returns the warnings that only the starting cluster reveals.
+func AtStart(w *world.World) []Finding {
+	d := &diagnosis{World: w}
+	d.warnOfStart()
+	d.warnOfTaintLoops()
+	return d.findings
+}
+
+// AtEnd explains a run that has ended and been measured.
+func AtEnd(w *world.World, run *result.Run, meter *measure.Meter) []Finding {
+	d := &diagnosis{World: w, run: run}
+	for _, b := range run.Blockers {
+		d.explain(cluster.Cause(b.Cause), b.Object)
+	}
+	if run.Outcome != result.Settled {
+		d.explainUnsettled(meter)
+	}
+	d.warnOfEnd(meter)
+	return d.findings
+}
+
+// Record adds findings to a run's blockers, remedies and warnings.
+func Record(run *result.Run, findings []Finding) {
+	for _, f := range findings {
+		blocker := result.Blocker{Cause: string(f.Cause), Object: f.Object}
+		if f.Cause != "" && !slices.Contains(run.Blockers, blocker) {
+			run.Blockers = append(run.Blockers, blocker)
+		}
+		if f.Warning {
+			run.Warnings = append(run.Warnings, f.Text)
+		} else if f.Text != "" && !slices.Contains(run.Remedies, f.Text) {
+			run.Remedies = append(run.Remedies, f.Text)
+		}
+	}
+}
+
+func (d *diagnosis) block(cause cluster.Cause, object, remedy string) {
+	d.findings = append(d.findings, Finding{Cause: cause, Object: object, Text: remedy})
+}
+
+// explain is block with the usual remedy for the cause.
+func (d *diagnosis) explain(cause cluster.Cause, object string) {
+	d.block(cause, object, d.remedy(cause, object))
+}
+
+func (d *diagnosis) advise(format string, args ...any) {
+	d.findings = append(d.findings, Finding{Text: fmt.Sprintf(format, args...)})
+}
+
+func (d *diagnosis) warn(format string, args ...any) {
+	d.findings = append(d.findings, Finding{Text: fmt.Sprintf(format, args...), Warning: true})
+}
+
+func (d *diagnosis) warnOnce(format string, args ...any) {
+	if !slices.Contains(d.findings, Finding{Text: fmt.Sprintf(format, args...), Warning: true}) {
+		d.warn(format, args...)
+	}
+}

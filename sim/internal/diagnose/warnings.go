@@ -1,0 +1,173 @@
+package diagnose
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/driftsim/driftsim/internal/spec"
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/kube/kubelet"
+	"github.com/driftsim/driftsim/models/kube/workloads"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/internal/world"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+func (d *diagnosis) warnOfStart() {
+	noRoom := "no NodePool can make a node for the rest. " +
+		"Compare its selectors, tolerations and requests with the pools' requirements, taints and limits"
+	if !d.Scenario.HasKarpenter() {
+		noRoom = "no node group can add a node for the rest. Compare its selectors, " +
+			"tolerations and requests with the groups' labels, taints, instance types and max"
+		if d.Engine.Name == world.Real.Name {
+			d.warn("Karpenter's real controllers did not run, since there is no NodePool. " +
+				"Node groups and the Cluster Autoscaler are modelled on both engines.")
+		}
+	}
+	for _, workload := range d.Unschedulable() {
+		if workload.Daemon() {
+			d.warn("%s has no room on some starting nodes, and cannot make any by preemption. "+
+				"Give it a higher priority, or larger nodes.", workload.Ref())
+		} else {
+			d.warn("%s starts with %d of its %d pods running: %s.", workload.Ref(), workload.Ready, workload.Wanted, noRoom)
+		}
+	}
+	for _, pool := range d.Fleet.Pools {
+		if short := d.overLimits(pool, false); short != "" {
+			d.warn("NodePool %s starts with no room for a replacement: %s.", pool.Name, short)
+		}
+		if d.Engine.Name == world.Fast.Name && pool.Consolidates() &&
+			pool.Object.Spec.Disruption.ConsolidationPolicy.IsBalanced() {
+			d.warn("Under the Balanced policy of NodePool %s, the fast engine estimates the disruption cost of "+
+				"nodes that are not candidates, so a close decision can differ from --engine karpenter.", pool.Name)
+		}
+	}
+	if ties := MapOrderTies(d.Scenario); d.Engine.Name == world.Real.Name && d.Scenario.HasKarpenter() && len(ties) > 0 {
+		d.warn("This run may not replay exactly: Karpenter breaks ties in Go's map order under %s.",
+			strings.Join(ties, " and "))
+	}
+}
+
+// MapOrderTies names the features in use whose ties nothing outside Karpenter can order.
+func MapOrderTies(s *spec.Scenario) (ties []string) {
+	note := func(applies bool, feature string) {
+		if applies {
+			ties = append(ties, feature)
+		}
+	}
+	consolidating := map[string]bool{}
+	for i, objects := range s.AllObjects() {
+		for _, m := range objects.Workloads {
+			for _, c := range m.Template.Spec.TopologySpreadConstraints {
+				note(c.TopologyKey != corev1.LabelHostname, "topology spread")
+			}
+			for _, a := range cluster.AffinitiesOf(&corev1.Pod{Spec: m.Template.Spec}) {
+				note(!a.Anti && a.TopologyKey != corev1.LabelHostname, "pod affinity")
+			}
+		}
+		for _, pool := range objects.NodePools {
+			if (&karpenter.Pool{Object: pool}).Consolidates() {
+				consolidating[pool.Name] = true
+			}
+			note(len(consolidating) > 1, "consolidation of several NodePools")
+			note(i > 0 && pool.Spec.Replicas != nil, "a change of a static NodePool")
+		}
+	}
+	return lo.Uniq(ties)
+}
+
+// warnOfTaintLoops names the starting pods that their nodes' own taints will delete again and again.
+func (d *diagnosis) warnOfTaintLoops() {
+	for _, workload := range d.Workloads {
+		if key := taintLoop(workload); key != "" {
+			d.warn("%s starts on nodes with the NoExecute taint %s, and tolerates it only for a time, "+
+				"so its pods are deleted again and again, past any PDB. "+
+				"Remove the tolerationSeconds, or make the taint NoSchedule.", workload.Ref(), key)
+		}
+	}
+}
+
+func (d *diagnosis) warnOfEnd(meter *measure.Meter) {
+	for _, workload := range d.Workloads {
+		if workload.Runs.Overflowed {
+			d.warn("The Jobs of %s reached the limit of %d unfinished Jobs or pods, and those beyond it were skipped.",
+				workload.Ref(), workloads.MaxBacklog)
+		}
+	}
+	for _, text := range d.Warnings {
+		d.warn("%s", text)
+	}
+	d.warnOfListPrices()
+	if d.run.Outcome == result.Stuck {
+		d.warnOfLastingHarm()
+	}
+	for _, r := range d.Requests {
+		for _, job := range d.SuspendedJobs(r) {
+			d.warn("%s never started, since ProvisioningRequest %s was not Provisioned.", job.Ref(), r.Key())
+		}
+	}
+	d.warnOfCrashLoops()
+	if d.run.Summary.Triggered && d.run.Summary.NodesReplaced+d.run.Summary.NodesOutdated == 0 {
+		d.warn("The rollout replaced nothing: no node was left outdated by the events.")
+	}
+	for _, n := range d.Nodes {
+		if d.LostItsNode(n) {
+			d.warnOnce("Deleting a Node of node group %s does not end its instance, "+
+				"which is still billed and counted, so the group launches no replacement.", n.Pool)
+		}
+	}
+	if meter.Expired() > 0 {
+		d.warn("Some nodes reached their expireAfter during the run. " +
+			"Expiry ignores budgets and intervals, and launches no replacement first.")
+	}
+	for _, workload := range d.Unschedulable() {
+		if workload.Daemon() && d.run.Outcome == result.Settled {
+			d.warn("%s ends with no room on some nodes, and cannot make any by preemption. "+
+				"Give it a higher priority, or replace the nodes.", workload.Ref())
+		}
+	}
+}
+
+// warnOfListPrices keeps a bill that mixes two price lists from passing for the user's own.
+func (d *diagnosis) warnOfListPrices() {
+	unpriced := lo.Without(slices.Sorted(maps.Keys(d.run.Usage.ByInstanceType)), d.Scenario.Priced...)
+	if len(d.Scenario.Priced) > 0 && len(unpriced) > 0 {
+		d.warn("These instance types were used, and have no price in cloud.prices, so they keep their default: %s.",
+			strings.Join(unpriced, ", "))
+	}
+}
+
+// warnOfLastingHarm keeps the seconds until a run was found to be stuck from passing for the length of an outage.
+func (d *diagnosis) warnOfLastingHarm() {
+	for _, workload := range d.Workloads {
+		if workload == workload.Latest && !workload.Daemon() && workload.Kind != cluster.Job &&
+			workload.Warm < workload.Wanted {
+			d.warn("%s is left with %d of its %d pods serving. "+
+				"Its time in outage, below target or Pending counts only until the run was found to be stuck.",
+				workload.Ref(), workload.Warm, workload.Wanted)
+		}
+	}
+}
+
+// warnOfCrashLoops names the probe behind each workload's restarts. The warnings hold
+// no count, so that a sweep gives each once.
+func (d *diagnosis) warnOfCrashLoops() {
+	for _, workload := range d.Workloads {
+		killer := kubelet.KillerOf(&workload.Template.Spec)
+		if killer == nil || d.run.Workloads[workload.Key()].Restarts == 0 {
+			continue
+		}
+		remedy := "Add a startupProbe that outlasts the slowest start."
+		if killer.Name == "startup" {
+			remedy = "Raise its failureThreshold until it outlasts the slowest start."
+		}
+		d.warnOnce("Crash loop in %s: the %s probe of container %s kills it %v to %v after it starts, "+
+			"before the application answers. %s",
+			workload.Ref(), killer.Name, killer.Container, killer.From, killer.To, remedy)
+	}
+}
