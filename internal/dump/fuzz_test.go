@@ -53,6 +53,7 @@ func FuzzSplit(f *testing.F) {
 	f.Add("kind: Pod\nmetadata:\n  name: a\n  annotations:\n    b: " +
 		"|\n      c\n      ---\nspec:\n  containers:\n  - env:\n    - d\n    name: e\n")
 	f.Add("items:\n- kind: Node\n  metadata: {name: a}\n# b\nkind: List\n---\n")
+	f.Add("userData: |\n  user:\n    a\ncommand:\n- |\n  env:\n  - b\n")
 	f.Add(`{"items": [{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a\n b"}}], "kind": "List"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := splitAndParse(text); err != nil {

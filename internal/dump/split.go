@@ -49,10 +49,11 @@ type yamlSplitter struct {
 	inItems bool
 	dash    int // the column of the items' dashes, or -1 before the first
 	blanked int // the column of the bulky key whose block this is, or -1
+	literal int // the column of the key whose block of text this is, or -1
 }
 
 func splitYAML(name string, text io.Reader, emit func(item) error) error {
-	s := &yamlSplitter{name: name, emit: emit, blanked: -1}
+	s := &yamlSplitter{name: name, emit: emit, blanked: -1, literal: -1}
 	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, maxItemBytes)
 	for lines.Scan() {
@@ -81,6 +82,10 @@ func (s *yamlSplitter) take(line []byte) (err error) {
 	indent := len(line) - len(bytes.TrimLeft(line, " "))
 	content := bytes.TrimSpace(line[indent:])
 	entry := bytes.HasPrefix(content, []byte("- ")) || string(content) == "-"
+	if s.literal >= 0 && (indent > s.literal || len(content) == 0) {
+		s.current.text = append(append(s.current.text, line...), '\n')
+		return nil
+	}
 	inBulkyBlock := s.blanked >= 0 && (indent > s.blanked || indent == s.blanked && entry)
 	if len(content) == 0 || indent == 0 && content[0] == '#' || inBulkyBlock {
 		if s.current.text != nil {
@@ -88,11 +93,7 @@ func (s *yamlSplitter) take(line []byte) (err error) {
 		}
 		return nil
 	}
-	s.blanked = -1
-	key := bytes.TrimLeft(content, "- ")
-	if _, isBulky := bulky[string(key)]; isBulky {
-		s.blanked = indent + len(content) - len(key)
-	}
+	s.openBlock(indent, content)
 	switch {
 	case indent == 0 && (bytes.HasPrefix(content, []byte("---")) || string(content) == "..."):
 		return s.endDocument()
@@ -113,6 +114,25 @@ func (s *yamlSplitter) take(line []byte) (err error) {
 	return err
 }
 
+// openBlock notes whether the lines below this one are a bulky block, or text in which nothing is a key.
+func (s *yamlSplitter) openBlock(indent int, content []byte) {
+	key := content
+	for bytes.HasPrefix(key, []byte("- ")) {
+		key = bytes.TrimLeft(key[1:], " ")
+	}
+	column := indent + len(content) - len(key)
+	s.blanked, s.literal = -1, -1
+	if _, isBulky := bulky[string(key)]; isBulky {
+		s.blanked = column
+	}
+	switch header := bytes.TrimRight(key, "+-123456789"); {
+	case bytes.HasSuffix(header, []byte(": |")):
+		s.literal = column
+	case string(header) == "|": // an entry of a list, whose text is indented from the dash
+		s.literal = column - len("- ")
+	}
+}
+
 func (s *yamlSplitter) flush() error {
 	done := s.current
 	s.current = item{}
@@ -128,6 +148,7 @@ func (s *yamlSplitter) endDocument() error {
 			s.name, s.line)
 	}
 	s.listed, s.kind, s.inItems = false, false, false
+	s.literal = -1
 	return s.flush()
 }
 
