@@ -8,4 +8,18 @@
 //
 // Left out: stale caches, the controllers that only report or upgrade old objects (see traitsByName), and the AWS
 // provider's own code, which packages karpenter and ec2 model.
+//
+// # What the host relies on
+//
+// The compiler checks none of these, so read them against the diff when Karpenter is upgraded:
+//   - manager.go needs the field names of controller-runtime's private controller type, and in traitsByName each
+//     controller's name, polling period and back-off. A poll that is taken for a deadline keeps a run from being stuck.
+//   - store.go and write.go know the API calls and indexes that the controllers use; a new one panics. They trust the
+//     controllers to change nothing in a listed pod but its affinity.
+//   - provisioner.go restates provisioning as a batch window, Schedule and Create, so a new step would be left out.
+//   - disrupter.go lists the disruption methods. method.go passes on their optional interfaces and order of candidates.
+//   - deadlines.go lists every moment at which the clock alone changes an answer. A missing one makes an action late.
+//   - blocks.go reads the wording of DisruptionBlocked events.
+//   - clock.go expects controllers to wait only by Sleep or After, and to time out only by contexts.
+//   - host.go sets every option in flags. A new one stays at Go's zero value.
 package upstream
