@@ -5,6 +5,8 @@ import "time"
 // Karpenter is `karpenter`.
 type Karpenter struct {
 	Source
+	// The Helm chart's, from 1.0 to 1.15. Default: that of the controller's Deployment in the input, or else 1.14.1.
+	Version Field[string] `key:"version"`
 	// Replaces `nodes` for Drifted in each budget that is not zero. Default: as in the NodePools.
 	Budget Field[Budget] `key:"budget"`
 	// Paces drift, as `pacing` says. A window's is 2m or more and divides an hour, or is whole hours that divide a day.
@@ -49,6 +51,10 @@ type FeatureGates struct {
 	SpotToSpotConsolidation Field[bool] `key:"SpotToSpotConsolidation"`
 	// Allow NodePools with spec.replicas.
 	StaticCapacity Field[bool] `key:"StaticCapacity"`
+	// From 1.15: a static pool at its limit ends a drifted node before replacing it.
+	TerminateFirstDrift Field[bool] `key:"TerminateFirstDrift"`
+	// From 1.15. Not modelled.
+	PodDeletionCostManagement Field[bool] `key:"PodDeletionCostManagement"`
 	// Replace nodes that stay unhealthy.
 	NodeRepair Field[bool] `key:"NodeRepair"`
 	// Has no effect here.

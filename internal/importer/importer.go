@@ -88,7 +88,7 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 	for _, step := range []func(){
 		m.noteKinds, m.readZones, m.readPools, m.readNodes, m.readPDBs, m.readWorkloads, m.placePods,
 		m.writeNodes, m.writePriorities, m.writeWorkloads, m.writePDBs, m.writeHPAs, m.writeNamespaces,
-		m.writeLimitRanges, m.writeRuntimeClasses, m.writeStorageClass,
+		m.writeLimitRanges, m.writeRuntimeClasses, m.writeStorageClass, m.writeKarpenterVersion,
 	} {
 		step()
 		if m.fault != nil {

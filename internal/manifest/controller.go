@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/karpenter/release"
 )
 
 func (o *Object) readDeployment(v tree.Value) {
@@ -19,6 +20,7 @@ func (o *Object) readDeployment(v tree.Value) {
 		o.readWorkload(spec, deployment.Spec.Selector, deployment.Spec.Template)
 		o.readReplicas(spec, deployment.Spec.Replicas)
 		o.Workload.Strategy, o.Paused = readStrategy(spec.Get("strategy"), deployment.Spec.Strategy), deployment.Spec.Paused
+		o.KarpenterVersion = release.Installed(deployment.Labels, &deployment.Spec.Template.Spec)
 	}
 }
 

@@ -43,6 +43,9 @@ func compileCRD(kind string) *crd {
 	var properties apiextensions.JSONSchemaProps
 	mustSucceed(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
 		awsapis.CRDs[i].Spec.Versions[0].Schema.OpenAPIV3Schema, &properties, nil))
+	if kind == "NodePool" {
+		widenNodePool(&properties)
+	}
 	structural, err := schema.NewStructural(&properties)
 	mustSucceed(err)
 	openAPI, _, err := validation.NewSchemaValidator(&properties)

@@ -33,6 +33,9 @@ func (o *Object) readNodePool(v tree.Value) {
 		return
 	}
 	o.NodePool = pool
+	if !o.Value(nil).Get("spec", "disruption", "consolidateAfter").Given() {
+		pool.Spec.Disruption.ConsolidateAfter = karpv1.MustParseNillableDuration("0s")
+	}
 	if autoMode {
 		o.adoptAutoModePool()
 	}
@@ -99,7 +102,7 @@ func (o *Object) checkNodeLabel(v tree.Value, key string) {
 
 func (o *Object) readNodeClass(v tree.Value) {
 	class := &awsv1.EC2NodeClass{}
-	if !v.Need("spec", "{amiSelectorTerms: [{alias: al2023@latest}], ...}").Given() || !o.decode(v, class) {
+	if !v.Need("spec", "{amiSelectorTerms: [{alias: al2023@latest}], ...}").Given() || !o.decodeNodeClass(v, class) {
 		return
 	}
 	o.NodeClass = class

@@ -58,6 +58,9 @@ type Object struct {
 	Paused       bool                     // of a Deployment
 	VaguePreStop bool                     // a preStop hook whose length the manifest does not tell
 
+	KarpenterVersion   string   // of the Deployment of Karpenter's controller, as written
+	OtherKubeletFields []string // of an EC2NodeClass: those that only Karpenter 1.15 takes
+
 	Kubelet    *tree.Node  // of a v1beta1 NodePool, until MoveKubelets
 	OpenLabels []tree.Path // labels whose values are placeholders
 	AutoMode   bool        // of a NodePool

@@ -1,6 +1,10 @@
 package karpenter
 
-import "time"
+import (
+	"time"
+
+	"github.com/driftsim/driftsim/models/karpenter/release"
+)
 
 // Pacing is a way to impose a drift interval, which Karpenter itself lacks.
 type Pacing string
@@ -16,6 +20,8 @@ const (
 
 // Settings are the controller's options, and the knobs that a sweep turns.
 type Settings struct {
+	Release release.Release
+
 	// DriftBudget, if set, overrides every pool's drift budget: "3" or "10%".
 	DriftBudget   string
 	DriftInterval time.Duration
@@ -36,12 +42,14 @@ type Settings struct {
 	SpotToSpotConsolidation bool
 	StaticCapacity          bool
 	NodeRepair              bool
+	TerminateFirstDrift     bool
 }
 
 // Defaults are the settings of a stock Karpenter.
 func Defaults() Settings {
 	return Settings{
-		Pacing: Window, PollInterval: 10 * time.Second, RecheckInterval: 5 * time.Minute,
+		Release: release.For(release.Linked),
+		Pacing:  Window, PollInterval: 10 * time.Second, RecheckInterval: 5 * time.Minute,
 		ThinkScale: 1, BatchIdle: time.Second, BatchMax: 10 * time.Second, InterruptionQueue: true,
 	}
 }

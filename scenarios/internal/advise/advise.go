@@ -41,6 +41,7 @@ func On(in Input, notes *manifest.Notes) {
 	a.warnOfCloudLabels()
 	a.adviseOnStart()
 	a.adviseOnGroups()
+	a.warnOfRelease()
 	for _, o := range a.Versions {
 		a.Warnings, a.Assumptions = append(a.Warnings, o.Warnings...), append(a.Assumptions, o.Assumptions...)
 		switch {

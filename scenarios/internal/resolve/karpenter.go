@@ -1,16 +1,20 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/driftsim/driftsim/internal/document"
+	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/karpenter/release"
 )
 
-func readKarpenter(doc document.Karpenter) karpenter.Settings {
+func readKarpenter(doc document.Karpenter, objects manifest.Catalog, notes *manifest.Notes) karpenter.Settings {
+	version := readVersion(doc.Version, objects, notes)
 	pacing, gates := karpenter.Pacing(doc.Pacing.Value), doc.FeatureGates
 	if gates.NodeOverlay.Value {
 		gates.NodeOverlay.Fail("NodeOverlay is not modelled; set the gate to false")
@@ -18,7 +22,19 @@ func readKarpenter(doc document.Karpenter) karpenter.Settings {
 	if gates.CapacityBuffer.Value {
 		gates.CapacityBuffer.Fail("CapacityBuffer is not modelled; set the gate to false")
 	}
+	// Karpenter starts in spite of an option or a gate that it does not know.
+	heeds := func(set bool, name string, feature release.Feature) bool {
+		if set && !version.Has(feature) {
+			notes.WarnOf(fmt.Sprintf("%s (from %s)", name, feature.Since()),
+				"This version of Karpenter lacks these settings, and ignores them: %s.")
+		}
+		return set && version.Has(feature)
+	}
+	if heeds(gates.PodDeletionCostManagement.Value, "PodDeletionCostManagement", release.PodDeletionCosts) {
+		notes.Warn("PodDeletionCostManagement is not modelled, so no scale-down prefers the pods of drifted nodes.")
+	}
 	return karpenter.Settings{
+		Release:                 release.For(version),
 		DriftBudget:             string(doc.Budget.Value),
 		DriftInterval:           readInterval(doc.DriftInterval, pacing),
 		Pacing:                  pacing,
@@ -27,12 +43,13 @@ func readKarpenter(doc document.Karpenter) karpenter.Settings {
 		ThinkScale:              readThinkScale(doc.ThinkTime),
 		BatchIdle:               doc.BatchIdleDuration.Value,
 		BatchMax:                doc.BatchMaxDuration.Value,
-		IgnorePreferences:       doc.PreferencePolicy.Value == "Ignore",
-		RelaxMinValues:          doc.MinValuesPolicy.Value == "BestEffort",
+		IgnorePreferences:       heeds(doc.PreferencePolicy.Value == "Ignore", "preferencePolicy", release.PreferencePolicy),
+		RelaxMinValues:          heeds(doc.MinValuesPolicy.Value == "BestEffort", "minValuesPolicy", release.MinValuesPolicy),
 		InterruptionQueue:       doc.InterruptionQueue.Value,
 		SpotToSpotConsolidation: gates.SpotToSpotConsolidation.Value,
 		StaticCapacity:          gates.StaticCapacity.Value,
-		NodeRepair:              gates.NodeRepair.Value,
+		NodeRepair:              heeds(gates.NodeRepair.Value, "NodeRepair", release.NodeRepair),
+		TerminateFirstDrift:     heeds(gates.TerminateFirstDrift.Value, "TerminateFirstDrift", release.TerminateFirstDrift),
 	}
 }
 

@@ -32,7 +32,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 
 	s := &spec.Scenario{
 		Name: doc.Name.Or(in.Name), Seed: doc.Seed.Value, PodAgesByNode: doc.PodAges.Value == "byNode",
-		Timeout: span.end, RunToEnd: span.runToEnd, Karpenter: readKarpenter(doc.Karpenter),
+		Timeout: span.end, RunToEnd: span.runToEnd, Karpenter: readKarpenter(doc.Karpenter, objects, notes),
 	}
 	history := newHistory(objects, s.Karpenter, notes, faults)
 	events, references := readEvents(doc, span, history, in.Namespace, notes)
@@ -48,6 +48,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	if faults.Len() == 0 { // starting nodes are judged by the cloud, which must be sound
 		s.Nodes = readNodes(doc.Nodes, history, cloud, s.Groups, in.Replaced, notes)
 	}
+	checkFeatures(history.versions, s.Karpenter.Release.Version, faults)
 	checkOpenLabels(history.versions, faults)
 	if faults.Len() > 0 {
 		return nil
