@@ -28,7 +28,7 @@ func NewBatch[Key comparable](f *Fleet, closed func()) *Batch[Key] {
 
 // Trigger opens the window or, for a key that is new to it, keeps it open.
 func (b *Batch[Key]) Trigger(key Key) {
-	if b.members[key] {
+	if b.members[key] && !b.fleet.Behavior.RepeatsExtendBatch {
 		return
 	}
 	now := b.fleet.Cluster.Now()

@@ -12,7 +12,7 @@ import (
 // Method is a way to choose nodes for disruption.
 type Method int
 
-// The methods, in the order that a pass tries them.
+// The methods, in the order that a pass of the linked version tries them.
 const (
 	Emptiness Method = iota
 	StaticDrift
@@ -20,6 +20,23 @@ const (
 	MultiNode
 	SingleNode
 	Methods
+)
+
+// MethodOrder lists the methods that the release has, in the order that a pass tries them.
+func (s Settings) MethodOrder() []Method {
+	switch {
+	case s.Behavior.DriftBeforeEmptiness:
+		return driftFirst
+	case s.Behavior.NoStaticDrift:
+		return withoutStatic
+	}
+	return allMethods
+}
+
+var (
+	allMethods    = []Method{Emptiness, StaticDrift, Drift, MultiNode, SingleNode}
+	withoutStatic = []Method{Emptiness, Drift, MultiNode, SingleNode}
+	driftFirst    = []Method{Drift, Emptiness, MultiNode, SingleNode}
 )
 
 func (m Method) String() string {

@@ -62,7 +62,7 @@ func (q *IdleTracker) Since(epoch int) bool {
 }
 
 func (q *IdleTracker) nextDeadline(after time.Duration) time.Duration {
-	return min(q.deadline(after), NextProtectionEnd(q.fleet.Cluster, after), q.fleet.NextCooldownEnd(after))
+	return min(q.deadline(after), q.fleet.NextProtectionEnd(after), q.fleet.NextCooldownEnd(after))
 }
 
 // noteEmptyPass notes a disruption pass that began at the given time and chose nothing.

@@ -12,7 +12,7 @@ import (
 
 // Protection is how long karpenter.sh/do-not-disrupt shields a workload's pods
 // from their start: 0 for not at all, Never for as long as they run.
-func Protection(w *cluster.Workload) time.Duration {
+func (f *Fleet) Protection(w *cluster.Workload) time.Duration {
 	value, ok := w.Admitted.Annotations[karpv1.DoNotDisruptAnnotationKey]
 	if !ok {
 		return 0
@@ -20,21 +20,24 @@ func Protection(w *cluster.Workload) time.Duration {
 	if value == "true" {
 		return engine.Never
 	}
+	if f.Behavior.IgnoresDoNotDisruptDurations {
+		return 0
+	}
 	d, _ := time.ParseDuration(value) // Karpenter ignores any other value
 	return max(d, 0)
 }
 
 // Protected reports whether do-not-disrupt shields a bound pod now.
-func Protected(p *cluster.Pod, now time.Duration) bool {
-	protection := Protection(p.Workload)
-	return protection > 0 && now-p.BoundAt < protection
+func (f *Fleet) Protected(p *cluster.Pod) bool {
+	protection := f.Protection(p.Workload)
+	return protection > 0 && f.Cluster.Now()-p.BoundAt < protection
 }
 
 // NextProtectionEnd is the first time after t at which a pod's do-not-disrupt duration runs out.
-func NextProtectionEnd(c *cluster.Cluster, t time.Duration) time.Duration {
+func (f *Fleet) NextProtectionEnd(t time.Duration) time.Duration {
 	next := engine.Never
-	for _, w := range c.Workloads {
-		if protection := Protection(w); protection > 0 && protection != engine.Never {
+	for _, w := range f.Cluster.Workloads {
+		if protection := f.Protection(w); protection > 0 && protection != engine.Never {
 			for _, p := range w.Pods {
 				if p.Node != nil && p.BoundAt+protection > t {
 					next = min(next, p.BoundAt+protection)
@@ -56,14 +59,14 @@ func NeedsRoom(p *cluster.Pod) bool {
 }
 
 // DrainBlock says what keeps pods on a draining node now, if anything does.
-func DrainBlock(n *cluster.Node, now time.Duration) cluster.Block {
+func (f *Fleet) DrainBlock(n *cluster.Node) cluster.Block {
 	var blocks []cluster.Block
 	for _, p := range n.Pods {
 		switch {
 		case p.Terminating:
 		case eviction.Judge(p) != eviction.Granted && !StaysThroughDrain(p.Workload):
 			blocks = append(blocks, cluster.Block{Cause: cluster.ByPDB, Object: p.Workload.PDBs[0].Ref()})
-		case Protected(p, now) && !StaysThroughDrain(p.Workload):
+		case f.Protected(p) && !StaysThroughDrain(p.Workload):
 			blocks = append(blocks, cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: p.Workload.Ref()})
 		}
 	}

@@ -20,7 +20,8 @@ const (
 
 // Settings are the controller's options, and the knobs that a sweep turns.
 type Settings struct {
-	Release release.Release
+	// Behavior is that of the user's version.
+	Behavior release.Behavior
 
 	// DriftBudget, if set, overrides every pool's drift budget: "3" or "10%".
 	DriftBudget   string
@@ -48,8 +49,8 @@ type Settings struct {
 // Defaults are the settings of a stock Karpenter.
 func Defaults() Settings {
 	return Settings{
-		Release: release.For(release.Linked),
-		Pacing:  Window, PollInterval: 10 * time.Second, RecheckInterval: 5 * time.Minute,
+		Behavior: release.For(release.Linked),
+		Pacing:   Window, PollInterval: 10 * time.Second, RecheckInterval: 5 * time.Minute,
 		ThinkScale: 1, BatchIdle: time.Second, BatchMax: 10 * time.Second, InterruptionQueue: true,
 	}
 }

@@ -1,6 +1,7 @@
 package karpenter
 
 import (
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/interp"
@@ -26,12 +27,6 @@ var (
 // to listing candidates. The rest is one scheduling simulation: the two cost
 // about the same in a CPU profile of the real controllers at 100 nodes.
 const listingShare = 0.5
-
-// Each method of a pass lists candidates anew.
-const (
-	listingsUpToDrift  = 3 // emptiness, static drift, drift
-	listingsAfterDrift = 2 // multi- and single-node consolidation
-)
 
 const (
 	// SingleNodeTimeout is when Karpenter abandons a search for single-node
@@ -67,8 +62,10 @@ func micros(seconds float64) time.Duration { return time.Duration(seconds*1e6) *
 func (f *Fleet) Think() Think {
 	sized := f.ThinkScale * sizedThinking(len(f.Cluster.Nodes))
 	listing := micros(sized * listingShare)
+	methods := f.MethodOrder() // each lists candidates anew
+	upToDrift := slices.Index(methods, Drift) + 1
 	return Think{
-		BeforeDrift: listingsUpToDrift * listing, AfterDrift: listingsAfterDrift * listing,
+		BeforeDrift: time.Duration(upToDrift) * listing, AfterDrift: time.Duration(len(methods)-upToDrift) * listing,
 		Simulation: micros(sized * (1 - listingShare)), Start: micros(f.ThinkScale * thinkFixed),
 	}
 }

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	commandPoll    = time.Second
-	commandTimeout = 10 * time.Minute
+	commandPoll        = time.Second
+	longestCommandPoll = 10 * time.Second // where the poll backs off
+	commandTimeout     = 10 * time.Minute
 )
 
 type disrupter struct {
@@ -31,6 +32,7 @@ type command struct {
 	remove, replacements []*claim
 	first                *claim // the one that the command is queued under
 	startedAt            time.Duration
+	firstPoll            time.Duration
 	timer                *engine.Timer
 }
 
@@ -58,7 +60,7 @@ func (e *Engine) startDisrupter() {
 	}, cluster.ClaimDeleting, cluster.ClaimGone)
 	e.fleet.OnOwn(func(ev cluster.Event) {
 		if cmd := e.claims[ev.Node.ID].command; cmd != nil && cmd.timer.Due() != engine.Never {
-			cmd.timer.SetBy(engine.NextTick(ev.At, cmd.startedAt+e.c.APIDelay, commandPoll))
+			cmd.timer.SetBy(e.nextPoll(cmd, ev.At))
 		}
 	}, cluster.Initialized, cluster.ClaimGone)
 	e.passes = karpenter.StartPasses(e.fleet, e.idle, e)
@@ -83,7 +85,7 @@ func (e *Engine) Pass() (failed bool) {
 		}
 	}
 	e.abandoned = nil
-	for m := range karpenter.Methods {
+	for _, m := range e.fleet.MethodOrder() {
 		plans := e.try(m)
 		if len(plans) == 0 {
 			continue
@@ -155,6 +157,11 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 }
 
 func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan {
+	if e.fleet.Behavior.DriftBeforeEmptiness {
+		if empty := plan.RemoveEmpty(candidates, budgets); empty != nil {
+			return empty
+		}
+	}
 	for _, n := range candidates {
 		if budgets.Left(n) == 0 || n.Leaving() {
 			continue
@@ -199,7 +206,8 @@ func (e *Engine) start(m karpenter.Method, decided *plan.Plan) bool {
 		e.planner.Mark(c.Node, true)
 	}
 	e.nominate(decided.Nominate)
-	cmd.timer = e.loop.After(e.c.APIDelay, func() { e.follow(cmd) })
+	cmd.firstPoll = e.whenWorkerLooks("commands", e.loop.Now()+e.c.APIDelay)
+	cmd.timer = e.loop.At(cmd.firstPoll, func() { e.follow(cmd) })
 	return true
 }
 
@@ -217,8 +225,8 @@ func (e *Engine) follow(cmd *command) {
 	late := e.loop.Now()-cmd.startedAt > commandTimeout
 	if waiting && !lost && !late {
 		// It stops at the poll before the last, to come after the slower polls that fall in the same instant.
-		last := cmd.startedAt + e.c.APIDelay + commandTimeout
-		cmd.timer.Set(min(last, max(last-commandPoll, e.loop.Now()+commandPoll)))
+		last := e.nextPoll(cmd, cmd.startedAt+e.c.APIDelay+commandTimeout)
+		cmd.timer.Set(min(last, e.nextPoll(cmd, max(last-commandPoll, e.loop.Now()+commandPoll))))
 		return
 	}
 	for _, c := range cmd.remove {
@@ -229,6 +237,18 @@ func (e *Engine) follow(cmd *command) {
 			e.release(c)
 		}
 	}
+}
+
+// nextPoll is the first time from t on at which the queue looks at a command.
+func (e *Engine) nextPoll(cmd *command, t time.Duration) time.Duration {
+	if !e.fleet.Behavior.CommandPollBacksOff {
+		return engine.NextTick(t, cmd.firstPoll, commandPoll)
+	}
+	poll := cmd.firstPoll
+	for polls := 1; poll < t; polls++ {
+		poll += karpenter.Backoff(polls, commandPoll, longestCommandPoll)
+	}
+	return poll
 }
 
 // release undoes the marks of a command.

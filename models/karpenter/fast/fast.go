@@ -75,3 +75,11 @@ func (e *Engine) Exhausted() bool { return e.idle.Exhausted() }
 func (e *Engine) Close() {}
 
 func (e *Engine) soon(t *engine.Timer) { t.SetBy(e.loop.Now() + e.c.APIDelay) }
+
+// whenWorkerLooks is when a queue's worker takes up what is ready at time t.
+func (e *Engine) whenWorkerLooks(queue string, t time.Duration) time.Duration {
+	if !e.fleet.Behavior.QueuesSleepWhenIdle {
+		return t
+	}
+	return engine.NextTick(t, e.c.Seed.For("queue", queue).Phase(time.Second), time.Second)
+}

@@ -149,7 +149,7 @@ func (e *Engine) launch(c *claim, a *karpenter.Attempt) {
 		c.order = nil
 		e.unlaunched--
 		e.soon(c.conditions)
-	case a.Code != ec2.Throttled || e.loop.Now() >= c.CreatedAt+karpenter.LaunchTimeout:
+	case a.Code != ec2.Throttled || e.loop.Now() >= c.CreatedAt+e.launchTimeout():
 		e.delete(c)
 	default:
 		// The first failure is written to the claim's status, and that brings the controller back without a back-off.
@@ -160,6 +160,13 @@ func (e *Engine) launch(c *claim, a *karpenter.Attempt) {
 		}
 	}
 	e.rest(c)
+}
+
+func (e *Engine) launchTimeout() time.Duration {
+	if e.fleet.Behavior.NoLaunchTimeout {
+		return karpenter.RegistrationTimeout
+	}
+	return karpenter.LaunchTimeout
 }
 
 func (e *Engine) initialize(c *claim) {

@@ -100,7 +100,11 @@ func (e *Engine) provision() {
 		e.plannedIn = e.idle.Epoch
 		made := e.planner.Provision()
 		e.planned = made.Nominate
-		for _, order := range made.Launch {
+		// The claims of one batch are made together, so none counts against another.
+		refused := func(order *plan.Order) bool {
+			return e.fleet.Behavior.PlansPastNodeLimit && e.planner.OverLimits(order.Template.Pool.Name)
+		}
+		for _, order := range slices.DeleteFunc(made.Launch, refused) {
 			e.create(order)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/engine"
@@ -118,9 +119,9 @@ func (e *Engine) stepDrain(c *claim) {
 	c.steps++
 	if !n.Reached(cluster.Drained) {
 		waiting, lookAt := e.evictWave(c)
-		e.c.BlockDrain(n, karpenter.DrainBlock(n, now))
+		e.c.BlockDrain(n, e.fleet.DrainBlock(n))
 		if !waiting {
-			lookAt = c.began + shortestDrain
+			lookAt = c.began + lo.Ternary(e.fleet.Behavior.NoMinimumDrain, 0, shortestDrain)
 		}
 		if c.steps == 1 { // labelling the node makes it look again at once
 			e.soon(c.step)
@@ -136,7 +137,9 @@ func (e *Engine) stepDrain(c *claim) {
 		return
 	}
 	c.ending = true
-	e.fleet.NoteTerminating(n)
+	if !e.fleet.Behavior.BudgetHeldUntilInstanceGone {
+		e.fleet.NoteTerminating(n)
+	}
 	if e.fleet.Cloud.Terminate(n) {
 		e.c.Reach(n, cluster.NodeGone)
 	}
@@ -160,7 +163,10 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 	})
 	first, lookAt := 4, engine.Never
 	for _, p := range pods {
-		first = min(first, wave(p.Workload))
+		holdsBackLaterWaves := !e.fleet.Behavior.DrainWavesOverlap || !p.Terminating && !e.fleet.Protected(p)
+		if holdsBackLaterWaves {
+			first = min(first, wave(p.Workload))
+		}
 	}
 	deadline := c.deadline()
 	due := func(p *cluster.Pod) bool { return !p.Terminating && wave(p.Workload) == first && e.evictions[p] == nil }
@@ -174,7 +180,7 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 		if deadline != engine.Never {
 			// Early enough for the pod to have its whole grace period before the node's ends.
 			switch {
-			case p.Terminating && p.DeleteBy <= deadline:
+			case p.Terminating && (p.DeleteBy <= deadline || e.fleet.Behavior.TerminatingPodsKeepGrace):
 			case now > deadline-p.Workload.Grace:
 				e.c.Delete(p, max((deadline-now).Truncate(time.Second), time.Second))
 			default:
@@ -185,14 +191,14 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 			lookAt = min(lookAt, p.DeleteBy+karpenter.StuckAfter+1)
 		}
 		c.holding = c.holding || !p.Terminating
-		if protection := karpenter.Protection(p.Workload); karpenter.Protected(p, now) {
+		if protection := e.fleet.Protection(p.Workload); e.fleet.Protected(p) {
 			if protection != engine.Never {
 				lookAt = min(lookAt, p.BoundAt+protection)
 			}
 		} else if due(p) {
 			e.evictionsBegun++
 			retry := &evictionRetry{pod: p, serial: e.evictionsBegun}
-			retry.timer = e.loop.After(e.c.APIDelay, func() { e.evict(retry) })
+			retry.timer = e.loop.At(e.whenWorkerLooks("evictions", now+e.c.APIDelay), func() { e.evict(retry) })
 			e.evictions[p] = retry
 		}
 	}
@@ -229,7 +235,14 @@ func (e *Engine) evict(r *evictionRetry) {
 		e.parked = append(e.parked, r)
 		return
 	}
-	r.timer.Set(r.lastTry + karpenter.Backoff(r.refusals, firstRetry, longestRetry))
+	r.timer.Set(e.whenWorkerLooks("evictions", r.lastTry+karpenter.Backoff(r.refusals, firstRetry, e.longestRetry())))
+}
+
+func (e *Engine) longestRetry() time.Duration {
+	if e.fleet.Behavior.EvictionsNeverBackOff {
+		return firstRetry
+	}
+	return longestRetry
 }
 
 // unpark resumes the parked retries. Of those due in one instant the oldest goes first, as if none had stopped.
@@ -239,7 +252,7 @@ func (e *Engine) unpark() {
 	}
 	resumed := map[time.Duration]bool{}
 	for _, r := range e.parked {
-		r.timer.Set(engine.NextTick(max(e.loop.Now(), r.lastTry+1), r.lastTry, longestRetry))
+		r.timer.Set(engine.NextTick(max(e.loop.Now(), r.lastTry+1), r.lastTry, e.longestRetry()))
 		resumed[r.timer.Due()] = true
 	}
 	e.parked = e.parked[:0]

@@ -1,7 +1,7 @@
 package release
 
-// Release is a version and its behaviour. Each comment ends with where upstream has the rule, under pkg/controllers.
-type Release struct {
+// Behavior is what a version does. Each comment ends with where upstream has the rule, under pkg/controllers.
+type Behavior struct {
 	Version Version
 
 	// BudgetHeldUntilInstanceGone keeps a node in its budget, and in the total that a percentage is taken of, while
@@ -10,6 +10,8 @@ type Release struct {
 	// DriftBeforeEmptiness has a pass try drift first, and take in one command all the empty drifted nodes that
 	// the budgets allow (disruption/controller.go, drift.go).
 	DriftBeforeEmptiness bool
+	// NoStaticDrift spares a pass the listing of that method's candidates (disruption/controller.go).
+	NoStaticDrift bool
 	// DriftSkipsEmptyNodes leaves them to emptiness, which may never take them (disruption/drift.go).
 	DriftSkipsEmptyNodes bool
 	// ChoosesNodesWithTwoPDBs judges each of a pod's PDBs alone, although the API will not evict such a pod
@@ -66,13 +68,14 @@ type Release struct {
 }
 
 // For gives a version's behaviour.
-func For(v Version) Release {
+func For(v Version) Behavior {
 	sparesPodsThatStay := !v.before(4, 0) || v.patched(0, 10) || v.patched(1, 6) || v.patched(2, 4) || v.patched(3, 4)
-	return Release{
+	return Behavior{
 		Version: v,
 
 		BudgetHeldUntilInstanceGone: v.before(0, 6),
 		DriftBeforeEmptiness:        v.before(5, 0),
+		NoStaticDrift:               !v.Has(StaticCapacity),
 		DriftSkipsEmptyNodes:        v.Minor == 5 && v.before(5, 4) || v.Minor == 6 && v.before(6, 3),
 		ChoosesNodesWithTwoPDBs:     v.before(7, 0),
 		CommandPollBacksOff:         v.before(6, 0),

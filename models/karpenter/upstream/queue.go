@@ -196,7 +196,7 @@ func (h *Host) afterDrainStep(name string) {
 	if !n.Reached(cluster.NodeDeleting) || !n.Present() {
 		return
 	}
-	h.c.BlockDrain(n, karpenter.DrainBlock(n, h.loop.Now()))
+	h.c.BlockDrain(n, h.fleet.DrainBlock(n))
 	q := h.queues[evictionQueue]
 	for _, object := range h.store.pods.index[name] {
 		pod := object.(*corev1.Pod)

@@ -20,7 +20,7 @@ import (
 // where the input meets them.
 func (a *adviser) warnOfRelease() {
 	settings := a.Scenario.Karpenter
-	if !a.Scenario.HasKarpenter() || settings.Release.Version == release.Linked {
+	if !a.Scenario.HasKarpenter() || settings.Behavior.Version == release.Linked {
 		return
 	}
 	daemonPorts := a.daemonPorts()
@@ -34,20 +34,22 @@ func (a *adviser) warnOfRelease() {
 			a.warnOfWorkloadInRelease(o, daemonPorts)
 		}
 	}
-	if settings.NodeRepair && settings.Release.Version.Has(release.RepairWithinBudgets) && a.nodesMayBreak() {
+	if settings.NodeRepair && settings.Behavior.Version.Has(release.RepairWithinBudgets) && a.nodesMayBreak() {
 		a.Warn("From 1.15, NodeRepair launches a replacement first and keeps to budgets and PDBs. " +
 			"That is not modelled: repairs here delete at once, as with LEGACY_NODE_REPAIR.")
 	}
 }
 
 func (a *adviser) nodesMayBreak() bool {
-	breaks := func(e spec.Event) bool { return slices.Contains([]string{"failNodes", "zoneOutage", "badAMI"}, e.Name) }
+	breaks := func(e spec.Event) bool {
+		return e.Name == "failNodes" || e.Name == "zoneOutage" || e.Name == "releaseAMI" && e.IsFault()
+	}
 	return slices.ContainsFunc(a.Scenario.Events, breaks) ||
 		slices.ContainsFunc(a.Scenario.Nodes, func(n spec.Nodes) bool { return n.Failure != "" })
 }
 
 func (a *adviser) warnOfPoolInRelease(o *manifest.Object) {
-	r, pool := a.Scenario.Karpenter.Release, &o.NodePool.Spec
+	r, pool := a.Scenario.Karpenter.Behavior, &o.NodePool.Spec
 	keepsEmpty := pool.Disruption.ConsolidateAfter.Duration == nil ||
 		slices.ContainsFunc(pool.Disruption.Budgets, func(b karpv1.Budget) bool {
 			return b.Schedule == nil && karpenter.Blocks(b) && karpenter.Covers(b, karpv1.DisruptionReasonEmpty)
@@ -72,7 +74,7 @@ func (a *adviser) daemonPorts() (ports []scheduling.HostPort) {
 }
 
 func (a *adviser) warnOfWorkloadInRelease(o *manifest.Object, daemonPorts []scheduling.HostPort) {
-	r, w := a.Scenario.Karpenter.Release, a.latest(o)
+	r, w := a.Scenario.Karpenter.Behavior, a.latest(o)
 	pod := &o.Workload.Template.Spec
 	lacks := func(feature release.Feature, meets bool, what string) {
 		if meets && !r.Version.Has(feature) {

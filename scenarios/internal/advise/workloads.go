@@ -35,7 +35,7 @@ func untilReady(w *cluster.Manifest) time.Duration {
 func (a *adviser) warnOfWorkloadTraps(o *manifest.Object, pinned bool) {
 	w := a.latest(o)
 	protection := w.Template.Annotations[karpv1.DoNotDisruptAnnotationKey]
-	heeded := !a.Scenario.Karpenter.Release.IgnoresDoNotDisruptDurations
+	heeded := !a.Scenario.Karpenter.Behavior.IgnoresDoNotDisruptDurations
 	if lasts, _ := time.ParseDuration(protection); heeded && lasts > 0 && lasts <= untilStarted(w) {
 		a.WarnOf(fmt.Sprintf("%s (%s, but %s to start)", o.Ref(), units.Short(lasts), units.Short(untilStarted(w))),
 			"A do-not-disrupt duration counts from the pod's start, not from Ready, so it runs out before these pods serve; "+

@@ -34,7 +34,7 @@ func readKarpenter(doc document.Karpenter, objects manifest.Catalog, notes *mani
 		notes.Warn("PodDeletionCostManagement is not modelled, so no scale-down prefers the pods of drifted nodes.")
 	}
 	return karpenter.Settings{
-		Release:                 release.For(version),
+		Behavior:                release.For(version),
 		DriftBudget:             string(doc.Budget.Value),
 		DriftInterval:           readInterval(doc.DriftInterval, pacing),
 		Pacing:                  pacing,

@@ -48,7 +48,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	if faults.Len() == 0 { // starting nodes are judged by the cloud, which must be sound
 		s.Nodes = readNodes(doc.Nodes, history, cloud, s.Groups, in.Replaced, notes)
 	}
-	checkFeatures(history.versions, s.Karpenter.Release.Version, faults)
+	checkFeatures(history.versions, s.Karpenter.Behavior.Version, faults)
 	checkOpenLabels(history.versions, faults)
 	if faults.Len() > 0 {
 		return nil

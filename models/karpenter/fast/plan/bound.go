@@ -18,7 +18,7 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 		}
 		skipRecent := e.origin == candidateNode && e.pod.Running
 		if !slices.ContainsFunc(p.nodesFitting(k), func(n *Node) bool {
-			return !slices.Contains(candidates, n) && (!skipRecent || !n.recentlyChanged(p.c.Now()))
+			return !slices.Contains(candidates, n) && (!skipRecent || !p.shunsAsRecent(n))
 		}) {
 			displaced.Add(&k.Requests)
 		}

@@ -27,10 +27,13 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 	var list []*Node
 	guarded, drifts := p.noShortcuts || slices.ContainsFunc(p.podClasses, (*podClass).mayBlock), m.Drifts()
 	for _, n := range p.nodes {
-		if drifts && n.Drifted == "" || !drifts && (!n.Consolidatable || n.empty() != (m == karpenter.Emptiness)) {
+		if drifts && n.Drifted == "" || !drifts && (!n.Consolidatable || p.empty(n) != (m == karpenter.Emptiness)) {
 			continue
 		}
 		if !n.pool.methods[m] || !p.available(n) {
+			continue
+		}
+		if m == karpenter.Drift && len(n.movable) == 0 && p.fleet.Behavior.DriftSkipsEmptyNodes {
 			continue
 		}
 		// A terminationGracePeriod puts an end to any pod's objection, so drift need not ask.
@@ -67,6 +70,8 @@ func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
 			at.rank = n.DriftedAt.Seconds() - engine.Never.Seconds()
 		case m == karpenter.Drift:
 			at.rank = n.DriftedAt.Seconds()
+		case !m.Drifts() && p.fleet.Behavior.ConsolidatesLeastDisruptiveFirst:
+			at.rank = p.lifetimeCost(n)
 		case !m.Drifts():
 			at.rank = -n.Price / n.cost
 		}
@@ -103,16 +108,46 @@ func (t *Template) uses(m karpenter.Method) bool {
 }
 
 // empty reports whether the node has no pod that costs anything to disrupt.
-func (n *Node) empty() bool { return n.cost <= 1 }
+func (p *Planner) empty(n *Node) bool {
+	if p.fleet.Behavior.EmptyMeansNoPods {
+		return len(n.movable) == 0
+	}
+	return n.cost <= 1
+}
+
+// lifetimeCost is the eviction cost of all a node's pods, DaemonSets' too, times the share of its life that is left.
+func (p *Planner) lifetimeCost(n *Node) (cost float64) {
+	for _, pod := range n.Pods {
+		cost += p.podClasses[pod.Workload.ID].signedCost
+	}
+	if n.ExpiresAt != engine.Never {
+		cost *= float64(max(n.ExpiresAt-p.c.Now(), 0)) / float64(max(n.ExpiresAt-n.CreatedAt, 1))
+	}
+	return cost
+}
+
+// RemoveEmpty plans to remove all the candidates that have no pod to move and that the budgets allow, or returns nil.
+func RemoveEmpty(candidates []*Node, budgets Budgets) *Plan {
+	var empty []*Node
+	for _, n := range candidates {
+		if len(n.listed) == 0 && budgets.spend(n) {
+			empty = append(empty, n)
+		}
+	}
+	if len(empty) == 0 {
+		return nil
+	}
+	return &Plan{Remove: empty}
+}
 
 func (p *Planner) available(n *Node) bool {
 	return n.initialized() && !n.Leaving() && n.NominatedUntil <= p.c.Now()
 }
 
-// recentlyChanged reports whether the node's consolidateAfter has yet to run out.
-func (n *Node) recentlyChanged(now time.Duration) bool {
-	return !n.Grouped && n.pool.consolidateAfter != nil && now-n.IdleSince < *n.pool.consolidateAfter &&
-		n.Reached(cluster.Initialized)
+// shunsAsRecent reports whether consolidation keeps pods off the node because its consolidateAfter has yet to run out.
+func (p *Planner) shunsAsRecent(n *Node) bool {
+	return !n.Grouped && n.pool.consolidateAfter != nil && p.c.Now()-n.IdleSince < *n.pool.consolidateAfter &&
+		n.Reached(cluster.Initialized) && !p.fleet.Behavior.ConsolidatesOntoRecentNodes
 }
 
 func (k *podClass) protects(pod *cluster.Pod, now time.Duration) bool {
@@ -146,7 +181,7 @@ func (p *Planner) blocker(n *Node, askPods bool) (cluster.Block, bool) {
 		case k.protects(pod, p.c.Now()):
 			protected = first(protected, k)
 		case !k.evictable || len(k.PDBs) == 0:
-		case len(k.PDBs) > 1 || k.PDBs[0].Allowed == 0 && (pod.Ready || !k.PDBs[0].AlwaysEvictsUnready()):
+		case p.heldByPDBs(pod, func(b *cluster.PDB) bool { return b.Allowed == 0 }):
 			budgeted = first(budgeted, k)
 		}
 	}
@@ -157,6 +192,22 @@ func (p *Planner) blocker(n *Node, askPods bool) (cluster.Block, bool) {
 		return cluster.Block{Cause: cluster.ByPDB, Object: budgeted.PDBs[0].Ref()}, true
 	}
 	return cluster.Block{}, false
+}
+
+// heldByPDBs reports whether Karpenter takes a pod's PDBs to keep it in place, given a test for one that refuses.
+func (p *Planner) heldByPDBs(pod *cluster.Pod, refuses func(*cluster.PDB) bool) bool {
+	if len(pod.Workload.PDBs) > 1 && !p.fleet.Behavior.ChoosesNodesWithTwoPDBs {
+		return true
+	}
+	for _, b := range pod.Workload.PDBs {
+		if !pod.Ready && b.AlwaysEvictsUnready() {
+			return false
+		}
+		if refuses(b) {
+			return true
+		}
+	}
+	return false
 }
 
 // Budgets is how many more nodes of each pool a method may take.

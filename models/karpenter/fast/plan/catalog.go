@@ -190,6 +190,9 @@ func (p *Planner) runsOn(d *daemon, t *Template, m *ec2.Model) bool {
 	if p.narrow(t.root, v) == nil {
 		return false
 	}
+	if p.fleet.Behavior.OneDaemonOverheadPerPool {
+		return !needsLabel(v.strict, karpv1.NodeInitializedLabelKey) && !needsLabel(v.strict, karpv1.NodeRegisteredLabelKey)
+	}
 	for key, r := range v.strict {
 		values := p.valuesOf(m, key)
 		if len(values) > 0 && !slices.ContainsFunc(values, r.Has) || slices.Contains(ec2.ModelLabels, key) && !m.Meets(r) {
@@ -197,6 +200,11 @@ func (p *Planner) runsOn(d *daemon, t *Template, m *ec2.Model) bool {
 		}
 	}
 	return true
+}
+
+func needsLabel(requirements scheduling.Requirements, key string) bool {
+	r := requirements[key]
+	return r != nil && r.Operator() != corev1.NodeSelectorOpNotIn && r.Operator() != corev1.NodeSelectorOpDoesNotExist
 }
 
 // valuesOf lists the values that an instance of the model can have for a label.

@@ -13,8 +13,8 @@ import (
 	"github.com/driftsim/driftsim/models/ec2"
 )
 
-// maxTypes is the most instance types that Karpenter lists in a claim.
-const maxTypes = 600
+// maxTypes is the most instance types that Karpenter lists in a claim, and shortTypeList the same for older releases.
+const maxTypes, shortTypeList = 600, 60
 
 // onClaim puts a pod on the claim with the fewest pods that will have it, or on a new one.
 func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
@@ -133,7 +133,7 @@ func (p *Planner) order(claim *target) *Order {
 	if t.choice.Spot { // some types are not sold as spot, so the order by price may differ
 		p.sortByPrice(t, o.types)
 	}
-	o.types = o.types[:min(len(o.types), maxTypes)]
+	o.types = o.types[:min(len(o.types), lo.Ternary(p.fleet.Behavior.ShortTypeLists, shortTypeList, maxTypes))]
 	if p.typesForMinValues(t, o.types) < 0 {
 		return nil
 	}

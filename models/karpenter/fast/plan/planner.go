@@ -199,6 +199,7 @@ func (p *Planner) refresh() {
 	}
 	for _, k := range p.podClasses {
 		k.mayStay = p.noShortcuts || k.protection > 0 || len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Forbids
+		k.mayStay = k.mayStay && !p.fleet.Behavior.LaunchesForPodsThatStay
 	}
 	var booting []*Node
 	for _, n := range p.nodes {

@@ -22,6 +22,7 @@ type podClass struct {
 	*cluster.Workload
 	size             int // ranks it by CPU and then memory, largest first
 	evictionCost     float64
+	signedCost       float64 // evictionCost, but it may be below 0
 	protection       time.Duration
 	evictable        bool          // it does not tolerate the drain
 	ignored          bool          // Karpenter never provisions for its pending pods
@@ -67,8 +68,9 @@ func (p *Planner) addPodClasses() {
 		p.smallest[r] = unlimited
 	}
 	for _, w := range p.c.Workloads {
+		cost := disruption.EvictionCost(noLogs, w.Admitted)
 		k := &podClass{
-			Workload: w, evictionCost: max(0, disruption.EvictionCost(noLogs, w.Admitted)), protection: karpenter.Protection(w),
+			Workload: w, evictionCost: max(0, cost), signedCost: cost, protection: p.fleet.Protection(w),
 			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted),
 			ports: scheduling.GetHostPorts(w.Admitted),
 			zonal: w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0, volumeZones: p.allowedByVolumes(w),

@@ -115,6 +115,9 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 	for _, t := range p.pools {
 		s.headroom, s.nodesLeft = append(s.headroom, t.limits), append(s.nodesLeft, t.nodeLimit-t.active)
 		s.headroom[t.index].Sub(&t.used)
+		if p.fleet.Behavior.PlansPastNodeLimit {
+			s.nodesLeft[t.index] = unlimited
+		}
 	}
 	waiting, queue := p.waiting, s.queue
 	enqueue := func(e queuedPod) {
@@ -154,11 +157,7 @@ func (p *Planner) mayMove(e queuedPod) bool {
 	if e.class.protects(e.pod, p.c.Now()) {
 		return false
 	}
-	budgets := e.class.PDBs
-	if !e.class.evictable || len(budgets) != 1 {
-		return !e.class.evictable || len(budgets) == 0
-	}
-	return !budgets[0].Forbids || !e.pod.Ready && budgets[0].AlwaysEvictsUnready()
+	return !e.class.evictable || !p.heldByPDBs(e.pod, func(b *cluster.PDB) bool { return b.Forbids })
 }
 
 // place tries a pod on the nodes, then on the claims so far, then on a new claim. If none takes it, place relaxes
@@ -215,7 +214,7 @@ func (p *Planner) onNode(pod *cluster.Pod, v *relaxedPod, skipRecent bool) *targ
 			}
 			t = n.reqs
 		}
-		if n.excludedIn == s.run || skipRecent && n.recentlyChanged(p.c.Now()) || !v.tolerates(n.taints) ||
+		if n.excludedIn == s.run || skipRecent && p.shunsAsRecent(n) || !v.tolerates(n.taints) ||
 			len(k.ports) > 0 && p.portTaken(&n.target, k) {
 			continue
 		}

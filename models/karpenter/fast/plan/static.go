@@ -18,10 +18,19 @@ func (p *Planner) ReplaceStatic(candidates []*Node, budgets Budgets) (plans []*P
 		}
 		staying, all := p.Size(t)
 		room := min(budgets[t.index], t.nodeLimit-all)
+		terminatesFirst := p.fleet.TerminateFirstDrift && all >= t.nodeLimit && !t.Pool.Deleted
+		if terminatesFirst {
+			room = budgets[t.index]
+		}
 		for _, n := range candidates {
-			if n.pool == t && room > 0 && int64(staying) <= *t.Object.Spec.Replicas {
-				plans, room = append(plans, &Plan{Remove: []*Node{n}, Launch: []*Order{p.StaticOrder(t)}}), room-1
+			if n.pool != t || room <= 0 || int64(staying) > *t.Object.Spec.Replicas {
+				continue
 			}
+			plan := &Plan{Remove: []*Node{n}}
+			if !terminatesFirst {
+				plan.Launch = []*Order{p.StaticOrder(t)}
+			}
+			plans, room = append(plans, plan), room-1
 		}
 	}
 	return plans
