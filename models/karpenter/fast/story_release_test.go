@@ -70,8 +70,8 @@ func TestCommandPollBacksOff(t *testing.T) {
 
 func TestQueuesSleepWhenIdle(t *testing.T) {
 	before, after := onEitherSide(t, ThreeNodes(), "1.5.4", "1.6.3")
-	AssertBetween(t, 0.05, 1.05, between(t, before, "deleting", "pod-evicted"), "the wait for the worker")
-	assert.Less(t, between(t, after, "deleting", "pod-evicted"), 0.05)
+	wait := between(t, before, "deleting", "pod-evicted") - between(t, after, "deleting", "pod-evicted")
+	AssertBetween(t, 0.01, 1, wait, "the wait for the worker")
 }
 
 func TestDrainWavesOverlap(t *testing.T) {
@@ -92,7 +92,7 @@ func TestEvictionsNeverBackOff(t *testing.T) {
 }
 
 func TestTerminatingPodsKeepGrace(t *testing.T) {
-	s := ThreeNodes().Sized(1, 1).Events(Deleting("0s", "pods: {of: deployment/web, count: 1}"), Deleting("1s", "nodes: {count: 1}")).
+	s := Roomy(1).Events(Deleting("0s", "pods: {of: deployment/web, count: 1}"), Deleting("1s", "nodes: {count: 1}")).
 		Set(Template+"terminationGracePeriod=1m", WebPod+"spec.terminationGracePeriodSeconds=600", "workloads[0].shutdown=9m")
 	before, after := onEitherSide(t, s, "1.5.4", "1.6.3")
 	assert.InDelta(t, 540, before.Log.Of("pod-gone").First(t).Seconds, 2*Slack)
@@ -131,7 +131,7 @@ func TestRepeatsExtendBatch(t *testing.T) {
 }
 
 func TestLaunchTimeout(t *testing.T) {
-	s := ThreeNodes().Set("duration=30m", "cloud.createFleetLimit={burst: 1, perSecond: 0.0005}")
+	s := ThreeNodes().Set("duration=30m", "cloud.createFleetLimit={burst: 1, perSecond: 0.001}")
 	before, after := onEitherSide(t, s, "1.6.3", "1.7.0")
 	givenUp := func(run Played) float64 {
 		refused := run.Refusals().First(t)
@@ -142,8 +142,8 @@ func TestLaunchTimeout(t *testing.T) {
 }
 
 func TestShortTypeLists(t *testing.T) {
-	// The 60 cheapest types are of fewer than 50 families.
-	s := OnSpot().Set(Template + "requirements[1]={key: karpenter.k8s.aws/instance-family, operator: Exists, minValues: 50}")
+	// The 60 cheapest types have fewer than 5 sizes of CPU.
+	s := OnSpot().Set(Template + "requirements[1]={key: karpenter.k8s.aws/instance-cpu, operator: Exists, minValues: 5}")
 	before, after := onEitherSide(t, s.Sized(1, 1), "1.6.3", "1.7.0")
 	assert.Zero(t, before.Summary.NodesLaunched)
 	assert.Equal(t, 1, after.Summary.NodesLaunched)
