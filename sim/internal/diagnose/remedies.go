@@ -44,7 +44,7 @@ func (d *diagnosis) remedy(cause cluster.Cause, object string) string {
 			return fmt.Sprintf("Nodes of NodePool %s have karpenter.sh/do-not-disrupt. "+
 				"Remove the annotation from them, and from its template if it is there.", name)
 		}
-		if workload := d.Workload(object); workload != nil && karpenter.Protection(workload) == engine.Never {
+		if workload := d.Workload(object); workload != nil && d.Fleet.Protection(workload) == engine.Never {
 			return fmt.Sprintf(`The pods of %s have karpenter.sh/do-not-disrupt: "true". `+
 				`Remove the annotation, or give it a duration such as "30m".`, object)
 		}
