@@ -7,6 +7,7 @@ import (
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -140,9 +141,6 @@ var (
 	JobMeasures      = namesOf(result.JobMeasures())
 )
 
-func namesOf(measures []result.Measure) (names []string) {
-	for _, m := range measures {
-		names = append(names, m.Name)
-	}
-	return names
+func namesOf(measures []result.Measure) []string {
+	return lo.Map(measures, func(m result.Measure, _ int) string { return m.Name })
 }

@@ -1,8 +1,6 @@
 package result
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // InternalError is an error of driftsim's own, such as a broken invariant, with what it takes to replay it.
 type InternalError struct {

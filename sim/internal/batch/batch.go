@@ -102,8 +102,8 @@ func (b *Batch) Run(ctx context.Context, jobs []*Job) error {
 			run, err := job.runFromShared(ctx, start)
 			if err == nil {
 				job.Done(run)
-			} else if job.label != "" {
-				err = fmt.Errorf("%w (with %s)", err, job.label)
+			} else if job.label != nil && len(b.Cells) > 1 {
+				err = fmt.Errorf("%w (with %s)", err, job.label())
 			}
 			return err
 		})

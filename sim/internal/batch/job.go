@@ -18,7 +18,7 @@ type Job struct {
 	Done     func(*result.Run)  // Batch.Run calls it with the result, concurrently with other jobs'
 
 	startsAs *spec.Scenario // as in its Cell
-	label    string         // names the cell in an error
+	label    func() string  // if set, it names the cell in an error
 }
 
 // Run makes the run by itself, from a starting cluster of its own.

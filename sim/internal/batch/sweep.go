@@ -21,7 +21,6 @@ type Store interface {
 // so that a sweep cut short still covers its grid. Such a sweep is marked Interrupted, and is no error.
 func (b *Batch) Sweep(ctx context.Context, shard Shard, store Store) (*result.Sweep, error) {
 	runs := lo.Times(len(b.Cells), func(int) []*result.Run { return make([]*result.Run, b.Seeds) })
-	labels := lo.Map(b.Cells, func(c *Cell, _ int) string { return b.describe([]*Cell{c}) })
 	shardOf := deal(len(b.Cells), b.Seeds, shard.Count)
 	var jobs []*Job
 	stored := 0
@@ -42,7 +41,7 @@ func (b *Batch) Sweep(ctx context.Context, shard Shard, store Store) (*result.Sw
 			if b.OnEvent != nil {
 				job.OnEvent = func(e result.Event) { b.OnEvent(i, job.Seed, e) }
 			}
-			job.label = labels[i]
+			job.label = func() string { return b.describe([]*Cell{c}) }
 			job.Done = func(run *result.Run) {
 				runs[i][s] = run
 				if store != nil {

@@ -26,11 +26,11 @@ func TestAWarningNamesTheCellsThatItConcerns(t *testing.T) {
 	s := ThreeNodes().Set("nodes=null", `sweep={budget: [1, 2], vary: {"deployment/web:spec.template.spec.nodeSelector": [null, {no: where}]}}`)
 	sweep, err := sim.Sweep(t.Context(), s.Scenario(t), sim.SweepOptions{Seeds: 1, Verify: new(false)})
 	require.NoError(t, err)
-	homeless := sweep.Cells[1].Runs[0].Warnings
-	require.NotEmpty(t, homeless)
-	assert.NotContains(t, sweep.Cells[0].Runs[0].Warnings, homeless[0])
-	assert.Contains(t, sweep.Warnings, "With deployment/web:spec.template.spec.nodeSelector {no: where}: "+homeless[0])
-	assert.NotContains(t, sweep.Warnings, homeless[0])
+	unschedulable := sweep.Cells[1].Runs[0].Warnings
+	require.NotEmpty(t, unschedulable)
+	assert.NotContains(t, sweep.Cells[0].Runs[0].Warnings, unschedulable[0])
+	assert.Contains(t, sweep.Warnings, "With deployment/web:spec.template.spec.nodeSelector {no: where}: "+unschedulable[0])
+	assert.NotContains(t, sweep.Warnings, unschedulable[0])
 }
 
 func TestOnlyARolloutGetsTheDefaultGrid(t *testing.T) {

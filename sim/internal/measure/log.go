@@ -30,11 +30,9 @@ var plainWords = map[cluster.EventType][2]string{
 var podWords = map[cluster.EventType]string{
 	cluster.PodCreated: "pod-created", cluster.PodUnschedulable: "pod-unschedulable", cluster.PodBound: "pod-bound",
 	cluster.PodRunning: "pod-running", cluster.PodReady: "pod-ready", cluster.PodWarm: "pod-warm",
-	cluster.PodNotReady: "pod-not-ready",
-	cluster.PodStarted:  "pod-started", cluster.PodCold: "pod-cold", cluster.PodRestarting: "pod-restarting",
-	cluster.PodNominated: "pod-nominated",
-	cluster.PodEvicted:   "pod-evicted", cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut",
-	cluster.PodGone: "pod-gone",
+	cluster.PodNotReady: "pod-not-ready", cluster.PodStarted: "pod-started", cluster.PodCold: "pod-cold",
+	cluster.PodRestarting: "pod-restarting", cluster.PodNominated: "pod-nominated", cluster.PodEvicted: "pod-evicted",
+	cluster.PodDeleted: "pod-deleted", cluster.PodGraceCut: "pod-grace-cut", cluster.PodGone: "pod-gone",
 }
 
 // Log writes the starting nodes, so that the bill can be summed from the log alone, and then each event as a

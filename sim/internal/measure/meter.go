@@ -167,7 +167,7 @@ func hidesDeadPods(n *cluster.Node) bool {
 		slices.ContainsFunc(n.Pods, func(p *cluster.Pod) bool { return p.Ready && p.Workload.Kind != cluster.Job })
 }
 
-// starting leaves out a DaemonSet pod that has no room on its node, as settling does.
+// starting leaves out a DaemonSet pod that has no room on its node, as a world at rest does.
 func starting(p *cluster.Pod) bool {
 	return p.Node != nil && !p.Ready && !p.Terminating && p.Unhealthy == ""
 }

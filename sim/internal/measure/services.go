@@ -93,10 +93,10 @@ func (s *services) results() map[string]result.Workload {
 			continue
 		}
 		service := &s.all[w.ID]
-		service.Replicas, service.EvictionsPerReplica = w.Wanted,
-			rounded(float64(service.Evictions)/float64(max(service.mostReplicas, 1)), 3)
-		service.OutageSeconds, service.BelowTargetSeconds = rounded(service.outage.until(now), 3),
-			rounded(service.belowTarget.until(now), 3)
+		service.Replicas = w.Wanted
+		service.EvictionsPerReplica = rounded(float64(service.Evictions)/float64(max(service.mostReplicas, 1)), 3)
+		service.OutageSeconds = rounded(service.outage.until(now), 3)
+		service.BelowTargetSeconds = rounded(service.belowTarget.until(now), 3)
 		service.MinAvailable = w.MinAvailable
 		if service.cover != nil {
 			service.Load = service.cover.result(now)

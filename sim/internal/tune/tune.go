@@ -23,7 +23,7 @@ import (
 // tuneSeeds is the fewest seeds of which 95% is not simply all.
 const tuneSeeds = 20
 
-// Options are those of sim.Options.
+// Options are those of sim.TuneOptions.
 type Options struct {
 	batch.Options
 	MinAvailable  float64
