@@ -111,6 +111,7 @@ func imagePull(starts []start) []result.Fit {
 	var all, cold []sample
 	for _, s := range starts {
 		if pull, ok := between(s.bound, s.running); ok {
+			pull = pull.less(kubelet.SidecarDelay(&s.pod.Spec).Seconds()) // the simulator adds that again
 			all = append(all, pull)
 			if s.onNewNode {
 				cold = append(cold, pull)

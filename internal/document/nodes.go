@@ -59,6 +59,8 @@ type PodGroup struct {
 	Age Field[time.Duration] `key:"age" form:"short"`
 	// If false, they are the workload's unhealthy ones, or else are starting.
 	Ready Field[bool] `key:"ready" default:"true"`
+	// They are a Job's that have succeeded, which only PDBs heed.
+	Finished Field[bool] `key:"finished"`
 }
 
 // Taint is a node's.

@@ -56,8 +56,10 @@ type Workload struct {
 	Source
 	// A workload, or "*" for all.
 	Target Field[string] `key:"target" need:"deployment/web"`
-	// From the pod's binding until its containers start, init containers included. Default: 0s.
+	// What every pod takes from its binding until its sidecars or containers start, other init containers included. Default: 0s.
 	ImagePull Distribution `key:"imagePull"`
+	// Paid on top of imagePull until the node has the pod's images. Default: 0s.
+	FirstPull Distribution `key:"firstPull"`
 	// From the containers' start until they answer probes. Default: 0s.
 	Startup Distribution `key:"startup"`
 	// From passing the probes until Ready, whether or not the manifest has gates. Default: 0s.

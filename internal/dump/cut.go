@@ -1,6 +1,8 @@
 package dump
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"regexp"
 	"strings"
 
@@ -44,6 +46,7 @@ func CutPod(pod *corev1.PodSpec) corev1.PodSpec {
 		PriorityClassName: pod.PriorityClassName, Priority: pod.Priority, PreemptionPolicy: pod.PreemptionPolicy,
 		TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds, ReadinessGates: pod.ReadinessGates,
 		SchedulerName: pod.SchedulerName, SchedulingGates: pod.SchedulingGates, RestartPolicy: pod.RestartPolicy,
+		ActiveDeadlineSeconds: pod.ActiveDeadlineSeconds,
 	}
 	for _, v := range pod.Volumes {
 		kept := corev1.VolumeSource{PersistentVolumeClaim: v.PersistentVolumeClaim}
@@ -74,7 +77,7 @@ func cutStatus(status corev1.PodStatus) corev1.PodStatus {
 func cutContainers(containers []corev1.Container) (cut []corev1.Container) {
 	for _, c := range containers {
 		kept := corev1.Container{
-			Name: c.Name, RestartPolicy: c.RestartPolicy, StartupProbe: cutProbe(c.StartupProbe),
+			Name: c.Name, Image: cutImage(c.Image), RestartPolicy: c.RestartPolicy, StartupProbe: cutProbe(c.StartupProbe),
 			ReadinessProbe: cutProbe(c.ReadinessProbe), LivenessProbe: cutProbe(c.LivenessProbe),
 		}
 		// A limit only counts as the request that is missing.
@@ -91,6 +94,15 @@ func cutContainers(containers []corev1.Container) (cut []corev1.Container) {
 		cut = append(cut, kept)
 	}
 	return cut
+}
+
+// cutImage keeps only what tells one image from another, since a name may hold a registry's password.
+func cutImage(image string) string {
+	if image == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(image))
+	return hex.EncodeToString(sum[:8])
 }
 
 func cutProbe(probe *corev1.Probe) *corev1.Probe {

@@ -20,13 +20,14 @@
 //     Job that never finishes. A static pod is taken off its node's allocatable.
 //   - The volume of a StatefulSet's pod, or of a workload's only pod, stays in its zone and takes time to detach.
 //     Any other workload is held to its volume's zone if its pods are all in one.
-//   - A PDB whose status is SyncFailed allows nothing.
+//   - A finished Job is kept only if its pods stop a PDB, and then counts as Complete. A PDB whose status is
+//     SyncFailed for any other reason than a Job's pods allows nothing.
 //   - An unready pod starts again, unless it is unhealthy: in a back-off state, restarted 3 times and last within
 //     15m, or 15m without a node, a start or being Ready (longer if its probes allow it). Pods are Missing under a
 //     ReplicaFailure, or if there are too few with none starting or stopping.
 //
 // Only named fields are copied, so that no secret is. A hook's command stays only if it is a plain sleep, and an
-// annotation only if an autoscaler or admission reads it.
+// annotation only if an autoscaler or admission reads it. Images that workloads share get numbers for names.
 //
 // These gaps get no note: consolidateAfter counts from a node's youngest pod, and do-not-disrupt from a pod's
 // creation; a DaemonSet's pod starts on each node that admits it now and has room; and pod deletion costs and

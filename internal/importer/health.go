@@ -108,7 +108,7 @@ func (m *importer) overdue(p *corev1.Pod) bool {
 	}
 	allowed := patience
 	if p.Spec.NodeName != "" {
-		allowed += kubelet.Floor(&p.Spec)
+		allowed += kubelet.SidecarDelay(&p.Spec) + kubelet.Floor(&p.Spec)
 	}
 	if killer := kubelet.KillerOf(&p.Spec); killer != nil && killer.Name == "startup" && p.Status.Phase == corev1.PodRunning {
 		allowed = max(allowed, killer.To)

@@ -28,11 +28,14 @@ func (m *importer) placePods() {
 		}
 	}
 	for _, w := range m.workloads {
-		if w.as == cluster.DaemonSet {
+		switch {
+		case w.as == cluster.DaemonSet:
 			for _, p := range w.pods {
 				m.countUnhealthy(w, p)
 			}
-		} else {
+		case w.finished:
+			m.placeFinished(w)
+		default:
 			m.place(w, free)
 		}
 		m.noteUnhealthy(w)

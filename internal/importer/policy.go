@@ -50,7 +50,8 @@ func (m *importer) writePDBs() {
 		for _, b := range m.pdbs[namespace] {
 			var status policyv1.PodDisruptionBudgetStatus
 			m.fail(b.Decode(b.Status, &status))
-			if slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason }) {
+			failed := slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason })
+			if failed && !m.stoppedByJobs(b) {
 				m.alert("Kubernetes cannot work these PDBs out (SyncFailed), so they allow no eviction and count as maxUnavailable: 0", b.Ref())
 				b.spec.MinAvailable, b.spec.MaxUnavailable = nil, new(intstr.FromInt32(0))
 			} else if m.miscounts(b, status) {

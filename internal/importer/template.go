@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -48,8 +50,46 @@ func (m *importer) readTemplate(w *workload) {
 	m.cutPodRules(pod)
 	m.cutUnmodelled(w, pod)
 	m.readVolumes(w, pod)
+	m.shortenDeadline(w, pod)
 	cutDefaults(pod)
 	w.requests = requestsOf(pod)
+}
+
+// shortenDeadline leaves the pods of a Job the time that its oldest has left. No other kind can have a deadline.
+func (m *importer) shortenDeadline(w *workload, pod *corev1.PodSpec) {
+	switch deadline := pod.ActiveDeadlineSeconds; {
+	case deadline == nil:
+	case w.as == cluster.Job:
+		pod.ActiveDeadlineSeconds = new(max(*deadline-int64(m.longestRunning(w).Seconds()), 1))
+	default:
+		m.note("The activeDeadlineSeconds of these pods are dropped", w.ref())
+		pod.ActiveDeadlineSeconds = nil
+	}
+}
+
+// nameImages numbers the images that workloads share, and drops the others, which the model takes to differ.
+func (m *importer) nameImages() {
+	lastUser, shared, names := map[string]*workload{}, map[string]bool{}, map[string]string{}
+	for _, w := range m.workloads {
+		for _, c := range containersOf(&w.Template.Spec) {
+			if other := lastUser[c.Image]; c.Image != "" && other != nil && other != w {
+				shared[c.Image] = true
+			}
+			lastUser[c.Image] = w
+		}
+	}
+	for _, w := range m.workloads {
+		for _, c := range containersOf(&w.Template.Spec) {
+			if shared[c.Image] && names[c.Image] == "" {
+				names[c.Image] = "image-" + strconv.Itoa(len(names)+1)
+			}
+			c.Image = names[c.Image]
+		}
+	}
+}
+
+func containersOf(pod *corev1.PodSpec) []*corev1.Container {
+	return append(lo.ToSlicePtr(pod.InitContainers), lo.ToSlicePtr(pod.Containers)...)
 }
 
 // typicalPod is the newest of the most common sort.

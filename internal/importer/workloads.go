@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -35,6 +36,7 @@ type workloadSpec struct {
 	Completions          *int                       `json:"completions,omitempty"`
 	BackoffLimit         *int                       `json:"backoffLimit,omitempty"`
 	Deadline             *int                       `json:"activeDeadlineSeconds,omitempty"`
+	TTL                  *int                       `json:"ttlSecondsAfterFinished,omitempty"`
 	PodFailurePolicy     *batchv1.PodFailurePolicy  `json:"podFailurePolicy,omitempty"`
 	PodReplacementPolicy string                     `json:"podReplacementPolicy,omitempty"`
 	Selector             *metav1.LabelSelector      `json:"selector,omitempty"`
@@ -65,6 +67,7 @@ type workload struct {
 	ordinals  map[*corev1.Pod]int
 	requests  cluster.Resources
 	unhealthy map[cluster.Reason]int
+	finished  bool // it is a Job, all of whose pods have
 }
 
 // written is the kind that the workload has in the scenario.
@@ -103,7 +106,7 @@ func (m *importer) ownerOf(p *corev1.Pod) owner {
 
 // podsByOwner also holds the owners that have no pods.
 func (m *importer) podsByOwner() map[owner][]*corev1.Pod {
-	owned := map[owner][]*corev1.Pod{}
+	owned, finished := map[owner][]*corev1.Pod{}, map[owner][]*corev1.Pod{}
 	for _, o := range m.Others {
 		_, known := kinds.Of(o.APIVersion, o.Kind)
 		if known && modelled(o.Kind) && o.Kind != "Job" && o.DeletionTimestamp == nil {
@@ -113,6 +116,8 @@ func (m *importer) podsByOwner() map[owner][]*corev1.Pod {
 	for _, p := range m.Pods {
 		o := m.ownerOf(p)
 		switch {
+		case m.stopsPDB(p, o):
+			finished[o] = append(finished[o], p)
 		case !live(p):
 			m.remark("Finished and terminating pods of these are left out", o.ref())
 			if m.leavesInTime(p) {
@@ -127,13 +132,14 @@ func (m *importer) podsByOwner() map[owner][]*corev1.Pod {
 			owned[o] = append(owned[o], p)
 		}
 	}
-	return owned
+	// The pods of a Job that is still running stop the same PDBs.
+	return lo.Assign(finished, owned)
 }
 
 func (m *importer) readWorkloads() {
 	var all []*workload
 	for o, pods := range m.podsByOwner() {
-		all = append(all, &workload{owner: o, pods: pods})
+		all = append(all, &workload{owner: o, pods: pods, finished: len(pods) > 0 && !live(pods[0])})
 	}
 	slices.SortFunc(all, func(a, b *workload) int { return cmp.Compare(a.ref(), b.ref()) })
 	for _, w := range all {
@@ -150,6 +156,7 @@ func (m *importer) readWorkloads() {
 		}
 	}
 	m.nameWorkloads()
+	m.nameImages()
 }
 
 // splitUnlike parts an operator's pods by their size, rules and PDBs, as it may run a primary and replicas.
@@ -199,6 +206,9 @@ func (m *importer) readWorkload(w *workload) bool {
 	switch {
 	case w.kind == "DaemonSet":
 		w.MinReadySeconds = 0
+		return true
+	case w.finished:
+		m.readFinishedJob(w)
 		return true
 	case w.kind == "Job" || w.kind == "" || !modelled(w.kind) && runsToAnEnd(w.pods[0]):
 		m.readJob(w)
@@ -285,7 +295,14 @@ func (m *importer) runTimeOf(w *workload) time.Duration {
 	if w.kind == "" {
 		return forGood
 	}
-	longest := leastRunTime
+	if w.finished {
+		return leastRunTime // it has no pod left to run
+	}
+	return max(m.longestRunning(w), leastRunTime)
+}
+
+// longestRunning is the time since the first of a workload's pods started.
+func (m *importer) longestRunning(w *workload) (longest time.Duration) {
 	for _, p := range w.pods {
 		if p.Status.StartTime != nil {
 			longest = max(longest, m.now.Sub(p.Status.StartTime.Time))

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"math"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ func (o *Object) readCronJob(v tree.Value) {
 		Schedule: readSchedule(spec.Need("schedule", `"0 3 * * *"`)), Zone: spec.Get("timeZone").TimeZone(),
 		Concurrency: batchv1.ConcurrencyPolicy(spec.Get("concurrencyPolicy").OneOf("Allow", "Forbid", "Replace")),
 		Suspended:   spec.Get("suspend").Bool(), StartingDeadline: engine.Never,
+		SuccessfulHistory: int(spec.Get("successfulJobsHistoryLimit").Int(0, math.MaxInt32, 3)),
+		FailedHistory:     int(spec.Get("failedJobsHistoryLimit").Int(0, math.MaxInt32, 1)),
 	}
 	if deadline := spec.Get("startingDeadlineSeconds"); deadline.Given() {
 		o.Workload.Batch.Cron.StartingDeadline = time.Duration(deadline.Int(0, maxSeconds, 0)) * time.Second

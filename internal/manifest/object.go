@@ -42,7 +42,7 @@ type Object struct {
 	// One of these is set, by Kind.
 	NodePool            *karpv1.NodePool
 	NodeClass           *awsv1.EC2NodeClass
-	Workload            *cluster.Manifest // before admission, and with only PreStop of its Timing
+	Workload            *cluster.Manifest // before admission, and with only the hooks of its Timing
 	PDB                 *policyv1.PodDisruptionBudget
 	PriorityClass       *schedulingv1.PriorityClass
 	NamespaceLabels     map[string]string

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,6 +34,9 @@ func (o *Object) readWorkload(spec tree.Value, owns *metav1.LabelSelector, templ
 	checkLabels(spec.Get("template", "metadata", "labels"), template.Labels)
 	if o.OfKind().Scalable() || o.Kind == "DaemonSet" { // the API server makes up a Job's selector
 		checkOwnSelector(spec, owns, template.Labels)
+		if template.Spec.ActiveDeadlineSeconds != nil {
+			spec.Get("template", "spec", "activeDeadlineSeconds").Fail("a cluster refuses this in a %s; remove it", o.Kind)
+		}
 	}
 	o.warnOfOldPod(&template)
 	o.readPod(spec.Get("template", "spec"), &o.Workload.Template.Spec)
@@ -61,16 +65,17 @@ func (o *Object) readPod(v tree.Value, pod *corev1.PodSpec) {
 		v.Get("resourceClaims").Fail("dynamic resource allocation is not modelled; request a resource such as nvidia.com/gpu instead")
 	}
 	checkSeconds(v.Get("terminationGracePeriodSeconds"), ptr.Deref(pod.TerminationGracePeriodSeconds, 0))
+	v.Get("activeDeadlineSeconds").Int(1, math.MaxInt32, 1)
 	checkPreemptionPolicy(v.Get("preemptionPolicy"))
 	checkAmounts(v.Get("overhead"), pod.Overhead)
 	if pod.Resources != nil {
 		checkResources(v.Get("resources"), pod.Resources)
 	}
 	for i := range pod.InitContainers {
-		o.readContainer(v.Get("initContainers").Index(i), &pod.InitContainers[i])
+		o.readContainer(v.Get("initContainers").Index(i), &pod.InitContainers[i], &o.Workload.Timing.SidecarPreStop)
 	}
 	for i := range pod.Containers {
-		o.readContainer(v.Get("containers").Index(i), &pod.Containers[i])
+		o.readContainer(v.Get("containers").Index(i), &pod.Containers[i], &o.Workload.Timing.PreStop)
 	}
 	o.checkPlacement(v, pod)
 	o.openPodLabels(pod)
@@ -93,7 +98,8 @@ func localVolumes(v tree.Value) (local []corev1.Volume) {
 	return local
 }
 
-func (o *Object) readContainer(v tree.Value, c *corev1.Container) {
+// readContainer raises preStop to the length of the container's hook.
+func (o *Object) readContainer(v tree.Value, c *corev1.Container, preStop *time.Duration) {
 	checkResources(v.Get("resources"), &c.Resources)
 	v.Get("restartPolicy").OneOf("Always", "OnFailure", "Never")
 	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
@@ -115,7 +121,7 @@ func (o *Object) readContainer(v tree.Value, c *corev1.Container) {
 			checkSeconds(v.Get("lifecycle", "preStop", "sleep", "seconds"), hook.Sleep.Seconds)
 		}
 		d, known := sleepOf(hook)
-		o.Workload.Timing.PreStop = max(o.Workload.Timing.PreStop, d)
+		*preStop = max(*preStop, d)
 		o.VaguePreStop = o.VaguePreStop || !known
 	}
 	c.Lifecycle = nil // a hook's command may hold secrets

@@ -84,6 +84,7 @@ type Nodes struct {
 	Count        int
 	Age          *time.Duration // nil if not given
 	Pods         []Pods         // on each node, in order of Workload
+	Finished     []Pods         // on each node, those of Jobs that have succeeded
 
 	// The rest is what sets these nodes apart from those that their pool would launch.
 	Allocatable  cluster.Resources // 0 where not given

@@ -18,6 +18,8 @@ type CronSpec struct {
 	Concurrency      batchv1.ConcurrencyPolicy
 	Suspended        bool
 	StartingDeadline time.Duration // Never if it has none
+	// SuccessfulHistory and FailedHistory are how many of the Jobs that have ended are kept.
+	SuccessfulHistory, FailedHistory int
 }
 
 // Recurs reports whether the workload is a template from which Jobs are made, on

@@ -74,15 +74,13 @@ type JobSpec struct {
 	Parallelism  int
 	Completions  *int // nil if the first success ends the need for new pods
 	BackoffLimit int
-	Deadline     *time.Duration
+	Deadline     *time.Duration // from when it is not suspended
 	// WaitsForExit is the podReplacementPolicy Failed: a terminating pod keeps its place.
 	WaitsForExit bool
-	// OnDisruption and OnDelete are what the podFailurePolicy makes of a pod
-	// that is ended with and without the condition DisruptionTarget.
-	OnDisruption, OnDelete batchv1.PodFailurePolicyAction
-	// OnLoss is OnDisruption for a pod that has no exit code: it never ran, or no kubelet saw it end.
-	OnLoss batchv1.PodFailurePolicyAction
-	Cron   *CronSpec // of a CronJob, whose Kind is Job too
+	// FailureRules are those of the podFailurePolicy.
+	FailureRules []batchv1.PodFailurePolicyRule
+	TTL          *time.Duration // ttlSecondsAfterFinished
+	Cron         *CronSpec      // of a CronJob, whose Kind is Job too
 }
 
 // Key is "namespace/name", as results name a workload.
@@ -107,11 +105,14 @@ func (m *Manifest) seed(of engine.Seed) engine.Seed {
 
 // Timing is what a manifest cannot say about its pods.
 type Timing struct {
-	ImagePull engine.Dist   // bound -> containers start; init containers belong here
+	FirstPull engine.Dist   // bound -> the node has the images, if it lacks any
+	ImagePull engine.Dist   // from then -> sidecars start, and then containers; other init containers belong here
 	Startup   engine.Dist   // containers start -> they answer probes
 	Warmup    engine.Dist   // started and Ready -> warm
 	Gates     engine.Dist   // containers ready -> readiness gates met
 	PreStop   time.Duration // how long the preStop hook runs if let be
 	Shutdown  engine.Dist   // SIGTERM -> exit
 	RunTime   engine.Dist   // containers start -> a Job's pod succeeds
+	// SidecarPreStop is the longest preStop hook of a sidecar, which runs while the application stops.
+	SidecarPreStop time.Duration
 }

@@ -20,6 +20,7 @@ type Node struct {
 	Taints                  *Taints // nil until NodeCreated
 	*Machine                        // nil until Launched
 	Pods                    []*Pod
+	Finished                []*Pod // of Jobs; they take no room
 
 	ID        int // counts all claims from 0, and is never reused
 	Ordinal   int // counts the pool's claims

@@ -74,6 +74,7 @@ func (c *Cluster) Scale(w *Workload, replicas int) {
 // DeleteWorkload deletes a workload's object, and its controller then deletes its pods, as the garbage collector would.
 func (c *Cluster) DeleteWorkload(w *Workload) {
 	w.Deleted = true
+	c.DeleteFinished(c.FinishedPods(w))
 	for _, revision := range w.Revisions {
 		c.Resize(revision, 0)
 	}

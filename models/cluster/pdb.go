@@ -80,11 +80,17 @@ func (c *Cluster) syncPDBs(w *Workload) {
 	}
 }
 
+// NeedsScale reports whether a PDB counts by its pods' controllers' replicas, as all do but a whole minAvailable.
+// Such a PDB allows nothing while it selects a pod of a Job or DaemonSet.
+func NeedsScale(spec *policyv1.PodDisruptionBudgetSpec) bool {
+	return spec.MaxUnavailable != nil || spec.MinAvailable != nil && spec.MinAvailable.Type == intstr.String
+}
+
 func (b *PDB) compute() (s PDBStatus) {
 	pods, replicas, scalable := 0, 0, true
 	for i, w := range b.Workloads {
 		// The controller finds owners through their pods, and counts a Deployment once.
-		if w.objects() == 0 {
+		if w.objects() == 0 && w.Finished == 0 {
 			continue
 		}
 		s.Healthy += w.Healthy

@@ -33,8 +33,10 @@ type Pod struct {
 	Warm          bool
 	Terminating   bool
 	Gone          bool
-	Succeeded     bool // a Job's pod, which terminates because its work is done
-	WasReady      bool // when it began to terminate
+	Succeeded     bool  // a Job's pod, which terminates because its work is done
+	Finished      bool  // it ended without being deleted, so its object stays until its Job or node goes
+	ExitCode      int32 // of a pod that was stopped and is gone; 0 if it never ran, or no kubelet saw it end
+	WasReady      bool  // when it began to terminate
 	DeletedBy     Deleter
 	Unhealthy     Reason // why it will never be Ready
 
@@ -199,6 +201,7 @@ const (
 	Preemption   Deleter = "preemption"
 	PodGC        Deleter = "pod-gc"
 	Operator     Deleter = "operator"
+	Kubelet      Deleter = "kubelet" // at the pod's activeDeadlineSeconds
 )
 
 // DeleteAs is Delete, with a record of who began the termination.
@@ -207,13 +210,6 @@ func (c *Cluster) DeleteAs(by Deleter, p *Pod, grace time.Duration) {
 		p.DeletedBy = by
 	}
 	c.Delete(p, grace)
-}
-
-// Succeed ends a Job's pod whose work is done. A real one stays as an object that
-// takes no room. This one terminates, which Karpenter treats alike, and is then gone.
-func (c *Cluster) Succeed(p *Pod) {
-	p.Succeeded = true
-	c.terminate(p, 0, PodDeleted)
 }
 
 func (c *Cluster) terminate(p *Pod, grace time.Duration, t EventType) {

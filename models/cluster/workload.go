@@ -38,6 +38,8 @@ type Workload struct {
 	Pods    []*Pod // all that exist, in no particular order
 	Active  int    // not terminating
 	Healthy int    // its part of Owner.Ready
+	// Finished counts a Job's pods that have ended, and that PDBs still select.
+	Finished int
 
 	podsMade   int
 	nameOffset uint64

@@ -87,6 +87,7 @@ func (d *Drainer) Drain(nodes []*cluster.Node, timeout time.Duration, done func(
 func (cmd *command) begin() {
 	cmd.began, cmd.failure = cmd.c.Now(), ""
 	cmd.pods = slices.DeleteFunc(slices.Clone(cmd.nodes[0].Pods), func(p *cluster.Pod) bool { return p.Workload.Daemon() })
+	cmd.c.DeleteFinished(cmd.nodes[0].Finished) // no PDB protects them
 	slices.SortFunc(cmd.pods, func(a, b *cluster.Pod) int { return strings.Compare(a.Name(), b.Name()) })
 	if cmd.timeout > 0 {
 		cmd.deadline.Set(cmd.began + cmd.timeout)

@@ -8,12 +8,6 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// leastGrace is what a container gets after SIGTERM even if preStop used up the grace period.
-const leastGrace = 2 * time.Second
-
-// exitNoticed is how often the kubelet looks at its containers, and so about how long a finished pod keeps its room.
-const exitNoticed = time.Second
-
 // CrashLoopBackOff: no wait after the first kill, then doubling.
 const (
 	firstBackOff   = 10 * time.Second
@@ -26,9 +20,15 @@ type kubelets struct {
 	c *cluster.Cluster
 	// instant makes pods Ready and warm as soon as they are bound.
 	instant bool
-	// killers and readiness are by workload ID.
+	// killers, readiness and images are by workload ID.
 	killers   cluster.Memo[*Killer]
 	readiness cluster.Memo[*readiness]
+	images    cluster.Memo[[]string]
+	caches    map[*cluster.Node]imageCache
+	// deadlines run out with the activeDeadlineSeconds of the pods that have them.
+	deadlines map[*cluster.Pod]*engine.Timer
+	// exits are those of the terminating pods whose application was running.
+	exits map[*cluster.Pod]exit
 	// exited are the pods whose killed container waits for its restart.
 	exited map[*cluster.Pod]bool
 	// held are the pods of stalled nodes.
@@ -39,14 +39,19 @@ type kubelets struct {
 
 // Start runs the pods that are still starting and those that are bound from now on, and stops any pod.
 func Start(c *cluster.Cluster, instant bool) {
-	k := &kubelets{c: c, instant: instant, exited: map[*cluster.Pod]bool{}, held: map[*cluster.Pod]*hold{}}
-	k.attaching = map[*cluster.Pod]*start{}
+	k := &kubelets{
+		c: c, instant: instant, caches: map[*cluster.Node]imageCache{}, deadlines: map[*cluster.Pod]*engine.Timer{},
+		exits: map[*cluster.Pod]exit{}, exited: map[*cluster.Pod]bool{}, held: map[*cluster.Pod]*hold{},
+		attaching: map[*cluster.Pod]*start{},
+	}
+	c.On(func(e cluster.Event) { delete(k.caches, e.Node) }, cluster.ClaimGone)
 	c.On(func(e cluster.Event) { k.run(e.Pod) }, cluster.PodBound)
 	c.On(func(e cluster.Event) { k.stop(e.Pod) }, cluster.PodEvicted, cluster.PodDeleted)
 	c.On(func(e cluster.Event) { k.shortenGrace(e.Pod) }, cluster.PodGraceCut)
 	c.On(func(e cluster.Event) {
 		e.Pod.Timer.Cancel()
 		delete(k.held, e.Pod)
+		delete(k.exits, e.Pod)
 		k.passVolumes(e.Pod)
 	}, cluster.PodGone)
 	c.On(func(e cluster.Event) {
@@ -56,12 +61,30 @@ func Start(c *cluster.Cluster, instant bool) {
 	}, cluster.FailureChanged, cluster.InstanceTerminating, cluster.InstanceGone, cluster.Drained)
 	for _, n := range c.Joined {
 		for _, p := range n.Pods {
-			if !p.Ready && p.Unhealthy == "" {
-				k.run(p)
-			}
+			k.adopt(p)
 		}
 	}
 }
+
+// adopt takes over a pod of the starting cluster, whose node has its images.
+func (k *kubelets) adopt(p *cluster.Pod) {
+	if !k.instant && p.Unhealthy != cluster.ImagePullBackOff {
+		k.fetch(p.Node, p.Workload, k.c.Now())
+	}
+	if !p.Ready && p.Unhealthy == "" {
+		k.run(p)
+	} else {
+		k.watchDeadline(p)
+	}
+}
+
+// The streams of a pod's draws.
+const (
+	startDraws = iota
+	stopDraws
+	firstPullDraws
+	sidecarDraws
+)
 
 // stream gives a pod the same draws in every cell of a sweep.
 func stream(p *cluster.Pod, step int) engine.Stream { return engine.Seed(p.UID).Stream(step) }
@@ -75,10 +98,12 @@ type start struct {
 	pull    time.Duration
 	warmup  time.Duration
 	backOff time.Duration // after the next kill
+	// sidecarsReady is when the sidecars are, which a restart of the application leaves as they are.
+	sidecarsReady time.Duration
 }
 
 func (k *kubelets) run(p *cluster.Pod) {
-	s := &start{kubelets: k, p: p, draws: stream(p, 0)}
+	s := &start{kubelets: k, p: p, draws: stream(p, startDraws)}
 	p.Timer = k.c.Loop.NewTimer(func() {
 		if !p.Node.Reached(cluster.InstanceTerminating) {
 			s.next(s)
@@ -87,6 +112,7 @@ func (k *kubelets) run(p *cluster.Pod) {
 	s.pull = s.draw(p.Workload.Timing.ImagePull)
 	s.warmup = s.draw(p.Workload.Timing.Warmup)
 	s.awaitVolumes()
+	k.watchDeadline(p)
 	if p.Node.Stalled() {
 		k.hold(p)
 	}
@@ -104,6 +130,22 @@ func (s *start) after(d time.Duration, next func(*start)) {
 	s.p.Timer.Set(s.c.Now() + d)
 }
 
+// initialize is how long the pod takes from having its volumes, at the given time, until its containers start.
+func (s *start) initialize(at time.Duration) time.Duration {
+	if s.instant {
+		return 0
+	}
+	p, w := s.p, s.p.Workload
+	pulls, ticks := stream(p, firstPullDraws), stream(p, sidecarDraws)
+	takes := s.pull
+	if p.Unhealthy != cluster.ImagePullBackOff {
+		takes += max(s.fetch(p.Node, w, at+w.Timing.FirstPull.Draw(&pulls))-at, 0)
+	}
+	started, ready := startSidecars(&w.Admitted.Spec, phase(ticks.Float64()))
+	s.sidecarsReady = at + takes + ready
+	return takes + started
+}
+
 func (s *start) startContainers() {
 	w := s.p.Workload
 	delete(s.exited, s.p)
@@ -118,7 +160,7 @@ func (s *start) startContainers() {
 		return
 	}
 	startup, ticks := s.draw(w.Timing.Startup), phase(s.draws.Float64())
-	ready := s.readinessOf(w).after(startup, ticks)
+	ready := max(s.readinessOf(w).after(startup, ticks), s.sidecarsReady-s.c.Now())
 	if killer := s.killer(w); killer != nil && startup > killer.killsAt(ticks) {
 		s.awaitKill(killer.killsAt(ticks), ready)
 		return
@@ -172,7 +214,8 @@ func (s *start) kill() {
 	if own := s.killer(w).probe.TerminationGracePeriodSeconds; own != nil {
 		grace = time.Duration(*own) * time.Second
 	}
-	s.after(stopTime(&w.Timing, grace, &s.draws), (*start).exit)
+	takes, _ := stopTime(&w.Timing, grace, &s.draws)
+	s.after(takes, (*start).exit)
 }
 
 func (s *start) exit() {
@@ -209,43 +252,3 @@ func (s *start) answer() {
 }
 
 func (s *start) turnWarm() { s.c.MarkWarm(s.p) }
-
-func (k *kubelets) stop(p *cluster.Pod) {
-	if p.Node == nil {
-		return
-	}
-	var takes time.Duration
-	if draws := stream(p, 1); p.Succeeded {
-		takes = exitNoticed
-	} else if p.Running && !k.exited[p] && p.Unhealthy != cluster.CrashLoopBackOff {
-		takes = stopTime(&p.Workload.Timing, p.Grace, &draws)
-	}
-	delete(k.exited, p)
-	p.Timer.Cancel()
-	p.Timer = k.c.Loop.After(takes, func() { k.c.RemovePod(p) })
-	// With no grace period, the API server does not wait for the kubelet.
-	delete(k.held, p)
-	if p.Node.Stalled() && p.Grace > 0 {
-		k.hold(p)
-	}
-}
-
-func (k *kubelets) shortenGrace(p *cluster.Pod) {
-	switch h := k.held[p]; {
-	case p.Grace == 0:
-		delete(k.held, p)
-		p.Timer.Set(k.c.Now())
-	case h != nil:
-		h.left = min(h.left, max(p.Grace, leastGrace))
-	default:
-		p.Timer.SetBy(max(p.DeleteBy, k.c.Now()+leastGrace))
-	}
-}
-
-func stopTime(timing *cluster.Timing, grace time.Duration, draws *engine.Stream) time.Duration {
-	if grace == 0 {
-		return 0
-	}
-	hook := min(timing.PreStop, grace)
-	return hook + min(timing.Shutdown.Draw(draws), max(grace-hook, leastGrace))
-}

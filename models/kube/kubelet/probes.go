@@ -76,7 +76,7 @@ func (k *Killer) killsAt(f phase) time.Duration {
 	return engine.NextTick(k.From, f.of(k.probe), period(k.probe))
 }
 
-// readiness is what decides when the pods of one template turn Ready.
+// readiness is what decides when the containers of one template's pods are ready, sidecars aside.
 type readiness struct {
 	app    *corev1.Container
 	others []*corev1.Container
@@ -86,11 +86,9 @@ type readiness struct {
 
 func readinessOf(pod *corev1.PodSpec) *readiness {
 	r := &readiness{app: Application(pod), healthChecked: slices.ContainsFunc(pod.ReadinessGates, checksHealth)}
-	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
-		for i := range containers {
-			if &containers[i] != r.app {
-				r.others = append(r.others, &containers[i])
-			}
+	for i := range pod.Containers {
+		if &pod.Containers[i] != r.app {
+			r.others = append(r.others, &pod.Containers[i])
 		}
 	}
 	return r
@@ -115,10 +113,8 @@ func (r *readiness) after(startup time.Duration, f phase) time.Duration {
 }
 
 // probesPass is when a container that answers after startup is ready. With no probe, it is as soon as it runs.
-func probesPass(c *corev1.Container, startup time.Duration, f phase) (passed time.Duration) {
-	if probe := c.StartupProbe; probe != nil {
-		passed = engine.NextTick(max(startup, delay(probe)), f.of(probe), period(probe))
-	}
+func probesPass(c *corev1.Container, startup time.Duration, f phase) time.Duration {
+	passed := startupPasses(c, startup, f)
 	if probe := c.ReadinessProbe; probe != nil {
 		// The kubelet probes readiness as soon as it sees the container
 		// started, and its ticker restarts from there.
@@ -126,6 +122,15 @@ func probesPass(c *corev1.Container, startup time.Duration, f phase) (passed tim
 		passed += time.Duration(max(probe.SuccessThreshold, 1)-1) * period(probe)
 	}
 	return passed
+}
+
+// startupPasses is when the kubelet takes such a container to have started.
+func startupPasses(c *corev1.Container, startup time.Duration, f phase) time.Duration {
+	probe := c.StartupProbe
+	if probe == nil {
+		return 0
+	}
+	return engine.NextTick(max(startup, delay(probe)), f.of(probe), period(probe))
 }
 
 // Probed reports whether the application has a readiness or startup probe.
@@ -141,7 +146,10 @@ func ReadyOnceStarted(pod *corev1.PodSpec) bool {
 }
 
 // Floor is the soonest that a pod's probes let it be Ready, from its containers' start.
-func Floor(pod *corev1.PodSpec) time.Duration { return readinessOf(pod).after(0, 0) }
+func Floor(pod *corev1.PodSpec) time.Duration {
+	started, ready := startSidecars(pod, 0)
+	return max(readinessOf(pod).after(0, 0), ready-started)
+}
 
 func delay(p *corev1.Probe) time.Duration { return time.Duration(p.InitialDelaySeconds) * time.Second }
 

@@ -69,4 +69,5 @@ func (k *kubelets) release(p *cluster.Pod, h *hold) {
 	if h.workEnds != engine.Never && !p.Terminating {
 		p.Work.Set(h.workEnds)
 	}
+	k.watchDeadline(p)
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// awaitVolumes starts a pod's containers once its volumes have come and its images are pulled.
+// awaitVolumes starts a pod's containers once its volumes have come, its images are pulled and its sidecars run.
 // While a pod on another node has the volumes, it is left for passVolumes.
 func (s *start) awaitVolumes() {
 	wait := s.p.VolumeWait(s.c.Now())
@@ -13,7 +13,7 @@ func (s *start) awaitVolumes() {
 		s.attaching[s.p] = s
 		return
 	}
-	s.after(wait+s.pull, (*start).startContainers)
+	s.after(wait+s.initialize(s.c.Now()+wait), (*start).startContainers)
 }
 
 // passVolumes lets the pods go on that waited for the volumes of one that is gone.

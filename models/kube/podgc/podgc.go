@@ -25,10 +25,13 @@ func Start(c *cluster.Cluster) {
 					c.RemovePod(p)
 				}
 			}
+			if !n.Present() {
+				c.DeleteFinished(n.Finished)
+			}
 		})
 	}
 	c.On(func(e cluster.Event) {
-		if len(e.Node.Pods) > 0 {
+		if len(e.Node.Pods)+len(e.Node.Finished) > 0 {
 			collect(e.Node, quarantine, func(*cluster.Pod) bool { return true })
 		}
 	}, cluster.NodeGone)

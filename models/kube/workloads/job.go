@@ -22,7 +22,9 @@ type job struct {
 	status *cluster.JobRun
 
 	pods     []*cluster.Pod
+	finished []*cluster.Pod // those that stay until the Job is deleted
 	size     int
+	started  bool // it is no longer suspended, if it was
 	deleted  bool
 	closed   bool
 	deadline time.Duration
@@ -33,13 +35,23 @@ type job struct {
 	exiting map[*cluster.Pod]bool
 }
 
+// startDeadline begins the time that activeDeadlineSeconds allow.
+func (j *job) startDeadline() {
+	j.started = true
+	if deadline := j.w.Batch.Deadline; deadline != nil && !j.instant {
+		j.deadline = max(j.c.Now(), 0) + *deadline
+	}
+}
+
 // work runs a pod to its end. Those of the starting cluster begin at 0s.
 func (j *job) work(p *cluster.Pod) {
 	if !p.Running || p.Unhealthy == cluster.CrashLoopBackOff {
 		return
 	}
 	draws := engine.Seed(p.UID).For("run-time").Stream(0)
-	p.Work = j.c.Loop.At(max(j.c.Now(), 0)+j.w.Timing.RunTime.Draw(&draws), func() {
+	// The pod has succeeded only once its sidecars have been stopped.
+	takes := j.w.Timing.RunTime.Draw(&draws) + min(j.w.Timing.SidecarPreStop, j.w.Grace)
+	p.Work = j.c.Loop.At(max(j.c.Now(), 0)+takes, func() {
 		if !p.Node.Reached(cluster.InstanceTerminating) {
 			j.c.Succeed(p)
 		}
@@ -47,45 +59,53 @@ func (j *job) work(p *cluster.Pod) {
 }
 
 func (j *job) observe(e cluster.Event) {
-	p, spec := e.Pod, &j.w.Batch
-	switch {
-	case e.Type == cluster.PodRunning:
+	switch p := e.Pod; e.Type {
+	case cluster.PodRunning:
 		j.work(p)
-	case e.Type == cluster.PodGone:
-		if disrupted, ok := j.exiting[p]; ok {
-			delete(j.exiting, p)
-			j.fail(actionFor(p, disrupted))
-		}
-	case p.Succeeded:
-		j.status.Succeeded++
-		j.sum.Succeeded++
-		j.backoff, j.resumeAt = 0, e.At
+	case cluster.PodGone:
+		j.observeExit(p)
 	default:
-		p.Work.Cancel()
-		// A plain DELETE, such as Karpenter's at the end of a terminationGracePeriod, sets no DisruptionTarget.
-		disrupted := e.Type == cluster.PodEvicted || p.DeletedBy != "" && p.DeletedBy != cluster.Operator
-		if spec.WaitsForExit {
-			j.exiting[p] = disrupted
-		} else {
-			j.fail(actionFor(p, disrupted))
-		}
+		j.observeStop(p, e.Type == cluster.PodEvicted)
 	}
 }
 
-// actionFor is what the podFailurePolicy makes of a pod that has failed.
-func actionFor(p *cluster.Pod, disrupted bool) batchv1.PodFailurePolicyAction {
-	spec := &p.Workload.Batch
-	orphan := p.Node != nil && !p.Node.Present() // garbage collection sets the condition, whoever deleted the pod first
-	exited := p.Running && !orphan && !p.Node.Stalled()
-	switch {
-	case exited && disrupted:
-		return spec.OnDisruption
-	case exited:
-		return spec.OnDelete
-	case disrupted || orphan:
-		return spec.OnLoss
+// observeStop sees to a pod that has begun to terminate.
+func (j *job) observeStop(p *cluster.Pod, evicted bool) {
+	if p.Finished {
+		j.finished = append(j.finished, p)
 	}
-	return batchv1.PodFailurePolicyActionCount
+	// A plain DELETE, such as Karpenter's at the end of a terminationGracePeriod, sets no DisruptionTarget.
+	disrupted := evicted || slices.Contains(disrupters, p.DeletedBy)
+	switch {
+	case p.Succeeded:
+		j.succeed()
+	case j.w.Batch.WaitsForExit, p.DeletedBy == cluster.Kubelet: // the kubelet reports a failure once the pod has stopped
+		j.exiting[p] = disrupted
+	default: // even if it goes on to finish its work
+		j.fail(actionFor(p, disrupted))
+	}
+}
+
+// disrupters give the pods that they delete the condition DisruptionTarget.
+var disrupters = []cluster.Deleter{cluster.TaintManager, cluster.Preemption, cluster.PodGC}
+
+// observeExit counts a pod that is gone, unless it was counted when it began to terminate.
+func (j *job) observeExit(p *cluster.Pod) {
+	disrupted, awaited := j.exiting[p]
+	delete(j.exiting, p)
+	switch {
+	case !awaited, j.status.End != "":
+	case p.Succeeded:
+		j.succeed()
+	default:
+		j.fail(actionFor(p, disrupted))
+	}
+}
+
+func (j *job) succeed() {
+	j.status.Succeeded++
+	j.sum.Succeeded++
+	j.backoff, j.resumeAt = 0, j.c.Now()
 }
 
 func (j *job) fail(action batchv1.PodFailurePolicyAction) {
@@ -125,7 +145,8 @@ func (j *job) publish(size int) {
 	if j.status.End == "" || j.closed {
 		return
 	}
-	j.closed, j.open = true, slices.DeleteFunc(j.open, func(other *job) bool { return other == j })
+	j.closed, j.open = true, without(j.open, j)
+	j.cleanUp()
 	if w.Recurs() {
 		c.CloseJob(w, j.status)
 	}
@@ -137,6 +158,12 @@ func (j *job) publish(size int) {
 // next returns the call to make, if any, and when the clock alone will call for another look.
 func (j *job) next(owners map[*cluster.Pod]*job) (call func(), lookAt time.Duration) {
 	c, w, now := j.c, j.w, j.c.Now()
+	if j.deleted {
+		c.DeleteFinished(j.finished)
+	}
+	if !j.started && w.Batch.Parallelism > 0 {
+		j.startDeadline()
+	}
 	// A pod that has succeeded keeps its place for the moment that the kubelet takes to say so.
 	active, taken := 0, len(j.exiting)
 	for _, p := range j.pods {
@@ -151,7 +178,7 @@ func (j *job) next(owners map[*cluster.Pod]*job) (call func(), lookAt time.Durat
 	if completions := w.Batch.Completions; completions != nil {
 		size, done = min(size, *completions-j.status.Succeeded), j.status.Succeeded >= *completions
 	} else if j.status.Succeeded > 0 {
-		size, done = active, active == 0
+		size, done = active, active == 0 && len(j.exiting) == 0
 	}
 	switch {
 	case j.deleted:

@@ -10,14 +10,17 @@ import (
 
 // jobSet is the Jobs of one workload: just one, unless it recurs.
 type jobSet struct {
-	c    *cluster.Cluster
-	w    *cluster.Workload
-	list *worklist[*job]
+	c       *cluster.Cluster
+	w       *cluster.Workload
+	list    *worklist[*job]
+	instant bool
 
 	gone bool // its deletion has been seen to
 	open []*job
 	sum  cluster.JobStatus // of the pods of all that have been
 	cron *engine.Timer     // has a CronJob look at its schedule
+	// complete and failed are a CronJob's history, oldest first.
+	complete, failed []*job
 }
 
 func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, instant bool) {
@@ -33,9 +36,9 @@ func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, insta
 	watch(c, cluster.Job, func(w *cluster.Workload) {
 		s := sets[w]
 		if s == nil {
-			s = &jobSet{c: c, w: w, list: list}
+			s = &jobSet{c: c, w: w, list: list, instant: instant}
 			sets[w] = s
-			s.start(owners, instant)
+			s.start(owners)
 		}
 		if applied[w] != w.Manifest || w.Deleted && !s.gone {
 			applied[w] = w.Manifest
@@ -60,32 +63,31 @@ func startJobs(c *cluster.Cluster, limit engine.Bucket, lag time.Duration, insta
 	}, cluster.PodRunning, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
 }
 
-func (s *jobSet) start(owners map[*cluster.Pod]*job, instant bool) {
+func (s *jobSet) start(owners map[*cluster.Pod]*job) {
 	if !s.w.Recurs() {
 		j := s.newJob(&cluster.JobRun{})
 		j.pods, j.size = slices.Clone(s.w.Pods), s.w.Size
-		if instant {
-			j.deadline = engine.Never
-		}
+		j.finished = s.c.FinishedPods(s.w)
+		j.status.Succeeded = len(j.finished)
 		for _, p := range j.pods {
 			owners[p] = j
-			if !instant {
+			if !s.instant {
 				j.work(p)
 			}
 		}
 	}
-	if s.w.Batch.Cron != nil && !instant {
+	if s.w.Batch.Cron != nil && !s.instant {
 		s.cron = startCronJob(s)
 	}
-	if rate := s.w.Loads[cluster.Arrivals]; rate != nil && !instant {
+	if rate := s.w.Loads[cluster.Arrivals]; rate != nil && !s.instant {
 		startArrivals(s, rate)
 	}
 }
 
 func (s *jobSet) newJob(status *cluster.JobRun) *job {
 	j := &job{jobSet: s, status: status, deadline: engine.Never, resumeAt: s.c.Now(), exiting: map[*cluster.Pod]bool{}}
-	if deadline := s.w.Batch.Deadline; deadline != nil {
-		j.deadline = max(s.c.Now(), 0) + *deadline
+	if s.w.Batch.Parallelism > 0 {
+		j.startDeadline()
 	}
 	s.open = append(s.open, j)
 	s.list.add(j)
@@ -117,7 +119,6 @@ func (s *jobSet) follow() {
 
 func (s *jobSet) deleteAll() {
 	for _, j := range s.open {
-		j.deleted = true
-		s.list.add(j)
+		j.delete()
 	}
 }

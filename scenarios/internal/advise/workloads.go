@@ -20,7 +20,12 @@ const slowPDB = 2 * time.Hour
 
 // untilStarted is the least that a typical pod takes from being bound until it serves. Probes can only add to it.
 func untilStarted(w *cluster.Manifest) time.Duration {
-	return (w.Timing.ImagePull.Quantile(0.5) + w.Timing.Startup.Quantile(0.5)).Round(time.Second)
+	return (untilRunning(w) + w.Timing.Startup.Quantile(0.5)).Round(time.Second)
+}
+
+// untilRunning is the part of that before its containers start, on a node that has its images.
+func untilRunning(w *cluster.Manifest) time.Duration {
+	return w.Timing.ImagePull.Quantile(0.5) + kubelet.SidecarDelay(&w.Template.Spec)
 }
 
 // untilReady is the part of that for which a PDB waits.
@@ -28,7 +33,7 @@ func untilReady(w *cluster.Manifest) time.Duration {
 	if kubelet.ReadyOnceStarted(&w.Template.Spec) {
 		return untilStarted(w)
 	}
-	return w.Timing.ImagePull.Quantile(0.5).Round(time.Second)
+	return untilRunning(w).Round(time.Second)
 }
 
 // warnOfWorkloadTraps is told whether a PDB keeps the workload's pods from ever being evicted.

@@ -37,6 +37,7 @@ func readNodes(
 		}
 		nodes := readOwnState(entry, cloud, notes)
 		nodes.Pods = placed.read(entry.Pods, nodes.Count, h)
+		nodes.Finished = placed.readFinished(entry.Pods, nodes.Count, h)
 		switch {
 		case entry.NodeGroup.Given():
 			joinGroup(&nodes, entry, cloud, groups, inGroups)

@@ -14,6 +14,7 @@ type placement map[string]*listedPods
 
 type listedPods struct {
 	count    int
+	finished int
 	ordinals map[int]bool
 }
 
@@ -33,22 +34,56 @@ func (placed placement) read(written document.Map[document.Pods], nodes int, h *
 		if slices.ContainsFunc(pods, func(p spec.Pods) bool { return p.Workload == ref }) {
 			entry.Fail("%s is given twice; remove one", ref)
 		}
-		if placed[ref] == nil {
-			placed[ref] = &listedPods{ordinals: map[int]bool{}}
-		}
 		for _, p := range listed {
 			p.Workload = ref
 			pods = append(pods, p)
-			placed[ref].add(entry.Source, o, p, nodes)
+			placed.of(ref).add(entry.Source, o, p, nodes)
 		}
 	}
 	slices.SortStableFunc(pods, func(a, b spec.Pods) int { return strings.Compare(a.Workload, b.Workload) })
 	return pods
 }
 
+func (placed placement) of(ref string) *listedPods {
+	if placed[ref] == nil {
+		placed[ref] = &listedPods{ordinals: map[int]bool{}}
+	}
+	return placed[ref]
+}
+
+// readFinished gives the pods of Jobs that have succeeded on each of so many nodes.
+func (placed placement) readFinished(written document.Map[document.Pods], nodes int, h *history) (pods []spec.Pods) {
+	for i, entry := range written.Items {
+		for _, group := range entry.Listed.Items {
+			if !group.Finished.Value {
+				continue
+			}
+			o := h.initial.Find(entry.Written(), written.Keys[i], placeable...)
+			if o == nil {
+				continue
+			}
+			listed := placed.of(o.Ref())
+			listed.finished += group.Count.Value * nodes
+			switch {
+			case o.Kind != "Job":
+				group.Finished.Fail("only a Job's pods finish; remove it")
+			case h.workloads[o.Ref()] == nil:
+				entry.Fail("%s has no run time; give it one as workloads[].runTime", o.Ref())
+			case listed.finished > manifest.MaxPods:
+				entry.Fail("brings the finished pods of %s above the limit of %d; list fewer", o.Ref(), manifest.MaxPods)
+			}
+			pods = append(pods, spec.Pods{Workload: o.Ref(), Count: group.Count.Value})
+		}
+	}
+	return pods
+}
+
 func readPods(written document.Pods) []spec.Pods {
 	pods := []spec.Pods{{Count: written.Count.Value}}
 	for _, group := range written.Listed.Items {
+		if group.Finished.Value {
+			continue
+		}
 		pods = append(
 			pods,
 			spec.Pods{Count: group.Count.Value, Age: group.Age.Pointer(), Ordinal: group.Ordinal.Pointer(), Unready: !group.Ready.Value},

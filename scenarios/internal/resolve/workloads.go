@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/units"
@@ -21,21 +23,45 @@ func readWorkloads(written document.List[document.Workload], h *history, notes *
 			settings[o] = overlay(settings[o], entry)
 		}
 	}
+	pdbs := h.final.Sorted("PodDisruptionBudget")
 	for _, o := range workloads {
 		given := settings[o]
+		if o.Workload.Kind == cluster.Job {
+			warnOfPDBsOver(o, pdbs, notes)
+		}
 		if o.Workload.Kind == cluster.Job && !given.RunTime.Given() { // whether it would still be running is anyone's guess
 			notes.WarnOf(o.Ref(), "Jobs without a workloads[].runTime are left out: %s.")
 			h.leaveOut(o)
 			continue
 		}
 		for _, version := range h.workloads[o.Ref()] {
-			version.Timing = cluster.Timing{
-				ImagePull: given.ImagePull.Dist(), Startup: given.Startup.Dist(), Gates: given.ReadinessGates.Dist(), Warmup: given.Warmup.Dist(),
-				PreStop: given.PreStop.Or(version.Timing.PreStop), Shutdown: given.Shutdown.Dist(), RunTime: given.RunTime.Dist(),
-			}
+			version.Timing = timingOf(given, version.Timing)
 			version.MinAvailable, version.Unhealthy = (*float64)(given.MinAvailable.Pointer()), unhealthyPods(given)
 		}
 		noteTiming(o, h.latest(o), given, notes)
+	}
+}
+
+// timingOf lays what an entry gives over the hooks that the manifest has.
+func timingOf(given document.Workload, timing cluster.Timing) cluster.Timing {
+	timing.FirstPull, timing.ImagePull = given.FirstPull.Dist(), given.ImagePull.Dist()
+	timing.Startup, timing.Gates, timing.Warmup = given.Startup.Dist(), given.ReadinessGates.Dist(), given.Warmup.Dist()
+	timing.Shutdown, timing.RunTime = given.Shutdown.Dist(), given.RunTime.Dist()
+	if given.PreStop.Given() {
+		timing.PreStop, timing.SidecarPreStop = given.PreStop.Value, 0
+	}
+	return timing
+}
+
+// warnOfPDBsOver names the PDBs that a Job's pods stop, whether or not the Job is in the run.
+func warnOfPDBsOver(job *manifest.Object, pdbs []*manifest.Object, notes *manifest.Notes) {
+	for _, pdb := range pdbs {
+		selects := pdb.Namespace == job.Namespace && pdb.Selector.Matches(labels.Set(job.Workload.Template.Labels))
+		if selects && cluster.NeedsScale(&pdb.PDB.Spec) {
+			notes.WarnOf(fmt.Sprintf("%s (%s)", pdb.Ref(), job.Ref()),
+				"A PDB with maxUnavailable or a percentage allows no eviction while it selects a Job's pod, even a finished one; "+
+					"narrow its selector, or give it a whole number as minAvailable: %s.")
+		}
 	}
 }
 
@@ -75,6 +101,7 @@ func targetsOf(entry document.Workload, all []*manifest.Object, h *history) []*m
 func overlay(earlier, later document.Workload) document.Workload {
 	return document.Workload{
 		ImagePull:      lastGiven(earlier.ImagePull, later.ImagePull),
+		FirstPull:      lastGiven(earlier.FirstPull, later.FirstPull),
 		Startup:        lastGiven(earlier.Startup, later.Startup),
 		ReadinessGates: lastGiven(earlier.ReadinessGates, later.ReadinessGates),
 		Warmup:         lastGiven(earlier.Warmup, later.Warmup),
@@ -138,10 +165,10 @@ func noteTiming(o *manifest.Object, w *cluster.Manifest, given document.Workload
 				"and no PDB waits for them. Add a readinessProbe to: %s.")
 	}
 	if !given.Startup.Given() {
-		notes.AssumeOf(fmt.Sprintf("%s (%s)", w.Key(), units.Short(kubelet.Floor(pod))),
+		notes.AssumeOf(fmt.Sprintf("%s (%s)", w.Key(), units.Short(kubelet.SidecarDelay(pod)+kubelet.Floor(pod))),
 			"No workloads[].startup is given, so pods are Ready as soon as their probes allow and rollout times are a floor: %s.")
 	}
-	if !given.ImagePull.Given() {
+	if !given.ImagePull.Given() && !given.FirstPull.Given() {
 		notes.AssumeOf(w.Key(), "No workloads[].imagePull is given, so images take no time to pull: %s.")
 	}
 	if !given.Shutdown.Given() {
