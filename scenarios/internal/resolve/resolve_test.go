@@ -94,8 +94,8 @@ func TestLaterTimingsWinFieldByField(t *testing.T) {
 	workloads := MustParse(t, Header+`workloads:
   - {target: "*", startup: 10s, shutdown: 5s}
   - {target: deployment/web, startup: 2m, preStop: 3s}`, Pool, Web, agent).Spec().Objects.Workloads
-	assert.Equal(t, "{0s 10s 0s 0s 0s 5s 0s}", fmt.Sprint(workloads[0].Timing))
-	assert.Equal(t, "{0s 2m0s 0s 0s 3s 5s 0s}", fmt.Sprint(workloads[1].Timing))
+	assert.Equal(t, "{0s 0s 10s 0s 0s 0s 5s 0s 0s}", fmt.Sprint(workloads[0].Timing))
+	assert.Equal(t, "{0s 0s 2m0s 0s 0s 3s 5s 0s 0s}", fmt.Sprint(workloads[1].Timing))
 }
 
 func TestPreStopFromManifest(t *testing.T) {
