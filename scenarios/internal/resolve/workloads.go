@@ -58,7 +58,7 @@ func warnOfPDBsOver(job *manifest.Object, pdbs []*manifest.Object, notes *manife
 	for _, pdb := range pdbs {
 		selects := pdb.Namespace == job.Namespace && pdb.Selector.Matches(labels.Set(job.Workload.Template.Labels))
 		if selects && cluster.NeedsScale(&pdb.PDB.Spec) {
-			notes.WarnOf(fmt.Sprintf("%s (%s)", pdb.Ref(), job.Ref()),
+			notes.WarnOf(fmt.Sprintf("%s/%s (%s)", pdb.Namespace, pdb.Name, job.Ref()),
 				"A PDB with maxUnavailable or a percentage allows no eviction while it selects a Job's pod, even a finished one; "+
 					"narrow its selector, or give it a whole number as minAvailable: %s.")
 		}

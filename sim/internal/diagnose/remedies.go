@@ -98,6 +98,11 @@ func (d *diagnosis) pdbRemedy(pdb *cluster.PDB) string {
 		if workload.Daemon() {
 			return fmt.Sprintf("PDB %s also selects %s. Narrow its selector.", name, workload.Ref())
 		}
+		if workload.Kind == cluster.Job && cluster.NeedsScale(&pdb.Manifest.Spec) && len(workload.Pods)+workload.Finished > 0 {
+			return fmt.Sprintf("PDB %s selects pods of %s, running or finished. A Job has no replicas to count by, "+
+				"so the PDB allows no eviction. Narrow its selector, or give it only a whole number as minAvailable.",
+				name, workload.Ref())
+		}
 		if workload == workload.Latest { // its revisions share the count
 			replicas += workload.Wanted
 		}

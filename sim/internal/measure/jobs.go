@@ -12,13 +12,15 @@ import (
 type jobs struct {
 	working map[*cluster.Pod]time.Duration // since when
 	lost    map[*cluster.Workload]time.Duration
+	// atStake is the part of that which a terminating pod still saves if it finishes.
+	atStake map[*cluster.Pod]time.Duration
 	counts  map[*cluster.Workload]result.Workload // of the pods that each lost
 }
 
 func attachJobs(c *cluster.Cluster) *jobs {
 	j := &jobs{
 		working: map[*cluster.Pod]time.Duration{}, lost: map[*cluster.Workload]time.Duration{},
-		counts: map[*cluster.Workload]result.Workload{},
+		counts: map[*cluster.Workload]result.Workload{}, atStake: map[*cluster.Pod]time.Duration{},
 	}
 	for _, w := range c.Workloads {
 		for _, p := range w.Pods {
@@ -46,14 +48,24 @@ func attachJobs(c *cluster.Cluster) *jobs {
 			j.stop(p, e.At)
 		}
 	}, cluster.InstanceTerminating)
+	c.On(func(e cluster.Event) {
+		if e.Pod.Succeeded {
+			j.lost[e.Workload] -= j.atStake[e.Pod]
+		}
+		delete(j.atStake, e.Pod)
+	}, cluster.PodGone)
 	return j
 }
 
 func (j *jobs) stop(p *cluster.Pod, at time.Duration) {
 	// A deadline is the Job's own doing.
-	overdue := p.Workload.Progress.End == cluster.DeadlineExceeded || p.Job != nil && p.Job.End == cluster.DeadlineExceeded
+	overdue := p.Workload.Progress.End == cluster.DeadlineExceeded || p.Job != nil && p.Job.End == cluster.DeadlineExceeded ||
+		p.DeletedBy == cluster.Kubelet
 	if since, ok := j.working[p]; ok && !p.Succeeded && !overdue {
 		j.lost[p.Workload] += at - since
+		if p.Workload.Batch.WaitsForExit {
+			j.atStake[p] = at - since
+		}
 	}
 	delete(j.working, p)
 }

@@ -129,6 +129,9 @@ func (m *Meter) observeNode(e cluster.Event) {
 		}
 		s.MaxConcurrentDisruptions = max(s.MaxConcurrentDisruptions, len(m.disrupting))
 	}
+	if e.Type == cluster.NodeGone {
+		m.checkReady(e.At)
+	}
 }
 
 // replaced leaves out a claim that became outdated without ever having served, as under a bad AMI.
@@ -167,9 +170,13 @@ func hidesDeadPods(n *cluster.Node) bool {
 		slices.ContainsFunc(n.Pods, func(p *cluster.Pod) bool { return p.Ready && p.Workload.Kind != cluster.Job })
 }
 
-// starting leaves out a DaemonSet pod that has no room on its node, as a world at rest does.
+// starting leaves out a DaemonSet pod that has no room on its node, as a world at rest does,
+// and one that was shut down with its node and only awaits the garbage collector.
 func starting(p *cluster.Pod) bool {
-	return p.Node != nil && !p.Ready && !p.Terminating && p.Unhealthy == ""
+	if p.Node == nil || !p.Node.Present() || p.Node.Retired() {
+		return false
+	}
+	return !p.Ready && !p.Terminating && p.Unhealthy == ""
 }
 
 func (m *Meter) observeWorkload(e cluster.Event) {

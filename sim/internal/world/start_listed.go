@@ -62,6 +62,12 @@ func (w *World) applyListed(n *cluster.Node, group *spec.Nodes) {
 	for _, taint := range group.Taints {
 		w.Taint(n, taint)
 	}
+	for _, pods := range group.Finished {
+		job := w.Workload(pods.Workload)
+		for range pods.Count {
+			w.AddFinished(job, n)
+		}
+	}
 }
 
 // listedNodes is the scenario's `nodes`, and then what each node group lacks of its initial size.
