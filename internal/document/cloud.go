@@ -26,6 +26,8 @@ type Cloud struct {
 	SpotInterruptions Risk `key:"spotInterruptions" merge:"replace"`
 	// On-demand amd64 types that replace the EC2 catalogue.
 	InstanceTypes List[InstanceType] `key:"instanceTypes" form:"filled" merge:"name"`
+	// Whether the VPC CNI assigns prefixes. Default: as in aws-node's manifest, or no node lacks addresses.
+	PrefixDelegation Field[bool] `key:"prefixDelegation"`
 	// The account's vCPU quotas. Default: none.
 	Quotas Quotas `key:"quotas"`
 	// The account's token bucket for CreateFleet.

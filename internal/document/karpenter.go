@@ -30,6 +30,10 @@ type Karpenter struct {
 	MinValuesPolicy Field[string] `key:"minValuesPolicy" default:"Strict" enum:"Strict,BestEffort"`
 	// Whether it hears of spot interruptions.
 	InterruptionQueue Field[bool] `key:"interruptionQueue" default:"true"`
+	// The share of memory that it expects a node to lack. Default: as in its Deployment, or 0.075.
+	VMMemoryOverheadPercent Field[float64] `key:"vmMemoryOverheadPercent" range:"0..0.5"`
+	// The network interfaces that give pods no addresses. Default: as in its Deployment, or 0.
+	ReservedENIs Field[int64] `key:"reservedENIs" range:"0..100"`
 	// Its feature gates, all off by default.
 	FeatureGates FeatureGates `key:"featureGates"`
 }

@@ -31,8 +31,10 @@ type Nodes struct {
 	Cordoned Field[bool] `key:"cordoned"`
 	// They are broken, and stay so.
 	Failed Field[string] `key:"failed" enum:"notReady,unreachable"`
-	// The resources that differ from those of a new node.
-	Allocatable Map[Field[resource.Quantity]] `key:"allocatable" enum:"cpu,memory,pods,ephemeral-storage,nvidia.com/gpu,amd.com/gpu,aws.amazon.com/neuron,habana.ai/gaudi"`
+	// The memory in their status.capacity, which new nodes of the type have too. Default: worked out from allocatable.
+	MemoryCapacity Field[resource.Quantity] `key:"memoryCapacity"`
+	// The resources that differ from Karpenter's estimate.
+	Allocatable Map[Field[resource.Quantity]] `key:"allocatable" enum:"cpu,memory,pods,ephemeral-storage,attachable-volumes-aws-ebs,vpc.amazonaws.com/pod-eni,vpc.amazonaws.com/PrivateIPv4Address,vpc.amazonaws.com/efa,nvidia.com/gpu,amd.com/gpu,aws.amazon.com/neuron,habana.ai/gaudi,aws.amazon.com/neuroncore"`
 	// Labels beyond those of a new node.
 	Labels Map[Field[LabelValue]] `key:"labels"`
 	// Taints beyond those of a new node.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/driftsim/driftsim/internal/document"
 )
@@ -21,6 +22,9 @@ func (n *node) entry(count int) document.Nodes {
 	}
 	if n.Age != nil {
 		entry.Age = document.Of(*n.Age)
+	}
+	if n.MemoryCapacity > 0 {
+		entry.MemoryCapacity = document.Of(*resource.NewQuantity(n.MemoryCapacity, resource.BinarySI))
 	}
 	allocatable := n.Allocatable.List()
 	for _, name := range sortedKeys(allocatable) {

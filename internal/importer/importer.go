@@ -86,7 +86,7 @@ func Import(c *dump.Cluster, opts Options) (*Result, error) {
 		m.scenario.Start = document.Of(m.now.Format(time.RFC3339))
 	}
 	for _, step := range []func(){
-		m.noteKinds, m.readZones, m.readPools, m.readNodes, m.readPDBs, m.readWorkloads, m.placePods,
+		m.noteKinds, m.readZones, m.readPrefixDelegation, m.readPools, m.readNodes, m.readPDBs, m.readWorkloads, m.placePods,
 		m.writeNodes, m.writePriorities, m.writeWorkloads, m.writePDBs, m.writeHPAs, m.writeNamespaces,
 		m.writeLimitRanges, m.writeRuntimeClasses, m.writeStorageClass, m.writeKarpenterVersion,
 	} {

@@ -85,7 +85,7 @@ func TestWhatRealDumpsHold(t *testing.T) {
 		"protected pod":    {[]any{pod{name: "w", node: "a", meta: "annotations: {karpenter.sh/do-not-disrupt: 'true'}"}}, "", "do-not-disrupt", 0, true},
 		"pending pod":      {[]any{pod{name: "w", phase: "Pending", status: notReady, age: time.Minute}}, "on their way.*deployment/shop/web", "replicas: 1", 1, false},
 		"priority":         {[]any{pod{name: "w", node: "a", spec: "priorityClassName: high, priority: 900"}}, "", "kind: PriorityClass\nmetadata: {name: high}\nvalue: 900", 1, false},
-		"other resource":   {[]any{pod{name: "w", node: "a", cpu: "1, vpc.amazonaws.com/pod-eni: 1"}}, "pod-eni", "", 1, false},
+		"other resource":   {[]any{pod{name: "w", node: "a", cpu: "1, example.com/fpga: 1"}}, "fpga", "", 1, false},
 		"no replicas":      {[]any{controller("Deployment", "idle", "replicas: 0")}, "no replicas.*idle", "", 1, false},
 		"rollout and PDB":  {[]any{rollout, cart("c1"), cart("c2"), pdb("app: cart", "maxUnavailable: 0")}, "rebuilt.*rollout/shop/cart", "kind: Rollout", 0, true},
 		"rollout and HPA":  {[]any{rollout, cart("c1"), cart("c2"), hpa}, "beyond the replicas", "kind: Rollout, name: cart", 1, false},

@@ -26,10 +26,12 @@ func (m *importer) chooseTypes() {
 	if !slices.ContainsFunc(m.nodes, func(n *node) bool { return strings.Contains(n.InstanceType, ".") }) { // as all of EC2's names do
 		cloud.Types = m.declareTypes()
 	}
+	plainCloud := cloud
+	cloud.Sizing.Estimate = m.readEstimate()
 	for _, p := range m.pools {
 		p.models = cloud.Models(p.class)
 	}
-	plain := cloud.Models(&awsv1.EC2NodeClass{Spec: awsv1.EC2NodeClassSpec{AMIFamily: &awsv1.AMIFamilyAL2023}})
+	plain := plainCloud.Models(&awsv1.EC2NodeClass{Spec: awsv1.EC2NodeClassSpec{AMIFamily: &awsv1.AMIFamilyAL2023}})
 	for _, n := range m.nodes {
 		models := plain
 		if n.pool != nil && len(n.pool.models) > 0 {
@@ -42,7 +44,7 @@ func (m *importer) chooseTypes() {
 			m.note("These instance types are not in the catalogue, "+
 				"so their nodes keep their size but take the labels and price of another, and none is launched",
 				cmp.Or(n.InstanceType, "unlabelled")+" (as "+n.model.Name+")")
-			n.InstanceType = n.model.Name
+			n.InstanceType, n.standsIn = n.model.Name, true
 		}
 		if n.CapacityType == karpv1.CapacityTypeReserved || n.CapacityType == karpv1.CapacityTypeSpot && !n.model.Spot {
 			m.note("These nodes count as on-demand, since their type is not modelled as what they are", n.ref()+" ("+n.CapacityType+")")
@@ -110,14 +112,13 @@ func (p *pool) allows(model *ec2.Model) bool {
 	return len(ec2.Meeting([]*ec2.Model{model}, p.needs)) > 0
 }
 
-// compareSize tells of new nodes that will hold more or less than the real ones, as when user data sets maxPods.
+// compareSize tells of new nodes that will have more or less CPU than the real ones, as when user data reserves some.
+// Their memory, pods and GPUs follow the starting nodes.
 func (m *importer) compareSize(n *node) {
 	const tolerance = 0.02
-	for _, r := range []cluster.Resource{cluster.CPU, cluster.Memory, cluster.Pods} {
-		if off := float64(n.model.Allocatable[r])/float64(n.size[r]) - 1; n.size[r] > 0 && math.Abs(off) > tolerance {
-			m.note("New nodes get Karpenter's estimate of what is allocatable, which differs from that of the real nodes; "+
-				"the class's kubelet settings can close the gap",
-				fmt.Sprintf("%s (%s %+.0f%%)", n.InstanceType, cluster.ResourceNames[r], 100*off))
-		}
+	off := float64(n.model.Allocatable[cluster.CPU])/float64(n.size[cluster.CPU]) - 1
+	if math.Abs(off) > tolerance {
+		m.note("New nodes get Karpenter's estimate of what is allocatable, which differs from that of the real nodes; "+
+			"the class's kubelet settings can close the gap", fmt.Sprintf("%s (cpu %+.0f%%)", n.InstanceType, 100*off))
 	}
 }

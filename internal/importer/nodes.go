@@ -30,6 +30,7 @@ type node struct {
 	real       *corev1.Node
 	pool       *pool // nil for one of a node group
 	model      *ec2.Model
+	standsIn   bool // the model is that of another type, since the catalogue lacks the node's own
 	createdAt  time.Time
 	size       cluster.Resources // what is allocatable
 	reserved   cluster.Resources // by static pods
@@ -52,6 +53,7 @@ func (m *importer) readNodes() {
 	}
 	for _, real := range m.Nodes {
 		n := &node{real: real, createdAt: real.CreationTimestamp.Time, size: cluster.ResourcesOf(real.Status.Allocatable)}
+		n.size[cluster.Attachments] = 0 // what a Node says of them is left from before the CSI driver
 		n.pods = map[string][]document.PodGroup{}
 		if m.keepsNode(n, claims[real.Name]) {
 			m.readNode(n, claims[real.Name])
@@ -207,6 +209,7 @@ func (m *importer) writeNodes() {
 				n.Allocatable[r] = amount
 			}
 		}
+		m.readCapacity(n)
 	}
 	m.formGroups()
 	slices.SortStableFunc(m.nodes, func(a, b *node) int {

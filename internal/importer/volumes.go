@@ -3,8 +3,10 @@ package importer
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -95,8 +97,7 @@ func (m *importer) readVolumes(w *workload, pod *corev1.PodSpec) {
 	switch {
 	case len(w.pods) == 0:
 	case w.as == cluster.StatefulSet && m.hasOwnVolumes(w):
-		w.VolumeClaimTemplates = make([]volumeClaim, 1)
-		w.VolumeClaimTemplates[0].Metadata.Name, w.VolumeClaimTemplates[0].Spec.StorageClassName = "data", zonalClass
+		w.VolumeClaimTemplates = m.claimTemplates(w)
 	case !mounts:
 		w.VolumeClaimTemplates = nil
 	case len(zones) == 1 && len(w.pods) == 1 && w.as != cluster.DaemonSet:
@@ -111,6 +112,19 @@ func (m *importer) readVolumes(w *workload, pod *corev1.PodSpec) {
 	default:
 		m.note("The volumes of these are taken to be reachable from every zone", w.ref())
 	}
+}
+
+// claimTemplates has one for each zonal volume that all of a StatefulSet's pods have, since each takes an attachment.
+func (m *importer) claimTemplates(w *workload) []volumeClaim {
+	counts := lo.Map(w.pods, func(p *corev1.Pod, _ int) int { return len(m.zonalClaims(p)) })
+	templates := make([]volumeClaim, slices.Min(counts))
+	for i := range templates {
+		templates[i].Metadata.Name, templates[i].Spec.StorageClassName = "data", zonalClass
+		if i > 0 {
+			templates[i].Metadata.Name += strconv.Itoa(i + 1)
+		}
+	}
+	return templates
 }
 
 const (

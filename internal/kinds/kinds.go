@@ -87,6 +87,11 @@ var All = []Kind{
 	},
 	{Name: "LimitRange", Resource: "limitranges", Versions: v1, ShortNames: []string{"limits"}, Namespaced: true, Dumped: true},
 	{Group: "node.k8s.io", Name: "RuntimeClass", Resource: "runtimeclasses", Versions: v1, Dumped: true},
+	{Name: "ServiceAccount", Resource: "serviceaccounts", Versions: v1, ShortNames: []string{"sa"}, Namespaced: true},
+	{
+		Group: "vpcresources.k8s.aws", Name: "SecurityGroupPolicy", Resource: "securitygrouppolicies",
+		Versions: []string{"v1beta1"}, ShortNames: []string{"sgp"}, Namespaced: true,
+	},
 
 	{Group: "storage.k8s.io", Name: "StorageClass", Resource: "storageclasses",
 		Versions: v1, ShortNames: []string{"sc"}, Dumped: true},

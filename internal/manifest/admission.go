@@ -15,7 +15,8 @@ type Mutator func(in Set, written tree.Value, w *cluster.Manifest, notes *Notes)
 // podMutators add to a pod what a pod that was copied from a cluster has already. The API server runs its
 // plugins again after a webhook has changed the pod, which is why the webhooks come first.
 var podMutators = []Mutator{
-	injectIstio, injectLinkerd, injectReadinessGate, applyLimitRanges, applyRuntimeClass, tolerateExtendedResources,
+	injectIstio, injectLinkerd, injectReadinessGate, requestVPCResources,
+	applyLimitRanges, applyRuntimeClass, tolerateExtendedResources,
 }
 
 // lookups resolve what a pod refers to by name, so every pod needs them.

@@ -49,7 +49,7 @@ func resolveVolumes(in Set, written tree.Value, w *cluster.Manifest, notes *Note
 	}
 	if w.Kind == cluster.DaemonSet && (w.HasZonalVolumes() || w.Volumes.Allowed != nil) {
 		notes.WarnOf(w.Ref(), "A DaemonSet's persistent volumes are not modelled, so they do not limit where its pods run: %s.")
-		w.Volumes = cluster.Volumes{}
+		w.Volumes, w.Attachments = cluster.Volumes{}, 0
 	}
 }
 
@@ -66,6 +66,7 @@ func (b volumeBinder) bindNamed(name string) {
 	if volume == nil {
 		volume = b.onlyVolumeFor(claim.Storage.claim)
 	}
+	own := w.Attachments
 	if !b.bind(*claim.Storage.claim, volume) {
 		return
 	}
@@ -74,6 +75,7 @@ func (b volumeBinder) bindNamed(name string) {
 		b.fixZone(0, volume)
 	}
 	if max(w.Replicas, w.Batch.Parallelism) > 1 {
+		w.Attachments = own // a node attaches it once, for however many of the pods
 		b.notes.WarnOf(subject, "Several pods share a zonal volume, which only one node can attach. They are kept in its zone, "+
 			"but real ones on a second node would never start: %s.")
 	}
@@ -165,7 +167,8 @@ func (b volumeBinder) classOf(claim volumeClaim) (name string, class *storageCla
 	return ptr.Deref(claim.class, name), class
 }
 
-// bind keeps the pods to the zones that a claim allows, and reports whether its volume is zonal. The volume may be nil.
+// bind keeps the pods to the zones that a claim allows, and reports whether its volume is zonal.
+// It counts a volume on EBS among the pod's attachments. The volume may be nil.
 func (b volumeBinder) bind(claim volumeClaim, volume *persistentVolume) (zonal bool) {
 	if volume != nil {
 		return b.use(volume.volumeSource)
@@ -194,6 +197,7 @@ func (b volumeBinder) assumeClass(name string, claim volumeClaim) (zonal bool) {
 	}
 	b.notes.AssumeOf(subject, "Their StorageClass is not in the input, so these are taken to be zonal volumes, as on EBS, "+
 		"made in the zone where their pod first runs: %s.")
+	b.w.Attachments++
 	return true
 }
 
@@ -210,6 +214,9 @@ func (b volumeBinder) use(source volumeSource) (zonal bool) {
 			"Of a volume's topology, only lists of zones are modelled, so these rules are ignored: %s.")
 	}
 	zonal = slices.Contains(zonalDrivers, source.driver)
+	if zonal {
+		b.w.Attachments++
+	}
 	if !zonal && !slices.Contains(fileDrivers, source.driver) {
 		b.notes.AssumeOf(subject,
 			"Volumes of these drivers are taken to need no detaching, and to be in no zone unless their topology says so: %s.")

@@ -15,7 +15,7 @@ type Catalog map[string]*Object
 func NewCatalog(objects []*Object, faults *tree.Faults) Catalog {
 	c := make(Catalog, len(objects))
 	for _, o := range objects {
-		if first := c[o.Ref()]; first != nil {
+		if first := c[o.Ref()]; first != nil && o.Kind != "ServiceAccount" { // charts often repeat one
 			o.Value(faults).Get("metadata", "name").Fail("%s is also defined at %v; remove one, "+
 				"or give only one environment's files", o.Ref(), first.Source.Place)
 			continue

@@ -70,7 +70,7 @@ func Classify(v tree.Value) Role {
 		return Skipped // only `helm test` creates it
 	case kind.Text == "Job" && v.Get("metadata", "generateName").Given() && !v.Get("metadata", "name").Given():
 		return LeftOut // a hook of a deploy, which no Scenario could name
-	case madeByWorkload(v):
+	case madeByWorkload(v), kind.Text == "ServiceAccount" && !isSelectableAccount(v):
 		return Skipped
 	case known && want.Reads(apiVersion.Text), isAutoModeClass(v):
 		return Modelled

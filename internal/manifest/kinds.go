@@ -43,6 +43,9 @@ func init() {
 		"LimitRange":    {read: (*Object).readLimitRange},
 		"RuntimeClass":  {read: (*Object).readRuntimeClass},
 
+		"SecurityGroupPolicy": {read: (*Object).readSecurityGroupPolicy, unread: []string{"securityGroups"}},
+		"ServiceAccount":      {read: func(*Object, tree.Value) {}, keepsPlaceholders: true},
+
 		"StorageClass":          {read: (*Object).readStorageClass, keepsPlaceholders: true},
 		"PersistentVolume":      {read: (*Object).readPersistentVolume, keepsPlaceholders: true},
 		"PersistentVolumeClaim": {read: (*Object).readVolumeClaim, keepsPlaceholders: true},

@@ -48,6 +48,7 @@ type Object struct {
 	NamespaceLabels     map[string]string
 	LimitRange          *corev1.LimitRange
 	RuntimeClass        *nodev1.RuntimeClass
+	SecurityGroupPolicy *SecurityGroupPolicy
 	Storage             Storage
 	HPA                 *hpa.Spec
 	ProvisioningRequest *clusterautoscaler.RequestSpec

@@ -21,7 +21,7 @@ var makePods = []string{
 // changeResults are kinds that are not read, and that change pods or nodes.
 var changeResults = []string{
 	"VerticalPodAutoscaler", "ResourceQuota", "Node", "NodeClaim", "NodeOverlay", "CapacityBuffer",
-	"MutatingWebhookConfiguration", "MutatingAdmissionPolicy", "SecurityGroupPolicy",
+	"MutatingWebhookConfiguration", "MutatingAdmissionPolicy",
 }
 
 // podlessGroups are API groups in which no kind makes or changes pods.

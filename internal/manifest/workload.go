@@ -175,7 +175,7 @@ func checkResources(v tree.Value, r *corev1.ResourceRequirements) {
 func checkAmounts(v tree.Value, amounts corev1.ResourceList) {
 	var requestable []string
 	for _, name := range cluster.ResourceNames {
-		if name != corev1.ResourcePods {
+		if name != corev1.ResourcePods && name != cluster.ResourceNames[cluster.Attachments] {
 			requestable = append(requestable, string(name))
 		}
 	}

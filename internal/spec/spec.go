@@ -87,12 +87,13 @@ type Nodes struct {
 	Finished     []Pods         // on each node, those of Jobs that have succeeded
 
 	// The rest is what sets these nodes apart from those that their pool would launch.
-	Allocatable  cluster.Resources // 0 where not given
-	Labels       map[string]string
-	Taints       []corev1.Taint // a cordon's included
-	Drifted      bool
-	DoNotDisrupt bool
-	Failure      cluster.NodeFailure // "" for sound nodes
+	Allocatable    cluster.Resources // 0 where not given
+	MemoryCapacity int64             // likewise
+	Labels         map[string]string
+	Taints         []corev1.Taint // a cordon's included
+	Drifted        bool
+	DoNotDisrupt   bool
+	Failure        cluster.NodeFailure // "" for sound nodes
 }
 
 // Pods is a number of one workload's pods.

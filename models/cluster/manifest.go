@@ -41,6 +41,8 @@ type Manifest struct {
 	// ClaimTemplates are a StatefulSet's. Admission works out Volumes, and Stateful.Volumes, from all the claims.
 	ClaimTemplates []corev1.PersistentVolumeClaim
 	Volumes        Volumes
+	// Attachments is how many EBS volumes each pod has to itself. They count towards its node's limit.
+	Attachments int
 	// Template is valid, with Spec.Priority resolved from its PriorityClass. It
 	// lacks the defaults that pods get on admission: see Admit.
 	Template corev1.PodTemplateSpec

@@ -50,9 +50,14 @@ type Node struct {
 
 // Machine is what a launch yields.
 type Machine struct {
-	Shape        *Shape
-	Allocatable  Resources
-	Capacity     Resources
+	Shape *Shape
+	// Allocatable and Capacity are what the Node reports.
+	Allocatable, Capacity Resources
+	// Planned is what the NodeClaim says, and so what Karpenter goes by until the Node exists.
+	Planned Size
+	// Addresses is how many pods the CNI can give an address, or 0 for all that fit.
+	Addresses int
+
 	InstanceType string
 	Zone         string
 	CapacityType string
@@ -61,6 +66,9 @@ type Machine struct {
 	// StartupTaints are those that it registers with and something else removes.
 	StartupTaints []corev1.Taint
 }
+
+// Size is a node's capacity, and the part of it that pods may request.
+type Size struct{ Capacity, Allocatable Resources }
 
 // Image is what a node took from its node class at launch.
 type Image struct {

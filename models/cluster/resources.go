@@ -11,22 +11,30 @@ import (
 type Resource int
 
 // The resources that nodes offer. CPU is in millicores, Memory and Storage in bytes.
+// Attachments are of EBS volumes, and pods do not request them by name. The accelerators come last.
 const (
 	CPU Resource = iota
 	Memory
 	Pods
 	Storage
+	Attachments
+	PodENI
+	PrivateIPv4
+	EFA
 	NvidiaGPU
 	AMDGPU
 	Neuron
 	Gaudi
+	NeuronCore
 	resourceCount
 )
 
 // ResourceNames gives the Kubernetes name of each Resource.
 var ResourceNames = [resourceCount]corev1.ResourceName{
 	corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods, corev1.ResourceEphemeralStorage,
-	"nvidia.com/gpu", "amd.com/gpu", "aws.amazon.com/neuron", "habana.ai/gaudi",
+	"attachable-volumes-aws-ebs", "vpc.amazonaws.com/pod-eni", "vpc.amazonaws.com/PrivateIPv4Address",
+	"vpc.amazonaws.com/efa",
+	"nvidia.com/gpu", "amd.com/gpu", "aws.amazon.com/neuron", "habana.ai/gaudi", "aws.amazon.com/neuroncore",
 }
 
 // Resources is an amount of each Resource.

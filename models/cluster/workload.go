@@ -74,7 +74,7 @@ func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 		Grace:      time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second,
 		Affinities: AffinitiesOf(pod),
 	}
-	w.Requests[Pods] = 1
+	w.Requests[Pods], w.Requests[Attachments] = 1, int64(m.Attachments)
 	w.nameOffset = uint64(w.Seed.For("pod-name")) % suffixes
 	c.Workloads, owner.Revisions, owner.Latest = append(c.Workloads, w), append(owner.Revisions, w), w
 	for _, b := range c.PDBs {

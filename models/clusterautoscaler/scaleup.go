@@ -189,7 +189,12 @@ func (o *option) resembles(other *option) bool {
 		}
 	}
 	compared := func(o *option) map[string]string { return lo.OmitByKeys(o.template.Shape.Labels, unlikeLabels) }
-	return o.template.Allocatable == other.template.Allocatable && maps.Equal(compared(o), compared(other))
+	size := func(o *option) cluster.Resources {
+		allocatable := o.template.Allocatable
+		allocatable[cluster.Attachments], allocatable[cluster.PodENI] = 0, 0 // a group's template has neither
+		return allocatable
+	}
+	return size(o) == size(other) && maps.Equal(compared(o), compared(other))
 }
 
 // explain says, for each workload, what rules out each group.

@@ -18,10 +18,28 @@ import (
 const (
 	mib = 1 << 20
 	gib = 1 << 30
-	// hypervisorShare is the provider's estimate of the memory that the kernel
-	// never sees. Real nodes usually report a little more than it predicts.
-	hypervisorShare = 0.075
 )
+
+// Estimate holds the provider's options that bear on the size that it expects of a node.
+type Estimate struct {
+	// MemoryOverhead is VM_MEMORY_OVERHEAD_PERCENT: the share of memory that the kernel is taken never to see.
+	MemoryOverhead float64
+	// ReservedENIs is RESERVED_ENIS: the network interfaces that give pods no addresses.
+	ReservedENIs int64
+}
+
+// StockEstimate has the provider's defaults. Real nodes usually report a little more memory than it predicts.
+var StockEstimate = Estimate{MemoryOverhead: 0.075}
+
+// ReadEnv takes the options that a container's environment has valid values for.
+func (e *Estimate) ReadEnv(env func(name string) string) {
+	if share, err := strconv.ParseFloat(env("VM_MEMORY_OVERHEAD_PERCENT"), 64); err == nil && share >= 0 && share < 1 {
+		e.MemoryOverhead = share
+	}
+	if count, err := strconv.ParseUint(env("RESERVED_ENIS"), 10, 8); err == nil {
+		e.ReservedENIs = int64(count)
+	}
+}
 
 // amiFamily is what a family of images changes about a node's resources.
 type amiFamily struct {
@@ -39,9 +57,13 @@ var amiFamilies = map[string]amiFamily{
 	awsv1.AMIFamilyWindows2025:  {podDevice: "/dev/sda1", reserveByPods: true, windowsBuild: awsv1.Windows2025Build},
 }
 
-// Size returns the capacity of a node of this type and class, and the part of
+// Size returns the capacity that a stock Karpenter expects of a node of this type and class, and the part of
 // it that pods may request. It fails on a kubelet setting that is no quantity.
 func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Resources, err error) {
+	return StockEstimate.size(t, class)
+}
+
+func (e Estimate) size(t *Type, class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Resources, err error) {
 	capacity = t.size
 	if t.declared {
 		return capacity, capacity, nil
@@ -52,10 +74,10 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 	if t.Labels[corev1.LabelArchStable] == "arm64" {
 		capacity[cluster.Memory] -= 64 * mib
 	}
-	capacity[cluster.Memory] -= mib * int64(math.Ceil(float64(capacity[cluster.Memory])*hypervisorShare/mib))
+	capacity[cluster.Memory] -= mib * int64(math.Ceil(float64(capacity[cluster.Memory])*e.MemoryOverhead/mib))
 	capacity[cluster.Storage] = t.disk(class, family)
-	pods := t.eniPods(class)
-	capacity[cluster.Pods] = pods
+	t.addDevices(class, &capacity)
+	capacity[cluster.Pods] = t.eniPods(class, e.ReservedENIs)
 	if kubelet.MaxPods != nil {
 		capacity[cluster.Pods] = int64(*kubelet.MaxPods)
 	} else if family.windowsBuild != "" {
@@ -66,6 +88,7 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 	}
 
 	t.limitAsAutoMode(class, &capacity)
+	pods := t.eniPods(class, 0)
 	if family.reserveByPods {
 		pods = capacity[cluster.Pods]
 	}
@@ -105,8 +128,8 @@ func (t *Type) Size(class *awsv1.EC2NodeClass) (capacity, allocatable cluster.Re
 
 // eniPods is how many pods the network interfaces have addresses for. One that
 // is only for EFA takes a slot and has none.
-func (t *Type) eniPods(class *awsv1.EC2NodeClass) int64 {
-	usable := t.enis
+func (t *Type) eniPods(class *awsv1.EC2NodeClass, reservedENIs int64) int64 {
+	usable := t.enis - reservedENIs
 	for _, eni := range class.Spec.NetworkInterfaces {
 		if eni.NetworkCardIndex == 0 && eni.InterfaceType == "efa-only" {
 			usable--

@@ -146,8 +146,10 @@ func (cloud *Cloud) Machine(o Offering, boot Boot) *cluster.Machine {
 		// Karpenter sets these two during the boot. A node's labels are fixed at launch here.
 		labels[karpv1.NodeRegisteredLabelKey], labels[karpv1.NodeInitializedLabelKey] = "true", "true"
 	}
+	size := cloud.RealSize(o.Model, labels)
 	return &cluster.Machine{
-		Shape: cloud.c.InternShape(labels), Capacity: o.Capacity, Allocatable: o.Allocatable,
+		Shape: cloud.c.InternShape(labels), Capacity: size.Capacity, Allocatable: size.Allocatable,
+		Planned: cluster.Size{Capacity: o.Capacity, Allocatable: o.Allocatable}, Addresses: cloud.podAddresses(o.Model, size),
 		InstanceType: o.Name, Zone: o.Zone, CapacityType: o.CapacityType, Price: cloud.PriceOf(o.Type, o.CapacityType),
 		Image: boot.Image, StartupTaints: boot.StartupTaints,
 	}

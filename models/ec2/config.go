@@ -15,6 +15,7 @@ type Config struct {
 	ZoneIDs      map[string]string // by name; see ZoneID
 	Types        []*Type
 	SpotDiscount float64 // share taken off the on-demand price, from 0 to below 1
+	Sizing       Sizing
 	Latency      Latency
 	Overrides    []Override // later ones win
 	// StartupTaints gives, by taint key, the time from a node's Ready until
@@ -30,7 +31,7 @@ type Config struct {
 
 // Instant is the same cloud with nothing that takes time or goes wrong, to build a starting cluster in.
 func (cfg *Config) Instant() Config {
-	return Config{Zones: cfg.Zones, ZoneIDs: cfg.ZoneIDs, Types: cfg.Types, SpotDiscount: cfg.SpotDiscount}
+	return Config{Zones: cfg.Zones, ZoneIDs: cfg.ZoneIDs, Types: cfg.Types, SpotDiscount: cfg.SpotDiscount, Sizing: cfg.Sizing}
 }
 
 // Latency holds the steps of an instance's life.

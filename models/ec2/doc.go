@@ -6,6 +6,9 @@
 // accelerated types if another will do. EC2 tries the cheapest type's zones in a seeded order, and then the next
 // type's. Every type is sold in every zone, and in both tenancies at one price.
 //
+// A Model has the size that Karpenter plans with, and Config.RealSize the size that a node reports. They differ where
+// starting nodes or user data show it, and in the limit on EBS volumes.
+//
 // # Sources
 //
 //   - AWS's user guide gives the quota groups, and says that pending, stopping and stopped instances do not count.
@@ -24,5 +27,8 @@
 //   - The untidiness of a real outage. Here launches fail cleanly, terminations complete, and nodes return as they
 //     were.
 //   - Zonal shift, rebalance recommendations, scheduled maintenance, status checks and full subnets.
+//   - Network interfaces that use up EBS attachments, the interface that a trunk takes, and that a node has EFAs only
+//     if its claim requests them. What a node reports, it reports as soon as it exists, though a real device plugin
+//     or CSI driver takes some seconds.
 //   - Savings Plans, dedicated prices, prices that move, and the cost of storage and transfer.
 package ec2

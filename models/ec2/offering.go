@@ -17,7 +17,9 @@ import (
 // Model is an instance type as one node class builds it.
 type Model struct {
 	*Type
+	// Capacity and Allocatable are what Karpenter plans with. Config.RealSize gives what a node has.
 	Capacity, Allocatable cluster.Resources
+	limits                nodeLimits
 	classLabels           map[string]string
 	zoneIDs               map[string]string
 	amiFamily             string
@@ -49,16 +51,13 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 	if build != "" {
 		classLabels[corev1.LabelOSStable], classLabels[corev1.LabelWindowsBuild] = string(corev1.Windows), build
 	}
-	models := make([]*Model, 0, len(cfg.Types))
+	models, sizer := make([]*Model, 0, len(cfg.Types)), cfg.sizerFor(class)
 	for _, t := range cfg.Types {
-		capacity, allocatable, err := t.Size(class)
-		if err != nil {
-			panic(err) // classes are validated on the way in
-		}
+		capacity, allocatable, limits := sizer.size(t)
 		if slices.Min(allocatable[:]) >= 0 && (build == "" || t.Labels[corev1.LabelArchStable] == "amd64") {
 			exotic := strings.Contains(t.Labels[awsv1.LabelInstanceSize], "metal") ||
 				slices.Max(capacity[cluster.NvidiaGPU:]) > 0
-			models = append(models, &Model{t, capacity, allocatable, classLabels, cfg.ZoneIDs, family, exotic})
+			models = append(models, &Model{t, capacity, allocatable, limits, classLabels, cfg.ZoneIDs, family, exotic})
 		}
 	}
 	return models

@@ -35,6 +35,7 @@ type Fleet struct {
 	Absent bool
 
 	provider
+	learning
 	watchers           []func()
 	budgetStates       []budgetState   // by node ID
 	unhealthyOrRemoved []*cluster.Node // those that have been unhealthy, or asked to go
@@ -80,6 +81,7 @@ func NewFleet(settings Settings, c *cluster.Cluster, cloud *ec2.Cloud) *Fleet {
 		}
 	}, cluster.ClaimCreated, cluster.Initialized, cluster.ClaimGone)
 	f.startProvider()
+	f.startLearning()
 	return f
 }
 

@@ -31,11 +31,13 @@ type releases [Subnets + 1]int
 // to ask, so different selector terms are taken to match different resources.
 type Class struct {
 	Object *awsv1.EC2NodeClass
+	// Models have the memory that Karpenter has learned. A change makes a new list.
 	Models []*ec2.Model
 	// Latest is what the selectors match in AWS. Seen is what Karpenter has
 	// found so far, and launches with.
 	Latest, Seen Selection
 
+	estimated    []*ec2.Model // Models, before anything is learned
 	latest, seen releases
 	defects      map[string]ec2.Defect // by AMI
 }
@@ -65,7 +67,7 @@ func (f *Fleet) ApplyClass(object *awsv1.EC2NodeClass) {
 	if class.Object != nil && slices.ContainsFunc(object.Spec.AMISelectorTerms, keptParameter) {
 		seen[AMI] = class.seen[AMI]
 	}
-	class.Object, class.Models, class.seen = object, f.Cloud.Models(object), seen
+	class.Object, class.estimated, class.seen = object, f.Cloud.Models(object), seen
 	f.resolve(class)
 }
 
@@ -122,6 +124,7 @@ func (class *Class) longestDetection(r CloudResource) time.Duration {
 
 func (f *Fleet) resolve(class *Class) {
 	class.Latest, class.Seen = class.selection(class.latest), class.selection(class.seen)
+	f.listTypes(class)
 	f.changed()
 }
 

@@ -44,6 +44,7 @@ type claim struct {
 
 func (e *Engine) startLifecycle() {
 	e.fleet.OnHidden(e.idle.Changed)
+	e.fleet.OnLearned(e.idle.Changed)
 	for n := range e.fleet.Claims {
 		e.adopt(n).lastPodEvent = n.SettledAt
 	}

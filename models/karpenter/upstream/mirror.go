@@ -177,12 +177,13 @@ func (h *Host) newNode(n *cluster.Node) *corev1.Node {
 	launched := h.provider.describe(n)
 	launched.Labels[corev1.LabelHostname] = n.Name
 	ec2.AddAliases(launched.Labels)
+	h.mirrorCSINode(n)
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: n.Name, UID: types.UID("node/" + n.Name), Labels: launched.Labels, CreationTimestamp: h.stamp(h.loop.Now()),
 		},
 		Spec:   corev1.NodeSpec{ProviderID: launched.Status.ProviderID},
-		Status: corev1.NodeStatus{Capacity: launched.Status.Capacity, Allocatable: launched.Status.Allocatable},
+		Status: corev1.NodeStatus{Capacity: n.Capacity.List(), Allocatable: n.Allocatable.List()},
 	}
 }
 
@@ -253,6 +254,9 @@ func (h *Host) mirrorPod(p *cluster.Pod) {
 	h.pods[key] = p
 	if w := p.Workload; p.Zone() != "" || w.Volumes.Shared || len(w.Volumes.Allowed) > 0 {
 		pod.Spec.Volumes = h.mirrorVolume(p)
+	}
+	if p.Workload.Attachments > 0 {
+		pod.Spec.Volumes = slices.Concat(pod.Spec.Volumes, h.mirrorAttachments(p))
 	}
 	pod.Status.Phase = corev1.PodPending
 	if p.Running {

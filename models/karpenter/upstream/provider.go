@@ -32,10 +32,12 @@ type provider struct {
 func newProvider(h *Host) *provider {
 	p := &provider{h: h, types: map[string][]*cloudprovider.InstanceType{}}
 	h.fleet.OnChange(func() { clear(p.types) })
-	h.fleet.OnHidden(func() {
+	listAgain := func() {
 		clear(p.types)
 		h.idle.Changed()
-	})
+	}
+	h.fleet.OnHidden(listAgain)
+	h.fleet.OnLearned(listAgain)
 	return p
 }
 
@@ -75,7 +77,7 @@ func (p *provider) Create(_ context.Context, claim *karpv1.NodeClaim) (*karpv1.N
 func (p *provider) describe(n *cluster.Node) *karpv1.NodeClaim {
 	claim := &karpv1.NodeClaim{Status: karpv1.NodeClaimStatus{
 		ProviderID: providerIDPrefix + n.Name, ImageID: n.Image.AMI,
-		Capacity: n.Capacity.List(), Allocatable: n.Allocatable.List(),
+		Capacity: n.Planned.Capacity.List(), Allocatable: n.Planned.Allocatable.List(),
 	}}
 	claim.Labels = maps.Clone(n.Shape.Labels)
 	maps.DeleteFunc(claim.Labels, func(key, _ string) bool {

@@ -33,7 +33,7 @@ type kubelets struct {
 	exited map[*cluster.Pod]bool
 	// held are the pods of stalled nodes.
 	held map[*cluster.Pod]*hold
-	// attaching are the pods whose volumes a pod on another node still has.
+	// attaching are the pods whose volumes a pod on another node still has, or that wait for an address.
 	attaching map[*cluster.Pod]*start
 }
 
@@ -52,7 +52,7 @@ func Start(c *cluster.Cluster, instant bool) {
 		e.Pod.Timer.Cancel()
 		delete(k.held, e.Pod)
 		delete(k.exits, e.Pod)
-		k.passVolumes(e.Pod)
+		k.passOn(e.Pod)
 	}, cluster.PodGone)
 	c.On(func(e cluster.Event) {
 		if len(e.Node.Pods) > 0 && (e.Type == cluster.FailureChanged || e.Node.Down()) {

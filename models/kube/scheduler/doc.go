@@ -10,5 +10,7 @@
 // preempts no more while the victims terminate. It loses the nomination when a pod of higher priority preempts on the
 // same node, or when a new search finds no victims.
 //
-// Left out: the ImageLocality score, limits on volumes per node, and custom schedulers.
+// A node's limit on EBS volumes is kept as one more resource, cluster.Attachments.
+//
+// Left out: the ImageLocality score, other drivers' limits on volumes, and custom schedulers.
 package scheduler

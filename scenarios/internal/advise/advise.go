@@ -66,6 +66,7 @@ func On(in Input, notes *manifest.Notes) {
 		}
 	}
 	a.adviseOnPDBs()
+	a.adviseOnCapacity()
 	a.warnOfMixedLabels()
 }
 

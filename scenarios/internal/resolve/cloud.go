@@ -32,6 +32,7 @@ func readCloud(doc *document.Scenario, h *history, notes *manifest.Notes) *cloud
 		c.Types = readInstanceTypes(written.InstanceTypes)
 	}
 	c.readPrices(written.Prices)
+	c.Sizing.Estimate, c.Sizing.PrefixDelegation = readEstimate(doc.Karpenter, h), readPrefixDelegation(written, h)
 	c.Overrides = append(defaultOverrides(written.Latency, h, notes), c.readOverrides(written.LatencyOverrides)...)
 	c.Quotas = readQuotas(written.Quotas)
 	limit := written.CreateFleetLimit

@@ -23,6 +23,8 @@ type Input struct {
 	// Warnings are about how the input was read, and come before all others.
 	Warnings []string
 
+	// unedited are the objects before any setting, or nil if none was made.
+	unedited []*manifest.Object
 	// An input with variants remembers what it was made from, so that another can be picked.
 	written  *Input
 	settings []Setting
@@ -65,6 +67,9 @@ func (s Setting) dropsManifest() bool {
 // pass through states that are not valid.
 func (in Input) apply(settings []Setting, faults *tree.Faults) Input {
 	objects := manifest.NewCatalog(in.Objects, faults)
+	if in.unedited == nil {
+		in.unedited = in.Objects
+	}
 	edits, dropped := map[*manifest.Object]*tree.Node{}, map[*manifest.Object]bool{}
 	for _, s := range settings {
 		target, text, addressed := strings.Cut(s.Path, ":")

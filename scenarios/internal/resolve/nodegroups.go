@@ -90,7 +90,9 @@ func readGroupModel(entry document.NodeGroup, h *history, cloud *cloud) *ec2.Mod
 		}
 		class = o.NodeClass
 	}
-	model := cloud.modelOf(instanceType, class)
+	withoutKarpenter := *cloud
+	withoutKarpenter.Sizing = ec2.Sizing{}
+	model := withoutKarpenter.modelOf(instanceType, class)
 	if model == nil {
 		entry.InstanceType.Fail("%s is too small for what the kubelet reserves, or cannot run the image; choose another type",
 			instanceType.Name)

@@ -67,6 +67,12 @@ func readOwnState(entry document.Nodes, cloud *cloud, notes *manifest.Notes) spe
 			nodes.Allocatable[resource] = readAmount(amount, resource)
 		}
 	}
+	if entry.MemoryCapacity.Given() {
+		nodes.MemoryCapacity = readAmount(entry.MemoryCapacity, cluster.Memory)
+		if nodes.MemoryCapacity < nodes.Allocatable[cluster.Memory] {
+			entry.MemoryCapacity.Fail("is less than the allocatable memory; swap or correct them")
+		}
+	}
 	if entry.Labels.Given() {
 		nodes.Labels = readLabels(entry.Labels, map[string]string{
 			corev1.LabelTopologyZone: "zone", corev1.LabelInstanceTypeStable: "instanceType", karpv1.CapacityTypeLabelKey: "capacityType",

@@ -53,6 +53,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	if faults.Len() > 0 {
 		return nil
 	}
+	cloud.observeSizes(s.Nodes, history, in)
 	s.Objects, s.Events, s.Namespaces = *history.handedOut[0], events, history.namespaceLabels()
 	s.Cloud, s.Priced = cloud.Config, doc.Cloud.Prices.Keys
 

@@ -75,6 +75,7 @@ func (w *World) placePod(
 	}
 	p.SetUnhealthy(health.reason)
 	w.Bind(p, n, since)
+	health.starting = health.starting || p.LacksAddress()
 	if !health.starting && health.reason.Runs() {
 		w.StartContainers(p)
 	}

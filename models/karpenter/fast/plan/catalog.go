@@ -45,7 +45,7 @@ type Template struct {
 	Hash   string
 	Class  *karpenter.Class
 
-	classObject *awsv1.EC2NodeClass // that models were built from
+	classModels []*ec2.Model // that models were chosen from
 	index       int
 	taints      *cluster.Taints
 	root        *labelRequirements
@@ -125,7 +125,7 @@ func (p *Planner) Template(pool string) *Template {
 
 func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 	t := &Template{
-		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classObject: pool.Class.Object,
+		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classModels: pool.Class.Models,
 		taints:  p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints),
 		limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
 	}

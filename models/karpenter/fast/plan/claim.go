@@ -161,7 +161,7 @@ func (o *Order) Requirements() scheduling.Requirements { return o.reqs.requireme
 func (o *Order) Choice(cloud *ec2.Cloud) ec2.Choice {
 	choice := o.reqs.choice
 	choice.Models = lo.Map(o.types, func(i, _ int) *ec2.Model { return o.Template.models[i] })
-	if o.Template.Class.Object != o.Template.classObject {
+	if !slices.Equal(o.Template.Class.Models, o.Template.classModels) {
 		named := slices.DeleteFunc(slices.Clone(o.Template.Class.Models), func(m *ec2.Model) bool {
 			return !slices.ContainsFunc(choice.Models, func(listed *ec2.Model) bool { return listed.Name == m.Name })
 		})

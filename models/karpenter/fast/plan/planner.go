@@ -89,6 +89,7 @@ func New(fleet *karpenter.Fleet, noShortcuts bool) *Planner {
 		}
 	}
 	fleet.OnChange(func() { p.catalog = nil })
+	fleet.OnLearned(func() { p.catalog = nil })
 	fleet.OnHidden(p.ForgetOfferings)
 	c.On(func(cluster.Event) { p.catalog = nil }, cluster.WorkloadAdded)
 	c.On(func(e cluster.Event) {
@@ -219,7 +220,7 @@ func (p *Planner) refresh() {
 		if !n.Grouped {
 			n.pool.active++
 			if n.pool.limited {
-				n.pool.used.Add(&n.Capacity)
+				n.pool.used.Add(n.knownCapacity())
 			}
 		}
 		switch {
@@ -270,6 +271,18 @@ func (p *Planner) refreshNode(n *Node) {
 	for r := range owed {
 		n.room[r] = n.Free[r] - max(owed[r], 0)
 	}
+	if !n.Reached(cluster.NodeCreated) {
+		n.room.Sub(&n.Allocatable)
+		n.room.Add(&n.Planned.Allocatable)
+	}
+}
+
+// knownCapacity is the claim's until the Node exists.
+func (n *Node) knownCapacity() *cluster.Resources {
+	if n.Reached(cluster.NodeCreated) {
+		return &n.Capacity
+	}
+	return &n.Planned.Capacity
 }
 
 // origin is why a pod is in a simulation.
