@@ -38,6 +38,14 @@ func TestKarpenterPlansWithTheMemoryOfRunningNodes(t *testing.T) {
 	})
 }
 
+func TestKarpenterLearnsNoMemoryBeforeVersion1_1(t *testing.T) {
+	launched := func(version string) int {
+		return largerThanEstimated(realMemory).Sized(1, 4).Set("karpenter.version="+version).Run(t, "fast").Summary.NodesLaunched
+	}
+	assert.Equal(t, 2, launched("1.0.8"))
+	assert.Equal(t, 1, launched("1.1.0"))
+}
+
 func TestANewAMIPutsKarpenterBackOnItsEstimate(t *testing.T) {
 	newAMI := Patch("0s", "ec2nodeclass/default", "{spec: {amiSelectorTerms: [{alias: al2023@v20260202}]}}")
 	story := largerThanEstimated(realMemory).Sized(1, 4).Events(newAMI)

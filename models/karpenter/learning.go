@@ -35,7 +35,7 @@ func (f *Fleet) OnLearned(fn func()) { f.learners = append(f.learners, fn) }
 
 func (f *Fleet) startLearning() {
 	f.learned, f.listings = map[typeAndAMI]bool{}, map[*Class]listing{}
-	if len(f.Cloud.Sizing.Memory) == 0 {
+	if len(f.Cloud.Sizing.Memory) == 0 || f.Behavior.NeverLearnsMemory {
 		return
 	}
 	f.OnOwn(func(e cluster.Event) {

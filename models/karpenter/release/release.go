@@ -55,6 +55,9 @@ type Behavior struct {
 	// OneDaemonOverheadPerPool counts, on each of a pool's types, every DaemonSet that the pool's requirements allow,
 	// but for those that select karpenter.sh/initialized or registered (provisioning/scheduling/scheduler.go).
 	OneDaemonOverheadPerPool bool
+	// NeverLearnsMemory plans with the estimate of a type's memory, whatever its nodes report (the AWS provider's
+	// providers/instancetype/capacity).
+	NeverLearnsMemory bool
 
 	// ConsolidatesOntoRecentNodes may move pods to a node that is still within its consolidateAfter
 	// (provisioning/scheduling/scheduler.go).
@@ -93,6 +96,7 @@ func For(v Version) Behavior {
 		ShortTypeLists:           v.before(7, 0),
 		PlansPastNodeLimit:       v.before(11, 0),
 		OneDaemonOverheadPerPool: v.before(14, 0),
+		NeverLearnsMemory:        v.before(1, 0),
 
 		ConsolidatesOntoRecentNodes:      v.before(14, 0),
 		ConsolidatesLeastDisruptiveFirst: v.before(14, 0),
