@@ -31,7 +31,7 @@ rules:
     resources: [storageclasses]
     verbs: [list]
   - apiGroups: [karpenter.sh]
-    resources: [nodepools, nodeclaims]
+    resources: [nodepools, nodeclaims, nodeoverlays]
     verbs: [list]
   - apiGroups: [karpenter.k8s.aws]
     resources: [ec2nodeclasses]

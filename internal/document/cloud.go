@@ -28,6 +28,8 @@ type Cloud struct {
 	InstanceTypes List[InstanceType] `key:"instanceTypes" form:"filled" merge:"name"`
 	// Whether the VPC CNI assigns prefixes. Default: as in aws-node's manifest, or no node lacks addresses.
 	PrefixDelegation Field[bool] `key:"prefixDelegation"`
+	// What a class's status does not show of its reservations.
+	CapacityReservations List[CapacityReservation] `key:"capacityReservations" merge:"id"`
 	// The account's vCPU quotas. Default: none.
 	Quotas Quotas `key:"quotas"`
 	// The account's token bucket for CreateFleet.
@@ -50,9 +52,9 @@ type Latency struct {
 	// From the NodeClaim's creation until the instance is launched.
 	Launch Distribution `key:"launch" default:"2.5s"`
 	// From then until the Node exists.
-	Register Distribution `key:"register" default:"25s"`
+	Register Distribution `key:"register" default:"20s"`
 	// From then until it is Ready.
-	Ready Distribution `key:"ready" default:"20s"`
+	Ready Distribution `key:"ready" default:"4s"`
 	// From the request to terminate until the instance is gone.
 	Terminate Distribution `key:"terminate" default:"1m"`
 	// From a pod's end until its volumes are detached.
@@ -123,6 +125,19 @@ type InstanceType struct {
 	Pods Field[int64] `key:"pods" default:"110" range:"1..10000"`
 	// US dollars an hour.
 	Price Field[float64] `key:"price" need:"0.2" range:"0..1000000"`
+}
+
+// CapacityReservation is an entry of `cloud.capacityReservations`.
+type CapacityReservation struct {
+	Source
+	// Its ID. A term with tags selects those that no term or status names.
+	ID Field[string] `key:"id" need:"cr-0123456789abcdef0"`
+	// Its instance type.
+	InstanceType Field[string] `key:"instanceType"`
+	// A name or an ID.
+	Zone Field[string] `key:"zone"`
+	// The instances that it holds for this cluster, running or not.
+	Count Field[int] `key:"count" range:"0..100000"`
 }
 
 // Quotas is `cloud.quotas`.

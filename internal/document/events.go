@@ -207,8 +207,9 @@ type Untaint struct {
 type FailNodes struct {
 	action
 	OnNodes
-	// unreachable: a partition or a frozen machine. notReady: a hung container runtime.
-	Mode Field[string] `key:"mode" default:"unreachable" enum:"unreachable,notReady"`
+	// unreachable: a partition or a stopped kubelet. notReady: a hung container runtime.
+	// impaired: a frozen machine, which also fails EC2's status checks.
+	Mode Field[string] `key:"mode" default:"unreachable" enum:"unreachable,notReady,impaired"`
 	// How long. Default: for ever.
 	For Field[time.Duration] `key:"for" range:"1ns.."`
 }

@@ -34,7 +34,7 @@ type Karpenter struct {
 	VMMemoryOverheadPercent Field[float64] `key:"vmMemoryOverheadPercent" range:"0..0.5"`
 	// The network interfaces that give pods no addresses. Default: as in its Deployment, or 0.
 	ReservedENIs Field[int64] `key:"reservedENIs" range:"0..100"`
-	// Its feature gates, all off by default.
+	// Its feature gates, off unless a default is given.
 	FeatureGates FeatureGates `key:"featureGates"`
 }
 
@@ -61,9 +61,9 @@ type FeatureGates struct {
 	PodDeletionCostManagement Field[bool] `key:"PodDeletionCostManagement"`
 	// Replace nodes that stay unhealthy.
 	NodeRepair Field[bool] `key:"NodeRepair"`
-	// Has no effect here.
+	// Launch into the capacity reservations that classes select. Default: on from Karpenter 1.6.
 	ReservedCapacity Field[bool] `key:"ReservedCapacity"`
-	// Must be false.
+	// Apply NodeOverlays.
 	NodeOverlay Field[bool] `key:"NodeOverlay"`
 	// Must be false.
 	CapacityBuffer Field[bool] `key:"CapacityBuffer"`

@@ -16,7 +16,7 @@ type Nodes struct {
 	// Required with nodePool.
 	InstanceType Field[string] `key:"instanceType"`
 	// How they were bought. Default: as a launch would choose.
-	CapacityType Field[string] `key:"capacityType" enum:"on-demand,spot"`
+	CapacityType Field[string] `key:"capacityType" enum:"on-demand,spot,reserved"`
 	// A name or an ID. Default: spread over those allowed.
 	Zone Field[string] `key:"zone"`
 	// How many.

@@ -104,7 +104,7 @@ var Command = "kubectl get " + strings.Join(commonResources(), ",") + " -A -o ya
 
 func commonResources() (resources []string) {
 	for _, k := range kinds.All {
-		if k.Dumped && k.Name != "Rollout" && k.Name != "NodeClass" {
+		if k.Dumped && !slices.Contains([]string{"Rollout", "NodeClass", "NodeOverlay"}, k.Name) {
 			resources = append(resources, k.Resource)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -46,7 +47,7 @@ func (m *importer) chooseTypes() {
 				cmp.Or(n.InstanceType, "unlabelled")+" (as "+n.model.Name+")")
 			n.InstanceType, n.standsIn = n.model.Name, true
 		}
-		if n.CapacityType == karpv1.CapacityTypeReserved || n.CapacityType == karpv1.CapacityTypeSpot && !n.model.Spot {
+		if n.CapacityType == karpv1.CapacityTypeReserved && !n.pool.reserves() || n.CapacityType == karpv1.CapacityTypeSpot && !n.model.Spot {
 			m.note("These nodes count as on-demand, since their type is not modelled as what they are", n.ref()+" ("+n.CapacityType+")")
 			n.CapacityType = karpv1.CapacityTypeOnDemand
 		}
@@ -108,8 +109,13 @@ func (n *node) nearest(models []*ec2.Model) *ec2.Model {
 	return best
 }
 
+func (p *pool) reserves() bool {
+	return p != nil && len(p.class.Spec.CapacityReservationSelectorTerms) > 0
+}
+
 func (p *pool) allows(model *ec2.Model) bool {
-	return len(ec2.Meeting([]*ec2.Model{model}, p.needs)) > 0
+	needs := lo.OmitByKeys(p.needs, ec2.ReservationLabels) // the run finds each node its reservation
+	return len(ec2.Meeting([]*ec2.Model{model}, needs)) > 0
 }
 
 // compareSize tells of new nodes that will have more or less CPU than the real ones, as when user data reserves some.

@@ -79,6 +79,7 @@ func (m *importer) readPools() {
 	for _, name := range sortedKeys(classes) {
 		m.manifests = append(m.manifests, classes[name])
 	}
+	m.readOverlays()
 	if len(m.pools) > 0 {
 		m.scenario.Events.Add(document.Event{At: document.Of[time.Duration](0), Drift: &document.Drift{}})
 	} else {
@@ -120,7 +121,9 @@ func (m *importer) cutPool(o *dump.Object, typed *karpv1.NodeClaimTemplate) []ob
 func (m *importer) classManifest(class *dump.Object) object {
 	cut := object{APIVersion: class.APIVersion, Kind: class.Kind, Metadata: metadata{Name: class.Name}}
 	if class.Kind == "EC2NodeClass" {
-		cut.APIVersion, cut.Spec = awsapis.Group+"/v1", cutClass(specOf[awsv1.EC2NodeClassSpec](m, class))
+		spec := cutClass(specOf[awsv1.EC2NodeClassSpec](m, class))
+		cut.Status = m.cutSelectors(class, &spec)
+		cut.APIVersion, cut.Spec = awsapis.Group+"/v1", spec
 	} else {
 		cut.Spec = specOf[autoModeClass](m, class)
 	}
@@ -166,7 +169,7 @@ func openLabel(key string) string {
 // keepsRequirement reports whether the model has the label that something selects nodes by.
 func (m *importer) keepsRequirement(of, key string) bool {
 	if slices.Contains(ec2.UncataloguedLabels, openLabel(key)) {
-		m.note("Requirements on labels that the instance catalogue lacks are dropped, which allows more types", of+" ("+key+")")
+		m.note("Requirements on placement groups are dropped", of+" ("+key+")")
 		return false
 	}
 	m.nodeKeys[key] = true
@@ -198,21 +201,14 @@ func cutClass(spec awsv1.EC2NodeClassSpec) awsv1.EC2NodeClassSpec {
 		SubnetSelectorTerms:        []awsv1.SubnetSelectorTerm{{Tags: tags}},
 		SecurityGroupSelectorTerms: []awsv1.SecurityGroupSelectorTerm{{Tags: tags}},
 		AMIFamily:                  spec.AMIFamily,
-		AMISelectorTerms:           []awsv1.AMISelectorTerm{{Tags: tags}},
+		ConnectionTracking:         spec.ConnectionTracking,
+		CPUOptions:                 spec.CPUOptions,
 		Kubelet:                    spec.Kubelet,
 		InstanceStorePolicy:        spec.InstanceStorePolicy,
 		NetworkInterfaces:          spec.NetworkInterfaces,
 	}
-	for _, term := range spec.AMISelectorTerms {
-		switch {
-		case term.Alias != "" || term.ID != "":
-			cut.AMISelectorTerms[0] = awsv1.AMISelectorTerm{Alias: term.Alias, ID: term.ID}
-		case term.SSMParameter != "":
-			cut.AMISelectorTerms[0] = awsv1.AMISelectorTerm{SSMParameter: "/ami"}
-		}
-	}
-	if len(spec.CapacityReservationSelectorTerms) > 0 {
-		cut.CapacityReservationSelectorTerms = []awsv1.CapacityReservationSelectorTerm{{Tags: tags}}
+	if spec.PlacementGroupSelector != nil {
+		cut.PlacementGroupSelector = &awsv1.PlacementGroupSelector{Name: new("group")}
 	}
 	for _, device := range spec.BlockDeviceMappings {
 		if device != nil && device.EBS != nil && device.EBS.VolumeSize != nil {

@@ -14,10 +14,11 @@ import (
 
 // object is a manifest to be written.
 type object struct {
-	APIVersion string   `json:"apiVersion"`
-	Kind       string   `json:"kind"`
-	Metadata   metadata `json:"metadata"`
-	Spec       any      `json:"spec,omitempty"` // of the kind's own type
+	APIVersion string       `json:"apiVersion"`
+	Kind       string       `json:"kind"`
+	Metadata   metadata     `json:"metadata"`
+	Spec       any          `json:"spec,omitempty"` // of the kind's own type
+	Status     *classStatus `json:"status,omitempty"`
 	// These two are a PriorityClass's.
 	Value            *int32 `json:"value,omitempty"`
 	PreemptionPolicy string `json:"preemptionPolicy,omitempty"`

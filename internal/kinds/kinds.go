@@ -38,6 +38,7 @@ var All = []Kind{
 		Group: "karpenter.k8s.aws", Name: "EC2NodeClass", Resource: "ec2nodeclasses", Versions: []string{"v1", "v1beta1"},
 		ShortNames: []string{"ec2nc"}, Dumped: true,
 	},
+	{Group: "karpenter.sh", Name: "NodeOverlay", Resource: "nodeoverlays", Versions: []string{"v1alpha1"}, Dumped: true},
 	{Group: "eks.amazonaws.com", Name: "NodeClass", Resource: "nodeclasses", Versions: v1, Dumped: true},
 
 	{Name: "Node", Resource: "nodes", Versions: v1, Dumped: true},

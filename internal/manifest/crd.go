@@ -34,8 +34,9 @@ type crd struct {
 }
 
 var (
-	nodePoolCRD  = sync.OnceValue(func() *crd { return compileCRD("NodePool") })
-	nodeClassCRD = sync.OnceValue(func() *crd { return compileCRD("EC2NodeClass") })
+	nodePoolCRD    = sync.OnceValue(func() *crd { return compileCRD("NodePool") })
+	nodeClassCRD   = sync.OnceValue(func() *crd { return compileCRD("EC2NodeClass") })
+	nodeOverlayCRD = sync.OnceValue(func() *crd { return compileCRD("NodeOverlay") })
 )
 
 func compileCRD(kind string) *crd {
@@ -96,6 +97,8 @@ var remedies = map[string]string{
 	"nodeClassRef":               "write `nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}`",
 	"group":                      "write `group: karpenter.k8s.aws`",
 	"kind":                       "write `kind: EC2NodeClass`",
+	"price":                      `write US dollars an hour in quotes, such as "0.25"`,
+	"priceAdjustment":            `write a signed amount or percentage in quotes, such as "+0.05" or "-30%"`,
 	"alias":                      "write one such as al2023@latest or bottlerocket@v1.40.0",
 	"amiSelectorTerms":           "write one such as `amiSelectorTerms: [{alias: al2023@latest}]`",
 	"subnetSelectorTerms":        "write one such as `subnetSelectorTerms: [{tags: {karpenter.sh/discovery: my-cluster}}]`",

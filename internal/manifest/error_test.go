@@ -29,7 +29,7 @@ func TestBadManifest(t *testing.T) {
 		{Pool + "  replicas: 3", 10, "spec.replicas", "StaticCapacity"},
 		{Pool + "      taints: [{key: a, effect: NoSchedule}, {key: a, effect: NoSchedule}]", 5, "spec.template", "duplicate taint"},
 		{requirement("{key: karpenter.sh/capacity-type, operator: In, values: [ondemand]}"), 10, pod + "requirements[1].values[0]", "did you mean on-demand?"},
-		{requirement("{key: karpenter.k8s.aws/instance-ebs-bandwidth, operator: Exists}"), 10, pod + "requirements[1].key", "not modelled"},
+		{requirement("{key: karpenter.k8s.aws/placement-group-id, operator: Exists}"), 10, pod + "requirements[1].key", "not modelled"},
 		{requirement("{key: eks.amazonaws.com/instance-cpu, operator: Exists}"), 10, pod + "requirements[1].key", "Auto Mode"},
 		{requirement(""), 10, pod + "requirements[1]", "empty"},
 		{Swap(Pool, "/v1", "/v1alpha5"), 1, "apiVersion", "migrate"},

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,9 +10,11 @@ import (
 	awsapis "github.com/aws/karpenter-provider-aws/pkg/apis"
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	"github.com/go-logr/logr"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/apis/v1alpha1"
 
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/ec2"
@@ -89,7 +92,7 @@ func (o *Object) checkAtRuntime(v tree.Value) {
 func (o *Object) checkNodeLabel(v tree.Value, key string) {
 	switch {
 	case slices.Contains(ec2.UncataloguedLabels, openLabel(key)):
-		v.Fail("%s is not modelled, because the instance catalogue lacks it; select by instance family, size or type instead", key)
+		v.Fail("%s is not modelled, since placement groups are not; remove the rule", key)
 	case openLabel(key) != key && o.NodePool != nil:
 		v.Fail("%s is a label of EKS Auto Mode, and this pool's class is not; write %s", key, openLabel(key))
 	case openLabel(key) != key && !slices.Contains(ec2.ModelLabels, openLabel(key)):
@@ -106,10 +109,7 @@ func (o *Object) readNodeClass(v tree.Value) {
 		return
 	}
 	o.NodeClass = class
-	// Of the status, the subnets are kept, since they show the account's zones and their IDs.
-	if subnets := v.Get("status", "subnets"); subnets.Kind == tree.List {
-		o.Source = o.Source.With(subnets.Node, "status", "subnets")
-	}
+	o.readClassStatus(v.Get("status"))
 	for i, term := range class.Spec.AMISelectorTerms {
 		// The CRD lets a second @ through, and the provider then ends the process.
 		if strings.Count(term.Alias, "@") > 1 {
@@ -121,8 +121,43 @@ func (o *Object) readNodeClass(v tree.Value) {
 		setting, cause, _ := strings.Cut(err.Error(), ": ")
 		v.Get("spec", "kubelet").Get(strings.SplitN(setting, ".", 2)...).Fail("%s; write one such as 500Mi, 100m or 5%%", cause)
 	}
-	if len(class.Spec.CapacityReservationSelectorTerms) > 0 {
-		o.warn("Capacity reservations are not modelled, so no node is launched into one: %s.")
+	if options := class.Spec.CPUOptions; options != nil && lo.FromPtr(options.NestedVirtualization) == "enabled" {
+		o.Assumptions = append(o.Assumptions,
+			Note{"Only c8i, m8i and r8i, with their d and flex variants, support nested virtualization: %s.", o.Ref()})
+	}
+	if class.Spec.PlacementGroupSelector != nil {
+		o.warn("A placement group is not modelled: neither the instance types that its strategy rules out, " +
+			"nor its limits on zones and instances: %s.")
+	}
+}
+
+// readClassStatus keeps what a cluster has found for a class's selectors. It stays in the source, to outlast edits.
+func (o *Object) readClassStatus(status tree.Value) {
+	for _, key := range []string{"subnets", "amis", "capacityReservations"} {
+		if list := status.Get(key); list.Kind == tree.List {
+			o.Source = o.Source.With(list.Node, "status", key)
+		}
+	}
+	kept := o.Value(nil).Get("status")
+	if !kept.Given() {
+		return
+	}
+	if err := json.Unmarshal(kept.JSON(), &o.Selected); err != nil {
+		status.Fail("%v; correct the status, or remove it", err)
+	}
+}
+
+func (o *Object) readNodeOverlay(v tree.Value) {
+	overlay := &v1alpha1.NodeOverlay{}
+	if !v.Need("spec", `{requirements: [...], priceAdjustment: "-30%"}`).Given() || !o.decode(v, overlay) {
+		return
+	}
+	o.NodeOverlay = overlay
+	for i, requirement := range overlay.Spec.Requirements {
+		o.checkNodeLabel(v.Get("spec", "requirements").Index(i).Get("key"), requirement.Key)
+	}
+	if err := overlay.RuntimeValidate(logr.NewContext(context.Background(), logr.Discard())); err != nil {
+		v.Get("spec").Fail("%v; correct it, since Karpenter would ignore this NodeOverlay", err)
 	}
 }
 

@@ -25,6 +25,7 @@ func init() {
 	readers = map[string]reader{
 		"NodePool":     {read: (*Object).readNodePool, crd: nodePoolCRD},
 		"EC2NodeClass": {read: (*Object).readNodeClass, crd: nodeClassCRD},
+		"NodeOverlay":  {read: (*Object).readNodeOverlay, crd: nodeOverlayCRD},
 
 		"Deployment":  {read: (*Object).readDeployment},
 		"StatefulSet": {read: (*Object).readStatefulSet},

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/apis/v1alpha1"
 
 	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/tree"
@@ -42,6 +43,7 @@ type Object struct {
 	// One of these is set, by Kind.
 	NodePool            *karpv1.NodePool
 	NodeClass           *awsv1.EC2NodeClass
+	NodeOverlay         *v1alpha1.NodeOverlay
 	Workload            *cluster.Manifest // before admission, and with only the hooks of its Timing
 	PDB                 *policyv1.PodDisruptionBudget
 	PriorityClass       *schedulingv1.PriorityClass
@@ -54,6 +56,7 @@ type Object struct {
 	ProvisioningRequest *clusterautoscaler.RequestSpec
 	PodTemplate         *cluster.Manifest // before admission
 
+	Selected     awsv1.EC2NodeClassStatus // of a class: the subnets, AMIs and reservations that its status shows
 	Selector     labels.Selector          // of a PDB
 	Loads        map[string]*cluster.Load // of an HPA: those that the manifest itself gives for its metrics
 	Paused       bool                     // of a Deployment

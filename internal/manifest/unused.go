@@ -20,7 +20,7 @@ var makePods = []string{
 
 // changeResults are kinds that are not read, and that change pods or nodes.
 var changeResults = []string{
-	"VerticalPodAutoscaler", "ResourceQuota", "Node", "NodeClaim", "NodeOverlay", "CapacityBuffer",
+	"VerticalPodAutoscaler", "ResourceQuota", "Node", "NodeClaim", "CapacityBuffer",
 	"MutatingWebhookConfiguration", "MutatingAdmissionPolicy",
 }
 

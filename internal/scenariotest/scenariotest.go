@@ -33,7 +33,7 @@ metadata: {name: default}
 spec:
   role: node
   amiSelectorTerms: [{alias: al2023@latest}]
-  subnetSelectorTerms: [{id: subnet-1}]
+  subnetSelectorTerms: [{tags: {team: shop}}]
   securityGroupSelectorTerms: [{id: sg-1}]
 `
 	Web = `apiVersion: apps/v1

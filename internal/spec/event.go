@@ -106,9 +106,10 @@ type Drain struct {
 // FailNodes breaks nodes.
 type FailNodes struct {
 	action
-	Nodes   *Selection
-	Failure cluster.NodeFailure
-	For     time.Duration // 0 is for ever
+	Nodes    *Selection
+	Failure  cluster.NodeFailure
+	Impaired bool          // their instances fail EC2's status checks
+	For      time.Duration // 0 is for ever
 }
 
 // BeginIncident starts a shortage, a zone outage or a spot storm.

@@ -17,7 +17,9 @@ import (
 
 // Specifications are from the EC2 DescribeInstanceTypes records in moto 5.2.1
 // (Apache-2.0). Prices are on-demand Linux in us-east-1 on 2026-07-06, from
-// github.com/aws/karpenter-provider-aws v1.14.1 (Apache-2.0).
+// github.com/aws/karpenter-provider-aws v1.14.1 (Apache-2.0). That project's reference of
+// instance types, as of 2026-08-21, gives clock speeds, bandwidths, encryption and the
+// types that moto lacks, which are taken to be sold as spot too.
 //
 //go:embed instance-types.csv
 var catalogueCSV string
@@ -39,9 +41,6 @@ type Type struct {
 
 // UncataloguedLabels are well-known labels whose values the catalogue lacks.
 var UncataloguedLabels = []string{
-	awsv1.LabelInstanceCPUSustainedClockSpeedMhz,
-	awsv1.LabelInstanceEBSBandwidth,
-	awsv1.LabelInstanceEncryptionInTransitSupported,
 	awsv1.LabelPlacementGroupID,
 	awsv1.LabelPlacementGroupPartition,
 }
@@ -119,6 +118,10 @@ func (r row) instanceType() *Type {
 			awsv1.LabelInstanceGPUMemory:        r["gpu_memory_mib"],
 			awsv1.LabelInstanceAcceleratorName:  r["accelerator_name"],
 			awsv1.LabelInstanceAcceleratorCount: r["accelerator_count"],
+
+			awsv1.LabelInstanceEBSBandwidth:                 r["ebs_mbps"],
+			awsv1.LabelInstanceCPUSustainedClockSpeedMhz:    r["cpu_mhz"],
+			awsv1.LabelInstanceEncryptionInTransitSupported: r["encrypts_in_transit"],
 		},
 	}
 	maps.DeleteFunc(t.Labels, func(_, value string) bool { return value == "" })

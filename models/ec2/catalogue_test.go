@@ -12,7 +12,7 @@ import (
 )
 
 func TestEveryTypeHasAPriceAndOnlyKnownLabels(t *testing.T) {
-	assert.Equal(t, 1236, len(ec2.Catalogue()))
+	assert.Equal(t, 1340, len(ec2.Catalogue()))
 	keys := map[string]bool{}
 	for _, instanceType := range ec2.Catalogue() {
 		assert.Positive(t, instanceType.Price, "%s would win every launch", instanceType.Name)
@@ -49,6 +49,10 @@ func TestNodeLabels(t *testing.T) {
 		"karpenter.k8s.aws/instance-hypervisor":        "nitro",
 		"karpenter.k8s.aws/instance-capability-flex":   "false",
 		"karpenter.k8s.aws/instance-tenancy":           "default",
+		"karpenter.k8s.aws/instance-ebs-bandwidth":     "4750",
+
+		"karpenter.k8s.aws/instance-cpu-sustained-clock-speed-mhz":   "2500",
+		"karpenter.k8s.aws/instance-encryption-in-transit-supported": "false",
 	}, o.NodeLabels())
 }
 

@@ -2,11 +2,11 @@ package ec2
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -50,34 +50,47 @@ func (h Hidden) Set(m Market, hidden bool) bool {
 
 // Choice is what a claim leaves open to the launch.
 type Choice struct {
-	Models         []*Model
-	Zones          []string
-	OnDemand, Spot bool
-	MinValues      bool // the claim asks for diversity, so nothing is filtered out
-	Hidden         Hidden
+	Models                   []*Model
+	Zones                    []string
+	OnDemand, Spot, Reserved bool
+	MinValues                bool // the claim asks for diversity, so nothing is filtered out
+	Hidden                   Hidden
+	Occupancy                Occupancy
+
+	requirements scheduling.Requirements
 }
 
-// ChoiceFor lists what the requirements allow and the requests fit on.
+// ChoiceFor lists what the requirements allow and the requests fit on. The models are of one class.
 func (cfg *Config) ChoiceFor(models []*Model, requirements scheduling.Requirements, requests cluster.Resources) Choice {
 	capacityTypes := requirements.Get(karpv1.CapacityTypeLabelKey)
 	names, ids := requirements.Get(corev1.LabelTopologyZone), requirements.Get(awsv1.LabelTopologyZoneID)
+	zones := cfg.Zones
+	if len(models) > 0 {
+		zones = models[0].Zones
+	}
+	unreserved := allowLabels(requirements, ReservationLabels, nil)
 	return Choice{
 		Models: slices.DeleteFunc(Meeting(models, requirements), func(m *Model) bool { return !requests.Fits(&m.Allocatable) }),
-		Zones: slices.DeleteFunc(slices.Clone(cfg.Zones), func(zone string) bool {
+		Zones: slices.DeleteFunc(slices.Clone(zones), func(zone string) bool {
 			return !names.Has(zone) || !ids.Has(cfg.ZoneID(zone))
 		}),
-		OnDemand: capacityTypes.Has(karpv1.CapacityTypeOnDemand), Spot: capacityTypes.Has(karpv1.CapacityTypeSpot),
-		MinValues: requirements.HasMinValues(),
+		OnDemand:  unreserved && capacityTypes.Has(karpv1.CapacityTypeOnDemand),
+		Spot:      unreserved && capacityTypes.Has(karpv1.CapacityTypeSpot),
+		Reserved:  capacityTypes.Has(karpv1.CapacityTypeReserved),
+		MinValues: requirements.HasMinValues(), requirements: requirements,
 	}
 }
 
-// Sells reports whether the choice allows a model as the capacity type, in some zone where it is not hidden.
+// Sells reports whether the choice allows a model as the capacity type, in some zone where it is available.
 func (c *Choice) Sells(m *Model, capacityType string) bool {
 	allowed := c.OnDemand
-	if capacityType == karpv1.CapacityTypeSpot {
+	switch capacityType {
+	case karpv1.CapacityTypeReserved:
+		return len(c.OpenReservations(m)) > 0
+	case karpv1.CapacityTypeSpot:
 		allowed = c.Spot && m.Spot
 	}
-	if !allowed {
+	if !allowed || m.Incompatible {
 		return false
 	}
 	open := len(c.Zones)
@@ -89,67 +102,77 @@ func (c *Choice) Sells(m *Model, capacityType string) bool {
 	return open > 0
 }
 
-// Offers reports whether the choice sells a model as either capacity type.
+// Offers reports whether the choice sells a model as any capacity type.
 func (c *Choice) Offers(m *Model) bool {
-	return c.Sells(m, karpv1.CapacityTypeOnDemand) || c.Sells(m, karpv1.CapacityTypeSpot)
+	return c.Sells(m, karpv1.CapacityTypeOnDemand) || c.Sells(m, karpv1.CapacityTypeSpot) ||
+		c.Sells(m, karpv1.CapacityTypeReserved)
 }
 
-// Shortlist is what one CreateFleet call asks for: offerings of one capacity
-// type, the cheapest model first and each in the order of the zones. It is spot
-// if that is allowed and no dearer.
+// offerings lists those of a model and a capacity type that the choice sells.
+func (c *Choice) offerings(m *Model, capacityType string) []Offering {
+	if capacityType == karpv1.CapacityTypeReserved {
+		return lo.Map(c.OpenReservations(m), func(r *Reservation, _ int) Offering { return r.offering(m) })
+	}
+	return lo.FilterMap(c.Zones, func(zone string, _ int) (Offering, bool) {
+		o := Offering{Model: m, Zone: zone, CapacityType: capacityType}
+		return o, !c.Hidden.Has(o.Market())
+	})
+}
+
+// Shortlist is what one CreateFleet call asks for: offerings of one capacity type, the cheapest first and equals by
+// model and zone. They are reserved if any such is open, or else spot if that is allowed and no dearer. The provider
+// drops the types without an image last, so the list may be empty although something is on offer.
 func (cfg *Config) Shortlist(choice Choice) []Offering {
+	offerings := choice.reservedShortlist()
+	if len(offerings) == 0 {
+		offerings = cfg.unreservedShortlist(&choice)
+	}
+	slices.SortStableFunc(offerings, func(a, b Offering) int { return cmp.Compare(cfg.Quote(a), cfg.Quote(b)) })
+	return slices.DeleteFunc(offerings, func(o Offering) bool { return o.LacksImage })
+}
+
+func (cfg *Config) unreservedShortlist(choice *Choice) (offerings []Offering) {
 	type priced struct {
 		*Model
-		price          float64
-		onDemand, spot bool
+		onDemand, spot float64 // the least quotes
 	}
 	ranked := make([]priced, 0, len(choice.Models))
 	for _, m := range choice.Models {
-		p := priced{m, m.Price, choice.Sells(m, karpv1.CapacityTypeOnDemand), choice.Sells(m, karpv1.CapacityTypeSpot)}
-		if p.onDemand || p.spot {
-			ranked = append(ranked, p)
+		onDemand, _ := cfg.quoteRange(choice, m, karpv1.CapacityTypeOnDemand)
+		spot, _ := cfg.quoteRange(choice, m, karpv1.CapacityTypeSpot)
+		if min(onDemand, spot) < NoQuote {
+			ranked = append(ranked, priced{m, onDemand, spot})
 		}
 	}
-	spotCeiling := math.Inf(1)
+	spotCeiling := NoQuote
 	if !choice.MinValues {
 		if slices.ContainsFunc(ranked, func(p priced) bool { return !p.exotic }) {
 			ranked = slices.DeleteFunc(ranked, func(p priced) bool { return p.exotic })
 		}
 		for _, p := range ranked {
-			if p.onDemand {
-				spotCeiling = min(spotCeiling, p.price)
-			}
+			spotCeiling = min(spotCeiling, p.onDemand)
 		}
 	}
-	for i := range ranked {
-		p := &ranked[i]
-		price := cfg.PriceOf(p.Type, karpv1.CapacityTypeSpot)
-		p.spot = p.spot && price <= spotCeiling
-		if p.spot {
-			p.price = price
+	for i, p := range ranked {
+		if p.spot > spotCeiling {
+			ranked[i].spot = NoQuote
 		}
 	}
-	ranked = slices.DeleteFunc(ranked, func(p priced) bool { return !p.onDemand && !p.spot })
+	ranked = slices.DeleteFunc(ranked, func(p priced) bool { return min(p.onDemand, p.spot) == NoQuote })
 	slices.SortFunc(ranked, func(a, b priced) int {
-		if a.price != b.price {
-			return cmp.Compare(a.price, b.price)
-		}
-		return strings.Compare(a.Name, b.Name)
+		return cmp.Or(cmp.Compare(min(a.onDemand, a.spot), min(b.onDemand, b.spot)), strings.Compare(a.Name, b.Name))
 	})
 	ranked = ranked[:min(len(ranked), maxFleetTypes)]
-	capacityType := karpv1.CapacityTypeOnDemand
-	if slices.ContainsFunc(ranked, func(p priced) bool { return p.spot }) {
-		capacityType, ranked = karpv1.CapacityTypeSpot, slices.DeleteFunc(ranked, func(p priced) bool { return !p.spot })
-	}
-	offerings := make([]Offering, 0, len(ranked)*len(choice.Zones))
+	spot := slices.ContainsFunc(ranked, func(p priced) bool { return p.spot < NoQuote })
 	for _, p := range ranked {
-		for _, zone := range choice.Zones {
-			if o := (Offering{p.Model, zone, capacityType}); !choice.Hidden.Has(o.Market()) {
-				offerings = append(offerings, o)
-			}
+		switch {
+		case !spot:
+			offerings = append(offerings, choice.offerings(p.Model, karpv1.CapacityTypeOnDemand)...)
+		case p.spot < NoQuote:
+			offerings = append(offerings, choice.offerings(p.Model, karpv1.CapacityTypeSpot)...)
 		}
 	}
-	return offerings
+	return slices.DeleteFunc(offerings, func(o Offering) bool { return spot && cfg.Quote(o) > spotCeiling })
 }
 
 // Cheapest is what a launch gets when EC2 has room, but for the zone. It has no Model if nothing is on offer.
@@ -158,4 +181,29 @@ func (cfg *Config) Cheapest(choice Choice) (o Offering) {
 		o.Model, o.CapacityType = offerings[0].Model, offerings[0].CapacityType
 	}
 	return o
+}
+
+// Running finds how an instance of the model that already runs was bought, and the zones in which it may be. The
+// capacity type is as given, or else the likeliest. Whether its class could launch it today makes no difference.
+// The offering has no zone, and no Model if the requirements allow no such instance.
+func (cfg *Config) Running(m *Model, requirements scheduling.Requirements, capacityType string) (Offering, []string) {
+	launchable := *m
+	launchable.Incompatible, launchable.LacksImage = false, false
+	choice := cfg.ChoiceFor([]*Model{&launchable}, requirements, cluster.Resources{})
+	if len(choice.Zones) == 0 {
+		launchable.Zones = cfg.Zones
+		choice = cfg.ChoiceFor([]*Model{&launchable}, requirements, cluster.Resources{})
+	}
+	choice.Spot = choice.Spot && is(capacityType, karpv1.CapacityTypeSpot)
+	choice.OnDemand = choice.OnDemand && is(capacityType, karpv1.CapacityTypeOnDemand)
+	choice.Reserved = choice.Reserved && is(capacityType, karpv1.CapacityTypeReserved) && !choice.Spot && !choice.OnDemand
+	offerings := cfg.Shortlist(choice)
+	if choice.Reserved && len(choice.Models) > 0 { // an expiring one still holds its instances
+		offerings = slices.DeleteFunc(m.OfferingsIn(choice.Zones), func(o Offering) bool { return o.Reservation == nil })
+	}
+	if len(offerings) == 0 {
+		return Offering{}, nil
+	}
+	zones := lo.Uniq(lo.Map(offerings, func(o Offering, _ int) string { return o.Zone }))
+	return Offering{Model: m, CapacityType: offerings[0].CapacityType}, zones
 }

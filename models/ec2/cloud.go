@@ -16,6 +16,8 @@ import (
 // Cloud launches, boots and terminates the instances of one run.
 type Cloud struct {
 	Config
+	Occupancy Occupancy // kept up to date in place
+
 	c          *cluster.Cluster
 	instances  map[*cluster.Node]*instance // until their claims are gone
 	running    map[Quota]int64             // vCPUs
@@ -57,7 +59,9 @@ type Boot struct {
 
 // NewCloud attaches a cloud to a cluster.
 func NewCloud(cfg Config, c *cluster.Cluster) *Cloud {
-	cloud := &Cloud{Config: cfg, c: c, instances: map[*cluster.Node]*instance{}, running: map[Quota]int64{}}
+	cloud := &Cloud{
+		Config: cfg, Occupancy: Occupancy{}, c: c, instances: map[*cluster.Node]*instance{}, running: map[Quota]int64{},
+	}
 	c.On(func(e cluster.Event) { delete(cloud.instances, e.Node) }, cluster.ClaimGone)
 	c.On(func(e cluster.Event) {
 		// Karpenter adds the startup taints once more when it registers the node.
@@ -116,6 +120,9 @@ func (cloud *Cloud) start(n *cluster.Node, o Offering, boot Boot) *instance {
 	in := &instance{Node: n, offering: o, latency: cloud.LatencyOf(o), defect: boot.Defect}
 	cloud.instances[n] = in
 	cloud.running[o.quota()] += o.vCPUs()
+	if o.Reservation != nil {
+		cloud.Occupancy[o.Reservation.ID]++
+	}
 	cloud.c.Launch(n, cloud.Machine(o, boot))
 	cloud.expose(in, nil)
 	for _, incident := range cloud.incidents {
@@ -129,6 +136,9 @@ func (cloud *Cloud) start(n *cluster.Node, o Offering, boot Boot) *instance {
 // Adopt gives a claim an instance that booted long ago.
 func (cloud *Cloud) Adopt(n *cluster.Node, o Offering, boot Boot) {
 	boot.StartupTaints = nil
+	if o.CapacityType == karpv1.CapacityTypeReserved {
+		o.Reservation = cloud.reservationFor(o, boot.Labels)
+	}
 	cloud.start(n, o, boot)
 	cloud.c.Join(n, boot.Taints)
 	for _, milestone := range []cluster.EventType{cluster.Registered, cluster.NodeReady, cluster.Initialized} {
@@ -196,6 +206,9 @@ func (cloud *Cloud) shutDown(in *instance) {
 	}
 	end := func() {
 		c.Reach(n, cluster.InstanceTerminating) // if it was EC2's own doing
+		if r := in.offering.Reservation; r != nil {
+			cloud.Occupancy[r.ID]--
+		}
 		c.Reach(n, cluster.InstanceGone)
 		// Without Karpenter's finalizer, the cloud controller removes the Node.
 		if n.Present() && !n.Reached(cluster.Registered) {

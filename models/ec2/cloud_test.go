@@ -40,14 +40,14 @@ func TestAnInstanceLivesByTheDefaultLatencies(t *testing.T) {
 	w.Run(time.Second)
 	assert.True(t, cloud.Terminate(n))
 	assert.Equal(t, 2500*time.Millisecond, cloud.LaunchTime(n))
-	assert.Equal(t, modeltest.Seconds(25, 45, 160), slices.Concat(*joined, *ready, *gone))
+	assert.Equal(t, modeltest.Seconds(20, 24, 160), slices.Concat(*joined, *ready, *gone))
 	assert.True(t, n.Present(), "Karpenter's finalizer holds the Node")
 }
 
 func TestANodeJoinsWithItsTaintsLabelsAndPrice(t *testing.T) {
 	w, _, n := launch(offering("m5.large"),
 		ec2.Boot{Labels: map[string]string{"team": "shop"}, Taints: noSchedule("team"), StartupTaints: noSchedule("cni")})
-	w.Run(25 * time.Second)
+	w.Run(20 * time.Second)
 	unregistered := corev1.Taint{Key: "karpenter.sh/unregistered", Effect: corev1.TaintEffectNoExecute}
 	assert.ElementsMatch(t, append(noSchedule("team", "cni", "node.kubernetes.io/not-ready"), unregistered), n.Taints.List)
 	assert.Subset(t, n.Shape.Labels, map[string]string{
@@ -57,7 +57,7 @@ func TestANodeJoinsWithItsTaintsLabelsAndPrice(t *testing.T) {
 }
 
 func TestTerminationCutsABootShort(t *testing.T) {
-	for at, joins := range map[time.Duration]bool{10 * time.Second: false, 30 * time.Second: true} {
+	for at, joins := range map[time.Duration]bool{10 * time.Second: false, 22 * time.Second: true} {
 		w, cloud, n := launch(offering("m5.large"), ec2.Boot{})
 		w.Run(at)
 		cloud.Terminate(n)
@@ -68,12 +68,12 @@ func TestTerminationCutsABootShort(t *testing.T) {
 	}
 }
 
-// The node is Ready at 45s.
+// The node is Ready at 24s.
 func TestStartupTaintsGoOnceReadyAndRegistered(t *testing.T) {
 	cfg := offering("m5.large")
 	cfg.StartupTaints = map[string]ec2.StartupTaint{"cni": {After: engine.Fixed(30 * time.Second)}, "broken": {Never: true}}
 	for registerAt, want := range map[time.Duration]map[string]float64{
-		26 * time.Second: {"unlisted": 45, "cni": 75},
+		21 * time.Second: {"unlisted": 24, "cni": 54},
 		time.Minute:      {"unlisted": 60, "cni": 90},
 	} {
 		w, _, n := launch(cfg, ec2.Boot{Taints: noSchedule("team"), StartupTaints: noSchedule("unlisted", "cni", "broken")})

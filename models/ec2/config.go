@@ -14,7 +14,9 @@ type Config struct {
 	Zones        []string
 	ZoneIDs      map[string]string // by name; see ZoneID
 	Types        []*Type
-	SpotDiscount float64 // share taken off the on-demand price, from 0 to below 1
+	Account      Account
+	Overlays     []*Overlay // those in force, in order of precedence
+	SpotDiscount float64    // share taken off the on-demand price, from 0 to below 1
 	Sizing       Sizing
 	Latency      Latency
 	Overrides    []Override // later ones win
@@ -31,7 +33,10 @@ type Config struct {
 
 // Instant is the same cloud with nothing that takes time or goes wrong, to build a starting cluster in.
 func (cfg *Config) Instant() Config {
-	return Config{Zones: cfg.Zones, ZoneIDs: cfg.ZoneIDs, Types: cfg.Types, SpotDiscount: cfg.SpotDiscount, Sizing: cfg.Sizing}
+	return Config{
+		Zones: cfg.Zones, ZoneIDs: cfg.ZoneIDs, Types: cfg.Types, SpotDiscount: cfg.SpotDiscount,
+		Sizing: cfg.Sizing, Account: cfg.Account, Overlays: cfg.Overlays,
+	}
 }
 
 // Latency holds the steps of an instance's life.
@@ -76,9 +81,8 @@ type StartupTaint struct {
 	Never bool
 }
 
-// Defaults is the cloud of a scenario that says nothing. The latencies are
-// single public observations (terminate and detach are guesses), so they have no spread.
-// The spot discount is an assumption: the catalogue has no spot prices.
+// Defaults is the cloud of a scenario that says nothing. The package's comment gives the latencies' sources. They are
+// typical figures, so they have no spread. The spot discount is an assumption: the catalogue has no spot prices.
 func Defaults() Config {
 	return Config{
 		Zones:        []string{"us-east-1a", "us-east-1b", "us-east-1c"},
@@ -87,8 +91,8 @@ func Defaults() Config {
 		FleetLimit:   engine.Bucket{Burst: 50, Every: time.Second / 5},
 		Latency: Latency{
 			Launch:    engine.Fixed(2500 * time.Millisecond),
-			Register:  engine.Fixed(25 * time.Second),
-			Ready:     engine.Fixed(20 * time.Second),
+			Register:  engine.Fixed(20 * time.Second),
+			Ready:     engine.Fixed(4 * time.Second),
 			Terminate: engine.Fixed(time.Minute),
 			Detach:    engine.Fixed(10 * time.Second),
 		},

@@ -9,8 +9,18 @@
 // A Model has the size that Karpenter plans with, and Config.RealSize the size that a node reports. They differ where
 // starting nodes or user data show it, and in the limit on EBS volumes.
 //
+// A class's Models are limited by what its selectors match in the Account: its subnets' zones, its AMIs'
+// architectures and its capacity reservations. Karpenter chooses by an offering's Quote, which a reservation or an
+// Overlay changes. The bill goes by PriceOf.
+//
 // # Sources
 //
+//   - A launch takes 2.5 s in the logs of aws/karpenter-provider-aws#5373 and #6591. The example of
+//     awslabs/node-latency-for-k8s has a node registered after 20 s, and Ready after 24 s. With Karpenter's batch, a
+//     pod then waits 28 s, and aws-samples/sample-eks-hpa-scaleout-benchmark measured 25 to 30 s (EKS 1.36, AL2023).
+//     Its stragglers took up to 70 s, and older releases of EKS are slower.
+//   - The provider's designs/statefulset-disruption.md measured 1 minute to terminate an m5a.large, and typically 10 s
+//     to detach an EBS volume.
 //   - AWS's user guide gives the quota groups, and says that pending, stopping and stopped instances do not count.
 //     That those shutting down do not count either is inferred. Some editions split spot's P group; it is one here.
 //     Starting nodes count, but are never refused.
@@ -26,7 +36,9 @@
 //     a storm does not imply one. Claims that share a call draw their zones and latencies separately.
 //   - The untidiness of a real outage. Here launches fail cleanly, terminations complete, and nodes return as they
 //     were.
-//   - Zonal shift, rebalance recommendations, scheduled maintenance, status checks and full subnets.
+//   - Zonal shift, rebalance recommendations, scheduled maintenance and full subnets. Instances in a zone outage
+//     pass their status checks.
+//   - Placement groups, the end of a capacity block, and the cost of a reservation's unused instances.
 //   - Network interfaces that use up EBS attachments, the interface that a trunk takes, and that a node has EFAs only
 //     if its claim requests them. What a node reports, it reports as soon as it exists, though a real device plugin
 //     or CSI driver takes some seconds.

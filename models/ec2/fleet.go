@@ -14,6 +14,7 @@ const (
 	InsufficientCapacity = "InsufficientInstanceCapacity"
 	OnDemandQuota        = "VcpuLimitExceeded"
 	SpotQuota            = "MaxSpotInstanceCountExceeded"
+	ReservationFull      = "ReservationCapacityExceeded"
 	Throttled            = "RequestLimitExceeded"
 )
 
@@ -57,8 +58,8 @@ func (cloud *Cloud) Fulfil(n *cluster.Node, shortlist []Offering) (_ Offering, r
 	stream := cloud.stream(n, "zone")
 	var zones []Offering
 	for len(shortlist) > 0 {
-		model := shortlist[0].Model
-		for len(shortlist) > 0 && shortlist[0].Model == model {
+		model, quote := shortlist[0].Model, cloud.Quote(shortlist[0])
+		for len(shortlist) > 0 && shortlist[0].Model == model && cloud.Quote(shortlist[0]) == quote {
 			zones, shortlist = append(zones, shortlist[0]), shortlist[1:]
 		}
 		for len(zones) > 0 {
@@ -87,6 +88,10 @@ func (cloud *Cloud) notifyRecovery() {
 func (cloud *Cloud) Refuses(o Offering) (code string) {
 	short := func(incident *Incident) bool { return incident.Kind == Shortage && incident.Covers(o) }
 	switch over := len(cloud.Quotas) > 0 && cloud.overQuota(o); {
+	case o.Reservation != nil && cloud.Occupancy.Spare(o.Reservation) == 0:
+		return ReservationFull
+	case o.Reservation != nil && !cloud.down(o.Zone): // its capacity and its quota are set aside
+		return ""
 	case over && o.CapacityType == karpv1.CapacityTypeSpot:
 		return SpotQuota
 	case over:

@@ -133,12 +133,12 @@ func TestAShortlistHasSixtyTypesOfOneCapacityType(t *testing.T) {
 	assert.Len(t, cfg.Shortlist(choice), 60*len(cfg.Zones))
 }
 
-// A boot takes 25 s to join and 20 more to be Ready.
+// A boot takes 20 s to join and 4 more to be Ready.
 func TestOutagesSilenceNodesAndHoldUpBoots(t *testing.T) {
 	for begins, want := range map[time.Duration]struct{ joined, ready, faults []float64 }{
-		10 * time.Second: {[]float64{200}, []float64{220}, nil},
-		30 * time.Second: {[]float64{25}, []float64{200}, []float64{30, 200}},
-		60 * time.Second: {[]float64{25}, []float64{45}, []float64{60, 200}},
+		10 * time.Second: {[]float64{200}, []float64{204}, nil},
+		22 * time.Second: {[]float64{20}, []float64{200}, []float64{22, 200}},
+		60 * time.Second: {[]float64{20}, []float64{24}, []float64{60, 200}},
 	} {
 		a := newAccount(ec2.Defaults())
 		joined, ready, faults := a.Times(cluster.NodeCreated), a.Times(cluster.NodeReady), a.Times(cluster.FailureChanged)
@@ -214,7 +214,7 @@ func TestLaterOverridesWinStepByStep(t *testing.T) {
 		{Scope: ec2.Scope{InstanceFamily: "g5"}, Register: seconds(90)},
 	}
 	for c, want := range map[[2]string]string{
-		{al2023, "m5.large"}: "25s 20s 1m0s", {al2023, "g4dn.xlarge"}: "25s 20s 5m50s",
+		{al2023, "m5.large"}: "20s 4s 1m0s", {al2023, "g4dn.xlarge"}: "20s 4s 5m50s",
 		{windows, "m5.large"}: "5m0s 40s 1m0s", {windows, "g5.xlarge"}: "1m30s 40s 5m50s",
 	} {
 		cfg.Types = []*ec2.Type{named(c[1])}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -24,6 +25,14 @@ type Model struct {
 	zoneIDs               map[string]string
 	amiFamily             string
 	exotic                bool // metal and accelerated types are launched only when nothing else would do
+
+	Zones        []string       // in which the class has a subnet
+	Reservations []*Reservation // of this type, that the class selects
+	// Incompatible is set if the class rules the type out. Karpenter lists it, with no offering available.
+	Incompatible bool
+	// LacksImage is set if none of the class's AMIs runs on the type, which Karpenter finds out only at launch.
+	LacksImage bool
+	quotes     map[quoteKey]float64 // that overlays set
 }
 
 // ModelLabels are the label keys that a Model decides, by a value or by lacking one.
@@ -33,7 +42,8 @@ var ModelLabels = append([]string{
 	awsv1.LabelInstanceCategory, awsv1.LabelInstanceFamily, awsv1.LabelInstanceGeneration, awsv1.LabelInstanceSize,
 	awsv1.LabelInstanceCapabilityFlex, awsv1.LabelInstanceCPU, awsv1.LabelInstanceCPUManufacturer, awsv1.LabelInstanceMemory,
 	awsv1.LabelInstanceLocalNVME, awsv1.LabelInstanceNetworkBandwidth,
-	awsv1.LabelInstanceHypervisor, awsv1.LabelInstanceTenancy,
+	awsv1.LabelInstanceHypervisor, awsv1.LabelInstanceTenancy, awsv1.LabelInstanceEBSBandwidth,
+	awsv1.LabelInstanceCPUSustainedClockSpeedMhz, awsv1.LabelInstanceEncryptionInTransitSupported,
 	awsv1.LabelInstanceGPUManufacturer, awsv1.LabelInstanceGPUName, awsv1.LabelInstanceGPUCount, awsv1.LabelInstanceGPUMemory,
 	awsv1.LabelInstanceAcceleratorManufacturer, awsv1.LabelInstanceAcceleratorName, awsv1.LabelInstanceAcceleratorCount,
 	awsv1.LabelCapacityReservationID, awsv1.LabelCapacityReservationType, awsv1.LabelCapacityReservationInterruptible,
@@ -57,10 +67,55 @@ func (cfg *Config) Models(class *awsv1.EC2NodeClass) []*Model {
 		if slices.Min(allocatable[:]) >= 0 && (build == "" || t.Labels[corev1.LabelArchStable] == "amd64") {
 			exotic := strings.Contains(t.Labels[awsv1.LabelInstanceSize], "metal") ||
 				slices.Max(capacity[cluster.NvidiaGPU:]) > 0
-			models = append(models, &Model{t, capacity, allocatable, limits, classLabels, cfg.ZoneIDs, family, exotic})
+			models = append(models, &Model{
+				Type: t, Capacity: capacity, Allocatable: allocatable, limits: limits,
+				classLabels: classLabels, zoneIDs: cfg.ZoneIDs, amiFamily: family, exotic: exotic,
+			})
 		}
 	}
+	cfg.applySelectors(class, models)
 	return models
+}
+
+// applySelectors tells a class's models where, and whether, they can be launched.
+func (cfg *Config) applySelectors(class *awsv1.EC2NodeClass, models []*Model) {
+	zones, amis := cfg.ZonesOf(class), cfg.AMIsOf(class)
+	reservations := lo.GroupBy(cfg.ReservationsOf(class), func(r *Reservation) string { return r.InstanceType })
+	for _, m := range models {
+		m.Zones, m.Reservations, m.Incompatible = zones, reservations[m.Name], !m.compatibleWith(class)
+		m.LacksImage = len(amis) > 0 && !slices.ContainsFunc(amis, func(a AMI) bool { return a.Runs(m.Labels) })
+	}
+}
+
+// CapacityTypes lists the ways in which the model is sold.
+func (m *Model) CapacityTypes() []string {
+	capacityTypes := []string{karpv1.CapacityTypeOnDemand}
+	if m.Spot {
+		capacityTypes = append(capacityTypes, karpv1.CapacityTypeSpot)
+	}
+	if len(m.Reservations) > 0 {
+		capacityTypes = append(capacityTypes, karpv1.CapacityTypeReserved)
+	}
+	return capacityTypes
+}
+
+// Offerings lists the model's offerings in its class's zones, available or not.
+func (m *Model) Offerings() []Offering { return m.OfferingsIn(m.Zones) }
+
+// OfferingsIn lists the model's offerings in some zones, available or not.
+func (m *Model) OfferingsIn(zones []string) (offerings []Offering) {
+	for _, zone := range zones {
+		offerings = append(offerings, Offering{Model: m, Zone: zone, CapacityType: karpv1.CapacityTypeOnDemand})
+		if m.Spot {
+			offerings = append(offerings, Offering{Model: m, Zone: zone, CapacityType: karpv1.CapacityTypeSpot})
+		}
+	}
+	for _, r := range m.Reservations {
+		if slices.Contains(zones, r.Zone) {
+			offerings = append(offerings, r.offering(m))
+		}
+	}
+	return offerings
 }
 
 // Label returns the model's value for one of ModelLabels, if it has one.
@@ -72,10 +127,13 @@ func (m *Model) Label(key string) (string, bool) {
 	return value, ok
 }
 
-// Values lists what an instance of the model can have for one of ModelLabels. Only the tenancy has a choice.
+// Values lists what an instance of the model can have for one of ModelLabels.
 func (m *Model) Values(key string) []string {
 	if key == awsv1.LabelInstanceTenancy {
 		return tenancies
+	}
+	if m.variesByReservation(key) {
+		return lo.Uniq(lo.Map(m.Reservations, func(r *Reservation, _ int) string { return r.Labels()[key] }))
 	}
 	if value, ok := m.Label(key); ok {
 		return []string{value}
@@ -83,15 +141,19 @@ func (m *Model) Values(key string) []string {
 	return nil
 }
 
+func (m *Model) variesByReservation(key string) bool {
+	return len(m.Reservations) > 0 && slices.Contains(ReservationLabels, key)
+}
+
 // Meets reports whether the model satisfies a requirement on one of ModelLabels.
 func (m *Model) Meets(r *scheduling.Requirement) bool {
-	if r.Key == awsv1.LabelInstanceTenancy {
-		return slices.ContainsFunc(tenancies, r.Has)
+	if r.Key == awsv1.LabelInstanceTenancy || m.variesByReservation(r.Key) {
+		return slices.ContainsFunc(m.Values(r.Key), r.Has)
 	}
 	if value, ok := m.Label(r.Key); ok {
 		return r.Has(value)
 	}
-	return r.Operator() == corev1.NodeSelectorOpNotIn || r.Operator() == corev1.NodeSelectorOpDoesNotExist
+	return allowsAbsence(r)
 }
 
 // Meeting returns the models that satisfy the requirements on ModelLabels.
@@ -110,14 +172,26 @@ type Offering struct {
 	*Model
 	Zone         string
 	CapacityType string
+	Reservation  *Reservation // if the capacity type is reserved
+}
+
+// OwnLabels are those that set the offering apart from the model's others.
+func (o Offering) OwnLabels() map[string]string {
+	labels := map[string]string{
+		corev1.LabelTopologyZone: o.Zone, awsv1.LabelTopologyZoneID: cmp.Or(o.zoneIDs[o.Zone], o.Zone),
+		karpv1.CapacityTypeLabelKey: o.CapacityType,
+	}
+	if o.Reservation != nil {
+		maps.Copy(labels, o.Reservation.Labels())
+	}
+	return labels
 }
 
 // NodeLabels are the well-known labels of an instance of the offering.
 func (o Offering) NodeLabels() map[string]string {
 	labels := maps.Clone(o.Labels)
 	maps.Copy(labels, o.classLabels)
-	labels[corev1.LabelTopologyZone], labels[awsv1.LabelTopologyZoneID] = o.Zone, cmp.Or(o.zoneIDs[o.Zone], o.Zone)
-	labels[karpv1.CapacityTypeLabelKey] = o.CapacityType
+	maps.Copy(labels, o.OwnLabels())
 	return labels
 }
 
@@ -136,14 +210,6 @@ func AddAliases(labels map[string]string) {
 			labels[alias] = value
 		}
 	}
-}
-
-// PriceOf is in USD an hour. Spot prices are the same in all zones and never move.
-func (cfg *Config) PriceOf(t *Type, capacityType string) float64 {
-	if capacityType == karpv1.CapacityTypeSpot {
-		return cmp.Or(t.SpotPrice, t.Price*(1-cfg.SpotDiscount))
-	}
-	return t.Price
 }
 
 // Scope is a set of offerings. An empty field does not narrow it.

@@ -24,9 +24,9 @@ func NormalLabel(key string) string { return cmp.Or(karpv1.NormalizedLabels[key]
 // ZoneID is the ID of one of the zones. A zone that has none goes by its name.
 func (cfg *Config) ZoneID(zone string) string { return cmp.Or(cfg.ZoneIDs[zone], zone) }
 
-// AllZoneIDs lists the IDs in the order of Zones.
-func (cfg *Config) AllZoneIDs() []string {
-	return lo.Map(cfg.Zones, func(zone string, _ int) string { return cfg.ZoneID(zone) })
+// IDsOf lists the IDs of some zones, in their order.
+func (cfg *Config) IDsOf(zones []string) []string {
+	return lo.Map(zones, func(zone string, _ int) string { return cfg.ZoneID(zone) })
 }
 
 // compassPoints are the words in regions' names, by their abbreviations in zone IDs.

@@ -12,6 +12,7 @@ import (
 // The reasons for which Karpenter itself deletes a broken node's claim, as the event log names them.
 const (
 	Repair           = "repair"
+	StatusCheck      = "status-check"
 	GarbageCollected = "instance-gone"
 )
 
@@ -73,9 +74,9 @@ func (f *Fleet) crowdedOutBy(p *Pool) (blocks []cluster.Block) {
 	for _, n := range f.unhealthyOrRemoved {
 		switch removal := f.budgetStates[n.ID].removal; {
 		case n.Pool != p.Name || !f.Counts(n) || n.Disruption != "":
-		case removal != "" && removal != Repair:
+		case removal != "" && removal != Repair && removal != StatusCheck:
 			blocks = append(blocks, cluster.Block{Cause: cluster.ByInterruption, Object: p.Ref()})
-		case !n.Ready() || removal == Repair:
+		case !n.Ready() || removal != "":
 			blocks = append(blocks, cluster.Block{Cause: cluster.ByUnhealthy, Object: p.Ref()})
 		}
 	}

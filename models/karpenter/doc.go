@@ -9,7 +9,10 @@
 // offerings out. If EC2 refuses them all, the claim is deleted, so falling back from spot to on-demand costs a failed
 // launch. Drift tries the oldest node first, so a pool that cannot get through its types in 3 minutes holds up the
 // pools behind it. A throttled call hides nothing: the AWS SDK sends it twice more, and Karpenter then backs off
-// until LaunchTimeout. While any claim waits for its instance, Karpenter neither provisions nor disrupts.
+// until LaunchTimeout. While any claim waits for its instance, Karpenter neither provisions nor disrupts. A
+// claim whose types all lack an AMI is retried in the same way.
+//
+// NodeOverlays are applied here for both engines, so Karpenter's own overlay controller does not run.
 //
 // # Karpenter's own time
 //
@@ -22,7 +25,7 @@
 //
 // # Left out
 //
-// NodeOverlay, CapacityBuffer, capacity reservations, dynamic resource allocation, restarts of Karpenter and the loss
+// CapacityBuffer, dynamic resource allocation, restarts of Karpenter and the loss
 // of its own node. Its scheduling and consolidation timeouts only cap the time charged. Of the provider's repair
 // policies, only those on the Ready condition apply. NodeRegistrationHealthy has no effect, since in v1.14.1 only a
 // metric reads it.

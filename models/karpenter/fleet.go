@@ -61,6 +61,7 @@ type Pool struct {
 	budgets  []budget
 	starts   []time.Duration // of drift disruptions
 	meets    cluster.Memo[bool]
+	overlaid overlaid
 }
 
 // NewFleet returns a fleet with no pools.
@@ -174,7 +175,7 @@ func (f *Fleet) updateOutdated(n *cluster.Node) {
 	pool := f.Pool(n.Pool)
 	outdated := n.PoolHash != pool.Hash
 	if n.Reached(cluster.Launched) {
-		outdated = pool.DriftOf(n) != "" || pool.Class.Latest.DriftOf(n.Image) != ""
+		outdated = pool.DriftOf(n) != "" || pool.Class.Latest.DriftOf(n) != ""
 	}
 	f.Cluster.SetOutdated(n, outdated)
 }
@@ -257,6 +258,7 @@ func (f *Fleet) Adopt(p *Pool, o ec2.Offering, labels map[string]string, created
 		labels = ClaimLabels(n, p.ClaimRequirements())
 	}
 	f.Cluster.CreateClaim(n, p.Hash, createdAt, p.Object.Spec.Template.Spec.ExpireAfter.Duration)
-	f.Cloud.Adopt(n, o, ec2.Boot{Labels: labels, Taints: p.Object.Spec.Template.Spec.Taints, Image: p.Class.Seen.Image(n)})
+	o.Model = f.Cloud.Overlaid(p.Object, []*ec2.Model{o.Model})[0]
+	f.Cloud.Adopt(n, o, ec2.Boot{Labels: labels, Taints: p.Object.Spec.Template.Spec.Taints, Image: p.Class.Seen.Image(n, o)})
 	return n
 }

@@ -20,6 +20,8 @@ const (
 
 	// NoOffering stands in for EC2's code where all that a claim allows is hidden, so that no call is made.
 	NoOffering = "NoOfferingAvailable"
+	// NoImage does so where the class has no AMI for any of the types that the provider would ask for.
+	NoImage = "NoCompatibleAMI"
 
 	// The CreateFleet batcher closes after a lull, a longest time, or so many claims.
 	callsIdle, callsMax, callsItems = 35 * time.Millisecond, time.Second, 1000
@@ -29,14 +31,16 @@ const (
 
 // Attempt is one try by the provider to get a claim its instance.
 type Attempt struct {
-	// Code is the error once it is over, or "". Karpenter retries ec2.Throttled; any other ends the claim.
+	// Code is the error once it is over, or "".
 	Code string
 
-	f        *Fleet
-	n        *cluster.Node
-	boot     ec2.Boot
-	call     *call // nil if there is nothing to ask for
-	answered bool  // the wait for EC2's answer has begun
+	f          *Fleet
+	n          *cluster.Node
+	boot       ec2.Boot
+	selection  Selection
+	lacksImage bool
+	call       *call // nil if there is nothing to ask for
+	answered   bool  // the wait for EC2's answer has begun
 }
 
 // call is one CreateFleet request, for all the claims of a batch that ask the same.
@@ -57,13 +61,18 @@ type callBatch struct {
 
 // BeginLaunch settles what a claim asks EC2 for, from what the provider knows now. Step must follow.
 func (f *Fleet) BeginLaunch(n *cluster.Node, class *Class, choice ec2.Choice, boot ec2.Boot) *Attempt {
-	boot.Image, boot.Defect, choice.Hidden = class.Seen.Image(n), class.defects[class.Seen.AMI], f.hidden
-	a := &Attempt{f: f, n: n, boot: boot}
+	boot.Defect, choice.Hidden, choice.Occupancy = class.defects[class.Seen.AMISet], f.hidden, f.Cloud.Occupancy
+	a := &Attempt{f: f, n: n, boot: boot, selection: class.Seen}
 	if shortlist := f.Cloud.Shortlist(choice); len(shortlist) > 0 {
 		a.call = f.calls.join(a, shortlist)
+	} else {
+		a.lacksImage = slices.ContainsFunc(choice.Models, choice.Offers)
 	}
 	return a
 }
+
+// Retriable reports whether Karpenter tries a failed launch again, until LaunchTimeout. Otherwise it ends the claim.
+func (a *Attempt) Retriable() bool { return a.Code == ec2.Throttled || a.Code == NoImage }
 
 // join only decides which claims share a token. The batcher's own wait is part of the launch latency.
 func (b *callBatch) join(a *Attempt, shortlist []ec2.Offering) *call {
@@ -125,15 +134,18 @@ func (c *call) send(f *Fleet) time.Duration {
 func (a *Attempt) finish() {
 	f := a.f
 	if a.call == nil {
-		a.fail(NoOffering)
+		a.fail(lo.Ternary(a.lacksImage, NoImage, NoOffering))
 		return
 	}
 	offering, refusals := f.Cloud.Fulfil(a.n, a.call.shortlist)
-	f.hide(lo.Map(refusals, func(r ec2.Refusal, _ int) ec2.Market { return r.Market() })...)
+	f.hide(lo.FilterMap(refusals, func(r ec2.Refusal, _ int) (ec2.Market, bool) {
+		return r.Market(), r.Reservation == nil // a reservation is unavailable by its count alone
+	})...)
 	if offering.Model == nil {
 		a.fail(refusals[0].Code)
 		return
 	}
+	a.boot.Image = a.selection.Image(a.n, offering)
 	f.Cloud.Launch(a.n, offering, a.boot)
 	f.updateOutdated(a.n)
 }

@@ -46,15 +46,15 @@ func (f *Fleet) startLearning() {
 
 func (f *Fleet) learnFrom(n *cluster.Node) {
 	taught := f.Pool(n.Pool).Class
-	key := typeAndAMI{n.InstanceType, taught.Seen.AMI}
-	if f.learned[key] || n.Image.AMI != taught.Seen.AMI {
+	key := typeAndAMI{n.InstanceType, taught.Seen.AMISet}
+	if f.learned[key] || n.Image.AMI != taught.Seen.AMIFor(n.InstanceType, n.Shape.Labels) {
 		return
 	}
 	f.learned[key] = true
 	now := f.Cluster.Now()
 	for _, class := range f.Classes {
 		switch {
-		case class.Seen.AMI != key.ami:
+		case class.Seen.AMISet != key.ami:
 		case now < 0: // a starting node, which Karpenter has long known
 			f.listTypesAgain(class)
 		default:
@@ -76,7 +76,7 @@ func (f *Fleet) listTypesAgain(class *Class) {
 
 // listTypes gives a class its Models, with what has been learned for the AMI that Karpenter now launches.
 func (f *Fleet) listTypes(class *Class) {
-	ami := class.Seen.AMI
+	ami := class.Seen.AMISet
 	if last, listed := f.listings[class]; !listed {
 		f.listings[class] = listing{ami, f.Cluster.Seed.For("types-cache", class.Object.Name).Phase(typesCacheLife)}
 	} else if last.ami != ami {

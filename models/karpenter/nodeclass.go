@@ -1,7 +1,6 @@
 package karpenter
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/engine"
-	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 )
 
@@ -27,8 +25,8 @@ const (
 // releases counts the changes in AWS to each CloudResource.
 type releases [Subnets + 1]int
 
-// Class is an EC2NodeClass and what its selectors match. There is no AWS account
-// to ask, so different selector terms are taken to match different resources.
+// Class is an EC2NodeClass and what its selectors match. Where the cloud's
+// Account does not say, different selector terms are taken to match different resources.
 type Class struct {
 	Object *awsv1.EC2NodeClass
 	// Models have the memory that Karpenter has learned. A change makes a new list.
@@ -39,13 +37,7 @@ type Class struct {
 
 	estimated    []*ec2.Model // Models, before anything is learned
 	latest, seen releases
-	defects      map[string]ec2.Defect // by AMI
-}
-
-// Selection is what a class gives to a new node.
-type Selection struct {
-	Hash, AMI, SecurityGroups string
-	Subnets                   []string
+	defects      map[string]ec2.Defect // by AMISet
 }
 
 // ApplyClass creates or replaces a node class. An edit takes effect at once.
@@ -96,7 +88,7 @@ func (f *Fleet) Release(className string, r CloudResource, detectAfter *engine.D
 }
 
 // SetDefect gives the AMI that was last released a defect. An edit that selects another AMI escapes it.
-func (class *Class) SetDefect(d ec2.Defect) { class.defects[class.Latest.AMI] = d }
+func (class *Class) SetDefect(d ec2.Defect) { class.defects[class.Latest.AMISet] = d }
 
 // longestDetection is the life of the caches between AWS and the class's status.
 func (class *Class) longestDetection(r CloudResource) time.Duration {
@@ -123,51 +115,7 @@ func (class *Class) longestDetection(r CloudResource) time.Duration {
 }
 
 func (f *Fleet) resolve(class *Class) {
-	class.Latest, class.Seen = class.selection(class.latest), class.selection(class.seen)
+	class.Latest, class.Seen = f.selection(class.Object, class.latest), f.selection(class.Object, class.seen)
 	f.listTypes(class)
 	f.changed()
-}
-
-func (class *Class) selection(r releases) Selection {
-	spec := &class.Object.Spec
-	return Selection{
-		Hash:           class.Object.Hash(nil),
-		AMI:            "ami-" + digest(identify(spec.AMISelectorTerms, r[AMI])...),
-		SecurityGroups: "sg-" + digest(identify(spec.SecurityGroupSelectorTerms, r[SecurityGroups])...),
-		Subnets:        identify(spec.SubnetSelectorTerms, r[Subnets]),
-	}
-}
-
-// identify names the resource that each term matches, in an order of its own.
-func identify[Term awsv1.AMISelectorTerm | awsv1.SecurityGroupSelectorTerm | awsv1.SubnetSelectorTerm](terms []Term,
-	release int) (ids []string) {
-	for _, term := range terms {
-		ids = append(ids, digest(string(lo.Must(json.Marshal(term))), fmt.Sprint(release)))
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
-func digest(parts ...string) string { return cluster.UID(engine.Seed(0).For(parts...)).String() }
-
-// Image is what a node launched now would get.
-func (s *Selection) Image(n *cluster.Node) cluster.Image {
-	return cluster.Image{
-		ClassHash: s.Hash, AMI: s.AMI, SecurityGroups: s.SecurityGroups, Subnet: s.Subnets[n.Ordinal%len(s.Subnets)],
-	}
-}
-
-// DriftOf gives the provider's reason to call a node drifted, or "".
-func (s *Selection) DriftOf(image cluster.Image) string {
-	switch {
-	case image.ClassHash != s.Hash:
-		return "NodeClassDrift"
-	case image.AMI != s.AMI:
-		return "AMIDrift"
-	case image.SecurityGroups != s.SecurityGroups:
-		return "SecurityGroupDrift"
-	case !slices.Contains(s.Subnets, image.Subnet):
-		return "SubnetDrift"
-	}
-	return ""
 }

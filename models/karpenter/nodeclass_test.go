@@ -30,7 +30,7 @@ func TestClassEditsThatDrift(t *testing.T) {
 		f := newFleet(1, karpenter.Defaults())
 		n := f.adopt()
 		f.ApplyClass(nodeClass(spec))
-		assert.Equal(t, want, f.pool.Class.Seen.DriftOf(n.Image), spec)
+		assert.Equal(t, want, f.pool.Class.Seen.DriftOf(n), spec)
 		assert.Equal(t, want != "", n.Outdated, spec)
 	}
 }
@@ -45,11 +45,11 @@ func TestAReleaseOutdatesAtOnceButIsSeenLater(t *testing.T) {
 		assert.True(t, old.Outdated, reason)
 
 		f.world.Run(time.Minute - 1)
-		assert.Empty(t, f.pool.Class.Seen.DriftOf(old.Image), reason)
+		assert.Empty(t, f.pool.Class.Seen.DriftOf(old), reason)
 		assert.True(t, f.launch(t, f.claim()).Outdated, "%s: a launch still gets the old one", reason)
 
 		f.world.Run(1)
-		assert.Equal(t, reason, f.pool.Class.Seen.DriftOf(old.Image))
+		assert.Equal(t, reason, f.pool.Class.Seen.DriftOf(old))
 		assert.False(t, f.launch(t, f.claim()).Outdated, reason)
 	}
 }

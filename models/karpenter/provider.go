@@ -3,6 +3,8 @@ package karpenter
 import (
 	"time"
 
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
@@ -24,6 +26,11 @@ type provider struct {
 
 func (f *Fleet) startProvider() {
 	f.hidden, f.hiddenUntil = ec2.Hidden{}, map[ec2.Market]time.Duration{}
+	f.OnOwn(func(e cluster.Event) {
+		if e.Node.CapacityType == karpv1.CapacityTypeReserved {
+			f.offeringsChanged()
+		}
+	}, cluster.Launched, cluster.InstanceGone)
 	if !f.InterruptionQueue {
 		return
 	}
@@ -42,7 +49,7 @@ func (f *Fleet) startProvider() {
 // Hidden is the offerings that Karpenter believes to be unavailable. The set is kept up to date in place.
 func (f *Fleet) Hidden() ec2.Hidden { return f.hidden }
 
-// OnHidden calls fn after each change to the hidden offerings.
+// OnHidden calls fn after each change to the hidden offerings, or to the room in a reservation.
 func (f *Fleet) OnHidden(fn func()) { f.offeringsSeen = append(f.offeringsSeen, fn) }
 
 func (f *Fleet) hide(markets ...ec2.Market) {
@@ -64,8 +71,12 @@ func (f *Fleet) updateHidden(markets []ec2.Market) {
 		changed = f.hidden.Set(m, f.Cluster.Now() < f.hiddenUntil[m]) || changed
 	}
 	if changed {
-		for _, fn := range f.offeringsSeen {
-			fn()
-		}
+		f.offeringsChanged()
+	}
+}
+
+func (f *Fleet) offeringsChanged() {
+	for _, fn := range f.offeringsSeen {
+		fn()
 	}
 }

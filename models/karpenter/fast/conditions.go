@@ -51,7 +51,7 @@ func (e *Engine) updateConditions(c *claim) {
 	if n.Drifted == "" {
 		c.DriftedAt = cluster.Second(now)
 	}
-	e.c.SetDrifted(n, cmp.Or(pool.DriftOf(n), pool.Class.Seen.DriftOf(n.Image)))
+	e.c.SetDrifted(n, cmp.Or(pool.DriftOf(n), pool.Class.Seen.DriftOf(n)))
 
 	after := pool.Object.Spec.Disruption.ConsolidateAfter.Duration
 	eligible := after != nil && !pool.Static() && n.Reached(cluster.Initialized)

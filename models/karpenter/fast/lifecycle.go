@@ -127,7 +127,7 @@ func (e *Engine) reconcile(c *claim) {
 			Labels: karpenter.ClaimLabels(n, order.Requirements()),
 			Taints: c.Spec.Spec.Taints, StartupTaints: c.Spec.Spec.StartupTaints,
 		}
-		e.launch(c, e.fleet.BeginLaunch(n, order.Template.Class, order.Choice(e.fleet.Cloud), boot))
+		e.launch(c, e.fleet.BeginLaunch(n, order.Template.Class, order.Choice(e.fleet), boot))
 	case n.Reached(cluster.Registered) && !n.Present(): // garbage collection takes it
 	case !n.Present():
 		if deadline := n.CreatedAt + karpenter.RegistrationTimeout; e.loop.Now() < deadline {
@@ -150,7 +150,7 @@ func (e *Engine) launch(c *claim, a *karpenter.Attempt) {
 		c.order = nil
 		e.unlaunched--
 		e.soon(c.conditions)
-	case a.Code != ec2.Throttled || e.loop.Now() >= c.CreatedAt+e.launchTimeout():
+	case !a.Retriable() || e.loop.Now() >= c.CreatedAt+e.launchTimeout():
 		e.delete(c)
 	default:
 		// The first failure is written to the claim's status, and that brings the controller back without a back-off.

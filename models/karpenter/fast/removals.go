@@ -14,9 +14,16 @@ import (
 func (e *Engine) startRemovals() {
 	e.fleet.OnOwn(func(ev cluster.Event) {
 		e.loop.After(0, func() {
-			if !ev.Node.Reached(cluster.ClaimGone) {
-				e.delete(e.claims[ev.Node.ID])
+			if ev.Node.Reached(cluster.ClaimGone) {
+				return
 			}
+			c := e.claims[ev.Node.ID]
+			// The provider keeps a deadline that the claim already has.
+			if e.fleet.Forces(ev) && (!c.Reached(cluster.ClaimDeleting) || c.deadline() == engine.Never) {
+				c.forcedAt = new(cluster.Second(ev.At))
+				e.stepAtNextPoll(c, ev.At)
+			}
+			e.delete(c)
 		})
 	}, cluster.RemovalRequested)
 

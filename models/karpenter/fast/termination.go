@@ -38,7 +38,7 @@ type drain struct {
 	steps    int
 	holding  bool           // it has pods that are not yet terminating
 	ending   bool           // it has asked for the instance's end
-	forcedAt *time.Duration // by a repair
+	forcedAt *time.Duration // by a repair or a failed status check
 }
 
 func (e *Engine) startTermination() {

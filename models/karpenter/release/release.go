@@ -68,6 +68,13 @@ type Behavior struct {
 	// EmptyMeansNoPods calls a node empty only if it has no pod to move, whatever the pods' eviction costs
 	// (disruption/emptiness.go, types.go).
 	EmptyMeansNoPods bool
+
+	// IgnoresStatusChecks keeps an instance that fails EC2's status checks (the provider's interruption).
+	IgnoresStatusChecks bool
+	// DrainsImpairedInstances deletes such an instance's claim without force (the provider's interruption/utils.go).
+	DrainsImpairedInstances bool
+	// ReservedCapacityOff is the default of that feature gate (pkg/operator/options).
+	ReservedCapacityOff bool
 }
 
 // For gives a version's behaviour.
@@ -101,5 +108,9 @@ func For(v Version) Behavior {
 		ConsolidatesOntoRecentNodes:      v.before(14, 0),
 		ConsolidatesLeastDisruptiveFirst: v.before(14, 0),
 		EmptyMeansNoPods:                 v.before(14, 0) || !v.before(15, 2),
+
+		IgnoresStatusChecks:     v.before(12, 0),
+		DrainsImpairedInstances: v.before(12, 2),
+		ReservedCapacityOff:     v.before(6, 0),
 	}
 }

@@ -60,7 +60,7 @@ func (h *Host) mirrorWorld() {
 	}, cluster.PDBDeleted)
 	c.On(func(e cluster.Event) { h.mirrorNode(e.Node) }, cluster.NodeCreated, cluster.NodeReady, cluster.ConditionChanged,
 		cluster.TaintAdded, cluster.TaintRemoved, cluster.NodeGone)
-	c.On(func(e cluster.Event) { h.loop.After(0, func() { h.deleteClaim(e.Node) }) }, cluster.RemovalRequested)
+	c.On(func(e cluster.Event) { h.loop.After(0, func() { h.deleteClaim(e.Node, h.fleet.Forces(e)) }) }, cluster.RemovalRequested)
 	c.On(func(e cluster.Event) { h.mirrorPod(e.Pod) },
 		cluster.PodCreated, cluster.PodUnschedulable, cluster.PodNominated, cluster.PodBound,
 		cluster.PodRunning, cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted,
@@ -120,10 +120,13 @@ func (h *Host) mirrorClass(class *karpenter.Class) {
 	next := class.Object.DeepCopy()
 	next.Generation = 1
 	next.Annotations = map[string]string{awsv1.AnnotationEC2NodeClassHash: class.Seen.Hash}
-	next.Status.AMIs = []awsv1.AMI{{ID: class.Seen.AMI}}
+	next.Status.AMIs = []awsv1.AMI{{ID: class.Seen.AMISet}}
 	next.Status.SecurityGroups = []awsv1.SecurityGroup{{ID: class.Seen.SecurityGroups}}
-	for _, id := range class.Seen.Subnets {
-		next.Status.Subnets = append(next.Status.Subnets, awsv1.Subnet{ID: id})
+	for _, subnet := range class.Seen.Subnets {
+		next.Status.Subnets = append(next.Status.Subnets, awsv1.Subnet{ID: subnet.ID})
+	}
+	for _, id := range class.Seen.Reservations {
+		next.Status.CapacityReservations = append(next.Status.CapacityReservations, awsv1.CapacityReservation{ID: id})
 	}
 	next.Status.Conditions = []status.Condition{
 		{Type: status.ConditionReady, Status: metav1.ConditionTrue, ObservedGeneration: 1},
@@ -131,6 +134,7 @@ func (h *Host) mirrorClass(class *karpenter.Class) {
 	for _, step := range []string{
 		awsv1.ConditionTypeAMIsReady, awsv1.ConditionTypeSubnetsReady, awsv1.ConditionTypeSecurityGroupsReady,
 		awsv1.ConditionTypeInstanceProfileReady, awsv1.ConditionTypeValidationSucceeded, awsv1.ConditionTypePlacementGroupReady,
+		awsv1.ConditionTypeCapacityReservationsReady,
 	} {
 		next.Status.Conditions = append(next.Status.Conditions,
 			status.Condition{Type: step, Status: metav1.ConditionTrue, ObservedGeneration: 1})

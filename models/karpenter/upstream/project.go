@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/awslabs/operatorpkg/status"
 	"github.com/samber/lo"
@@ -46,11 +47,19 @@ func (h *Host) publish() {
 
 // deleteClaim is a deletion from outside Karpenter. Deleting the Node instead
 // comes to the same, one API call later.
-func (h *Host) deleteClaim(n *cluster.Node) {
-	if claim := h.store.claims.objects[n.Name]; claim != nil {
-		_ = h.store.Delete(h.ctx, claim)
-		h.publish()
+func (h *Host) deleteClaim(n *cluster.Node, forced bool) {
+	claim, exists := h.store.claims.objects[n.Name].(*karpv1.NodeClaim)
+	if !exists {
+		return
 	}
+	const deadline = karpv1.NodeClaimTerminationTimestampAnnotationKey
+	if forced && claim.Annotations[deadline] == "" {
+		claim = claim.DeepCopy()
+		claim.Annotations = lo.Assign(claim.Annotations, map[string]string{deadline: h.clock.Now().Format(time.RFC3339)})
+		h.mirror(claim)
+	}
+	_ = h.store.Delete(h.ctx, claim)
+	h.publish()
 }
 
 // announceRemovals gives the reason for the claims that a controller has just deleted.

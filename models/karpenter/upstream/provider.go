@@ -58,17 +58,18 @@ func (p *provider) Create(_ context.Context, claim *karpv1.NodeClaim) (*karpv1.N
 	fleet, n := p.h.fleet, p.h.nodes[claim.Name]
 	class := fleet.Class(claim.Spec.NodeClassRef.Name)
 	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
-	choice := fleet.Cloud.ChoiceFor(class.Models, requirements, cluster.ResourcesOf(claim.Spec.Resources.Requests))
+	models := fleet.Models(fleet.Pool(n.Pool), class)
+	choice := fleet.Cloud.ChoiceFor(models, requirements, cluster.ResourcesOf(claim.Spec.Resources.Requests))
 	launch := fleet.BeginLaunch(n, class, choice,
 		ec2.Boot{Labels: claim.Labels, Taints: claim.Spec.Taints, StartupTaints: claim.Spec.StartupTaints})
 	for wait := launch.Step(); wait > 0; wait = launch.Step() {
 		p.h.clock.Sleep(wait)
 	}
-	switch launch.Code {
-	case "":
+	switch {
+	case launch.Code == "":
 		return p.describe(n), nil
-	case ec2.Throttled:
-		return nil, cloudprovider.NewCreateError(errors.New(launch.Code), launch.Code, "The request limit was exceeded")
+	case launch.Retriable():
+		return nil, cloudprovider.NewCreateError(errors.New(launch.Code), launch.Code, "The launch failed")
 	}
 	return nil, cloudprovider.NewInsufficientCapacityError(errors.New(launch.Code))
 }
@@ -113,7 +114,7 @@ func (p *provider) List(context.Context) (claims []*karpv1.NodeClaim, _ error) {
 
 func (p *provider) IsDrifted(_ context.Context, claim *karpv1.NodeClaim) (cloudprovider.DriftReason, error) {
 	n := p.h.nodes[claim.Name]
-	return cloudprovider.DriftReason(p.h.fleet.Pool(n.Pool).Class.Seen.DriftOf(n.Image)), nil
+	return cloudprovider.DriftReason(p.h.fleet.Pool(n.Pool).Class.Seen.DriftOf(n)), nil
 }
 
 // GetInstanceTypes leaves out the types that the pool neither allows nor runs.
@@ -136,7 +137,7 @@ func (p *provider) GetInstanceTypes(_ context.Context, object *karpv1.NodePool) 
 		}
 	}
 	var types []*cloudprovider.InstanceType
-	for _, m := range pool.Class.Models {
+	for _, m := range p.h.fleet.Models(pool, pool.Class) {
 		// A claim from before an edit may yet launch a type that the pool no longer allows.
 		if wanted[m.Name] || anyType {
 			types = append(types, p.instanceType(m))
@@ -151,17 +152,13 @@ func (p *provider) instanceType(m *ec2.Model) *cloudprovider.InstanceType {
 	in := func(key string, values ...string) *scheduling.Requirement {
 		return scheduling.NewRequirement(key, corev1.NodeSelectorOpIn, values...)
 	}
-	capacityTypes := []string{karpv1.CapacityTypeOnDemand}
-	if m.Spot {
-		capacityTypes = append(capacityTypes, karpv1.CapacityTypeSpot)
-	}
 	reserved := m.Capacity
 	reserved.Sub(&m.Allocatable)
 	it := &cloudprovider.InstanceType{
 		Name: m.Name, Capacity: m.Capacity.List(), Overhead: &cloudprovider.InstanceTypeOverhead{KubeReserved: reserved.List()},
 		Requirements: scheduling.NewRequirements(
-			in(corev1.LabelTopologyZone, cloud.Zones...), in(awsv1.LabelTopologyZoneID, cloud.AllZoneIDs()...),
-			in(karpv1.CapacityTypeLabelKey, capacityTypes...)),
+			in(corev1.LabelTopologyZone, m.Zones...), in(awsv1.LabelTopologyZoneID, cloud.IDsOf(m.Zones)...),
+			in(karpv1.CapacityTypeLabelKey, m.CapacityTypes()...)),
 	}
 	for _, key := range ec2.ModelLabels {
 		if values := m.Values(key); values != nil {
@@ -170,16 +167,26 @@ func (p *provider) instanceType(m *ec2.Model) *cloudprovider.InstanceType {
 			it.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
 		}
 	}
-	for _, zone := range cloud.Zones {
-		for _, capacityType := range capacityTypes {
-			it.Offerings = append(it.Offerings, &cloudprovider.Offering{
-				Available: !p.h.fleet.Hidden().Has(ec2.Market{Type: m.Type, Zone: zone, CapacityType: capacityType}),
-				Price:     cloud.PriceOf(m.Type, capacityType),
-				Requirements: scheduling.NewRequirements(
-					in(corev1.LabelTopologyZone, zone), in(awsv1.LabelTopologyZoneID, cloud.ZoneID(zone)),
-					in(karpv1.CapacityTypeLabelKey, capacityType)),
-			})
-		}
+	for _, o := range m.OfferingsIn(cloud.Zones) {
+		it.Offerings = append(it.Offerings, p.offering(o))
 	}
 	return it
+}
+
+func (p *provider) offering(o ec2.Offering) *cloudprovider.Offering {
+	cloud := p.h.fleet.Cloud
+	offering := &cloudprovider.Offering{
+		Available:    !o.Incompatible && slices.Contains(o.Zones, o.Zone) && !p.h.fleet.Hidden().Has(o.Market()),
+		Price:        cloud.Quote(o),
+		Requirements: scheduling.NewLabelRequirements(o.OwnLabels()),
+	}
+	if o.Reservation != nil {
+		offering.ReservationCapacity = cloud.Occupancy.Spare(o.Reservation)
+		offering.Available = offering.Available && offering.ReservationCapacity > 0
+	} else if len(o.Reservations) > 0 { // otherwise the type itself lacks these labels
+		for _, key := range ec2.ReservationLabels {
+			offering.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
+		}
+	}
+	return offering
 }

@@ -37,7 +37,7 @@ func TestWarnings(t *testing.T) {
 		"the pod's spec.priorityClassName":                          {Pool, annotated("critical-pod")},
 		"tolerate node.kubernetes.io/not-ready":                     {Pool, InPod("tolerations: [{key: node.alpha.kubernetes.io/notReady, operator: Exists}]")},
 		"successor is node.kubernetes.io/unreachable":               {Pool + "      taints: [{key: node.alpha.kubernetes.io/unreachable, effect: NoExecute}]", Web},
-		"Capacity reservations":                                     {Pool, Web, Class + "  capacityReservationSelectorTerms: [{id: cr-1}]"},
+		"Capacity reservations of unknown":                          {Pool, Web, Class + "  capacityReservationSelectorTerms: [{id: cr-1}]"},
 		"killed after 30s, p95 of startup 3m": {
 			Drift + `workloads: [{target: "*", startup: {p50: 30s, p95: 3m}}]`, Pool, InContainer("livenessProbe: {initialDelaySeconds: 10}") + probe,
 		},

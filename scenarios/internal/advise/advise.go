@@ -116,19 +116,25 @@ func (a *adviser) assumeSpotDiscount() {
 }
 
 func (a *adviser) whyNoLaunch(needs scheduling.Requirements, class *manifest.Object) string {
-	cloud := a.Scenario.Cloud
+	cloud, reason := a.Scenario.Cloud, "no instance type meets its requirements"
 	// Sizing the whole catalogue for every pool would slow each cell of a sweep.
 	for types := range slices.Chunk(a.Scenario.Cloud.Types, 64) {
 		cloud.Types = types
 		choice := cloud.ChoiceFor(cloud.Models(class.NodeClass), needs, cluster.Resources{})
 		if len(choice.Zones) == 0 {
-			return "it allows none of cloud.zones"
+			return "it allows none of cloud.zones in which its class has a subnet"
+		}
+		switch {
+		case !choice.OnDemand && !choice.Spot:
+			reason = "it allows only reserved capacity, and no reservation suits it"
+		case slices.ContainsFunc(choice.Models, func(m *ec2.Model) bool { return m.Incompatible || m.LacksImage }):
+			reason = "its class rules out its instance types, or has no AMI for them"
 		}
 		if cloud.Cheapest(choice).Model != nil {
 			return ""
 		}
 	}
-	return "no instance type meets its requirements"
+	return reason
 }
 
 func (a *adviser) adviseOnGroups() {
@@ -141,8 +147,14 @@ func (a *adviser) adviseOnGroups() {
 	}
 	rollsAll := slices.ContainsFunc(s.Events, func(e spec.Event) bool { return e.StartsDrift() && (e.Name != "drift" || !s.HasKarpenter()) })
 	breaks := slices.ContainsFunc(s.Events, func(e spec.Event) bool { return e.Name == "zoneOutage" || e.Name == "failNodes" })
+	impairs := slices.ContainsFunc(s.Events, func(e spec.Event) bool {
+		failure, fails := e.Action.(spec.FailNodes)
+		return fails && failure.Impaired
+	})
 	for _, g := range s.Groups {
-		if breaks {
+		if impairs {
+			a.WarnOf(g.Ref(), "An Auto Scaling group replaces an impaired instance, which is not modelled: %s.")
+		} else if breaks {
 			a.AssumeOf(g.Ref(), "A broken node passes EC2's health checks, so its Auto Scaling group does not replace it: %s.")
 		}
 		if rollsAll {

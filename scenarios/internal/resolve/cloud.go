@@ -12,6 +12,7 @@ import (
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/karpenter/release"
 )
 
 // cloud is EC2 as the Scenario has it, with the means to look up what other parts name in it.
@@ -22,10 +23,11 @@ type cloud struct {
 	notes        *manifest.Notes
 }
 
-func readCloud(doc *document.Scenario, h *history, notes *manifest.Notes) *cloud {
+func readCloud(doc *document.Scenario, h *history, behavior release.Behavior, notes *manifest.Notes) *cloud {
 	written, c := doc.Cloud, &cloud{notes: notes}
 	c.Latency = readLatency(written.Latency, h, notes)
-	c.readZones(written.Zones, zonesNamed(doc.Nodes, h))
+	named := zonesNamed(doc.Nodes, h)
+	c.readZones(written.Zones, named)
 	c.StartupTaints = readStartupTaints(written.StartupTaints, h, notes)
 	c.Types = ec2.Catalogue()
 	if written.InstanceTypes.Given() {
@@ -47,6 +49,14 @@ func readCloud(doc *document.Scenario, h *history, notes *manifest.Notes) *cloud
 		assumeQueue(doc, h, notes)
 	} else if !written.InstanceTypes.Given() && slices.ContainsFunc(h.pools(), (*manifest.Object).AllowsSpot) {
 		notes.Assume("Only events interrupt spot instances (cloud.spotInterruptions).")
+	}
+	if h.faults.Len() == 0 {
+		classes := c.classesInUse(doc.Nodes, h)
+		c.readSubnets(classes, named.required.names)
+		c.readAMIs(classes, h)
+		gates := doc.Karpenter.FeatureGates
+		c.readReservations(written.CapacityReservations, classes, gates.ReservedCapacity.Or(!behavior.ReservedCapacityOff))
+		c.readOverlays(classes, h, gates.NodeOverlay.Value)
 	}
 	return c
 }

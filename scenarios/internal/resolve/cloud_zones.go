@@ -82,7 +82,7 @@ func (c *cloud) zoneAmong(written document.Source, allowed []string) string {
 	if !written.Given() {
 		return ""
 	}
-	i := slices.Index(c.AllZoneIDs(), written.Text())
+	i := slices.Index(c.IDsOf(c.Zones), written.Text())
 	if i >= 0 && c.Zones[i] != written.Text() && slices.Contains(allowed, c.Zones[i]) {
 		c.assumeZoneIDs()
 		return c.Zones[i]
@@ -130,10 +130,8 @@ func (named *namedZones) show(name, id string) {
 func zonesNamed(nodes document.List[document.Nodes], h *history) *namedZones {
 	named := &namedZones{}
 	for _, o := range h.versions {
-		if o.NodeClass != nil {
-			for _, subnet := range o.Value(h.faults).Get("status", "subnets").List() {
-				named.show(subnet.Get("zone").Text, subnet.Get("zoneID").Text)
-			}
+		for _, subnet := range o.Selected.Subnets {
+			named.show(subnet.Zone, subnet.ZoneID)
 		}
 	}
 	named.hasSubnets = len(named.shown) > 0

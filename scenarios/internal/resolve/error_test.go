@@ -30,7 +30,7 @@ func TestBadScenario(t *testing.T) {
 		{"karpenter: {driftInterval: 7m}", "karpenter.driftInterval", "use 6m or 10m, or `pacing: cooldown`"},
 		{"karpenter: {driftInterval: 30s}", "karpenter.driftInterval", "use 2m, or"},
 		{"karpenter: {pollInterval: 10ms}", "karpenter.pollInterval", "1s to 1h"},
-		{"karpenter: {featureGates: {NodeOverlay: true}}", "karpenter.featureGates.NodeOverlay", "not modelled"},
+		{"karpenter: {featureGates: {CapacityBuffer: true}}", "karpenter.featureGates.CapacityBuffer", "not modelled"},
 		{"cloud: {zones: []}", "cloud.zones", "at least one"},
 		{"cloud: {zones: [a, a]}", "cloud.zones[1]", "twice"},
 		{"cloud: {spotDiscount: 0.6}", "cloud.spotDiscount", "60%"},

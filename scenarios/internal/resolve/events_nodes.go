@@ -41,8 +41,15 @@ func (s *script) failNodes(a *document.FailNodes) spec.Event {
 	if a.For.Given() {
 		what += " for " + units.Short(a.For.Value)
 	}
+	failure, impaired := cluster.NodeFailure(a.Mode.Value), a.Mode.Value == "impaired"
+	if impaired {
+		failure = cluster.Unreachable
+	} else if failure == cluster.Unreachable && s.history.hasKarpenter() {
+		s.notes.Assume("Unreachable nodes pass EC2's status checks. For a dead instance, which fails them " +
+			"and which Karpenter deletes from 1.12 on, write `mode: impaired`.")
+	}
 	return s.onNodes(a.Nodes, what, func(nodes *spec.Selection) spec.Action {
-		return spec.FailNodes{Nodes: nodes, Failure: cluster.NodeFailure(a.Mode.Value), For: a.For.Value}
+		return spec.FailNodes{Nodes: nodes, Failure: failure, Impaired: impaired, For: a.For.Value}
 	})
 }
 

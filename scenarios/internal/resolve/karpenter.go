@@ -16,9 +16,6 @@ import (
 func readKarpenter(doc document.Karpenter, objects manifest.Catalog, notes *manifest.Notes) karpenter.Settings {
 	version := readVersion(doc.Version, objects, notes)
 	pacing, gates := karpenter.Pacing(doc.Pacing.Value), doc.FeatureGates
-	if gates.NodeOverlay.Value {
-		gates.NodeOverlay.Fail("NodeOverlay is not modelled; set the gate to false")
-	}
 	if gates.CapacityBuffer.Value {
 		gates.CapacityBuffer.Fail("CapacityBuffer is not modelled; set the gate to false")
 	}

@@ -51,6 +51,8 @@ func checkFeatures(objects []*manifest.Object, version release.Version, faults *
 	for _, o := range objects {
 		spec := o.Value(faults).Get("spec")
 		switch {
+		case o.NodeOverlay != nil:
+			needs(release.NodeOverlays, true, spec)
 		case o.NodeClass != nil:
 			reservations := spec.Get("capacityReservationSelectorTerms")
 			needs(release.CapacityReservations, reservations.Given(), reservations)

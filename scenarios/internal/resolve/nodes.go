@@ -142,6 +142,7 @@ func joinPool(nodes *spec.Nodes, entry document.Nodes, h *history, cloud *cloud,
 		return
 	}
 	checkSoldAs(entry.CapacityType, model)
+	driftFromClass(nodes, model, class, notes)
 	needs := pool.Requirements()
 	switch at, what, label := ruledOut(*nodes, entry, model, needs, cloud); {
 	case label == "" || nodes.Drifted:
@@ -153,6 +154,24 @@ func joinPool(nodes *spec.Nodes, entry document.Nodes, h *history, cloud *cloud,
 	}
 	if limit := pool.NodePool.Spec.Template.Spec.ExpireAfter.Duration; limit != nil && nodes.Age != nil && *nodes.Age >= *limit {
 		notes.WarnOf(pool.Ref(), "Starting nodes are older than their pool's expireAfter, so they expire at 0s, outside any budget: %s.")
+	}
+}
+
+// driftFromClass has nodes start drifted if their class has no subnet, AMI or reservation for them.
+func driftFromClass(nodes *spec.Nodes, model *ec2.Model, class *manifest.Object, notes *manifest.Notes) {
+	holds := func(r *ec2.Reservation) bool { return r.Zone == cmp.Or(nodes.Zone, r.Zone) }
+	lacks := ""
+	switch {
+	case nodes.CapacityType == karpv1.CapacityTypeReserved && !slices.ContainsFunc(model.Reservations, holds):
+		lacks, nodes.CapacityType = "reservation for "+model.Name, karpv1.CapacityTypeOnDemand
+	case nodes.Zone != "" && !slices.Contains(model.Zones, nodes.Zone):
+		lacks = "subnet in " + nodes.Zone
+	case model.LacksImage:
+		lacks = "AMI for " + model.Name
+	}
+	if lacks != "" && !nodes.Drifted {
+		nodes.Drifted = true
+		notes.WarnOf(class.Ref()+" has no "+lacks, "Some nodes start drifted: %s.")
 	}
 }
 
@@ -184,7 +203,7 @@ func ruledOut(
 		return entry.Zone.Source, cmp.Or(nodes.Zone, "each of cloud.zones"), label
 	case nodes.CapacityType != "" && !needs.Get(karpv1.CapacityTypeLabelKey).Has(nodes.CapacityType):
 		return entry.CapacityType.Source, nodes.CapacityType, karpv1.CapacityTypeLabelKey
-	case !choice.OnDemand && (!choice.Spot || !model.Spot):
+	case !choice.OnDemand && (!choice.Spot || !model.Spot) && (!choice.Reserved || len(model.Reservations) == 0):
 		return entry.InstanceType.Source, "every offering of " + nodes.InstanceType, karpv1.CapacityTypeLabelKey
 	}
 	return at, "", ""

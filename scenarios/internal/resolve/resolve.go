@@ -37,7 +37,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	history := newHistory(objects, s.Karpenter, notes, faults)
 	events, references := readEvents(doc, span, history, in.Namespace, notes)
 	// The default zones are those that any manifest names, so the cloud comes after the events that apply some.
-	cloud := readCloud(doc, history, notes)
+	cloud := readCloud(doc, history, s.Karpenter.Behavior, notes)
 	s.Groups = readNodeGroups(doc.ClusterAutoscaler.NodeGroups, history, cloud, notes)
 	references.check(history, cloud, s.Groups)
 	s.Autoscaler = readAutoscaler(doc.ClusterAutoscaler, history, s.Groups, notes)

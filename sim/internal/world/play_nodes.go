@@ -61,6 +61,12 @@ func (w *World) failNodes(e *spec.Event, a spec.FailNodes) {
 		if a.For > 0 {
 			w.Loop.After(a.For, mend)
 		}
+		if a.Impaired {
+			passChecks := w.Fleet.Impair(n)
+			if a.For > 0 {
+				w.Loop.After(a.For, passChecks)
+			}
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/internal/spec"
@@ -119,19 +118,19 @@ func (w *World) offeringFor(pool *karpenter.Pool, group spec.Nodes) (ec2.Offerin
 	if group.Drifted {
 		needs = scheduling.NewRequirements()
 	}
-	models := slices.DeleteFunc(slices.Clone(pool.Class.Models), func(m *ec2.Model) bool {
-		return m.Name != group.InstanceType
-	})
-	choice := cloud.ChoiceFor(models, needs, cluster.Resources{})
-	choice.Spot = choice.Spot && group.CapacityType != karpv1.CapacityTypeOnDemand
-	choice.OnDemand = choice.OnDemand && group.CapacityType != karpv1.CapacityTypeSpot
-	offering := cloud.Cheapest(choice)
+	var (
+		offering ec2.Offering
+		zones    []string
+	)
+	if model, found := lo.Find(pool.Class.Models, func(m *ec2.Model) bool { return m.Name == group.InstanceType }); found {
+		offering, zones = cloud.Running(model, needs, group.CapacityType)
+	}
 	if offering.Model == nil {
 		return offering, nil, fmt.Errorf("%s: nodes: NodePool %s cannot launch a %s in any zone or capacity type "+
 			"that it allows; choose another type, or widen its requirements",
 			group.Where, pool.Name, group.InstanceType)
 	}
-	return offering, choice.Zones, nil
+	return offering, zones, nil
 }
 
 // placeListedPods takes pods that have an age as found. They may have come before a DaemonSet

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -56,6 +57,9 @@ type Template struct {
 	overhead         []cluster.Resources     // of the DaemonSets that would run on each
 	ports            [][]scheduling.HostPort
 	largest          cluster.Resources // capacity
+
+	reserves       bool // some of its models have reservations
+	quotedAsBilled bool // no overlay or reservation bears on their prices
 
 	limited   bool
 	limits    cluster.Resources
@@ -125,7 +129,7 @@ func (p *Planner) Template(pool string) *Template {
 
 func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 	t := &Template{
-		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classModels: pool.Class.Models,
+		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classModels: p.fleet.Models(pool, pool.Class),
 		taints:  p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints),
 		limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
 	}
@@ -136,7 +140,9 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 		t.methods[m] = t.uses(m)
 	}
 	requirements := pool.ClaimRequirements()
-	t.models = ec2.Meeting(pool.Class.Models, requirements)
+	t.models = ec2.Meeting(t.classModels, requirements)
+	t.reserves = slices.ContainsFunc(t.models, func(m *ec2.Model) bool { return len(m.Reservations) > 0 })
+	t.quotedAsBilled = lo.EveryBy(t.models, (*ec2.Model).QuotedAsBilled)
 	slices.SortFunc(t.models, byPrice)
 	t.overhead, t.ports = make([]cluster.Resources, len(t.models)), make([][]scheduling.HostPort, len(t.models))
 	for r, name := range cluster.ResourceNames {
@@ -163,13 +169,13 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 // addOverhead finds the DaemonSets that would run on each of a pool's types.
 func (p *Planner) addOverhead(t *Template) {
 	everything := t.root.choice
-	everything.Hidden = nil // the overhead stays cached when the hidden offerings change
+	everything.Hidden, everything.Occupancy = nil, nil // the overhead stays cached when those change
 	for _, d := range p.daemons {
 		if !d.toleratesHard(t.taints) {
 			continue
 		}
 		// In the catalogue's order, which decides when an alternative is dropped.
-		for _, m := range t.Class.Models {
+		for _, m := range t.classModels {
 			i, allowed := slices.BinarySearchFunc(t.models, m, byPrice)
 			if !allowed || !everything.Offers(m) {
 				continue
@@ -211,13 +217,11 @@ func needsLabel(requirements scheduling.Requirements, key string) bool {
 func (p *Planner) valuesOf(m *ec2.Model, key string) []string {
 	switch {
 	case key == corev1.LabelTopologyZone:
-		return p.fleet.Cloud.Zones
+		return m.Zones
 	case key == awsv1.LabelTopologyZoneID:
-		return p.fleet.Cloud.AllZoneIDs()
-	case key == karpv1.CapacityTypeLabelKey && m.Spot:
-		return []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot}
+		return p.fleet.Cloud.IDsOf(m.Zones)
 	case key == karpv1.CapacityTypeLabelKey:
-		return []string{karpv1.CapacityTypeOnDemand}
+		return m.CapacityTypes()
 	}
 	return m.Values(key)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
 	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -197,7 +198,7 @@ func (s *DecisionChecker) describeLaunch(t *Template, types []string, requiremen
 	if t.Pool.Static() {
 		return "launch in " + t.Pool.Name
 	}
-	under := &labelRequirements{template: t, choice: s.p.fleet.Cloud.ChoiceFor(nil, requirements, cluster.Resources{})}
+	under := &labelRequirements{template: t, choice: s.p.fleet.Cloud.ChoiceFor(t.models, requirements, cluster.Resources{})}
 	price, dearest := map[string]float64{}, 0.0
 	for i, m := range t.models {
 		if slices.Contains(types, m.Name) {
@@ -217,6 +218,9 @@ func (s *DecisionChecker) describeLaunch(t *Template, types []string, requiremen
 	capacityTypes := slices.DeleteFunc([]string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot}, func(c string) bool {
 		return !requirements.Get(karpv1.CapacityTypeLabelKey).Has(c)
 	})
+	if ids, held := requirements[awsv1.LabelCapacityReservationID]; held {
+		capacityTypes = append(capacityTypes, slices.Sorted(slices.Values(ids.Values()))...)
+	}
 	return fmt.Sprintf("launch in %s %v %v one of %v", t.Pool.Name, under.choice.Zones, capacityTypes, types)
 }
 

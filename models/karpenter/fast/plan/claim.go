@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
+	"github.com/driftsim/driftsim/models/karpenter"
 )
 
 // maxTypes is the most instance types that Karpenter lists in a claim, and shortTypeList the same for older releases.
@@ -30,6 +31,7 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 		s.spare = append(s.spare, &target{})
 	}
 	claim := s.spare[len(s.spare)-1]
+	s.deferred = false
 	for _, t := range p.dynamic {
 		*claim = target{reqs: t.root, taints: t.taints, placed: claim.placed[:0]}
 		headroom := &s.headroom[t.index]
@@ -40,6 +42,9 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 			s.limited = s.limited || !slices.ContainsFunc(claim.allowed, func(word uint64) bool { return word != 0 })
 		}
 		if !p.addToClaim(pod, v, claim) {
+			if s.deferred { // a pool of less weight is not tried
+				return nil
+			}
 			continue
 		}
 		if t.limited { // the launch may take any of its types, so the largest is set aside
@@ -100,6 +105,9 @@ func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod,
 	} else if types := t.fitting(allowed, requests); len(types) == 0 || p.typesForMinValues(t, types) < 0 {
 		return false
 	}
+	if t.template.reserves && !p.reserve(claim, t, t.fitting(allowed, requests)) {
+		return false
+	}
 	claim.allowed = allowed
 	p.put(v.podClass, claim, t)
 	return true
@@ -130,7 +138,11 @@ func (p *Planner) order(claim *target) *Order {
 		Template: t.template, reqs: t, types: t.fitting(claim.allowed, &claim.requests),
 		requests: claim.requests, pods: len(claim.placed),
 	}
-	if t.choice.Spot { // some types are not sold as spot, so the order by price may differ
+	if len(claim.reserved) > 0 {
+		t = p.inReservations(t, claim.reserved)
+		o.reqs = t
+	}
+	if t.choice.Spot || !t.template.quotedAsBilled { // the order then differs from that of the on-demand prices
 		p.sortByPrice(t, o.types)
 	}
 	o.types = o.types[:min(len(o.types), lo.Ternary(p.fleet.Behavior.ShortTypeLists, shortTypeList, maxTypes))]
@@ -158,21 +170,24 @@ func (p *Planner) StaticOrder(t *Template) *Order {
 func (o *Order) Requirements() scheduling.Requirements { return o.reqs.requirements }
 
 // Choice is what the claim allows a launch to choose from, given the node class as it is now.
-func (o *Order) Choice(cloud *ec2.Cloud) ec2.Choice {
+func (o *Order) Choice(f *karpenter.Fleet) ec2.Choice {
 	choice := o.reqs.choice
 	choice.Models = lo.Map(o.types, func(i, _ int) *ec2.Model { return o.Template.models[i] })
-	if !slices.Equal(o.Template.Class.Models, o.Template.classModels) {
-		named := slices.DeleteFunc(slices.Clone(o.Template.Class.Models), func(m *ec2.Model) bool {
+	current := f.Models(o.Template.Pool, o.Template.Class)
+	if !slices.Equal(current, o.Template.classModels) {
+		named := slices.DeleteFunc(slices.Clone(current), func(m *ec2.Model) bool {
 			return !slices.ContainsFunc(choice.Models, func(listed *ec2.Model) bool { return listed.Name == m.Name })
 		})
-		return cloud.ChoiceFor(named, o.reqs.requirements, o.requests)
+		return f.Cloud.ChoiceFor(named, o.reqs.requirements, o.requests)
 	}
 	return choice
 }
 
 // cheaperThan keeps the types that cost less, and reports whether enough are left.
 func (p *Planner) cheaperThan(o *Order, price float64) bool {
-	o.types = slices.DeleteFunc(o.types, func(i int) bool { return p.price(o.reqs, i) >= price })
+	o.types = slices.DeleteFunc(o.types, func(i int) bool {
+		return p.fleet.Cloud.WorstQuote(&o.reqs.choice, o.Template.models[i]) >= price
+	})
 	return len(o.types) > 0 && p.typesForMinValues(o.reqs, o.types) >= 0
 }
 

@@ -54,6 +54,9 @@ type Node struct {
 	// terminationGracePeriod stay with it when the pool changes.
 	Spec *karpv1.NodeClaimTemplate
 
+	// Price is what Karpenter takes the node to cost, which hides the price on its bill.
+	Price float64
+
 	NominatedUntil time.Duration
 	DriftedAt      time.Duration
 	IdleSince      time.Duration // consolidateAfter counts from here
@@ -244,7 +247,7 @@ func (p *Planner) refresh() {
 
 // refreshNode recomputes the free room, the movable pods and the disruption cost of one node.
 func (p *Planner) refreshNode(n *Node) {
-	n.dirty, n.cost = false, 1
+	n.dirty, n.cost, n.Price = false, 1, p.fleet.Quote(n.Node)
 	if !n.Grouped {
 		n.pool = p.Template(n.Pool)
 	}

@@ -2,13 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -70,7 +68,7 @@ func (p *Planner) intern(template *Template, requirements scheduling.Requirement
 		t = &labelRequirements{template: template, requirements: requirements}
 		if template != nil {
 			t.choice = p.fleet.Cloud.ChoiceFor(template.models, requirements, cluster.Resources{})
-			t.choice.Hidden = p.fleet.Hidden()
+			t.choice.Hidden, t.choice.Occupancy = p.fleet.Hidden(), p.fleet.Cloud.Occupancy
 			t.minValues = slices.DeleteFunc(requirements.Values(), func(r *scheduling.Requirement) bool {
 				return r.MinValues == nil
 			})
@@ -174,15 +172,9 @@ func (t *labelRequirements) holds(requests *cluster.Resources) bool {
 	return false
 }
 
-// price is what a launch of the type would cost under a claim's requirements.
+// price is the least that a launch of the type would cost under a claim's requirements, as Karpenter reckons.
 func (p *Planner) price(t *labelRequirements, i int) float64 {
-	switch m := t.template.models[i]; {
-	case t.choice.Sells(m, karpv1.CapacityTypeSpot):
-		return p.fleet.Cloud.PriceOf(m.Type, karpv1.CapacityTypeSpot)
-	case t.choice.Sells(m, karpv1.CapacityTypeOnDemand):
-		return m.Price
-	}
-	return math.MaxFloat64
+	return p.fleet.Cloud.BestQuote(&t.choice, t.template.models[i])
 }
 
 // typesForMinValues returns how many of the types, from the first, are needed to meet every minValues. It returns

@@ -26,7 +26,8 @@ type target struct {
 	reqs     *labelRequirements
 	requests cluster.Resources
 	placed   []placement
-	allowed  typeSet // of a claim: the types that limits and host ports leave; nil for all
+	allowed  typeSet  // of a claim: the types that limits and host ports leave; nil for all
+	reserved []string // of a claim: the IDs of the reservations in which it holds a place
 }
 
 type placement struct {
@@ -56,6 +57,7 @@ type simulation struct {
 	failed        bool // a pod that has a node now would have none
 	uninitialized bool // because it would go to a node that is not initialized
 	limited       bool // limits refused a claim
+	deferred      bool // the last pod tried must wait, since other claims hold what is left of a reservation
 }
 
 // simulate places the pending pods, those of leaving nodes and those of the candidates.
@@ -181,6 +183,9 @@ func (p *Planner) place(e queuedPod) *target {
 		}
 		if at := p.onClaim(e.pod, v); at != nil {
 			return at
+		}
+		if s.deferred {
+			return nil
 		}
 		if !skipRecent && !p.tied {
 			v.failedAt = now
