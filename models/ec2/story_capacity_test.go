@@ -157,3 +157,15 @@ func TestWindowsPodsEachTakeAnAddress(t *testing.T) {
 		assert.Equal(t, 3, run.Summary.FinalNodes)
 	})
 }
+
+// Consolidation and limits meet nodes that are booting, whose real size Karpenter does not know yet.
+func TestTheEnginesAgreeWhileConsolidatingNodesOfUnexpectedSize(t *testing.T) {
+	t.Parallel()
+	db := strings.Replace(Deployment("db", 30, "20m"), "Deployment", "StatefulSet", 1)
+	newAMI := Patch("1m", "ec2nodeclass/default", "{spec: {amiSelectorTerms: [{alias: al2023@v20260202}]}}")
+	AssertDecisionsAgree(t, largerThanEstimated(realMemory).Sized(4, 4).Allowing("r5.large, r5.xlarge").Add(db).
+		Consolidating("WhenEmptyOrUnderutilized", "30s").
+		Events(newAMI, "{at: 3m, scale: {target: deployment/web, replicas: 23}}").
+		Set(Pool+"limits={memory: 280Gi}", "statefulset/db:spec.podManagementPolicy=Parallel",
+			"statefulset/db:spec.volumeClaimTemplates=[{metadata: {name: data}}]"))
+}
