@@ -70,9 +70,6 @@ func Preview(ctx context.Context, scenario *scenarios.Scenario) (*result.Preview
 	}
 	s := scenario.Spec()
 	trial := world.Trial{Scenario: s, Engine: world.Fast, Seed: s.Seed}
-	if _, lacks := world.FindEngine(world.Fast.Name, s); lacks != nil {
-		trial.Engine = world.Real
-	}
 	start, err := trial.BuildStart(ctx)
 	if err != nil {
 		return nil, err

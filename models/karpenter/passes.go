@@ -161,6 +161,11 @@ func (p *Passes) wouldRepeat() bool {
 	if p.drifting > 0 && min(p.idle.edge, loop.NextWork()) <= end {
 		return false
 	}
+	if p.fleet.HasBalancedPool() { // only an answer from the cache is sure to be the same
+		return !slices.ContainsFunc(p.asked, func(m Method) bool {
+			return p.searches[m].emptyAt != p.cacheKey || end-p.cacheKey >= ConsolidationMemory
+		})
+	}
 	return len(p.asked) == 0 || end-p.cacheKey < ConsolidationMemory || p.searchedIn == p.idle.Epoch
 }
 

@@ -38,6 +38,7 @@ func (e *Engine) updateConditions(c *claim) {
 	if slices.ContainsFunc(c.podEvents, func(p *cluster.Pod) bool { return !p.Gone }) {
 		c.lastPodEvent = cluster.Second(now)
 		c.IdleSince = c.lastPodEvent
+		e.state.written(&c.claimReads)
 		if !n.Reached(cluster.Initialized) {
 			e.wake(c) // as any write to the claim does
 		}

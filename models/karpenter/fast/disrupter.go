@@ -67,7 +67,10 @@ func (e *Engine) startDisrupter() {
 }
 
 // Synced implements karpenter.Disrupter.
-func (e *Engine) Synced() bool { return e.unlaunched == 0 }
+func (e *Engine) Synced() bool {
+	e.state.catchUp()
+	return e.unlaunched == 0
+}
 
 // CacheKey implements karpenter.Disrupter.
 func (e *Engine) CacheKey() time.Duration {
@@ -105,6 +108,7 @@ func (e *Engine) Pass() (failed bool) {
 }
 
 func (e *Engine) try(m karpenter.Method) []*plan.Plan {
+	e.state.catchUp()
 	p := e.planner
 	var passedOver func(*cluster.Node, cluster.Block)
 	if m.Drifts() {
@@ -138,6 +142,7 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 			simulations = p.Simulations - before
 			if decided != nil {
 				e.loop.Sleep(karpenter.ValidationDelay)
+				e.state.catchUp()
 				before = p.Simulations
 				valid := p.Validate(m, decided)
 				simulations += p.Simulations - before
@@ -166,6 +171,7 @@ func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan
 		if budgets.Left(n) == 0 || n.Leaving() {
 			continue
 		}
+		e.state.catchUp()
 		decided, why := e.planner.Replace(n)
 		if decided == nil {
 			e.passes.PassedOverFor(n.Node, why)

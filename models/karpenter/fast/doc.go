@@ -16,5 +16,7 @@
 //   - Repair deletes pods with 1 s of grace. It waits while over 20% of the pool, booting nodes included, is not
 //     Ready.
 //
-// Left out, beyond what package karpenter lists: minValuesPolicy BestEffort (see Unsupported).
+// The Balanced policy weighs a move against the disruption cost of the whole pool. For nodes that are no candidates,
+// Karpenter takes that from its cluster state, which loses their pods' costs whenever it reads the NodeClaim and
+// regains them within a minute. clusterState follows those reads.
 package fast

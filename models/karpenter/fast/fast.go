@@ -17,6 +17,7 @@ type Engine struct {
 	loop    *engine.Loop
 	planner *plan.Planner
 	idle    *karpenter.IdleTracker
+	state   clusterState
 
 	claims     []*claim // by node ID
 	unlaunched int
@@ -28,14 +29,6 @@ type Engine struct {
 	evictions      map[*cluster.Pod]*evictionRetry
 	parked         []*evictionRetry
 	evictionsBegun int
-}
-
-// Unsupported names the scenario's field for a setting that this engine does not model, or returns "".
-func Unsupported(s karpenter.Settings) string {
-	if s.RelaxMinValues {
-		return "karpenter.minValuesPolicy"
-	}
-	return ""
 }
 
 // Start brings Karpenter up on the fleet's cluster as it stands, as if it had been running all along.
@@ -57,6 +50,7 @@ func Start(fleet *karpenter.Fleet, opts karpenter.Options) *Engine {
 	})
 	fleet.OnChange(e.idle.Changed)
 	e.startLifecycle()
+	e.startClusterState()
 	e.startConditions()
 	e.startTermination()
 	e.startRemovals()

@@ -39,6 +39,8 @@ type claim struct {
 	podEvents    []*cluster.Pod // the pods that came or went since the conditions were last updated
 	lastPodEvent time.Duration
 	trigger      *engine.Timer
+
+	claimReads, nodeReads resync
 	drain
 }
 
@@ -196,6 +198,7 @@ func (e *Engine) initialize(c *claim) {
 	}
 	if awaiting != c.awaiting || awaiting == "" {
 		c.awaiting = awaiting
+		e.state.written(&c.claimReads)
 		e.rest(c)
 	}
 }

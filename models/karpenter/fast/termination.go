@@ -72,6 +72,9 @@ func (e *Engine) startTermination() {
 
 func (e *Engine) beginDrain(c *claim) {
 	e.c.Reach(c.Node.Node, cluster.NodeDeleting)
+	if c.Spec.Spec.TerminationGracePeriod != nil {
+		e.state.written(&c.claimReads) // an annotation gives the deadline
+	}
 	c.askedAt = e.loop.Now()
 	if len(e.draining) > 0 && e.draining[len(e.draining)-1].askedAt == c.askedAt {
 		c.previous = e.draining[len(e.draining)-1]
@@ -115,6 +118,8 @@ func (e *Engine) stepDrain(c *claim) {
 	if c.steps == 0 {
 		c.began = cluster.Second(now)
 		e.c.Taint(n, karpv1.DisruptedNoScheduleTaint)
+		e.state.written(&c.nodeReads)  // a label takes it out of load balancers
+		e.state.written(&c.claimReads) // the Drained condition appears
 	}
 	c.steps++
 	if !n.Reached(cluster.Drained) {

@@ -102,6 +102,12 @@ func Start(ctx context.Context, fleet *karpenter.Fleet, opts karpenter.Options) 
 	}
 	h.disrupter.start(clusterCost)
 	h.mirrorWorld()
+	if !opts.ProvisionOnly {
+		fleet.SpreadResyncs(
+			func(n *cluster.Node) { h.queues["state.nodeclaim"].Add(request("", n.Name)) },
+			func(n *cluster.Node) { h.queues["state.node"].Add(request("", n.Name)) },
+			func(p *cluster.Pod) { h.queues["state.pod"].Add(request(p.Workload.Namespace, p.Name())) })
+	}
 	return h
 }
 

@@ -51,9 +51,9 @@ type controllerTraits struct {
 }
 
 var traitsByName = map[string]controllerTraits{
-	"state.pod":       {poll: time.Minute, keepsState: true},
-	"state.node":      {poll: time.Minute, keepsState: true},
-	"state.nodeclaim": {poll: time.Minute, keepsState: true},
+	"state.pod":       {poll: karpenter.StateResync, keepsState: true},
+	"state.node":      {poll: karpenter.StateResync, keepsState: true},
+	"state.nodeclaim": {poll: karpenter.StateResync, keepsState: true},
 	"state.daemonset": {poll: time.Minute},
 	"state.pricing":   {poll: time.Hour, channelFed: true, singleton: true},
 	"nodeclaim.garbagecollection": {

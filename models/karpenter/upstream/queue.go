@@ -121,6 +121,9 @@ func (q *queue) due(it *item) {
 
 // answerStands reports whether a poll can be skipped.
 func (q *queue) answerStands(it *item) bool {
+	if q.keepsState && q.h.fleet.HasBalancedPool() {
+		return false
+	}
 	// That controller's polls count down to consolidateAfter.
 	return q.name != claimDisruption && q.h.idle.Since(it.idleEpoch)
 }

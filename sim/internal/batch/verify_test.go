@@ -1,7 +1,6 @@
 package batch_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -101,16 +100,6 @@ func TestASweepConfirmsItsFastestCellOnSmallClusters(t *testing.T) {
 	assert.NotNil(t, confirmed(brief.Sized(41, 2), sim.SweepOptions{Verify: new(true)}))
 }
 
-func TestTheFastEngineRefusesWhatItLacksByName(t *testing.T) {
-	for field, value := range map[string]string{"karpenter.minValuesPolicy": "BestEffort"} {
-		s := ThreeNodes().Sized(1, 2).Set(field + "=" + value)
-		_, err := sim.Run(t.Context(), s.Scenario(t), sim.Options{})
-		require.ErrorContains(t, err, field)
-		require.ErrorContains(t, err, "--engine karpenter")
-		assert.Equal(t, result.Settled, s.Run(t, "karpenter").Outcome)
-	}
-}
-
 func TestThinkTimeDelaysEachStartByOneEvaluation(t *testing.T) {
 	OnEachEngine(t, func(t *testing.T, engine string) {
 		firstStart := func(thinkTime string) float64 {
@@ -118,13 +107,6 @@ func TestThinkTimeDelaysEachStartByOneEvaluation(t *testing.T) {
 		}
 		// The two listings that come before drift's own are small at three nodes.
 		assert.InDelta(t, 8, firstStart("{nodes: 3, driftEvaluation: 8s}")-firstStart("0s"), 0.2)
-	})
-}
-
-func TestOnlyTheFastEngineWarnsOfBalancedEstimates(t *testing.T) {
-	OnEachEngine(t, func(t *testing.T, engine string) {
-		warnings := strings.Join(ThreeNodes().Consolidating("Balanced", "1m").Run(t, engine).Warnings, " ")
-		assert.Equal(t, engine == "fast", strings.Contains(warnings, "Balanced policy"))
 	})
 }
 

@@ -41,11 +41,6 @@ func (d *diagnosis) warnOfStart() {
 		if short := d.overLimits(pool, false); short != "" {
 			d.warn("NodePool %s starts with no room for a replacement: %s.", pool.Name, short)
 		}
-		if d.Engine.Name == world.Fast.Name && pool.Consolidates() &&
-			pool.Object.Spec.Disruption.ConsolidationPolicy.IsBalanced() {
-			d.warn("Under the Balanced policy of NodePool %s, the fast engine estimates the disruption cost of "+
-				"nodes that are not candidates, so a close decision can differ from --engine karpenter.", pool.Name)
-		}
 	}
 	if ties := MapOrderTies(d.Scenario); d.Engine.Name == world.Real.Name && d.Scenario.HasKarpenter() && len(ties) > 0 {
 		d.warn("This run may not replay exactly: Karpenter breaks ties in Go's map order under %s.",

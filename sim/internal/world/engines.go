@@ -48,8 +48,5 @@ func FindEngine(name string, s *spec.Scenario) (Engine, error) {
 	if name != "" && name != Fast.Name {
 		return Engine{}, fmt.Errorf("there is no engine %q; use %s or %s", name, Fast.Name, Real.Name)
 	}
-	if field := fast.Unsupported(s.Karpenter); field != "" {
-		return Engine{}, fmt.Errorf("%s: the fast engine does not model this; run or sweep it with --engine karpenter", field)
-	}
 	return Fast, nil
 }

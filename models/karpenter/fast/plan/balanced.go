@@ -22,14 +22,28 @@ func (p *Planner) poolTotals() totals {
 		if n.Grouped {
 			continue
 		}
-		cost := n.cost
-		if _, blocked := p.blocker(n, true); n.outsideCost > 0 && (blocked || !p.available(n)) {
-			cost = n.outsideCost
-		}
 		sums[n.pool.index].price += n.Price
-		sums[n.pool.index].cost += cost
+		sums[n.pool.index].cost += p.costInTotal(n)
 	}
 	return sums
+}
+
+// costInTotal is what a node adds to its pool's disruption cost. Karpenter lists the pods of a node that it could
+// disrupt. For any other it asks its cluster state, which counts terminating pods too, but only those that it knows.
+func (p *Planner) costInTotal(n *Node) float64 {
+	if _, blocked := p.blocker(n, true); !blocked && p.available(n) {
+		return n.cost
+	}
+	if n.seenCost > 0 {
+		return n.seenCost
+	}
+	cost := 1.0
+	for _, pod := range n.Pods {
+		if k := p.podClasses[pod.Workload.ID]; !k.Daemon() && n.Present() && p.CostKnown(pod) {
+			cost += k.evictionCost
+		}
+	}
+	return cost
 }
 
 // approve reports whether the share of a pool's price that is saved is at least 1/k of the share that is disrupted.

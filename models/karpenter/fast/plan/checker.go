@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -63,7 +64,7 @@ func (s *DecisionChecker) compare(topic, subject, real, fast string) {
 // See implements karpenter.DecisionObserver.
 func (s *DecisionChecker) See(n *cluster.Node, marks karpenter.Marks) {
 	node := s.p.Node(n)
-	node.DriftedAt, node.IdleSince, node.outsideCost = marks.DriftedAt, marks.IdleSince, marks.DisruptionCost
+	node.DriftedAt, node.IdleSince, node.seenCost = marks.DriftedAt, marks.IdleSince, marks.DisruptionCost
 	node.NominatedUntil = s.p.c.Now()
 	if marks.Nominated {
 		node.NominatedUntil++
@@ -221,7 +222,13 @@ func (s *DecisionChecker) describeLaunch(t *Template, types []string, requiremen
 	if ids, held := requirements[awsv1.LabelCapacityReservationID]; held {
 		capacityTypes = append(capacityTypes, slices.Sorted(slices.Values(ids.Values()))...)
 	}
-	return fmt.Sprintf("launch in %s %v %v one of %v", t.Pool.Name, under.choice.Zones, capacityTypes, types)
+	launch := fmt.Sprintf("launch in %s %v %v one of %v", t.Pool.Name, under.choice.Zones, capacityTypes, types)
+	for _, key := range slices.Sorted(maps.Keys(requirements)) {
+		if least := requirements[key].MinValues; least != nil {
+			launch += fmt.Sprintf(" with minValues %d for %s", *least, key)
+		}
+	}
+	return launch
 }
 
 func clusterNodes(nodes []*Node) []*cluster.Node {

@@ -102,8 +102,16 @@ func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod,
 		if t != claim.reqs && !t.holds(requests) {
 			return false
 		}
-	} else if types := t.fitting(allowed, requests); len(types) == 0 || p.typesForMinValues(t, types) < 0 {
-		return false
+	} else {
+		types := t.fitting(allowed, requests)
+		if len(types) == 0 {
+			return false
+		}
+		if p.fleet.RelaxMinValues && len(claim.placed) == 0 {
+			t = p.relaxMinValues(t, types)
+		} else if p.typesForMinValues(t, types) < 0 {
+			return false
+		}
 	}
 	if t.template.reserves && !p.reserve(claim, t, t.fitting(allowed, requests)) {
 		return false
@@ -131,7 +139,8 @@ type Order struct {
 	pods     int
 }
 
-// order turns a simulated claim into an Order, or returns nil if its cheapest types do not meet minValues.
+// order turns a simulated claim into an Order, or returns nil if its cheapest types do not meet minValues and
+// the policy is Strict.
 func (p *Planner) order(claim *target) *Order {
 	t := claim.reqs
 	o := &Order{
@@ -146,7 +155,7 @@ func (p *Planner) order(claim *target) *Order {
 		p.sortByPrice(t, o.types)
 	}
 	o.types = o.types[:min(len(o.types), lo.Ternary(p.fleet.Behavior.ShortTypeLists, shortTypeList, maxTypes))]
-	if p.typesForMinValues(t, o.types) < 0 {
+	if !p.fleet.RelaxMinValues && p.typesForMinValues(t, o.types) < 0 {
 		return nil
 	}
 	return o

@@ -43,8 +43,6 @@
 //
 // # Where it differs
 //
-// Ties that upstream leaves to map order are broken by the seed and Planner.Round. Under the Balanced policy, the
-// disruption cost of nodes that are not candidates is estimated, so a decision near the threshold can differ.
-// DecisionChecker is given the real figure, so only whole runs show this. A move that scores exactly the threshold is
-// made; upstream, rounding decides.
+// Ties that upstream leaves to map order are broken by the seed and Planner.Round. Under the Balanced policy, a
+// move that scores exactly the threshold is made; upstream, rounding decides.
 package plan

@@ -21,6 +21,9 @@ type Planner struct {
 	Round int
 	// Simulations counts the scheduling simulations that the real Karpenter would have run.
 	Simulations int
+	// CostKnown reports whether Karpenter's cluster state holds a bound pod's eviction cost now. The Balanced
+	// policy needs it.
+	CostKnown func(*cluster.Pod) bool
 
 	fleet       *karpenter.Fleet
 	c           *cluster.Cluster
@@ -61,7 +64,7 @@ type Node struct {
 	DriftedAt      time.Duration
 	IdleSince      time.Duration // consolidateAfter counts from here
 	marked         bool          // a disruption command is removing it
-	outsideCost    float64       // upstream's figure for cost while it is no candidate, or 0
+	seenCost       float64       // its disruption cost in the real cluster state, if a DecisionChecker was shown that
 
 	target
 	pool    *Template

@@ -57,6 +57,9 @@ func (t *labelRequirements) all() scheduling.Requirements {
 func (p *Planner) intern(template *Template, requirements scheduling.Requirements) *labelRequirements {
 	var lines []string
 	for key, r := range requirements {
+		if r.MinValues != nil {
+			lines = append(lines, fmt.Sprint(key, " minValues ", *r.MinValues))
+		}
 		for _, part := range scheduling.NewRequirements(r).NodeSelectorRequirements() {
 			lines = append(lines, fmt.Sprint(key, part.Operator, part.Values, slices.Sorted(slices.Values(r.Values()))))
 		}
@@ -175,25 +178,6 @@ func (t *labelRequirements) holds(requests *cluster.Resources) bool {
 // price is the least that a launch of the type would cost under a claim's requirements, as Karpenter reckons.
 func (p *Planner) price(t *labelRequirements, i int) float64 {
 	return p.fleet.Cloud.BestQuote(&t.choice, t.template.models[i])
-}
-
-// typesForMinValues returns how many of the types, from the first, are needed to meet every minValues. It returns
-// -1 if all of them together are too few.
-func (p *Planner) typesForMinValues(t *labelRequirements, types []int) (needed int) {
-	for _, r := range t.minValues {
-		seen, taken := map[string]bool{}, 0
-		for len(seen) < *r.MinValues {
-			if taken == len(types) {
-				return -1
-			}
-			for _, value := range p.valuesOf(t.template.models[types[taken]], r.Key) {
-				seen[value] = true
-			}
-			taken++
-		}
-		needed = max(needed, taken)
-	}
-	return needed
 }
 
 // topologyKey numbers the values of a topology key other than the hostname.
