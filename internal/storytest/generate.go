@@ -12,6 +12,7 @@ type Generator struct {
 	// ties allows the features under which the real Karpenter does not repeat itself.
 	ties      bool
 	catalogue bool
+	slack     bool // it starts with listed nodes, more than it needs
 	pools     []string
 	apps      []string
 	kinds     map[string]string // by app
@@ -44,10 +45,12 @@ func flow(open, close string, parts ...string) string {
 func mapping(parts ...string) string { return flow("{", "}", parts...) }
 func list(parts ...string) string    { return flow("[", "]", parts...) }
 
-// Generate gives the odd seeds faults, and every third node groups.
+// Generate gives the odd seeds faults, every third node groups, every fourth the BestEffort policy, and three in five
+// much to consolidate.
 func Generate(seed int, ties bool) Story {
 	g := &Generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), ties: ties}
-	g.catalogue = g.IntN(3) == 0
+	g.slack = seed%5 < 3
+	g.catalogue = g.IntN(3) == 0 || g.slack && seed%7 < 4
 	g.pools = []string{"general", "batch", "extra"}[:1+g.IntN(3)]
 	g.apps = []string{"web", "api", "worker", "cache", "search"}[:2+g.IntN(4)]
 	g.extra, g.kinds = &Generator{Rand: rand.New(rand.NewPCG(uint64(seed), 3))}, map[string]string{"web": "Deployment"}
@@ -75,6 +78,12 @@ func Generate(seed int, ties bool) Story {
 			1+g.IntN(3), g.maybe(50, "limits: {nodes: 4},"), g.instanceTypes()))
 	}
 	s = s.Add(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: filler}, value: -100000000}`, g.scenario(static))
+	if g.slack {
+		s = g.withSlack(s, seed)
+	}
+	if seed%4 == 2 {
+		s = g.withBestEffort(s, seed)
+	}
 	if seed%3 == 2 {
 		s = g.withGroups(s, seed)
 	}
@@ -84,7 +93,7 @@ func Generate(seed int, ties bool) Story {
 	return s
 }
 
-// withGroups adds one or two fixed node groups.
+// withGroups adds one or two node groups, half of which can scale.
 func (g *Generator) withGroups(s Story, seed int) Story {
 	g.Rand = rand.New(rand.NewPCG(uint64(seed), 7))
 	var groups []string
@@ -93,10 +102,11 @@ func (g *Generator) withGroups(s Story, seed int) Story {
 		if g.catalogue {
 			machine = "instanceType: " + g.pick("m6a.large", "m5.xlarge") + ", capacityType: " + g.pick("spot", "spot", "on-demand")
 		}
-		groups = append(groups, mapping("name: "+name, machine, "min: "+size, "max: "+size, g.maybe(30, "zones: [c]"),
+		groups = append(groups, mapping("name: "+name, machine, "min: "+size, "max: "+g.pick(size, "6"), g.maybe(30, "zones: [c]"),
 			g.maybe(50, "labels: {team: "+g.pick(g.pools...)+"}"), g.maybe(40, "taints: [{key: dedicated, effect: "+g.pick("NoSchedule", "PreferNoSchedule")+"}]")))
 	}
-	return s.Set("clusterAutoscaler.nodeGroups=" + list(groups...))
+	return s.Set("clusterAutoscaler.nodeGroups="+list(groups...),
+		"clusterAutoscaler.scaleDownUnneededTime=1m", "clusterAutoscaler.scaleDownDelayAfterAdd=1m")
 }
 
 func (g *Generator) scenario(static bool) string {
@@ -140,10 +150,9 @@ func (g *Generator) instanceTypes() string {
 		return Requirement("node.kubernetes.io/instance-type", "In", g.pick("c4", "c2, c4", "c2, c4, r4, c8", "c4, c8")) + ", " +
 			Requirement("karpenter.sh/capacity-type", "In", "on-demand")
 	}
-	const aws = "karpenter.k8s.aws/instance-"
-	return flow("", "", Requirement(aws+"cpu", "In", g.pick(`"2", "4"`, `"4", "8"`, `"4"`)), Requirement(aws+"generation", "Gt", g.pick(`"5"`, `"6"`)),
-		Requirement(aws+"category", "In", g.pick("c, m", "m, r", "m")), g.maybe(60, Requirement("kubernetes.io/arch", "In", "amd64")),
-		g.maybe(25, "{key: "+aws+"family, operator: Exists, minValues: "+g.pick("2", "5")+"}"),
+	return flow("", "", Requirement(awsInstance+"cpu", "In", g.pick(`"2", "4"`, `"4", "8"`, `"4"`)), Requirement(awsInstance+"generation", "Gt", g.pick(`"5"`, `"6"`)),
+		Requirement(awsInstance+"category", "In", g.pick("c, m", "m, r", "m")), g.maybe(60, Requirement("kubernetes.io/arch", "In", "amd64")),
+		g.maybe(25, "{key: "+awsInstance+"family, operator: Exists, minValues: "+g.pick("2", "5")+"}"),
 		g.maybe(80, Requirement("karpenter.sh/capacity-type", "In", g.pick("on-demand", "spot", "spot, on-demand"))))
 }
 
@@ -151,8 +160,6 @@ func (g *Generator) nodePool(i int, name string) string {
 	policy := g.pick("WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized", "Balanced", "WhenEmpty")
 	if !g.ties && i > 0 {
 		policy = "WhenEmpty"
-	} else if !g.ties && policy == "Balanced" { // its totals depend on when upstream last resynced each node
-		policy = "WhenEmptyOrUnderutilized"
 	}
 	taint, expiry := "", ""
 	if g.ties { // nodes of one age expire in no particular order

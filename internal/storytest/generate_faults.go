@@ -28,7 +28,7 @@ func (g *Generator) withFaults(s Story, seed int) Story {
 	if g.IntN(4) == 0 {
 		s = s.Set("karpenter.interruptionQueue=false")
 	}
-	if g.IntN(4) == 0 { // or few scenarios would have spot nodes
+	if g.IntN(4) == 0 && !g.slack { // or few scenarios would have spot nodes
 		s = s.Set("nodepool/general:spec.template.spec.requirements=[" + strings.ReplaceAll(g.instanceTypes(), "[on-demand]", "[spot, on-demand]") + "]")
 	}
 	if app = g.pick(g.apps...); g.IntN(2) == 0 {

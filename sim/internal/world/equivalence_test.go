@@ -3,14 +3,16 @@ package world_test
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	. "github.com/driftsim/driftsim/internal/storytest"
+	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
@@ -32,23 +34,35 @@ func TestTheEnginesAgreeUnderDemand(t *testing.T) {
 
 func TestDecisionsAgreeOnGeneratedScenarios(t *testing.T) {
 	t.Parallel()
-	var mu sync.Mutex
-	totals := map[string]result.Question{}
+	var total coverage
 	t.Cleanup(func() {
-		t.Logf("%+v", totals)
-		for _, topic := range []string{"provisioning", "drift", "emptiness", "single-node consolidation", "validation"} {
-			assert.Positive(t, totals[topic].Acted, "no scenario led to %s", topic)
+		t.Log(&total)
+		if len(total.clusters) < *Generated { // some were left out by -run, or have failed
+			return
+		}
+		for _, kind := range decisionKinds {
+			decisions, _ := total.reached(kind.name)
+			assert.Positive(t, decisions, "no cluster reached this kind of decision: %s", kind.name)
 		}
 	})
 	EachGenerated(t, *Generated, true, func(t *testing.T, s Story) {
-		v, err := sim.Verify(t.Context(), s.Scenario(t), sim.VerifyOptions{Seeds: 1})
+		job, err := jobOf(s.Scenario(t), sim.Options{Engine: "karpenter"})
 		require.NoError(t, err)
-		assert.Nil(t, v.FirstDifference)
-		mu.Lock()
-		defer mu.Unlock()
-		for _, q := range v.Questions {
-			totals[q.Topic] = result.Question{Asked: totals[q.Topic].Asked + q.Asked, Acted: totals[q.Topic].Acted + q.Acted}
+		var checkers []*plan.DecisionChecker // for the starting cluster, and for the run
+		counts := map[string]int{}
+		job.Observer = func(f *karpenter.Fleet) karpenter.DecisionObserver {
+			checker := plan.NewDecisionChecker(f)
+			checkers = append(checkers, checker)
+			return counter{checker, f, counts}
 		}
+		_, err = job.Run(t.Context())
+		require.NoError(t, err)
+		answers := 0
+		for _, checker := range checkers {
+			assert.Nil(t, checker.First)
+			answers += lo.Sum(lo.Values(checker.Compared))
+		}
+		total.add(answers, counts)
 	})
 }
 
