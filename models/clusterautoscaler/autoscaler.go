@@ -60,6 +60,11 @@ func Start(c *cluster.Cluster, settings Settings, groups nodegroup.Groups, insta
 	}
 	for _, w := range c.Workloads {
 		adopt(w)
+		for _, p := range w.Pods {
+			if p.Unschedulable {
+				a.unschedulable = append(a.unschedulable, p)
+			}
+		}
 	}
 	c.On(func(e cluster.Event) { adopt(e.Workload) }, cluster.WorkloadAdded)
 	c.On(func(e cluster.Event) {

@@ -75,6 +75,10 @@ func (a *adviser) adviseOnStart() {
 		a.Assume("The starting nodes are each group's initial ones, and what the Cluster Autoscaler would add for the remaining pods (nodes).")
 		return
 	}
+	if a.Scenario.Autoscaler.Runs {
+		a.Assume("At the start, node groups have grown only for pods that Karpenter cannot place (nodes). " +
+			"From then on, both autoscalers answer each pending pod that they can serve.")
+	}
 	switch {
 	case a.Scenario.PodAgesListed():
 		a.Assume("Pods are as old as nodes[].pods says; those of one second are ordered by the seed.")

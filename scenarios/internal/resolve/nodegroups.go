@@ -30,10 +30,6 @@ func readNodeGroups(written document.List[document.NodeGroup], h *history, cloud
 		if starting > manifest.MaxNodes {
 			entry.Initial.Fail(tooManyNodes, starting, manifest.MaxNodes)
 		}
-		if !g.Fixed() && h.hasKarpenter() {
-			entry.Max.Fail("a node group that scales beside NodePools is not modelled, since both autoscalers would answer each pending pod; " +
-				"set min to the same number, or remove the NodePools")
-		}
 		if g.Model != nil {
 			checkSoldAs(entry.CapacityType, g.Model)
 			g.Labels = readLabels(entry.Labels, g.NodeLabels(g.Zones[0]))

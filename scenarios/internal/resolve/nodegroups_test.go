@@ -49,9 +49,7 @@ func TestBadUsesOfANodeGroup(t *testing.T) {
 		_, err := Parse(withGroup("name: system, instanceType: m5.large, min: 2, max: 2")+c.line, Pool, Class, Web)
 		AssertFault(t, err, 4, c.field, c.message)
 	}
-	_, err := Parse(withGroup("name: system, instanceType: m5.large, max: 2"), Pool, Class, Web)
-	AssertFault(t, err, 3, "clusterAutoscaler.nodeGroups[0].max", "scales beside NodePools")
-	_, err = Parse(withGroup("name: default, instanceType: m5.large, max: 0"), Pool, Class, Web)
+	_, err := Parse(withGroup("name: default, instanceType: m5.large, max: 0"), Pool, Class, Web)
 	AssertFault(t, err, 3, "clusterAutoscaler.nodeGroups[0].name", "a NodePool is called")
 }
 

@@ -113,8 +113,9 @@ func (d *diagnosis) explainPods(explainedByAutoscaler bool) {
 	if slices.ContainsFunc(d.findings, func(f Finding) bool { return slices.Contains(noNewNodes, f.Cause) }) {
 		advice = " has pods that wait for a node. Get new nodes into service first, and run again."
 	}
+	explained := explainedByAutoscaler && !d.Scenario.HasKarpenter()
 	for _, workload := range d.Workloads {
-		if !explainedByAutoscaler && !workload.Daemon() && d.waitedTooLong(workload) {
+		if !explained && !workload.Daemon() && d.waitedTooLong(workload) {
 			d.advise("%s%s", workload.Ref(), advice)
 		}
 		if key := taintLoop(workload); key != "" {

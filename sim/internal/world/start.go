@@ -88,12 +88,7 @@ func (t *Trial) provision(ctx context.Context, w *World) error {
 	t.startEngine(ctx, w)
 	moving := true
 	w.On(func(cluster.Event) { moving = true })
-	for _, preempting := range []bool{false, true} {
-		if preempting {
-			moving = false
-			w.scheduler.StartPreempting()
-			w.Loop.RunUntil(w.Now())
-		}
+	addNodes := func() error {
 		for range maxProvisioningRounds {
 			if !moving || w.atRest() {
 				break
@@ -103,8 +98,28 @@ func (t *Trial) provision(ctx context.Context, w *World) error {
 				return err
 			}
 		}
+		return nil
 	}
-	return nil
+	if err := addNodes(); err != nil {
+		return err
+	}
+	if w.karpenterGoesFirst() {
+		moving = true
+		w.startAutoscaler()
+		if err := addNodes(); err != nil {
+			return err
+		}
+	}
+	moving = false
+	w.scheduler.StartPreempting()
+	w.Loop.RunUntil(w.Now())
+	return addNodes()
+}
+
+// karpenterGoesFirst reports whether the Cluster Autoscaler waits for Karpenter to finish. It does while a starting
+// cluster is built, or the two would each add a node for the same pod.
+func (w *World) karpenterGoesFirst() bool {
+	return w.instant && w.Scenario.Autoscaler.Runs && w.Scenario.HasKarpenter()
 }
 
 // provisioningRound outlasts one batch of Karpenter's.

@@ -79,12 +79,18 @@ func (w *World) startKubernetes() {
 	if !w.instant {
 		w.scheduleLastLoad()
 	}
-	if settings := &w.Scenario.Autoscaler; settings.Runs {
-		w.Autoscaler = clusterautoscaler.Start(w.Cluster, settings.Settings, w.Groups, w.instant)
-		w.Autoscaler.OnProvisioned = w.resumeJobs
+	if !w.karpenterGoesFirst() {
+		w.startAutoscaler()
 	}
 	if !w.instant {
 		w.applyRequests(&w.Scenario.Objects)
+	}
+}
+
+func (w *World) startAutoscaler() {
+	if settings := &w.Scenario.Autoscaler; settings.Runs {
+		w.Autoscaler = clusterautoscaler.Start(w.Cluster, settings.Settings, w.Groups, w.instant)
+		w.Autoscaler.OnProvisioned = w.resumeJobs
 	}
 }
 
