@@ -61,13 +61,13 @@ func (c *Cluster) FinishedPods(w *Workload) (pods []*Pod) {
 
 // DeleteFinished deletes the objects of finished pods. Some may have been deleted already.
 func (c *Cluster) DeleteFinished(pods []*Pod) {
-	for _, p := range slices.Clone(pods) {
-		if !p.Finished {
-			continue
-		}
+	pods = lo.Filter(pods, func(p *Pod, _ int) bool { return p.Finished })
+	for _, p := range pods {
 		p.Finished = false
 		p.Workload.Finished--
-		p.Node.Finished = slices.DeleteFunc(p.Node.Finished, func(other *Pod) bool { return other == p })
 		c.syncPDBs(p.Workload)
+	}
+	for _, n := range lo.UniqMap(pods, func(p *Pod, _ int) *Node { return p.Node }) {
+		n.Finished = slices.DeleteFunc(n.Finished, func(p *Pod) bool { return !p.Finished })
 	}
 }
