@@ -2,6 +2,7 @@ package clusterautoscaler
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -25,6 +26,7 @@ type Autoscaler struct {
 	groups   []*group
 	snapshot *scheduler.Snapshot
 	ties     engine.Stream
+	podOrder engine.Stream
 
 	// work is the next scan that may find something to do, and poll one that can only repeat a refusal.
 	work, poll *engine.Timer
@@ -49,7 +51,7 @@ func Start(c *cluster.Cluster, settings Settings, groups nodegroup.Groups, insta
 	a := &Autoscaler{
 		Settings: settings, c: c, instant: instant, snapshot: scheduler.NewSnapshot(c), ties: c.Seed.For("expander").Stream(0),
 		scannedAt: c.Seed.For("scan").Phase(settings.ScanInterval) - settings.ScanInterval, scaledUpAt: longAgo,
-		refreshedAt: -c.Seed.For("group-cache").Phase(cacheRefresh),
+		refreshedAt: -c.Seed.For("group-cache").Phase(cacheRefresh), podOrder: c.Seed.For("pending-order").Stream(0),
 	}
 	a.work, a.poll = c.Loop.NewTimer(a.scan), c.Loop.NewTimer(a.scan)
 	a.poll.Poll = true
@@ -181,23 +183,36 @@ func (a *Autoscaler) podsInNeed() []scheduler.PodInfo {
 			waiting = append(waiting, scheduler.PodInfoOf(p))
 		}
 	}
-	slices.SortStableFunc(waiting, func(x, y scheduler.PodInfo) int {
-		return cmp.Or(cmp.Compare(y.Workload.Priority, x.Workload.Priority), x.Workload.ID-y.Workload.ID)
-	})
-	return slices.DeleteFunc(a.placePods(waiting, nil), func(pod scheduler.PodInfo) bool {
+	// Upstream lists the pods from a map and sorts them by priority alone. So each scan gives the free room to other
+	// pods, and one that may not cause a scale-up can take the node that was added for one that may.
+	if !a.instant {
+		rand.New(&a.podOrder).Shuffle(len(waiting), func(i, j int) { waiting[i], waiting[j] = waiting[j], waiting[i] })
+	}
+	slices.SortStableFunc(waiting, higherPriorityFirst)
+	inNeed := slices.DeleteFunc(a.placePods(waiting, nil), func(pod scheduler.PodInfo) bool {
 		return a.Ignores(pod.Workload) != "" || !a.instant && !a.due(pod.Real.CreatedAt+a.scaleUpDelay(pod.Workload))
 	})
+	slices.SortFunc(inNeed, func(x, y scheduler.PodInfo) int {
+		return cmp.Or(higherPriorityFirst(x, y), x.Workload.ID-y.Workload.ID, x.Real.Ordinal-y.Real.Ordinal)
+	})
+	return inNeed
+}
+
+func higherPriorityFirst(x, y scheduler.PodInfo) int {
+	return cmp.Compare(y.Workload.Priority, x.Workload.Priority)
 }
 
 // placePods puts pods wherever they fit, calls placed for each if that is set, and returns the rest.
 func (a *Autoscaler) placePods(pods []scheduler.PodInfo,
 	placed func(scheduler.PodInfo, *scheduler.NodeInfo)) (rest []scheduler.PodInfo) {
+	lastRefused := map[*cluster.Workload]scheduler.PodInfo{}
 	for _, pod := range pods {
 		var node *scheduler.NodeInfo
-		if len(rest) == 0 || !pod.Like(rest[len(rest)-1]) {
+		if !pod.Like(lastRefused[pod.Workload]) {
 			node = a.snapshot.Place(pod, a.snapshot.NodeInfos)
 		}
 		if node == nil {
+			lastRefused[pod.Workload] = pod
 			rest = append(rest, pod)
 		} else if placed != nil {
 			placed(pod, node)
