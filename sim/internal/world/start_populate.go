@@ -1,7 +1,6 @@
 package world
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -36,7 +35,7 @@ func (w *World) populate(start StartingCluster) []*cluster.Node {
 		nodes[i] = w.Fleet.Adopt(pool, ec2.Offering{Model: models[key], Zone: node.zone,
 			CapacityType: node.capacityType}, node.labels, createdAt, settledAt)
 	}
-	podsCreatedAt, reasons := w.podCreationTimes(nodes), w.reasonsOf(start)
+	podsCreatedAt, reasons := w.podCreationTimes(start, nodes), w.reasonsOf(start)
 	for i, n := range nodes {
 		w.applyListed(n, start[i].listed)
 		if start[i].listed.Drifted {
@@ -45,7 +44,7 @@ func (w *World) populate(start StartingCluster) []*cluster.Node {
 		}
 		for j := range start[i].Pods {
 			pod := &start[i].Pods[j]
-			createdAt, since := podsCreatedAt[n.ID], n.SettledAt
+			createdAt, since := podsCreatedAt[pod], n.SettledAt
 			if pod.age != nil {
 				createdAt, since = -*pod.age, min(-*pod.age, -LeadIn)
 			}
@@ -84,22 +83,4 @@ func (w *World) placePod(
 		w.MarkWarm(p)
 	}
 	return p
-}
-
-// podCreationTimes gives, by node ID, when each node's pods were created.
-// Karpenter orders like pods by that second and then by their random UID, so
-// one second for all mixes them, and one for each node keeps them together.
-func (w *World) podCreationTimes(nodes []*cluster.Node) []time.Duration {
-	youngestFirst := slices.Clone(nodes)
-	slices.Reverse(youngestFirst)
-	slices.SortStableFunc(youngestFirst, func(a, b *cluster.Node) int { return cmp.Compare(b.SettledAt, a.SettledAt) })
-	times, at := make([]time.Duration, len(nodes)), -LeadIn
-	for _, n := range youngestFirst {
-		at = min(at-time.Second, n.SettledAt)
-		times[n.ID] = at
-	}
-	if !w.Scenario.PodAgesByNode {
-		return slices.Repeat([]time.Duration{at}, len(times))
-	}
-	return times
 }
