@@ -22,7 +22,7 @@ func RunCSV(w io.Writer, run *result.Run) error {
 }
 
 // SweepCSV writes a row for each run: its settings, outcome, summary, each
-// workload's measures and each pool's concurrency. A null is an empty cell.
+// workload's measures, each pool's concurrency and Karpenter's version. A null is an empty cell.
 func SweepCSV(w io.Writer, sweep *result.Sweep) error {
 	seen, drifted := map[string]result.Workload{}, map[string]result.Concurrency{}
 	for _, run := range digest.RunsOf(sweep) {
@@ -108,7 +108,7 @@ func runFields(run result.Run, workloads, pools []string) []field {
 			{"meanAllowed", words.Number(c.MeanAllowed)},
 		})
 	}
-	return fields
+	return append(fields, field{"karpenterVersion", run.KarpenterVersion})
 }
 
 // EventsCSV writes an event log, with times to the millisecond.

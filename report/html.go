@@ -22,7 +22,7 @@ type Origin struct {
 	Command  string // the line that reproduces it
 	Stdin    bool   // the command read its standard input
 	Live     bool   // the command read a live cluster
-	Versions string // of driftsim and Karpenter
+	Versions string // such as "driftsim v0.2.0"
 }
 
 // RunHTML writes a run as one page that needs no other file and has no script.
@@ -35,7 +35,7 @@ func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 	}
 	d.Sections = []html.Section{{ID: "run", Title: "The course of the run",
 		Parts: append(figures.Course(run), html.Blocks(rest))}}
-	return origin.sign(d, run.Engine, run.Warnings, run.Assumptions).Write(w)
+	return origin.sign(d, run.Engine, run.KarpenterVersion, run.Warnings, run.Assumptions).Write(w)
 }
 
 // SweepHTML writes a sweep or a tuning as RunHTML writes a run. shown is the run
@@ -67,19 +67,20 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 		d.Sections = append(d.Sections,
 			html.Section{ID: "run", Title: "One run in detail", Parts: append(parts, html.Blocks(rest))})
 	}
-	return origin.sign(d, sweep.Engine, sweep.Warnings, sweep.Assumptions).Write(w)
+	return origin.sign(d, sweep.Engine, sweep.KarpenterVersion, sweep.Warnings, sweep.Assumptions).Write(w)
 }
 
 func subject(noRollout bool) string { return lo.Ternary(noRollout, "Capacity", "Node rollout") }
 
 // sign ends a document with its warnings, its assumptions and how it was made.
-func (o Origin) sign(d html.Document, engine string, warnings, assumptions []string) html.Document {
+func (o Origin) sign(d html.Document, engine, karpenter string, warnings, assumptions []string) html.Document {
 	d.Warnings = len(warnings)
 	if len(warnings) > 0 {
 		d.Sections = append(d.Sections,
 			html.Section{ID: "warnings", Title: "Warnings", Parts: []html.Part{html.Blocks{page.List(warnings)}}})
 	}
-	made := words.Joined(" by ", "Simulated on engine `"+engine+"`", o.Versions) + "."
+	made := words.Joined(" by ", "Simulated on engine `"+engine+"`", o.Versions)
+	made = words.Joined(", for ", made, words.Karpenter(karpenter)) + "."
 	parts := []html.Part{html.Blocks{page.List(assumptions), page.Prose{Text: made}}}
 	if o.Command != "" {
 		how := "To reproduce it, from the same folder and files" +

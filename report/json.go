@@ -20,7 +20,8 @@ func JSON[R *result.Run | *result.Sweep | *result.Verification | *result.Compari
 func RunBaseline(w io.Writer, run *result.Run) error {
 	return SweepBaseline(w, &result.Sweep{
 		APIVersion: run.APIVersion, Engine: run.Engine, Scenario: run.Scenario, Axes: []result.Axis{}, Seeds: 1,
-		Cells: []result.Cell{{Settings: map[string]string{}, Runs: []result.Run{*run}}},
+		KarpenterVersion: run.KarpenterVersion,
+		Cells:            []result.Cell{{Settings: map[string]string{}, Runs: []result.Run{*run}}},
 	})
 }
 
@@ -47,6 +48,7 @@ func SweepBaseline(w io.Writer, sweep *result.Sweep) error {
 	text, err := json.Marshal(struct {
 		APIVersion     string                 `json:"apiVersion"`
 		Engine         string                 `json:"engine"`
+		Karpenter      string                 `json:"karpenterVersion"`
 		Scenario       string                 `json:"scenario"`
 		Axes           []result.Axis          `json:"axes"`
 		Seeds          int                    `json:"seeds"`
@@ -54,8 +56,8 @@ func SweepBaseline(w io.Writer, sweep *result.Sweep) error {
 		Recommendation *result.Recommendation `json:"recommendation,omitempty"`
 		Tuning         *result.Tuning         `json:"tuning,omitempty"`
 		Cells          []cell                 `json:"cells"`
-	}{sweep.APIVersion, sweep.Engine, sweep.Scenario, sweep.Axes, sweep.Seeds, sweep.Interrupted, sweep.Recommendation,
-		sweep.Tuning, cells})
+	}{sweep.APIVersion, sweep.Engine, sweep.KarpenterVersion, sweep.Scenario, sweep.Axes, sweep.Seeds, sweep.Interrupted,
+		sweep.Recommendation, sweep.Tuning, cells})
 	if err == nil {
 		// Within a string these quotes would be escaped, so no name can match.
 		_, err = w.Write(append(bytes.ReplaceAll(text, []byte(`{"seed":`), []byte("\n"+`{"seed":`)), '\n'))

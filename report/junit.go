@@ -12,12 +12,18 @@ import (
 )
 
 type junitSuite struct {
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Skipped  int         `xml:"skipped,attr"`
-	Cases    []junitCase `xml:"testcase"`
+	Name       string          `xml:"name,attr"`
+	Tests      int             `xml:"tests,attr"`
+	Failures   int             `xml:"failures,attr"`
+	Errors     int             `xml:"errors,attr"`
+	Skipped    int             `xml:"skipped,attr"`
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -51,8 +57,13 @@ func failedUnless(passed bool) caseState {
 	return caseFailed
 }
 
-func newSuite(scenario, engine string) *junitSuite {
-	return &junitSuite{Name: words.Printable(fmt.Sprintf("%s (engine %s)", scenario, engine))}
+func newSuite(scenario, engine, karpenterVersion, unconfirmed string) *junitSuite {
+	s := &junitSuite{Name: words.Printable(fmt.Sprintf("%s (engine %s)", scenario, engine))}
+	s.Properties = []junitProperty{{"karpenterVersion", words.Printable(karpenterVersion)}}
+	if unconfirmed != "" {
+		s.Properties = append(s.Properties, junitProperty{"unconfirmed", words.Printable(unconfirmed)})
+	}
+	return s
 }
 
 func (s *junitSuite) add(name string, state caseState, text string) {
@@ -96,7 +107,7 @@ func (s *junitSuite) writeTo(w io.Writer) error {
 
 // RunJUnit writes a test case for each check of the scenario's `expect`.
 func RunJUnit(w io.Writer, run *result.Run) error {
-	s := newSuite(run.Scenario, run.Engine)
+	s := newSuite(run.Scenario, run.Engine, run.KarpenterVersion, run.Unconfirmed)
 	s.addChecks(nil, run.Checks)
 	return s.writeTo(w)
 }
@@ -104,7 +115,7 @@ func RunJUnit(w io.Writer, run *result.Run) error {
 // SweepJUnit writes a test case for each check in each cell or, of a tuning, for its goal and
 // the checks of its recommendation.
 func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
-	s := newSuite(sweep.Scenario, sweep.Engine)
+	s := newSuite(sweep.Scenario, sweep.Engine, sweep.KarpenterVersion, sweep.Unconfirmed)
 	if sweep.Interrupted {
 		s.add("every run was made", caseBroken, narrative.Interruption(sweep))
 	}
@@ -130,7 +141,7 @@ func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
 
 // ComparisonJUnit writes a test case for each measure in each cell. What stays open is skipped, unless it fails.
 func ComparisonJUnit(w io.Writer, c *result.Comparison) error {
-	s, open := newSuite(c.Scenario, c.Engine), caseSkipped
+	s, open := newSuite(c.Scenario, c.Engine, c.KarpenterVersion, ""), caseSkipped
 	if c.Strict {
 		open = caseFailed
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// KarpenterVersion is the release of Karpenter that is simulated.
+// KarpenterVersion is the release of Karpenter whose real controllers driftsim has, and the default one.
 const KarpenterVersion = upstream.Version
 
 // Engines names the implementations of Karpenter, the default first: "fast" is
@@ -76,7 +76,7 @@ func Preview(ctx context.Context, scenario *scenarios.Scenario) (*result.Preview
 	}
 	preview := &result.Preview{
 		Scenario: s.Name, Contents: scenario.Describe(), Assumptions: scenario.Assumptions(),
-		Warnings: slices.Concat(s.Warnings),
+		KarpenterVersion: s.KarpenterVersion(), Warnings: slices.Concat(s.Warnings),
 	}
 	err = trial.Inspect(start, func(w *world.World) {
 		for _, finding := range diagnose.AtStart(w) {
@@ -122,6 +122,9 @@ func Verify(ctx context.Context, scenario *scenarios.Scenario, opts VerifyOption
 	if !scenario.Spec().HasKarpenter() {
 		return nil, errors.New("there is no NodePool, so no Karpenter runs and the engines have nothing to differ " +
 			"on; use run, or add a NodePool")
+	}
+	if err := world.CheckLinked(scenario.Spec()); err != nil {
+		return nil, err
 	}
 	b, err := batch.New(scenario, nil, batch.Options{
 		Seed: opts.Seed, Seeds: cmp.Or(opts.Seeds, batch.VerifySeeds), Workers: opts.Workers, OnProgress: opts.OnProgress,

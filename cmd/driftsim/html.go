@@ -17,7 +17,7 @@ import (
 func (a *app) origin() report.Origin {
 	return report.Origin{
 		Command: "driftsim " + shellescape.QuoteCommand(a.quotableArgs()), Stdin: slices.Contains(a.inputs, "-"), Live: a.live,
-		Versions: "driftsim " + version() + ", for Karpenter " + sim.KarpenterVersion,
+		Versions: "driftsim " + version(),
 	}
 }
 

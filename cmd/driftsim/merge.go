@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -90,7 +91,7 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.Scenario == nil && (f.out != "" || sweep.Unconfirmed == result.UnconfirmedWithoutInput) {
+	if f.Scenario == nil && (f.out != "" || strings.Contains(sweep.Unconfirmed, result.UnconfirmedWithoutInput)) {
 		a.tell("warning: the sweep's input is not at hand, so nothing is confirmed on the real controllers " +
 			"and report.html follows no run. Give it with --input, and any --var.")
 	}

@@ -49,6 +49,7 @@ func (f *Fitted) Check(ctx context.Context, scenario *scenarios.Scenario, opts s
 		}
 		f.Rollout.Engine, warnings = run.Engine, append(warnings, run.Warnings...)
 	}
+	f.Rollout.KarpenterVersion = repeated.KarpenterVersion
 	f.Rollout.Scenario, f.Rollout.Seeds = scenario.Name(), opts.Seeds
 	for m := range values {
 		f.Rollout.Measures[m].Predicted = statsOf(values[m])
@@ -84,7 +85,7 @@ func (f *Fitted) apply(scenario *scenarios.Scenario) (*scenarios.Scenario, error
 	}
 	if f.beta {
 		settings = append(settings, "cloud.latency.terminate=0s")
-		f.Notes = append(f.Notes, "The log is from before v1, and the simulation is of Karpenter "+sim.KarpenterVersion+
+		f.Notes = append(f.Notes, "The log is from before v1, and the simulation is of Karpenter "+scenario.Spec().KarpenterVersion()+
 			", which may pace a rollout otherwise. It has instances end at once, since the log does not wait for them.")
 	}
 	if f.taintsInReady {

@@ -14,7 +14,8 @@ import (
 // These follow the conversion webhooks of Karpenter v1.0, the last to serve v1beta1.
 
 const (
-	convertedNote = "Converted from v1beta1 as Karpenter v1.0 does, and simulated as on today's Karpenter, where expiry ignores budgets: %s."
+	convertedNote = "Converted from v1beta1 as Karpenter v1.0 does; later versions refuse it. " +
+		"It is simulated as on v1, where expiry ignores budgets: %s."
 	// kubeletAnnotation is where the webhook keeps a pool's kubelet settings.
 	kubeletAnnotation = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
 )

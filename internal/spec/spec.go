@@ -146,3 +146,6 @@ var (
 func namesOf(measures []result.Measure) []string {
 	return lo.Map(measures, func(m result.Measure, _ int) string { return m.Name })
 }
+
+// KarpenterVersion is the version that is simulated, as results name it.
+func (s *Scenario) KarpenterVersion() string { return s.Karpenter.Behavior.Version.String() }

@@ -41,11 +41,12 @@ type LoggedRollout struct {
 	Start time.Time `json:"start"` // of its first disruption, by the log
 	// Unfinished counts the drifted nodes whose end the log does not show.
 	Unfinished int `json:"unfinished"`
-	// Engine, Scenario and Seeds are set if the rollout was also simulated.
-	Engine   string           `json:"engine,omitempty"`
-	Scenario string           `json:"scenario,omitempty"`
-	Seeds    int              `json:"seeds,omitempty"`
-	Measures []RolloutMeasure `json:"measures"`
+	// Engine, KarpenterVersion, Scenario and Seeds are set if the rollout was also simulated.
+	Engine           string           `json:"engine,omitempty"`
+	KarpenterVersion string           `json:"karpenterVersion,omitempty"`
+	Scenario         string           `json:"scenario,omitempty"`
+	Seeds            int              `json:"seeds,omitempty"`
+	Measures         []RolloutMeasure `json:"measures"`
 }
 
 // RolloutMeasure is taken in the same way from the log and from each simulated run.

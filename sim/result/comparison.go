@@ -4,9 +4,11 @@ package result
 type Comparison struct {
 	APIVersion string `json:"apiVersion"`
 	Engine     string `json:"engine"`
-	Scenario   string `json:"scenario"`
-	Base       string `json:"base"` // the names of the two files
-	New        string `json:"new"`
+	// KarpenterVersion is the new result's. A note names the base's if it differs.
+	KarpenterVersion string `json:"karpenterVersion"`
+	Scenario         string `json:"scenario"`
+	Base             string `json:"base"` // the names of the two files
+	New              string `json:"new"`
 	// Tolerance is the share of a base value by which a measure may worsen.
 	Tolerance float64 `json:"tolerance"`
 	// Confidence is the chance that all the intervals hold their true changes at once.

@@ -4,8 +4,9 @@ import "time"
 
 // Preview is what can be told of a scenario without simulating its rollout.
 type Preview struct {
-	Scenario string `json:"scenario"`
-	Contents string `json:"contents"` // such as "1 NodePool, 2 PDBs, 1 event"
+	Scenario         string `json:"scenario"`
+	KarpenterVersion string `json:"karpenterVersion"`
+	Contents         string `json:"contents"` // such as "1 NodePool, 2 PDBs, 1 event"
 	// Weeks has each NodePool at 0s, in order of name.
 	Weeks       []Week   `json:"weeks"`
 	Assumptions []string `json:"assumptions"`

@@ -2,6 +2,7 @@ package result
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,7 +104,20 @@ func (s *Saved) decode(text []byte) error {
 			s.noteLacks(run)
 		}
 	}
+	s.fillVersions()
 	return s.validate()
+}
+
+// unnamedVersion is the only Karpenter that was simulated before results named theirs.
+const unnamedVersion = "1.14.1"
+
+func (s *Saved) fillVersions() {
+	s.KarpenterVersion = cmp.Or(s.KarpenterVersion, unnamedVersion)
+	for _, c := range s.Cells {
+		for i := range c.Runs {
+			c.Runs[i].KarpenterVersion = cmp.Or(c.Runs[i].KarpenterVersion, s.KarpenterVersion)
+		}
+	}
 }
 
 func (s *Saved) noteLacks(run runOutline) {

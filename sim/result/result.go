@@ -22,13 +22,15 @@ const (
 
 // Run is the result of one scenario on one seed.
 type Run struct {
-	APIVersion string  `json:"apiVersion"`
-	Engine     string  `json:"engine"`
-	Scenario   string  `json:"scenario"`
-	Seed       int64   `json:"seed"`
-	Outcome    Outcome `json:"outcome"`
-	Summary    Summary `json:"summary"`
-	Usage      Usage   `json:"usage"`
+	APIVersion string `json:"apiVersion"`
+	Engine     string `json:"engine"`
+	// KarpenterVersion is that of the Helm chart, such as 1.3.3.
+	KarpenterVersion string  `json:"karpenterVersion"`
+	Scenario         string  `json:"scenario"`
+	Seed             int64   `json:"seed"`
+	Outcome          Outcome `json:"outcome"`
+	Summary          Summary `json:"summary"`
+	Usage            Usage   `json:"usage"`
 	// Pools has each pool that had an outdated node or a failed launch, by name.
 	Pools map[string]Pool `json:"pools"`
 	// Workloads has each Deployment, by "namespace/name".
@@ -51,6 +53,8 @@ type Run struct {
 	Budgets map[string][]Budget `json:"budgets"`
 	// WhatIf names the settings in use that a real Karpenter does not have.
 	WhatIf []string `json:"whatIf,omitempty"`
+	// Unconfirmed is set for a version of Karpenter whose real controllers driftsim does not have.
+	Unconfirmed string `json:"unconfirmed,omitempty"`
 	// Timeline is kept only on request, for a report.
 	Timeline    *Timeline `json:"-"`
 	Checks      []Check   `json:"checks,omitempty"`

@@ -4,7 +4,9 @@ package result
 type Sweep struct {
 	APIVersion string `json:"apiVersion"`
 	Engine     string `json:"engine"`
-	Scenario   string `json:"scenario"`
+	// KarpenterVersion is that of the runs. If they differ in it, it lists them with ", " between.
+	KarpenterVersion string `json:"karpenterVersion"`
+	Scenario         string `json:"scenario"`
 	// Shard is set if this is only a part of the sweep.
 	Shard *Shard `json:"shard,omitempty"`
 	// Axes are the settings that cells give a value: "budget", "interval", and the paths
@@ -18,6 +20,7 @@ type Sweep struct {
 	// Charts are those that `sweep.chart` asks for.
 	Charts []Chart `json:"charts,omitempty"`
 	// Unconfirmed says why a sweep on the fast engine has no Verification, unless none was wanted.
+	// It also names the versions of Karpenter that cannot have one.
 	Unconfirmed string `json:"unconfirmed,omitempty"`
 	// ConfirmationError is set if the confirmation was tried and failed. The cells are whole all the same.
 	ConfirmationError string `json:"confirmationError,omitempty"`
@@ -72,6 +75,6 @@ type Stats struct {
 	Max        *float64 `json:"max"`
 }
 
-// UnconfirmedWithoutInput is a merged sweep's Unconfirmed if only the lack of its scenario prevented the confirmation.
+// UnconfirmedWithoutInput is in a merged sweep's Unconfirmed if only the lack of its scenario prevented the confirmation.
 const UnconfirmedWithoutInput = "No setting was confirmed on the real controllers, which need the sweep's input; " +
 	"`driftsim merge --input` gives it."

@@ -2,8 +2,9 @@ package result
 
 // Verification holds the fast engine to the real controllers on one scenario.
 type Verification struct {
-	APIVersion string `json:"apiVersion"`
-	Scenario   string `json:"scenario"`
+	APIVersion       string `json:"apiVersion"`
+	KarpenterVersion string `json:"karpenterVersion"`
+	Scenario         string `json:"scenario"`
 	// Agree is set if no decision differed, each seed has the same outcome on both
 	// engines, and the median rollout times are within Tolerance.
 	Agree bool `json:"agree"`

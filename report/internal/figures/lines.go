@@ -22,10 +22,10 @@ func Lines(sweep *result.Sweep, of result.Chart) chart.Figure {
 	g := newGrid(sweep, of.Axis)
 	f := g.lines(digest.MeasureOf(of.Measure))
 	f.Height = lo.Ternary(len(f.Y.Ticks) > 0, 380, f.Height)
-	f.Notes = slices.Insert(f.Notes, 0, fmt.Sprintf("Scenario %s, engine %s.", sweep.Scenario, sweep.Engine))
+	f.Notes = slices.Insert(f.Notes, 0, words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine)+".")
 	if narrative.InDoubt(sweep) {
 		f.Cautions = append(f.Cautions, narrative.Confirmation(sweep))
-	} else if sweep.Tuning == nil || sweep.Verification != nil {
+	} else if sweep.Tuning == nil || sweep.Verification != nil || sweep.Unconfirmed != "" {
 		f.Notes = append(f.Notes, narrative.Confirmation(sweep))
 	}
 	f.Cautions = append(f.Cautions, narrative.Interruption(sweep))

@@ -106,13 +106,16 @@ func (a agreement) chance() string {
 // Confirmation says how far the real controllers bear a sweep out. It is empty for a sweep that they ran.
 func Confirmation(sweep *result.Sweep) string {
 	switch {
-	case sweep.Unconfirmed != "":
-		return sweep.Unconfirmed
-	case sweep.Verification == nil && sweep.Engine == FastEngine:
+	case sweep.Verification != nil:
+		return words.Joined(" ", verified(sweep), sweep.Unconfirmed)
+	case sweep.Unconfirmed == "" && sweep.Engine == FastEngine:
 		return "No setting was confirmed on the real controllers; `driftsim sweep --verify` asks for it."
-	case sweep.Verification == nil:
-		return ""
 	}
+	return sweep.Unconfirmed
+}
+
+// verified tells what came of a sweep's Verification.
+func verified(sweep *result.Sweep) string {
 	a := agreementOf(sweep.Verification)
 	// A median of fewer seeds need not be the one in the table.
 	seeds := words.Count(len(a.real.Runs), "seed")

@@ -100,10 +100,11 @@ func (p *story) loggedRollout(r *result.LoggedRollout) {
 		return
 	}
 	p.Prose(rolloutVerdict(r))
-	p.Say("Predicted is the median and range of %s of %s on the %s engine, with the values below. "+
+	p.Say("Predicted is the median and range of %s of %s on the %s, with the values below. "+
 		"The fit and the check share their data, so agreement supports the model of the rollout, "+
 		"not the latencies of the next one.",
-		words.Count(r.Seeds, "seed"), r.Scenario, r.Engine)
+		words.Count(r.Seeds, "seed"), r.Scenario,
+		words.Joined(" for ", r.Engine+" engine", words.Karpenter(r.KarpenterVersion)))
 }
 
 func predicted(s *result.Stats, format func(float64) string) string {

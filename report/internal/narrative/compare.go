@@ -48,7 +48,7 @@ func (p *story) changes(c *result.Comparison) {
 	if more := len(c.Missing) - tableRows; more > 0 {
 		p.Say("The new result lacks %d more; --format json lists them.", more)
 	}
-	p.Say("Scenario %s, engine %s, from %s to %s.", c.Scenario, c.Engine, c.Base, c.New)
+	p.Say("%s, from %s to %s.", words.Simulated(c.Scenario, c.KarpenterVersion, c.Engine), c.Base, c.New)
 
 	if moved := changesOf(c, byGravity...); len(moved) > 0 {
 		table := page.NewTable("FINDING", "SETTING", "MEASURE", "BASE", "NEW", "CHANGE", "INTERVAL", "SEEDS")

@@ -16,7 +16,8 @@ import (
 // Preview tells what a valid scenario holds, its drift budgets and its assumptions.
 func Preview(preview *result.Preview) *page.Page {
 	var p page.Page
-	p.Line(fmt.Sprintf("Scenario %s is valid: %s", preview.Scenario, preview.Contents))
+	p.Line(fmt.Sprintf("Scenario %s is valid: %s", preview.Scenario,
+		words.Joined(", on ", preview.Contents, words.Karpenter(preview.KarpenterVersion))))
 	for _, week := range preview.Weeks {
 		heading := fmt.Sprintf("Drift budget of NodePool %s (%s), in the week from %s, UTC",
 			week.NodePool, words.Count(week.Nodes, "node"), week.Allowances[0].From.Format(time.DateOnly))

@@ -49,7 +49,8 @@ func (p *story) runAnswer(run *result.Run) {
 	p.Prose(crashLoops(*run))
 	p.failedChecks(run.Checks)
 	p.whatIf(run.WhatIf)
-	p.Say("Scenario %s, engine %s, seed %d, outcome %s.", run.Scenario, run.Engine, run.Seed, run.Outcome)
+	p.Prose(run.Unconfirmed)
+	p.Say("%s, seed %d, outcome %s.", words.Simulated(run.Scenario, run.KarpenterVersion, run.Engine), run.Seed, run.Outcome)
 
 	p.remedies(*run)
 	p.EndVerdict()

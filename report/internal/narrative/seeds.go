@@ -43,7 +43,8 @@ func (p *story) overSeeds(sweep *result.Sweep, c digest.Cell) {
 	p.Prose(crashLoops(c.Runs...))
 	p.failedChecks(c.Checks)
 	p.whatIf(c.WhatIf)
-	p.Say("Scenario %s, engine %s, %s.", sweep.Scenario, sweep.Engine, SeedCount(sweep))
+	p.Prose(sweep.Unconfirmed)
+	p.Say("%s, %s.", words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine), SeedCount(sweep))
 	if len(c.Runs) == 0 {
 		return
 	}

@@ -13,8 +13,9 @@ import (
 func Shard(shard *result.Sweep) *page.Page {
 	var p page.Page
 	s, done := shard.Shard, len(digest.RunsOf(shard))
-	p.Line(fmt.Sprintf("PARTIAL: shard %d/%d of %s, with %d of the sweep's %s, on the %s engine.",
-		s.Index, s.Count, shard.Scenario, done, words.Count(len(shard.Cells)*shard.Seeds, "run"), shard.Engine))
+	p.Line(fmt.Sprintf("PARTIAL: shard %d/%d of %s, with %d of the sweep's %s, on the %s.",
+		s.Index, s.Count, shard.Scenario, done, words.Count(len(shard.Cells)*shard.Seeds, "run"),
+		words.Joined(" for ", shard.Engine+" engine", words.Karpenter(shard.KarpenterVersion))))
 	if shard.Interrupted {
 		p.Say("Interrupted with %s of this shard left.", words.Count(s.Runs-done, "run"))
 	} else {

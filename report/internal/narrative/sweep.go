@@ -59,7 +59,10 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 	if digest.Planning(sweep) {
 		p.costs(sweep, cells)
 	} else {
-		p.extremes(sweep.Axes, cells)
+		p.upgrades(sweep.Axes, cells)
+		if !onlyVersions(sweep.Axes) {
+			p.extremes(sweep.Axes, cells)
+		}
 		p.unfinished(cells)
 	}
 	p.outages(digest.RunsOf(sweep)...)
@@ -72,7 +75,8 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 	if !InDoubt(sweep) {
 		p.Prose(Confirmation(sweep))
 	}
-	p.Say("Scenario %s, engine %s, %s for each setting.", sweep.Scenario, sweep.Engine, SeedCount(sweep))
+	p.Say("%s, %s for each setting.", words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine),
+		SeedCount(sweep))
 	p.EndVerdict()
 	if digest.Planning(sweep) {
 		p.planTable(sweep.Axes, cells)

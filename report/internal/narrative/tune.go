@@ -26,6 +26,7 @@ func (p *story) tuning(sweep *result.Sweep) {
 		p.recommendation(sweep)
 	} else {
 		p.closestMiss(sweep)
+		p.Prose(sweep.Unconfirmed)
 	}
 	p.EndVerdict()
 	p.standings(sweep)
@@ -46,6 +47,8 @@ func (p *story) recommendation(sweep *result.Sweep) {
 	case real != nil:
 		p.Say("On the real controllers it held on %d of %d seeds; %s", real.Kept, real.Seeds,
 			agreementOf(sweep.Verification).evidence())
+	case sweep.Unconfirmed != "" && !InDoubt(sweep):
+		p.Prose(sweep.Unconfirmed)
 	case sweep.Engine == FastEngine && !InDoubt(sweep):
 		p.Say("It was not confirmed on the real controllers; `driftsim tune --verify` asks for it.")
 	}
@@ -193,6 +196,6 @@ func searched(sweep *result.Sweep) string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, v.phrase))
 		}
 	}
-	return fmt.Sprintf("Of %s tried, %s. Scenario %s, engine %s.", words.Count(len(sweep.Cells), "setting"),
-		strings.Join(parts, ", "), sweep.Scenario, sweep.Engine)
+	return fmt.Sprintf("Of %s tried, %s. %s.", words.Count(len(sweep.Cells), "setting"),
+		strings.Join(parts, ", "), words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine))
 }

@@ -28,7 +28,8 @@ func Verification(v *result.Verification) *page.Page {
 	}
 	p.Prose(a.chance())
 	p.whatIf(a.real.WhatIf)
-	p.Say("Scenario %s, engines karpenter (the real controllers) and fast, %s.", v.Scenario, seedRange(a.real.Runs))
+	p.Say("Scenario %s, engines karpenter (the real controllers) and fast, %s.",
+		words.Joined(", ", v.Scenario, words.Karpenter(v.KarpenterVersion)), seedRange(a.real.Runs))
 	p.sideBySide(a)
 	p.questions(v.Questions)
 	p.difference(v.FirstDifference)

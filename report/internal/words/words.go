@@ -164,3 +164,16 @@ func HeldBy(runs ...result.Run) string {
 	}
 	return "held by " + List(lo.Uniq(phrases))
 }
+
+// Karpenter names a result's version or versions, or is empty if it has none.
+func Karpenter(versions string) string {
+	if versions == "" {
+		return ""
+	}
+	return "Karpenter " + english.WordSeries(strings.Split(versions, ", "), "and")
+}
+
+// Simulated says what a result is of, as in "Scenario shop, Karpenter 1.3.3, engine fast".
+func Simulated(scenario, versions, engine string) string {
+	return Joined(", ", "Scenario "+scenario, Karpenter(versions), "engine "+engine)
+}

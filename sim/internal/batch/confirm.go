@@ -45,7 +45,8 @@ func (b *Batch) Conclude(ctx context.Context, out *result.Sweep, hasKarpenter fu
 
 // Confirms reports whether a setting that had this run is to be confirmed on the real controllers.
 func (b *Batch) Confirms(run *result.Run) bool {
-	return b.Engine.Name == world.Fast.Name && *cmp.Or(b.Verify, new(slowToConfirm(run.Summary) == ""))
+	return b.Engine.Name == world.Fast.Name && confirmable(run) &&
+		*cmp.Or(b.Verify, new(slowToConfirm(run.Summary) == ""))
 }
 
 // confirmSweep verifies the cell that a reader is likeliest to deploy: the fastest or, with
@@ -57,7 +58,7 @@ func (b *Batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpente
 	}
 	best := -1
 	for i := range b.Cells {
-		if !hasKarpenter(i) {
+		if !hasKarpenter(i) || !confirmable(&out.Cells[i].Runs[0]) {
 			continue
 		}
 		if best < 0 || compare("rolloutSeconds", i, best) < 0 ||
@@ -65,8 +66,11 @@ func (b *Batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpente
 			best = i
 		}
 	}
+	if best < 0 && out.Unconfirmed != "" {
+		return // the result already says that its versions cannot be confirmed
+	}
 	if best < 0 {
-		out.Unconfirmed = "No setting has a NodePool, so there is nothing to confirm on Karpenter's real controllers."
+		addUnconfirmed(out, "No setting has a NodePool, so there is nothing to confirm on Karpenter's real controllers.")
 		return
 	}
 	if b.Verify != nil && !*b.Verify {
@@ -75,13 +79,13 @@ func (b *Batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpente
 	seeds := min(b.Seeds, VerifySeeds)
 	for _, run := range out.Cells[best].Runs[:seeds] {
 		if why := slowToConfirm(run.Summary); why != "" && b.Verify == nil {
-			out.Unconfirmed = "No setting was confirmed on the real controllers, which are slow on runs that " + why +
-				"; `driftsim sweep --verify` asks for it."
+			addUnconfirmed(out, "No setting was confirmed on the real controllers, which are slow on runs that "+why+
+				"; `driftsim sweep --verify` asks for it.")
 			return
 		}
 	}
 	if b.Cells[best].Scenario == nil {
-		out.Unconfirmed = result.UnconfirmedWithoutInput
+		addUnconfirmed(out, result.UnconfirmedWithoutInput)
 		return
 	}
 	verification, err := b.VerifyCell(ctx, b.Cells[best], seeds)
@@ -89,7 +93,7 @@ func (b *Batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpente
 	case err == nil:
 		out.Verification = verification
 	case ctx.Err() != nil:
-		out.Unconfirmed = "The confirmation on the real controllers was interrupted. Every run of the sweep was made."
+		addUnconfirmed(out, "The confirmation on the real controllers was interrupted. Every run of the sweep was made.")
 	default:
 		b.ReportFailedConfirmation(out, b.Cells[best], err)
 	}
@@ -99,8 +103,8 @@ func (b *Batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpente
 func (b *Batch) ReportFailedConfirmation(out *result.Sweep, c *Cell, err error) {
 	with := cmp.Or(b.describe([]*Cell{c}), "the only setting")
 	out.ConfirmationError = err.Error()
-	out.Unconfirmed = fmt.Sprintf("NOT CONFIRMED: the run on the real controllers failed with %s, "+
-		"so these results rest on the fast engine alone.", with)
+	addUnconfirmed(out, fmt.Sprintf("NOT CONFIRMED: the run on the real controllers failed with %s, "+
+		"so these results rest on the fast engine alone.", with))
 	out.Warnings = append(out.Warnings, fmt.Sprintf("The confirmation on the real controllers failed with %s: %v. "+
 		"`driftsim verify` with that setting repeats it.", with, err))
 }

@@ -50,6 +50,7 @@ func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result
 	s := j.Scenario
 	run := &result.Run{
 		APIVersion: result.APIVersion, Engine: j.Engine.Name, Scenario: s.Name, Seed: j.Seed,
+		KarpenterVersion: s.KarpenterVersion(), Unconfirmed: unconfirmedVersions(s.KarpenterVersion()),
 		Budgets: measure.Budgets(s), Unhealthy: diagnose.Unhealthy(s), WhatIf: s.Karpenter.WhatIfs(),
 		Assumptions: append([]string{}, s.Assumptions...), Warnings: append([]string{}, s.Warnings...),
 	}

@@ -72,7 +72,10 @@ func (b *Batch) Sweep(ctx context.Context, shard Shard, store Store) (*result.Sw
 
 // Result is the batch's result, with no cells yet.
 func (b *Batch) Result() *result.Sweep {
-	return &result.Sweep{APIVersion: result.APIVersion, Engine: b.Engine.Name, Scenario: b.Name, Axes: b.Axes, Seeds: b.Seeds}
+	return &result.Sweep{
+		APIVersion: result.APIVersion, Engine: b.Engine.Name, Scenario: b.Name, Axes: b.Axes, Seeds: b.Seeds,
+		KarpenterVersion: strings.Join(b.versions(), ", "), Unconfirmed: unconfirmedVersions(b.versions()...),
+	}
 }
 
 // attribute merges the cells' warnings or assumptions. One that does not hold for every cell names those for which it does.

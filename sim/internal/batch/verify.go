@@ -46,7 +46,8 @@ func (b *Batch) VerifyCell(ctx context.Context, c *Cell, seeds int) (_ *result.V
 	}
 	v := &result.Verification{
 		APIVersion: result.APIVersion, Scenario: b.Name, Karpenter: c.Result(realRuns), Fast: c.Result(fastRuns),
-		Questions: []result.Question{}, MapOrderTies: diagnose.MapOrderTies(c.Scenario), Warnings: Warnings(fastRuns),
+		KarpenterVersion: c.Scenario.KarpenterVersion(),
+		Questions:        []result.Question{}, MapOrderTies: diagnose.MapOrderTies(c.Scenario), Warnings: Warnings(fastRuns),
 	}
 	b.addDecisions(v, checkers)
 	real, quick := v.Karpenter.Stats["rolloutSeconds"].P50, v.Fast.Stats["rolloutSeconds"].P50

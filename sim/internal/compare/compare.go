@@ -34,13 +34,17 @@ func Results(base, next *result.Saved, measures []string, tolerance float64, str
 	}
 	c := &comparer{base: base, next: next, wanted: measures, found: map[string]bool{}, out: &result.Comparison{
 		APIVersion: result.APIVersion, Engine: next.Engine, Scenario: next.Scenario, Base: base.Name, New: next.Name,
-		Tolerance: tolerance, Confidence: confidence, Strict: strict, Missing: []string{}, Notes: []string{},
+		KarpenterVersion: next.KarpenterVersion,
+		Tolerance:        tolerance, Confidence: confidence, Strict: strict, Missing: []string{}, Notes: []string{},
 	}}
 	if len(c.wanted) == 0 {
 		c.wanted = []string{"default"}
 	}
 	if base.Scenario != next.Scenario {
 		c.note("The scenarios differ in name: %s and %s.", base.Scenario, next.Scenario)
+	}
+	if base.KarpenterVersion != next.KarpenterVersion {
+		c.note("The base is of Karpenter %s, and the new result of %s.", base.KarpenterVersion, next.KarpenterVersion)
 	}
 	pair := c.pairCells
 	if base.Tuning != nil && next.Tuning != nil {

@@ -45,8 +45,10 @@ func (d *diagnosis) remedy(cause cluster.Cause, object string) string {
 				"Remove the annotation from them, and from its template if it is there.", name)
 		}
 		if workload := d.Workload(object); workload != nil && d.Fleet.Protection(workload) == engine.Never {
+			instead := lo.Ternary(d.Fleet.Behavior.IgnoresDoNotDisruptDurations,
+				"the NodePool a terminationGracePeriod before its nodes are launched", `it a duration such as "30m"`)
 			return fmt.Sprintf(`The pods of %s have karpenter.sh/do-not-disrupt: "true". `+
-				`Remove the annotation, or give it a duration such as "30m".`, object)
+				`Remove the annotation, or give %s.`, object, instead)
 		}
 	case cluster.ByLimits:
 		if short := d.overLimits(d.Fleet.Pool(name), true); short != "" {

@@ -20,6 +20,7 @@ func (d *diagnosis) explainUnsettled(meter *measure.Meter) {
 	d.explainLaunches(meter)
 	d.explainBrokenNodes()
 	d.explainDrains()
+	d.explainSkippedEmptyNodes()
 	d.explainWaitingOrdinals()
 	ofAutoscaler := d.autoscalerFindings()
 	d.explainPods(len(ofAutoscaler) > 0)
@@ -98,6 +99,19 @@ func (d *diagnosis) explainDrains() {
 		} else {
 			d.explain(n.DrainBlock.Cause, n.DrainBlock.Object)
 		}
+	}
+}
+
+func (d *diagnosis) explainSkippedEmptyNodes() {
+	if !d.Fleet.Behavior.DriftSkipsEmptyNodes || d.run.Outcome != result.Stuck {
+		return
+	}
+	skipped := func(n *cluster.Node) bool {
+		return n.Drifted != "" && n.Disruption == "" && !slices.ContainsFunc(n.Pods, karpenter.NeedsRoom)
+	}
+	if slices.ContainsFunc(d.Joined, skipped) {
+		d.advise("In Karpenter %s drift skips empty nodes, and some are left. Upgrade to 1.5.4, 1.6.3 or later, "+
+			"or give their pool a consolidateAfter and a budget for Empty.", d.Scenario.KarpenterVersion())
 	}
 }
 

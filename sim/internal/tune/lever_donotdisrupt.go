@@ -28,6 +28,10 @@ func protectPods(t *tuner, duration string) (batch.Edit, error) {
 	if d, err := time.ParseDuration(duration); err != nil || d <= 0 {
 		return edit, fmt.Errorf("%q is not a do-not-disrupt duration; write one such as 5m or 1h30m", duration)
 	}
+	if s := t.today.Scenario; s.Karpenter.Behavior.IgnoresDoNotDisruptDurations {
+		return edit, fmt.Errorf("a do-not-disrupt duration protects nothing on Karpenter %s; tune without one, "+
+			"or set karpenter.version to 1.12 or later", s.KarpenterVersion())
+	}
 	for _, w := range unprotected(t) {
 		edit.Set = append(edit.Set,
 			fmt.Sprintf("%s:spec.template.metadata.annotations[%q]=%s", w.Ref(), karpv1.DoNotDisruptAnnotationKey, duration))

@@ -7,6 +7,7 @@ import (
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/models/karpenter/fast"
+	"github.com/driftsim/driftsim/models/karpenter/release"
 	"github.com/driftsim/driftsim/models/karpenter/upstream"
 )
 
@@ -43,10 +44,19 @@ func (noKarpenter) Close()          {}
 // FindEngine returns the named engine, or Fast for no name, if it can run the scenario.
 func FindEngine(name string, s *spec.Scenario) (Engine, error) {
 	if name == Real.Name {
-		return Real, nil
+		return Real, CheckLinked(s)
 	}
 	if name != "" && name != Fast.Name {
 		return Engine{}, fmt.Errorf("there is no engine %q; use %s or %s", name, Fast.Name, Real.Name)
 	}
 	return Fast, nil
+}
+
+// CheckLinked refuses a scenario that the real controllers cannot run, because it is of another version.
+func CheckLinked(s *spec.Scenario) error {
+	if version := s.Karpenter.Behavior.Version; version != release.Linked && s.HasKarpenter() {
+		return fmt.Errorf("the real controllers are those of Karpenter %s, and the scenario is of %s; "+
+			"run that on the fast engine, or add --set karpenter.version=%[1]s", release.Linked, version)
+	}
+	return nil
 }
