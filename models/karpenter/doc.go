@@ -1,6 +1,7 @@
 // Package karpenter holds what the two engines, packages upstream and fast, share: settings, NodePools and node
 // classes, budgets, the disruption controller's loop, and the AWS provider's side of a launch. It follows Karpenter
-// and its AWS provider at v1.14.1. The engines' agreement says nothing about the code here.
+// and its AWS provider at v1.14.1, and at other versions by the switches of package release. The engines' agreement
+// says nothing about the code here.
 //
 // # Launches
 //

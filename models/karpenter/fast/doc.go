@@ -1,6 +1,7 @@
 // Package fast is Karpenter v1.14.1 written for the compact world. Package plan makes its decisions. This package is
 // the controllers around them, as timers that keep the real controllers' rhythm and sleep through polls that would
-// find nothing. The same input and seed give the same events.
+// find nothing. The same input and seed give the same events. The switches of package release make it another
+// version; what follows is with all of them off.
 //
 // A drain goes in four waves, each once the one before is gone: ordinary pods, their DaemonSets, critical pods, and
 // theirs. Critical means one of the two system PriorityClasses, by name. When nodes break, it does as the real

@@ -17,12 +17,19 @@ const (
 	upgradesTold = 6
 )
 
+// varied leaves out the axes that have one value.
+func varied(axes []result.Axis) []result.Axis {
+	return lo.Filter(axes, func(axis result.Axis, _ int) bool { return len(axis.Values) > 1 })
+}
+
 func onlyVersions(axes []result.Axis) bool {
-	return len(axes) == 1 && axes[0].Name == versionAxis && len(axes[0].Values) > 1
+	axes = varied(axes)
+	return len(axes) == 1 && axes[0].Name == versionAxis
 }
 
 // upgrades sets each version of a sweep against the first one listed, with the other settings equal.
 func (p *story) upgrades(axes []result.Axis, cells []digest.Cell) {
+	axes = varied(axes)
 	others := lo.Reject(axes, func(axis result.Axis, _ int) bool { return axis.Name == versionAxis })
 	if len(others) == len(axes) {
 		return
