@@ -10,21 +10,19 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/models/karpenter"
 )
 
 // Manifests are read before Karpenter's version is known. This file lets through what Karpenter 1.15 takes and the
 // linked CRDs do not. Package resolve refuses it for older versions.
 
-// UnhealthyReason is the reason of a budget for repairs.
-const UnhealthyReason = "Unhealthy"
-
-// widenNodePool makes consolidateAfter optional, and adds UnhealthyReason.
+// widenNodePool makes consolidateAfter optional, and adds the reason Unhealthy.
 func widenNodePool(pool *apiextensions.JSONSchemaProps) {
 	spec := pool.Properties["spec"].Properties
 	disruption := spec["disruption"]
 	disruption.Required = lo.Without(disruption.Required, "consolidateAfter")
 	reason := disruption.Properties["budgets"].Items.Schema.Properties["reasons"].Items.Schema
-	reason.Enum = append(reason.Enum, UnhealthyReason)
+	reason.Enum = append(reason.Enum, karpenter.UnhealthyReason)
 	spec["disruption"] = disruption
 }
 

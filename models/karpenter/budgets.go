@@ -9,7 +9,12 @@ import (
 	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/driftsim/driftsim/models/karpenter/release"
 )
+
+// UnhealthyReason is the reason of a budget for repairs, from Karpenter 1.15.
+const UnhealthyReason = "Unhealthy"
 
 var (
 	onlyDrift   = []karpv1.DisruptionReason{karpv1.DisruptionReasonDrifted}
@@ -21,12 +26,19 @@ var (
 func (s Settings) Budgets(written []karpv1.Budget) []karpv1.Budget {
 	budgets := slices.Clone(written)
 	if s.DriftBudget != "" {
-		budgets = withDriftBudget(written, s.DriftBudget)
+		budgets = withDriftBudget(written, s.DriftBudget, s.reasonsButDrift())
 	}
 	if s.Windowed() {
 		budgets = append(budgets, windowBudget(s.DriftInterval))
 	}
 	return budgets
+}
+
+func (s Settings) reasonsButDrift() []karpv1.DisruptionReason {
+	if s.Behavior.Version.Has(release.UnhealthyBudgets) {
+		return append(slices.Clone(allButDrift), UnhealthyReason)
+	}
+	return allButDrift
 }
 
 // Windowed reports whether Budgets adds a window.
@@ -40,7 +52,7 @@ func Covers(b karpv1.Budget, reason karpv1.DisruptionReason) bool {
 // Blocks reports whether a budget allows nothing while it is active.
 func Blocks(b karpv1.Budget) bool { return strings.Trim(b.Nodes, "0%") == "" }
 
-func withDriftBudget(written []karpv1.Budget, nodes string) (budgets []karpv1.Budget) {
+func withDriftBudget(written []karpv1.Budget, nodes string, others []karpv1.DisruptionReason) (budgets []karpv1.Budget) {
 	alwaysActive := false
 	for _, b := range written {
 		if Blocks(b) || !Covers(b, karpv1.DisruptionReasonDrifted) {
@@ -48,7 +60,7 @@ func withDriftBudget(written []karpv1.Budget, nodes string) (budgets []karpv1.Bu
 			continue
 		}
 		rest := b
-		rest.Reasons = slices.DeleteFunc(slices.Clone(allButDrift), func(r karpv1.DisruptionReason) bool {
+		rest.Reasons = slices.DeleteFunc(slices.Clone(others), func(r karpv1.DisruptionReason) bool {
 			return !Covers(b, r)
 		})
 		if len(rest.Reasons) > 0 {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftsim/driftsim/models/internal/modeltest"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/models/karpenter/release"
 )
 
 func budgets(list string) []karpv1.Budget {
@@ -76,4 +77,10 @@ func TestKarpenterSeesAWindowOpenForExactlyTheFirstMinute(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestADriftBudgetLeavesTheOneForRepairs(t *testing.T) {
+	settings := karpenter.Settings{DriftBudget: "3", Behavior: release.For(release.Newest)}
+	assert.Equal(t, budgets("{nodes: 10%, reasons: [Empty, Underutilized, Unhealthy]}, {nodes: '3', reasons: [Drifted]}"),
+		settings.Budgets(budgets("{nodes: 10%}")))
 }

@@ -14,7 +14,7 @@ import (
 
 func savedRun(t *testing.T) (result.Run, string) {
 	run := result.Run{
-		APIVersion: result.APIVersion, Engine: "fast", Seed: 7, Outcome: result.Stuck,
+		APIVersion: result.APIVersion, Engine: "fast", KarpenterVersion: "1.3.3", Seed: 7, Outcome: result.Stuck,
 		Summary:   result.Summary{Triggered: true, PeakNodes: 4},
 		Workloads: map[string]result.Workload{"default/web": {MinReady: 5}},
 	}
@@ -65,4 +65,12 @@ func TestMeasuresAreKeyedByWorkloadAndInfiniteIfNeverReached(t *testing.T) {
 		_, known := result.MeasureNamed(key)
 		assert.True(t, known, key)
 	}
+}
+
+func TestAFileThatNamesNoVersionIsOfTheFirstOneSimulated(t *testing.T) {
+	_, text := savedRun(t)
+	saved, err := result.Read("run.json", strings.NewReader(strings.Replace(text, `"karpenterVersion": "1.3.3",`, "", 1)))
+	require.NoError(t, err)
+	assert.Equal(t, "1.14.1", saved.KarpenterVersion)
+	assert.Equal(t, "1.14.1", saved.Cells[0].Runs[0].KarpenterVersion)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/driftsim/driftsim/internal/document"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/models/karpenter/release"
 )
 
@@ -70,7 +71,7 @@ func checkFeatures(objects []*manifest.Object, version release.Version, faults *
 			needs(release.BalancedPolicy, policy.Text == string(karpv1.ConsolidationPolicyBalanced), policy)
 			for _, budget := range disruption.Get("budgets").List() {
 				for _, reason := range budget.Get("reasons").List() {
-					needs(release.UnhealthyBudgets, reason.Text == manifest.UnhealthyReason, reason)
+					needs(release.UnhealthyBudgets, reason.Text == karpenter.UnhealthyReason, reason)
 				}
 			}
 			if !after.Given() && !version.Has(release.OptionalConsolidateAfter) {
