@@ -22,7 +22,7 @@ func (g *Generator) withFaults(s Story, seed int) Story {
 		gone = append(gone, object, object)
 	}
 	s = s.Events(flow("", "", slices.Concat(events, []string{g.maybe(35, "{at: 310s, delete: {target: "+g.pick(gone...)+"}}")})...))
-	if g.IntN(3) == 0 {
+	if g.IntN(3) == 0 && !g.slack { // so long a run of consolidation would be slow
 		s = s.Set("karpenter.featureGates.NodeRepair=true", "duration=45m")
 	}
 	if g.IntN(4) == 0 {

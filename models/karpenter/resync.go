@@ -25,17 +25,22 @@ func (f *Fleet) SpreadResyncs(readClaim, readNode func(*cluster.Node), readPod f
 		return
 	}
 	loop, moments := f.Cluster.Loop, f.Cluster.Seed.For("resync").Stream(0)
-	sometime := func(read func()) {
+	sometime := func(read func(), exists func() bool) {
+		visit := func() {
+			if exists() { // Karpenter would take the read of a missing object for its deletion
+				read()
+			}
+		}
 		share := moments.Float64()
 		// The reads of the minute before 0s are made in the same order, in the second half of the time that is left.
-		loop.At(time.Duration(float64(loop.Now())/2*(1-share)), read)
-		loop.At(time.Duration(share*float64(StateResync)), read)
+		loop.At(time.Duration(float64(loop.Now())/2*(1-share)), visit)
+		loop.At(time.Duration(share*float64(StateResync)), visit)
 	}
 	for n := range f.Claims {
-		sometime(func() { readClaim(n) })
-		sometime(func() { readNode(n) })
+		sometime(func() { readClaim(n) }, n.Present)
+		sometime(func() { readNode(n) }, n.Present)
 		for _, p := range n.Pods {
-			sometime(func() { readPod(p) })
+			sometime(func() { readPod(p) }, func() bool { return !p.Gone })
 		}
 	}
 }

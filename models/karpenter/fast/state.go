@@ -57,7 +57,7 @@ func (e *Engine) startClusterState() {
 }
 
 func (s *clusterState) podWritten(p *cluster.Pod) {
-	if p.Workload.Daemon() || p.Gone {
+	if p.Workload.Daemon() {
 		return
 	}
 	if s.pods[p] == nil {
