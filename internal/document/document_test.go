@@ -79,7 +79,7 @@ func TestADefaultIsNotGiven(t *testing.T) {
 	assert.Equal(t, 20*time.Second, s.Karpenter.PollInterval.Value)
 	assert.Equal(t, "window", s.Karpenter.Pacing.Value)
 	assert.False(t, s.Karpenter.Pacing.Given())
-	assert.Equal(t, 25*time.Second, s.Cloud.Latency.Register.Dist().Quantile(0.5))
+	assert.Equal(t, 20*time.Second, s.Cloud.Latency.Register.Dist().Quantile(0.5))
 	assert.False(t, s.Cloud.Latency.Register.Given())
 }
 

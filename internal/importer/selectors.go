@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	awsv1 "github.com/aws/karpenter-provider-aws/pkg/apis/v1"
@@ -96,7 +97,7 @@ func (m *importer) readOverlays() {
 		}
 		m.manifests = append(m.manifests, object{
 			APIVersion: o.APIVersion, Kind: o.Kind, Metadata: metadata{Name: o.Name},
-			Spec: specOf[v1alpha1.NodeOverlaySpec](m, o),
+			Spec: specOf[json.RawMessage](m, o),
 		})
 	}
 }

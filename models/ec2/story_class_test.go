@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	classSpec   = "ec2nodeclass/default:spec."
 	classStatus = "ec2nodeclass/default:status."
 	x86Image    = "{name: amazon-eks-node-al2023-x86_64-standard-1.34-v20260801}"
 	armImage    = "{name: amazon-eks-node-al2023-arm64-standard-1.34-v20260801}"

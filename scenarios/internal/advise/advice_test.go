@@ -64,7 +64,7 @@ func TestAssumptions(t *testing.T) {
 	const release = Header + "events: [{at: 0s, releaseAMI: {}}]"
 	for want, documents := range map[string][]string{
 		"drift every NodePool at 0s":            {Pool},
-		"launch 2.5s, ready 20s, terminate 1m.": {Drift + "cloud: {latency: {register: 9s}}", Pool},
+		"launch 2.5s, ready 4s, terminate 1m.": {Drift + "cloud: {latency: {register: 9s}}", Pool},
 		"a floor: default/web (0s).":            {Pool, Web},
 		"run one pod: default/web.":             {Pool, Swap(Web, "  replicas: 4\n", "")},
 		"Spot costs 60% less":                   {Swap(Pool, "on-demand", "spot")},
