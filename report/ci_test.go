@@ -22,7 +22,7 @@ const markup = "a|b `c` <img src=x> @team #12 [d](e) *f* _g_ ~h~ $i$ :tada: \\ &
 func comparisonNamed(name string, changes int) *result.Comparison {
 	c := &result.Comparison{Engine: "fast", Scenario: name, Base: name, New: name, Tolerance: 0.05, Confidence: 0.95,
 		Missing: []string{name}}
-	findings := []result.Finding{result.Regression, result.Unclear, result.Improvement, result.Tolerated, result.Noise}
+	findings := []result.Judgement{result.Regression, result.Unclear, result.Improvement, result.Tolerated, result.Noise}
 	for i := range changes {
 		c.Changes = append(c.Changes, result.Change{
 			Settings: map[string]string{"v": name + strconv.Itoa(i)}, Measure: "minReady:" + name,

@@ -22,17 +22,17 @@ type Comparison struct {
 	Notes   []string `json:"notes"`
 }
 
-// Finding is the judgement of one change.
-type Finding string
+// Judgement is what a comparison makes of one change.
+type Judgement string
 
-// The findings.
+// The judgements.
 const (
-	Regression  Finding = "regression"  // real, and worse by more than the tolerance
-	Unclear     Finding = "unclear"     // worse by more than the tolerance, but not shown to be real
-	Improvement Finding = "improvement" // real, and better by more than the tolerance
-	Tolerated   Finding = "tolerated"   // real, but within the tolerance
-	Noise       Finding = "noise"       // not shown to be real
-	Same        Finding = "same"        // equal on every seed
+	Regression  Judgement = "regression"  // real, and worse by more than the tolerance
+	Unclear     Judgement = "unclear"     // worse by more than the tolerance, but not shown to be real
+	Improvement Judgement = "improvement" // real, and better by more than the tolerance
+	Tolerated   Judgement = "tolerated"   // real, but within the tolerance
+	Noise       Judgement = "noise"       // not shown to be real
+	Same        Judgement = "same"        // equal on every seed
 )
 
 // The measures that only a comparison has. Each is 1 for a run of which it is true, and else 0.
@@ -47,7 +47,7 @@ var (
 type Change struct {
 	Settings map[string]string `json:"settings"`
 	Measure  string            `json:"measure"` // a key of Run.Measures, or the name of one of the above
-	Finding  Finding           `json:"finding"`
+	Finding  Judgement         `json:"finding"`
 	Seeds    int               `json:"seeds"` // pairs of runs that have the measure
 	Base     float64           `json:"base"`  // the mean over those
 	New      float64           `json:"new"`

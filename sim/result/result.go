@@ -45,6 +45,8 @@ type Run struct {
 	Blockers []Blocker `json:"blockers,omitempty"`
 	// Unhealthy are the pods that the scenario says are never Ready.
 	Unhealthy []Unhealthy `json:"unhealthy,omitempty"`
+	// Findings are what went badly and why, worst first.
+	Findings []Finding `json:"findings"`
 	// Remedies say what would free an unfinished run.
 	Remedies []string `json:"remedies,omitempty"`
 	// Concurrency has each NodePool in which nodes drifted, by name.

@@ -15,9 +15,9 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-var byGravity = []result.Finding{result.Regression, result.Unclear, result.Improvement, result.Tolerated, result.Noise}
+var byGravity = []result.Judgement{result.Regression, result.Unclear, result.Improvement, result.Tolerated, result.Noise}
 
-func changesOf(c *result.Comparison, findings ...result.Finding) (changes []result.Change) {
+func changesOf(c *result.Comparison, findings ...result.Judgement) (changes []result.Change) {
 	for _, finding := range findings {
 		for _, change := range c.Changes {
 			if change.Finding == finding {

@@ -66,7 +66,7 @@ func TestCompareFindings(t *testing.T) {
 	for name, c := range map[string]struct {
 		measure    string
 		base, next values
-		want       result.Finding
+		want       result.Judgement
 	}{
 		"pairs show what the spread hides": {"rolloutSeconds", values{100, 200, 300}, values{120, 221, 319}, result.Regression},
 		"faster":                           {"rolloutSeconds", values{120, 221, 319}, values{100, 200, 300}, result.Improvement},
@@ -108,7 +108,7 @@ func TestCompareGivesStudentsInterval(t *testing.T) {
 func TestCompareRunsThatDoNotFinish(t *testing.T) {
 	for name, c := range map[string]struct {
 		base, next []result.Run
-		want       result.Finding
+		want       result.Judgement
 	}{
 		"one seed hangs":     {rollouts(100, 100, 100), rollouts(100, -1, 100), result.Regression},
 		"the only seed":      {rollouts(100), rollouts(-1), result.Regression},

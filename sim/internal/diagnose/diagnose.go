@@ -22,6 +22,22 @@ type Finding struct {
 	Text string
 	// Warning marks a Text that bears on how far to trust the result, and frees nothing.
 	Warning bool
+	// Harm and Cost say what the cause did to the run. Only a finding with a Harm is among the run's Findings.
+	Harm result.Harm
+	Cost result.Cost
+	// Edits may mend it, the likeliest first. None is offered until a simulation has shown that it helps.
+	Edits []Edit
+}
+
+// Edit is a change to the input that may mend a finding.
+type Edit struct {
+	// Text says it to an operator, and Set as --set takes it. In both, {n} stands for a number that is searched for.
+	Text string
+	Set  []string
+	// From and To bound that number. The one nearest to From that helps is offered.
+	From, To int
+	// Risk says what safety the edit gives up, if any.
+	Risk string
 }
 
 // diagnosis gathers findings, in the order in which a reader gets them.
@@ -85,7 +101,8 @@ func (d *diagnosis) warn(format string, args ...any) {
 }
 
 func (d *diagnosis) warnOnce(format string, args ...any) {
-	if !slices.Contains(d.findings, Finding{Text: fmt.Sprintf(format, args...), Warning: true}) {
+	text := fmt.Sprintf(format, args...)
+	if !slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Text == text }) {
 		d.warn(format, args...)
 	}
 }
