@@ -52,7 +52,7 @@ func (p *story) runAnswer(run *result.Run) {
 	p.Prose(run.Unconfirmed)
 	p.Say("%s, seed %d, outcome %s.", words.Simulated(run.Scenario, run.KarpenterVersion, run.Engine), run.Seed, run.Outcome)
 
-	p.remedies(*run)
+	p.findings(*run)
 	p.EndVerdict()
 	p.why(run)
 }

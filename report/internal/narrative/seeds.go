@@ -49,7 +49,7 @@ func (p *story) overSeeds(sweep *result.Sweep, c digest.Cell) {
 		return
 	}
 
-	p.remedies(c.Runs...)
+	p.findings(c.Runs...)
 	p.EndVerdict()
 	if typical := digest.MedianRun(c.Runs); len(why(&typical)) > 0 {
 		p.Paragraph("Seed %d is the median run.", typical.Seed)

@@ -139,11 +139,6 @@ func pace(run *result.Run) string {
 	return sentence + "."
 }
 
-// remedies says what would free the runs that did not finish.
-func (p *story) remedies(runs ...result.Run) {
-	p.advice("What would free it", lo.Uniq(lo.FlatMap(runs, func(run result.Run, _ int) []string { return run.Remedies })))
-}
-
 // Wait is a cause of waiting, in words, with its time and its share of all the waits.
 type Wait struct {
 	Cause          string

@@ -62,19 +62,39 @@ func markdownOf(block Block) []string {
 		}
 	case List:
 		return lo.Map(b, func(item string, _ int) string { return "- " + inline(item) + "\n" })
+	case Points:
+		return lo.Map(b, func(point Point, i int) string { return point.markdown(i + 1) })
 	case Table:
 		if len(b.Rows) > 0 {
 			return []string{b.markdown()}
 		}
 	case YAML:
-		code, fence := strings.Join(printable(b), "\n"), "```"
-		for strings.Contains(code, fence) {
-			fence += "`"
-		}
-		return []string{fence + "yaml\n" + code + "\n" + fence + "\n"}
+		return []string{fenced("", "yaml", b)}
 	case Break:
 	}
 	return nil
+}
+
+// fenced writes lines as a block of code that they cannot end.
+func fenced(indent, language string, lines []string) string {
+	code, fence := strings.Join(printable(lines), "\n"+indent), "```"
+	for strings.Contains(code, fence) {
+		fence += "`"
+	}
+	return indent + fence + language + "\n" + indent + code + "\n" + indent + fence + "\n"
+}
+
+func (point Point) markdown(number int) string {
+	marker := fmt.Sprintf("%d. ", number)
+	indent := strings.Repeat(" ", len(marker))
+	text := marker + inline(point.Text) + "\n"
+	for _, option := range point.Options {
+		text += indent + "- " + inline(option.Text) + "\n"
+		if option.Command != "" {
+			text += fenced(indent+"  ", "sh", []string{option.Command})
+		}
+	}
+	return text
 }
 
 func (t Table) markdown() string {

@@ -31,6 +31,8 @@ type (
 	Field struct{ Label, Text string }
 	// List has a bullet for each item.
 	List []string
+	// Points are numbered, from 1.
+	Points []Point
 	// Table has rows of equal length. Its Header may be nil.
 	Table struct {
 		Header []string
@@ -42,10 +44,20 @@ type (
 	Break struct{}
 )
 
+// Point is a statement, with what can be done about it.
+type Point struct {
+	Text    string
+	Options []Option
+}
+
+// Option is a thing to do. Its Command, if it has one, is a line to paste into a shell, and never wraps.
+type Option struct{ Text, Command string }
+
 func (Heading) block() {}
 func (Prose) block()   {}
 func (Field) block()   {}
 func (List) block()    {}
+func (Points) block()  {}
 func (Table) block()   {}
 func (YAML) block()    {}
 func (Break) block()   {}

@@ -46,6 +46,8 @@ func linesOf(block Block) (lines []string) {
 		return Wrap(fmt.Sprintf("  %-16s", b.Label), b.Text)
 	case List:
 		return lo.FlatMap(b, func(item string, _ int) []string { return Wrap("  - ", item) })
+	case Points:
+		return b.numbered()
 	case Table:
 		return b.aligned()
 	case YAML:
@@ -67,6 +69,21 @@ func Wrap(prefix, text string) (lines []string) {
 			lines = append(lines, strings.Repeat(" ", len(prefix))+word)
 		default:
 			lines[last] += " " + word
+		}
+	}
+	return lines
+}
+
+func (points Points) numbered() (lines []string) {
+	for i, point := range points {
+		number := fmt.Sprintf("%3d. ", i+1)
+		indent := strings.Repeat(" ", len(number))
+		lines = append(lines, Wrap(number, point.Text)...)
+		for _, option := range point.Options {
+			lines = append(lines, Wrap(indent, option.Text)...)
+			if option.Command != "" {
+				lines = append(lines, indent+"  "+option.Command)
+			}
 		}
 	}
 	return lines

@@ -1,0 +1,127 @@
+package narrative
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/samber/lo"
+
+	"github.com/driftsim/driftsim/internal/units"
+	"github.com/driftsim/driftsim/report/internal/page"
+	"github.com/driftsim/driftsim/report/internal/words"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// findings tells what went badly in the runs, and then the remedies that no finding has told.
+func (p *story) findings(runs ...result.Run) {
+	found := findingsOf(runs)
+	p.listFindings(found)
+	remedies := lo.Uniq(lo.FlatMap(runs, func(run result.Run, _ int) []string { return run.Remedies }))
+	p.advice("What would free it", slices.DeleteFunc(remedies, func(remedy string) bool {
+		return slices.ContainsFunc(found, func(f result.Finding) bool { return strings.Contains(f.Text, remedy) })
+	}))
+}
+
+// findingsOf gives each finding of the runs once, worst first. It comes from a run that tried fixes, if one did.
+func findingsOf(runs []result.Run) (found []result.Finding) {
+	for _, run := range runs {
+		earlier := len(found)
+		for _, f := range run.Findings {
+			i := slices.IndexFunc(found[:earlier], func(seen result.Finding) bool {
+				return seen.Harm == f.Harm && seen.Cause == f.Cause && seen.Object == f.Object
+			})
+			if i < 0 {
+				found = append(found, f)
+			} else if found[i].Tried == 0 && f.Tried > 0 {
+				found[i] = f
+			}
+		}
+	}
+	if len(runs) > 1 {
+		slices.SortStableFunc(found, func(a, b result.Finding) int {
+			return cmp.Compare(slices.Index(result.Harms, a.Harm), slices.Index(result.Harms, b.Harm))
+		})
+	}
+	return found
+}
+
+func (p *story) listFindings(found []result.Finding) {
+	if len(found) == 0 {
+		return
+	}
+	var points page.Points
+	offered := map[string]int{} // the number of the finding under which each command stands
+	for i, f := range found {
+		point := page.Point{Text: words.Joined(" ", f.Text, whereAndCost(f))}
+		if f.Tried > 0 && len(f.Fixes) == 0 {
+			point.Text += " Nothing that was tried helps."
+		}
+		for _, fix := range f.Fixes {
+			command := setFlags(fix.Set)
+			if first, seen := offered[command]; seen {
+				point.Options = append(point.Options, page.Option{Text: fmt.Sprintf("Fix: as for %d.", first)})
+				continue
+			}
+			offered[command] = i + 1
+			point.Options = append(point.Options, page.Option{Text: fixSentence(fix), Command: command})
+		}
+		point.Options = lo.Uniq(point.Options)
+		points = append(points, point)
+	}
+	p.Add(page.Heading("Findings, worst first"), points)
+}
+
+// whereAndCost reads "(PDB default/web, web.yaml:12; cost: 2 pods, 4m)".
+func whereAndCost(f result.Finding) string {
+	var where string
+	if f.Source != "" {
+		where = words.Joined(" at ", words.ObjectName(f.Object), f.Source)
+	}
+	var costs []string
+	if f.Cost.Pods > 0 {
+		costs = append(costs, words.Count(f.Cost.Pods, "pod"))
+	}
+	if f.Cost.Seconds > 0 {
+		costs = append(costs, units.Rounded(f.Cost.Seconds))
+	}
+	if f.Cost.DollarsPerHour > 0 {
+		costs = append(costs, words.Dollars(f.Cost.DollarsPerHour)+" an hour")
+	}
+	if len(costs) > 0 {
+		where = words.Joined("; ", where, "cost: "+strings.Join(costs, ", "))
+	}
+	if where == "" {
+		return ""
+	}
+	return "(" + where + ")"
+}
+
+// fixSentence says what to do, what the simulation of it gave, and what it risks.
+func fixSentence(fix result.Fix) string {
+	var ending string
+	switch {
+	case fix.Outcome == result.Stuck:
+		ending = "still stuck"
+	case fix.Outcome == result.Timeout:
+		ending = "not settled at the timeout"
+	case fix.Outcome == result.Settled && fix.RolloutSeconds == nil:
+		ending = "settles"
+	}
+	if fix.RolloutSeconds != nil {
+		ending = words.Joined(", ", "rollout in "+units.Rounded(*fix.RolloutSeconds), ending)
+	}
+	gave := words.Joined(", ", ending, "least warm "+result.Percent(fix.MinWarmShare), "cost "+words.Dollars(fix.CostDollars))
+	sentence := fmt.Sprintf("Fix: %s. Simulated: %s.", strings.TrimSuffix(fix.Text, "."), gave)
+	if fix.Risk != "" {
+		sentence += " Risk: " + strings.TrimSuffix(fix.Risk, ".") + "."
+	}
+	return sentence
+}
+
+// setFlags writes edits as a shell takes them.
+func setFlags(set []string) string {
+	return strings.Join(lo.Map(set, func(edit string, _ int) string { return "--set " + shellescape.Quote(edit) }), " ")
+}
