@@ -36,6 +36,9 @@ func NewLoop(start time.Time, now time.Duration) *Loop {
 	})}
 }
 
+// Scheduled counts the times that a timer has been set.
+func (l *Loop) Scheduled() int { return int(l.arrivals) }
+
 // Now is the virtual time.
 func (l *Loop) Now() time.Duration { return l.now }
 

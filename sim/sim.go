@@ -14,6 +14,7 @@ import (
 	"github.com/driftsim/driftsim/sim/internal/batch"
 	"github.com/driftsim/driftsim/sim/internal/compare"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
+	"github.com/driftsim/driftsim/sim/internal/fix"
 	"github.com/driftsim/driftsim/sim/internal/measure"
 	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
@@ -32,10 +33,12 @@ type Options struct {
 	Seed     *int64             // nil for the scenario's
 	OnEvent  func(result.Event) // called with each line of the event log
 	Timeline bool               // fill the result's Timeline
+	NoFixes  bool               // list the findings, but simulate no edits to mend them
 }
 
 // Run simulates a scenario on one seed. A rollout that never finishes is a result,
 // not an error. An error is the context's, a *result.InternalError, or else bad input.
+// If the run has findings, the edits that may mend them are simulated too, on the fast engine.
 func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*result.Run, error) {
 	s := scenario.Spec()
 	engine, err := world.FindEngine(opts.Engine, s)
@@ -44,12 +47,21 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 	}
 	trial := world.Trial{Scenario: s, Engine: engine, Seed: *cmp.Or(opts.Seed, &s.Seed)}
 	job := batch.Job{Trial: trial, OnEvent: opts.OnEvent, Timeline: opts.Timeline}
+	var diagnosis batch.Diagnosis
+	job.OnDiagnosis = func(_ int64, d batch.Diagnosis) { diagnosis = d }
 	run, err := job.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
 	cell := batch.Cell{Scenario: s}
 	run.Checks = cell.Result([]result.Run{*run}).Checks
+	fix.Locate(scenario, run)
+	if opts.NoFixes {
+		return run, nil
+	}
+	if err := fix.Search(ctx, scenario, run, diagnosis); err != nil {
+		return nil, err
+	}
 	return run, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/internal/batch"
+	"github.com/driftsim/driftsim/sim/internal/fix"
 	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -27,6 +28,8 @@ type SweepOptions struct {
 	// Verify says whether a sweep on the fast engine confirms its fastest cell on
 	// the real controllers. If nil it does so where that is quick.
 	Verify *bool
+	// NoFixes keeps Repeat from simulating fixes. A sweep never does.
+	NoFixes bool
 	// OnProgress is called before the first run and after each, never concurrently.
 	OnProgress func(done, total int)
 	// OnEvent is called with each line of each run's event log. Different runs call it concurrently.
@@ -106,12 +109,30 @@ func Sweep(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions)
 }
 
 // Repeat is Sweep with no axes and no verification: one cell, the scenario as it stands.
+// Fixes are simulated for the run that has the worst finding.
 func Repeat(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions) (*result.Sweep, error) {
 	b, err := batch.New(scenario, []result.Axis{}, opts.batch())
 	if err != nil {
 		return nil, err
 	}
-	return b.Sweep(ctx, batch.Shard{Count: 1}, nil)
+	diagnoses := make([]batch.Diagnosis, b.Seeds)
+	b.OnDiagnosis = func(seed int64, d batch.Diagnosis) { diagnoses[seed-b.FirstSeed] = d }
+	out, err := b.Sweep(ctx, batch.Shard{Count: 1}, nil)
+	if err != nil {
+		return nil, err
+	}
+	runs := out.Cells[0].Runs
+	for i := range runs {
+		fix.Locate(scenario, &runs[i])
+	}
+	worst := fix.Worst(runs)
+	if worst == nil || opts.NoFixes {
+		return out, nil
+	}
+	if err := fix.Search(ctx, scenario, worst, diagnoses[worst.Seed-b.FirstSeed]); err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 // writtenAxes are those of the options or else of the scenario.

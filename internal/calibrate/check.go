@@ -31,6 +31,7 @@ func (f *Fitted) Check(ctx context.Context, scenario *scenarios.Scenario, opts s
 			entries[seed-first] = append(entries[seed-first], entry)
 		}
 	}
+	opts.NoFixes = true
 	repeated, err := sim.Repeat(ctx, scenario, opts)
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err

@@ -78,7 +78,7 @@ func AssertDecisionsAgree(t *testing.T, s Story) {
 func RunSeeds(t testing.TB, scenario *scenarios.Scenario, engine string, seeds int64) {
 	t.Helper()
 	for seed := range seeds {
-		_, err := sim.Run(t.Context(), scenario, sim.Options{Engine: engine, Seed: &seed})
+		_, err := sim.Run(t.Context(), scenario, sim.Options{Engine: engine, Seed: &seed, NoFixes: true})
 		require.NoError(t, err)
 	}
 }

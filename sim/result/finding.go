@@ -13,6 +13,8 @@ type Finding struct {
 	// Fixes are the edits that helped, the safe ones first. Tried counts those that were simulated.
 	Fixes []Fix `json:"fixes"`
 	Tried int   `json:"tried"`
+	// Untried counts the edits that were not simulated: in a sweep, or once the bound on the search was reached.
+	Untried int `json:"untried"`
 }
 
 // Harm is what a finding does to the cluster.

@@ -42,6 +42,8 @@ type Batch struct {
 	FirstSeed int64
 	// KeepStarts keeps every starting cluster for later jobs. Otherwise each is dropped once its seed is done.
 	KeepStarts bool
+	// OnDiagnosis is given to each job. Different runs call it concurrently.
+	OnDiagnosis func(seed int64, d Diagnosis)
 
 	starts map[startKey]func() (world.StartingCluster, error)
 
@@ -83,7 +85,7 @@ func New(scenario *scenarios.Scenario, axes []result.Axis, opts Options) (*Batch
 // Job is a cell on one of the batch's seeds, counted from 0.
 func (b *Batch) Job(c *Cell, nthSeed int) *Job {
 	trial := world.Trial{Scenario: c.Scenario, Engine: b.Engine, Seed: b.FirstSeed + int64(nthSeed), Settings: c.Set}
-	return &Job{Trial: trial, startsAs: c.StartsAs}
+	return &Job{Trial: trial, startsAs: c.StartsAs, OnDiagnosis: b.OnDiagnosis}
 }
 
 // Run makes the jobs' runs on a pool of workers, beginning them in order. It stops at the first error.

@@ -16,9 +16,17 @@ type Job struct {
 	OnEvent  func(result.Event) // if set, it is called with each line of the event log
 	Timeline bool               // fill the result's Timeline
 	Done     func(*result.Run)  // Batch.Run calls it with the result, concurrently with other jobs'
+	// OnDiagnosis, if set, is called with what a search for the run's fixes starts from.
+	OnDiagnosis func(seed int64, d Diagnosis)
 
 	startsAs *spec.Scenario // as in its Cell
 	label    func() string  // if set, it names the cell in an error
+}
+
+// Diagnosis is what a run's result leaves out, and a search for its fixes needs.
+type Diagnosis struct {
+	Findings []diagnose.Finding // in step with the run's
+	Work     int                // as World.Work counts it
 }
 
 // Run makes the run by itself, from a starting cluster of its own.
@@ -72,7 +80,11 @@ func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result
 		if recorder != nil {
 			run.Timeline = recorder.Timeline()
 		}
-		diagnose.Record(run, diagnose.AtEnd(w, run, meter))
+		findings := diagnose.AtEnd(w, run, meter)
+		diagnose.Record(run, findings)
+		if j.OnDiagnosis != nil {
+			j.OnDiagnosis(j.Seed, Diagnosis{Findings: diagnose.Ranked(findings), Work: w.Work()})
+		}
 		return nil
 	})
 	if err != nil {

@@ -68,21 +68,6 @@ func AtEnd(w *world.World, run *result.Run, meter *measure.Meter) []Finding {
 	return d.findings
 }
 
-// Record adds findings to a run's blockers, remedies and warnings.
-func Record(run *result.Run, findings []Finding) {
-	for _, f := range findings {
-		blocker := result.Blocker{Cause: string(f.Cause), Object: f.Object}
-		if f.Cause != "" && !slices.Contains(run.Blockers, blocker) {
-			run.Blockers = append(run.Blockers, blocker)
-		}
-		if f.Warning {
-			run.Warnings = append(run.Warnings, f.Text)
-		} else if f.Text != "" && !slices.Contains(run.Remedies, f.Text) {
-			run.Remedies = append(run.Remedies, f.Text)
-		}
-	}
-}
-
 func (d *diagnosis) block(cause cluster.Cause, object, remedy string) {
 	d.findings = append(d.findings, Finding{Cause: cause, Object: object, Text: remedy})
 }

@@ -140,6 +140,14 @@ func (w *World) scheduleLastLoad() {
 	})
 }
 
+// Work is a rough measure of the computing that the run has taken, the same on any machine. It counts timers,
+// and objects to be read and placed. Each weighs more in a larger cluster, where there is more to look through.
+func (w *World) Work() int {
+	const timersPerWorkload, nodesToDouble = 100, 25
+	steps := w.Loop.Scheduled() + timersPerWorkload*len(w.Workloads)
+	return steps + steps*len(w.Joined)/nodesToDouble
+}
+
 func (w *World) warn(format string, args ...any) {
 	w.Warnings = append(w.Warnings, fmt.Sprintf(format, args...))
 }

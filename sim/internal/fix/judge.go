@@ -1,0 +1,154 @@
+package fix
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/internal/diagnose"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+const (
+	// A number is raised until a slow rollout takes muchFaster of its time, and is offered if it takes faster.
+	muchFaster, faster = 0.67, 0.9
+	// muchLess is the share of its cost that a finding may keep under an edit that counts as help.
+	muchLess = 0.5
+	// warmNoise is a fall in a workload's warm share that is too small to be called a risk.
+	warmNoise = 0.05
+)
+
+func (t *trial) find(f diagnose.Finding) (diagnose.Finding, bool) {
+	return lo.Find(t.findings, func(other diagnose.Finding) bool {
+		return other.Harm == f.Harm && other.Cause == f.Cause && other.Object == f.Object
+	})
+}
+
+func (t *trial) has(f diagnose.Finding) bool {
+	_, found := t.find(f)
+	return found
+}
+
+// total sums the findings of one harm, so that one which has only changed its cause is not taken for mended.
+func (t *trial) total(harm result.Harm) float64 {
+	const least = 1e-6 // for a finding whose cost is not known
+	return lo.SumBy(t.findings, func(f diagnose.Finding) float64 {
+		return lo.Ternary(f.Harm == harm, max(f.Size(), least), 0)
+	})
+}
+
+// finished reports whether nothing holds the run, and its rollout, if it had one, came to an end.
+func (t *trial) finished() bool {
+	if t.Outcome == result.Settled {
+		return true
+	}
+	if t.Outcome == result.Stuck || slices.ContainsFunc(t.findings, diagnose.Finding.Holds) {
+		return false
+	}
+	return t.Summary.RolloutSeconds != nil || t.Outcome == result.Duration && t.Summary.NodesOutdated == 0
+}
+
+// takesAtMost reports whether a trial's rollout takes no more than a share of the time that the run's did.
+func (s *search) takesAtMost(t *trial, share float64) bool {
+	before := lo.FromPtrOr(s.base.Summary.RolloutSeconds, s.base.Summary.SimulatedSeconds)
+	return t.Summary.RolloutSeconds != nil && *t.Summary.RolloutSeconds <= share*before
+}
+
+// cures reports whether a trial does so well by a finding that no larger number need be tried.
+func (s *search) cures(t *trial, f diagnose.Finding) bool {
+	switch f.Harm {
+	case result.HarmSlow:
+		return s.takesAtMost(t, muchFaster)
+	case result.HarmStuck:
+		return !t.has(f)
+	default:
+		return !t.has(f) && t.total(f.Harm) < s.base.total(f.Harm)
+	}
+}
+
+// helps reports whether a trial does clearly better by a finding, and does not hold a run that was free.
+func (s *search) helps(t *trial, f diagnose.Finding) bool {
+	if s.base.finished() && !t.finished() {
+		return false
+	}
+	left, stays := t.find(f)
+	switch f.Harm {
+	case result.HarmSlow:
+		return s.takesAtMost(t, faster)
+	case result.HarmStuck:
+		moved := t.Summary.NodesReplaced > s.base.Summary.NodesReplaced &&
+			t.Summary.NodesOutdated < s.base.Summary.NodesOutdated
+		return !stays && (t.finished() || moved)
+	case result.HarmPending:
+		return !stays && t.total(f.Harm) < s.base.total(f.Harm)
+	default:
+		return left.Size() <= muchLess*f.Size() && t.total(f.Harm) < s.base.total(f.Harm)
+	}
+}
+
+// risk says in what way a trial's services fared worse than the run's, if they did.
+func (s *search) risk(t *trial) string {
+	if t.total(result.HarmForced) > s.base.total(result.HarmForced) {
+		return "Pods are then deleted past a PDB or do-not-disrupt."
+	}
+	// A rollout that is held disturbs nothing, and any that ends takes pods down. So only
+	// the workloads whose own protection was edited are set against such a run.
+	held := !s.base.finished()
+	dip := ""
+	for _, key := range slices.Sorted(maps.Keys(t.Workloads)) {
+		before, after := s.base.Workloads[key], t.Workloads[key]
+		down := after.OutageSeconds > 0 && before.OutageSeconds == 0
+		overloaded := lo.FromPtr(after.Load).OverloadSeconds > 0 && lo.FromPtr(before.Load).OverloadSeconds == 0
+		switch {
+		case after.Job != nil || held && (down || overloaded) && !s.edited(key, t.set):
+		case down:
+			return fmt.Sprintf("%s then has no Ready pod for %.0fs.", key, after.OutageSeconds)
+		case overloaded:
+			return fmt.Sprintf("%s is then overloaded for %.0fs.", key, after.Load.OverloadSeconds)
+		case !held && dip == "" && after.MinWarmShare < before.MinWarmShare-warmNoise:
+			dip = fmt.Sprintf("%s then falls to %.0f%% warm, where it kept %.0f%%.",
+				key, 100*after.MinWarmShare, 100*before.MinWarmShare)
+		}
+	}
+	return dip
+}
+
+// edited reports whether the settings change the workload of this key, or a PDB over it.
+func (s *search) edited(key string, set []string) bool {
+	names := func(ref string) bool {
+		return slices.ContainsFunc(set, func(x string) bool {
+			return strings.HasPrefix(x, ref+":") || strings.HasPrefix(x, ref+"=")
+		})
+	}
+	objects := &s.scenario.Spec().Objects
+	m, found := lo.Find(objects.Workloads, func(m *cluster.Manifest) bool { return m.Key() == key })
+	if !found {
+		return false
+	}
+	for _, pdb := range objects.PDBs {
+		if pdb.Namespace != m.Namespace || !names("pdb/"+pdb.Namespace+"/"+pdb.Name) {
+			continue
+		}
+		selector := lo.Must(metav1.LabelSelectorAsSelector(pdb.Spec.Selector)) // it was validated on the way in
+		if selector.Matches(labels.Set(m.Template.Labels)) {
+			return true
+		}
+	}
+	return names(m.Ref())
+}
+
+func minWarmShare(run *result.Run) float64 {
+	least := 1.0
+	for _, w := range run.Workloads {
+		if w.Job == nil {
+			least = min(least, w.MinWarmShare)
+		}
+	}
+	return least
+}

@@ -1,0 +1,125 @@
+package fix
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/driftsim/driftsim/sim/internal/diagnose"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+// attempt is some edits, their numbers filled in, and what they gave together.
+type attempt struct {
+	edits []diagnose.Edit
+	*trial
+}
+
+// with simulates more edits on top of those of an attempt. It returns nil if that cannot be done.
+func (s *search) with(a *attempt, more ...diagnose.Edit) *attempt {
+	edits := slices.Concat(a.edits, more)
+	t := s.simulate(edits)
+	if t == nil {
+		return nil
+	}
+	return &attempt{edits, t}
+}
+
+// mend returns an attempt that begins with the edit and helps with the finding, or nil if there is none.
+func (s *search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
+	a := s.nearest(&attempt{trial: s.base}, edit, func(t *trial) bool { return s.cures(t, f) })
+	if a != nil && f.Holds() && !a.has(f) {
+		a = s.freeOfOthers(a, f)
+	}
+	if a == nil || !s.helps(a.trial, f) {
+		return nil
+	}
+	return a
+}
+
+// nearest adds an edit to an attempt, with the number nearest to its From that is good enough. It takes ever longer
+// strides until one is, and then halves the gap. If none is good enough it returns the farthest that it simulated.
+func (s *search) nearest(from *attempt, edit diagnose.Edit, enough func(*trial) bool) *attempt {
+	direction := lo.Ternary(edit.To < edit.From, -1, 1)
+	span := (edit.To - edit.From) * direction
+	at := func(distance int) *attempt { return s.with(from, numbered(edit, edit.From+distance*direction)) }
+
+	short, far := -1, 0
+	best := at(far)
+	for best != nil && !enough(best.trial) {
+		if far == span {
+			return best
+		}
+		short, far = far, min(2*far+1, span)
+		next := at(far)
+		if next == nil {
+			return best
+		}
+		best = next
+	}
+	for best != nil && far-short > 1 {
+		middle := (short + far) / 2
+		a := at(middle)
+		if a != nil && enough(a.trial) {
+			best, far = a, middle
+		} else {
+			short = middle
+		}
+	}
+	return best
+}
+
+func numbered(edit diagnose.Edit, n int) diagnose.Edit {
+	fill := func(text string, _ int) string { return strings.ReplaceAll(text, "{n}", strconv.Itoa(n)) }
+	return diagnose.Edit{Text: fill(edit.Text, 0), Set: lo.Map(edit.Set, fill), Risk: fill(edit.Risk, 0)}
+}
+
+// freeOfOthers goes on to mend whatever else holds the run, also what shows only once the rest is mended.
+// It stops if the first finding comes back, which another had then only hidden.
+func (s *search) freeOfOthers(a *attempt, first diagnose.Finding) *attempt {
+	handled := map[string]bool{}
+	for a.Outcome != result.Settled && !a.has(first) {
+		others := lo.Filter(a.findings, func(f diagnose.Finding, _ int) bool {
+			return f.Holds() && len(f.Edits) > 0 && !handled[f.Key()]
+		})
+		if len(others) == 0 {
+			break
+		}
+		next, mended := s.mendAtOnce(a, others)
+		if next == nil {
+			next, mended = s.mendAlone(a, others[0]), others[:1]
+		}
+		for _, f := range mended {
+			handled[f.Key()] = true
+		}
+		a = next
+	}
+	return a
+}
+
+// mendAtOnce tries the likeliest edit of each finding in one simulation, and keeps those that worked.
+func (s *search) mendAtOnce(a *attempt, findings []diagnose.Finding) (*attempt, []diagnose.Finding) {
+	likeliest := func(f diagnose.Finding, _ int) diagnose.Edit { return numbered(f.Edits[0], f.Edits[0].From) }
+	all := s.with(a, lo.Map(findings, likeliest)...)
+	if all == nil {
+		return nil, nil
+	}
+	mended := lo.Reject(findings, func(f diagnose.Finding, _ int) bool { return all.has(f) })
+	if len(mended) == 0 {
+		return nil, nil
+	}
+	return s.with(a, lo.Map(mended, likeliest)...), mended
+}
+
+// mendAlone adds the first of a finding's edits that rids the run of it, if any does.
+func (s *search) mendAlone(a *attempt, f diagnose.Finding) *attempt {
+	for _, edit := range f.Edits {
+		next := s.nearest(a, edit, func(t *trial) bool { return !t.has(f) })
+		if next != nil && !next.has(f) {
+			return next
+		}
+	}
+	return a
+}
