@@ -33,12 +33,13 @@ func (n *Notes) AssumeOf(subject, sentence string) {
 
 // Sentences gives one for each Format, in the order in which they first came up.
 func Sentences(notes []Note) (sentences []string) {
-	const shown = 12
+	// A list that is too long to give whole gives only a few names.
+	const whole, few = 12, 3
 	for _, alike := range lo.PartitionBy(lo.Uniq(notes), func(n Note) string { return n.Format }) {
 		sentence := alike[0].Format
 		if alike[0].Subject != "" {
 			subjects := lo.Map(alike, func(n Note, _ int) string { return n.Subject })
-			sentence = fmt.Sprintf(sentence, tree.Enumerate(subjects, shown))
+			sentence = fmt.Sprintf(sentence, tree.Enumerate(subjects, lo.Ternary(len(subjects) > whole, few, whole)))
 		}
 		sentences = append(sentences, sentence)
 	}

@@ -37,6 +37,7 @@ type Pod struct {
 	Finished      bool  // it ended without being deleted, so its object stays until its Job or node goes
 	ExitCode      int32 // of a pod that was stopped and is gone; 0 if it never ran, or no kubelet saw it end
 	WasReady      bool  // when it began to terminate
+	Forced        bool  // Karpenter deleted it, as its node's time was up
 	DeletedBy     Deleter
 	Unhealthy     Reason // why it will never be Ready
 
@@ -209,6 +210,12 @@ func (c *Cluster) DeleteAs(by Deleter, p *Pod, grace time.Duration) {
 	if !p.Terminating {
 		p.DeletedBy = by
 	}
+	c.Delete(p, grace)
+}
+
+// Force is Delete for a pod whose node has no time left to wait for an eviction.
+func (c *Cluster) Force(p *Pod, grace time.Duration) {
+	p.Forced = p.Forced || !p.Terminating
 	c.Delete(p, grace)
 }
 

@@ -52,6 +52,12 @@ func (f *Fleet) NextProtectionEnd(t time.Duration) time.Duration {
 // draining node, since they tolerate its taint and would only come back.
 func StaysThroughDrain(w *cluster.Workload) bool { return w.Tolerates(karpv1.DisruptedNoScheduleTaint) }
 
+// Critical reports whether Karpenter evicts a workload's pods only after the other pods of their node.
+func Critical(w *cluster.Workload) bool {
+	class := w.Admitted.Spec.PriorityClassName
+	return class == "system-cluster-critical" || class == "system-node-critical"
+}
+
 // NeedsRoom reports whether Karpenter plans a new place for a bound pod when its
 // node is to go. A StatefulSet's terminating pod stands for the successor that cannot exist yet.
 func NeedsRoom(p *cluster.Pod) bool {

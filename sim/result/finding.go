@@ -10,12 +10,17 @@ type Finding struct {
 	Source string `json:"source,omitempty"`
 	Text   string `json:"text"`
 	Cost   Cost   `json:"cost"`
+	// Workloads are keys of Run.Workloads: all that an outage or a forced deletion hit, where Text names a few.
+	Workloads []string `json:"workloads,omitempty"`
 	// Fixes are the edits that helped, the safe ones first. Tried counts those that were simulated.
 	Fixes []Fix `json:"fixes"`
 	Tried int   `json:"tried"`
 	// Untried counts the edits that were not simulated: in a sweep, or once the bound on the search was reached.
 	Untried int `json:"untried"`
 }
+
+// SingleReplica is the Cause of the outages that no budget can avoid.
+const SingleReplica = "singleReplica"
 
 // Harm is what a finding does to the cluster.
 type Harm string

@@ -81,6 +81,8 @@ var ofSummary = []reading[Summary]{
 		func(s *Summary) float64 { return float64(s.WastedLaunches) }},
 	{Measure{"wastedCostUSD", "Cost of instances never in service", USD, 1},
 		func(s *Summary) float64 { return s.WastedCostUSD }},
+	{Measure{"forcedDeletions", "Pods deleted past a PDB or do-not-disrupt", Count, 1},
+		func(s *Summary) float64 { return float64(s.ForcedDeletions) }},
 }
 
 var ofRequests = []reading[[]ProvisioningRequest]{

@@ -100,6 +100,10 @@ type Summary struct {
 
 // Faults counts what went wrong in a run. Counts of pods leave out those of DaemonSets.
 type Faults struct {
+	// ForcedDeletions are pods under a PDB or do-not-disrupt that went with no eviction, because their
+	// node's grace period ran out or its instance ended.
+	ForcedDeletions int `json:"forcedDeletions"`
+
 	TaintDeletions int `json:"taintDeletions"` // pods that a NoExecute taint deleted, past any PDB
 	Preemptions    int `json:"preemptions"`    // pods deleted to make room for one of higher priority
 	NodeFailures   int `json:"nodeFailures"`   // times that a node fell silent or turned NotReady

@@ -187,7 +187,7 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 			switch {
 			case p.Terminating && (p.DeleteBy <= deadline || e.fleet.Behavior.TerminatingPodsKeepGrace):
 			case now > deadline-p.Workload.Grace:
-				e.c.Delete(p, max((deadline-now).Truncate(time.Second), time.Second))
+				e.c.Force(p, max((deadline-now).Truncate(time.Second), time.Second))
 			default:
 				lookAt = min(lookAt, deadline-p.Workload.Grace+1)
 			}
@@ -212,7 +212,7 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 
 // wave orders a drain: ordinary pods, their DaemonSets, critical pods, and theirs.
 func wave(w *cluster.Workload) (n int) {
-	if class := w.Admitted.Spec.PriorityClassName; class == "system-cluster-critical" || class == "system-node-critical" {
+	if karpenter.Critical(w) {
 		n = 2
 	}
 	if w.Daemon() {

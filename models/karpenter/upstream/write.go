@@ -56,7 +56,7 @@ func (s *store) Delete(_ context.Context, object client.Object, options ...clien
 			return err
 		}
 		grace := (&client.DeleteOptions{}).ApplyOptions(options).GracePeriodSeconds
-		s.h.c.Delete(s.h.pods[key], time.Duration(*grace)*time.Second)
+		s.h.c.Force(s.h.pods[key], time.Duration(*grace)*time.Second)
 		return nil
 	}
 	s.mu.Lock()

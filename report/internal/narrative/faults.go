@@ -26,6 +26,7 @@ func (p *story) faults(f result.Faults) {
 	add(f.Interruptions, "spot interruption", "")
 	add(f.FailedLaunches, "launch", " that EC2 refused")
 	add(f.WastedLaunches, "instance", " that never came into service, at a cost of "+words.Dollars(f.WastedCostUSD))
+	add(f.ForcedDeletions, "pod", " deleted past a PDB or do-not-disrupt")
 	add(f.TaintDeletions, "pod", " deleted by a NoExecute taint, which no PDB holds back")
 	add(f.Preemptions, "pod", " preempted")
 	p.Section("Faults", table)

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -62,6 +63,25 @@ func (s Setting) dropsManifest() bool {
 	return s.Value.Kind == tree.Null && strings.Contains(s.Path, "/") && !strings.ContainsAny(s.Path, ":[")
 }
 
+// newPDB makes the PDB of a setting "pdb/namespace/name={SPEC}". It returns nil after a fault.
+func (s Setting) newPDB(at tree.Value, objects manifest.Catalog) *manifest.Object {
+	if objects[s.Path] != nil {
+		at.Fail("%s is in the input already; edit a field of it, as in %[1]s:spec.maxUnavailable=1", s.Path)
+		return nil
+	}
+	parts := strings.Split(s.Path, "/")
+	head := fmt.Sprintf("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: %q, name: %q}}",
+		parts[1], parts[2])
+	document := set(tree.ParseValue(s.Value.Place, head, at.Faults()), tree.Path{{Key: "spec"}}, at)
+	return manifest.Decode(tree.Read(document, "", at.Faults()))
+}
+
+// addsPDB tells "pdb/namespace/name={SPEC}".
+func (s Setting) addsPDB() bool {
+	return strings.HasPrefix(s.Path, "pdb/") && strings.Count(s.Path, "/") == 2 && !strings.ContainsAny(s.Path, ":[") &&
+		s.Value.Kind == tree.Map
+}
+
 // apply returns the input with the settings made. Manifests are read again only
 // if a setting addresses them, and only after the last, so that settings may
 // pass through states that are not valid.
@@ -85,6 +105,10 @@ func (in Input) apply(settings []Setting, faults *tree.Faults) Input {
 				at.Fail("%s is made for %s, and its operator would make it again; edit or drop that instead", o.Ref(), o.MadeBy.Ref())
 			}
 			dropped[o] = true
+		case s.addsPDB():
+			if o := s.newPDB(at, objects); o != nil {
+				objects[s.Path], in.Objects = o, append(slices.Clone(in.Objects), o)
+			}
 		case err != nil:
 			at.Fail("%q is %v", text, err)
 		case addressed:

@@ -133,10 +133,11 @@ func (c *comparer) noteOneSided(p runPair) {
 	} else if is && !was {
 		c.note("Only the new result has a rollout.")
 	}
-	for _, name := range c.base.Lacks {
+	onlyInNew, onlyInBase := lo.Difference(c.base.Lacks, c.next.Lacks)
+	for _, name := range onlyInNew {
 		c.note("The base does not hold %s; save it again to judge that.", name)
 	}
-	for _, name := range c.next.Lacks {
+	for _, name := range onlyInBase {
 		c.miss("The new result does not hold %s.", name)
 	}
 }

@@ -25,6 +25,8 @@ type Finding struct {
 	// Harm and Cost say what the cause did to the run. Only a finding with a Harm is among the run's Findings.
 	Harm result.Harm
 	Cost result.Cost
+	// Workloads are the keys in a run's Workloads of those that it harmed, where Text may name only a few.
+	Workloads []string
 	// Edits may mend it, the likeliest first. None is offered until a simulation has shown that it helps.
 	Edits []Edit
 }
@@ -64,6 +66,7 @@ func AtEnd(w *world.World, run *result.Run, meter *measure.Meter) []Finding {
 	if run.Outcome != result.Settled {
 		d.explainUnsettled(meter)
 	}
+	d.explainLosses(meter)
 	d.warnOfEnd(meter)
 	return d.findings
 }

@@ -29,7 +29,7 @@ func Record(run *result.Run, findings []Finding) {
 	run.Findings = lo.Map(Ranked(findings), func(f Finding, _ int) result.Finding {
 		return result.Finding{
 			Harm: f.Harm, Cause: string(f.Cause), Object: f.Object, Text: f.Text, Cost: f.Cost,
-			Fixes: []result.Fix{}, Untried: len(f.Edits),
+			Fixes: []result.Fix{}, Untried: len(f.Edits), Workloads: f.Workloads,
 		}
 	})
 }

@@ -37,6 +37,7 @@ type Meter struct {
 	pace        *pace
 	concurrency *concurrency
 	faults      *faults
+	losses      *losses
 	pools       pools
 }
 
@@ -60,9 +61,10 @@ func (i *integral) until(at time.Duration) float64 {
 // Attach starts to measure a cluster, taking its present state for that of 0s.
 func Attach(w *world.World) *Meter {
 	c, settings := w.Cluster, w.Scenario.Karpenter
+	losses := attachLosses(w.Fleet)
 	m := &Meter{
-		world: w, c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never,
-		disrupting: map[*cluster.Node]bool{}, services: attachServices(c), waits: attachWaits(c), pace: attachPace(c, settings),
+		world: w, c: c, triggeredAt: engine.Never, rolledOutAt: engine.Never, readyAt: engine.Never, losses: losses,
+		disrupting: map[*cluster.Node]bool{}, services: attachServices(c, losses), waits: attachWaits(c), pace: attachPace(c, settings),
 		concurrency: attachConcurrency(c, settings), pools: attachPools(c), usage: attachUsage(c), pending: attachPending(c),
 	}
 	m.faults = attachFaults(c, m.waits.faults)
@@ -208,6 +210,7 @@ func (m *Meter) Fill(run *result.Run) {
 	s.ExtraCostUSD = rounded(m.usage.all.bill.until(now)/3600-float64(m.startingRate*now.Hours()), 6)
 	m.pending.fill(&s, now)
 	s.MaxStartsPerInterval, s.Faults = m.pace.maxStartsPerInterval(), m.faults.result()
+	s.ForcedDeletions = len(m.losses.forced)
 	run.Summary, run.Pace, run.Pools = s, m.pace.typical(), m.pools.results(m.triggeredAt)
 	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers(run.Outcome == result.Stuck)
 	m.usage.fill(run, now)

@@ -23,7 +23,7 @@ type service struct {
 	cover                 *cover // nil without a CPU load
 }
 
-func attachServices(c *cluster.Cluster) *services {
+func attachServices(c *cluster.Cluster, losses *losses) *services {
 	s := &services{c: c, jobs: attachJobs(c)}
 	for _, w := range c.Workloads {
 		s.all = append(s.all, service{Workload: result.Workload{MinReady: w.Ready, MinWarm: w.Warm, MinWarmShare: 1},
@@ -51,7 +51,11 @@ func attachServices(c *cluster.Cluster) *services {
 		case cluster.PodRestarting:
 			s.all[id].Restarts++
 		}
+		wasDown := s.all[id].outage.level > 0
 		s.all[id].observe(e.At, w)
+		if down := s.all[id].outage.level > 0; down != wasDown {
+			losses.turn(e, down)
+		}
 	})
 	return s
 }
