@@ -31,7 +31,7 @@ func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 	answer, rest := narrative.RunAroundWaits(run)
 	d := html.Document{Subject: subject(!run.Summary.Triggered), Scenario: run.Scenario, Verdict: answer}
 	if run.Summary.Triggered {
-		d.Verdict = slices.Insert(d.Verdict, 1, harm("", *run)...)
+		d.Verdict = afterAnswer(d.Verdict, harm("", *run))
 	}
 	d.Sections = []html.Section{{ID: "run", Title: "The course of the run",
 		Parts: append(figures.Course(run), html.Blocks(rest))}}
@@ -50,8 +50,8 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 	}
 	c, why, found := digest.Chosen(sweep)
 	if sweep.Tuning == nil && c.Rollout.P50 != nil {
-		lead := lo.Ternary(len(sweep.Axes) > 0, "With the fastest setting,", "")
-		d.Verdict = slices.Insert(d.Verdict, 1, harm(lead, c.Runs...)...)
+		lead := lo.Ternary(len(sweep.Axes) > 0, "With "+why+",", "")
+		d.Verdict = afterAnswer(d.Verdict, harm(lead, c.Runs...))
 	}
 	if found && shown != nil {
 		which := fmt.Sprintf("This is seed %d, the median of %s", shown.Seed, words.Count(len(c.Runs), "seed"))
@@ -90,6 +90,15 @@ func (o Origin) sign(d html.Document, engine, karpenter string, warnings, assump
 	}
 	d.Sections = append(d.Sections, html.Section{ID: "origin", Title: "Assumptions and origin", Parts: parts})
 	return d
+}
+
+// afterAnswer puts blocks after the line that gives the time, which the worst news may come before.
+func afterAnswer(verdict, blocks []page.Block) []page.Block {
+	answer := slices.IndexFunc(verdict, func(b page.Block) bool {
+		prose, isProse := b.(page.Prose)
+		return isProse && prose.OneLine
+	})
+	return slices.Insert(verdict, max(answer, 0)+1, blocks...)
 }
 
 // harm gives the other half of a verdict that speaks of speed, if any workload lost a warm pod.

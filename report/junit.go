@@ -66,6 +66,13 @@ func newSuite(scenario, engine, karpenterVersion, unconfirmed string) *junitSuit
 	return s
 }
 
+// leadWith puts bad news first among the properties. It fails no case, since only checks decide the exit status.
+func (s *junitSuite) leadWith(news []string) {
+	if len(news) > 0 {
+		s.Properties = append([]junitProperty{{"worstNews", words.Printable(words.Joined(" ", news...))}}, s.Properties...)
+	}
+}
+
 func (s *junitSuite) add(name string, state caseState, text string) {
 	text = words.Printable(text)
 	c, message := junitCase{Class: s.Name, Name: words.Printable(name)}, &junitMessage{text, text}
@@ -108,6 +115,7 @@ func (s *junitSuite) writeTo(w io.Writer) error {
 // RunJUnit writes a test case for each check of the scenario's `expect`.
 func RunJUnit(w io.Writer, run *result.Run) error {
 	s := newSuite(run.Scenario, run.Engine, run.KarpenterVersion, run.Unconfirmed)
+	s.leadWith(narrative.WorstNews(nil, *run))
 	s.addChecks(nil, run.Checks)
 	return s.writeTo(w)
 }
@@ -116,6 +124,9 @@ func RunJUnit(w io.Writer, run *result.Run) error {
 // the checks of its recommendation.
 func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
 	s := newSuite(sweep.Scenario, sweep.Engine, sweep.KarpenterVersion, sweep.Unconfirmed)
+	if chosen, _, found := digest.Chosen(sweep); found {
+		s.leadWith(narrative.WorstNews(nil, chosen.Runs...))
+	}
 	if sweep.Interrupted {
 		s.add("every run was made", caseBroken, narrative.Interruption(sweep))
 	}

@@ -10,16 +10,28 @@ import (
 )
 
 // RunText writes a run for people: the answer first, then the reasons for it.
-func RunText(w io.Writer, run *result.Run) error { return narrative.Run(run).WriteText(w) }
+func RunText(w io.Writer, run *result.Run) error { return View{}.RunText(w, run) }
+
+// View says how much of a run, or of the seeds of one, the text shows. By default a large cluster's is summed up.
+type View struct {
+	All      bool   // every row, finding and assumption
+	Workload string // only what bears on the workload of this key
+}
+
+// RunText writes a run in the view.
+func (v View) RunText(w io.Writer, run *result.Run) error {
+	return narrative.View(v).Run(run).WriteText(w)
+}
+
+// SweepText writes a sweep in the view.
+func (v View) SweepText(w io.Writer, sweep *result.Sweep) error {
+	return narrative.View(v).Sweep(sweep).WriteText(w)
+}
 
 // SweepText writes a sweep for people: the fastest and slowest settings or, with no rollout, the cheapest and
 // dearest, then a row for each cell. A sweep with no axes is written as the seeds of one run. Of a tuning,
 // it writes the setting to deploy and its YAML, or else the closest miss and what would help.
-func SweepText(w io.Writer, sweep *result.Sweep) error {
-	p := narrative.Sweep(sweep)
-	p.List("Assumptions", sweep.Assumptions)
-	return p.WriteText(w)
-}
+func SweepText(w io.Writer, sweep *result.Sweep) error { return View{}.SweepText(w, sweep) }
 
 // ShardText says what a shard holds, without figures.
 func ShardText(w io.Writer, shard *result.Sweep) error { return narrative.Shard(shard).WriteText(w) }

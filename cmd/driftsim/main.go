@@ -15,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/driftsim/driftsim/report"
 )
 
 func main() {
@@ -33,6 +35,7 @@ func main() {
 
 // app is one invocation.
 type app struct {
+	view           report.View // of run
 	stdin          io.Reader
 	stdout, stderr io.Writer
 

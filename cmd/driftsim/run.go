@@ -43,6 +43,7 @@ func (a *app) runCommand() *cobra.Command {
 	f.addFlags(cmd, "report.html, results.json and results.csv")
 	a.addInputFlags(cmd)
 	a.addPacingFlags(cmd)
+	addViewFlags(cmd, &a.view)
 	cmd.Flags().Func("events", "write the event log to `FILE` as CSV (one seed only)", nonEmpty(&f.events))
 	return cmd
 }
@@ -55,6 +56,10 @@ func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
 	scenario, err := a.load(ctx, inputs)
 	if err != nil {
 		return err
+	}
+	a.view, err = chooseView(a.view, f.format, scenario)
+	if err != nil {
+		return usageError(cmd, err)
 	}
 	if err := prepareFolder(f.out); err != nil {
 		return err
@@ -95,6 +100,6 @@ func (a *app) runOnce(ctx context.Context, scenario *scenarios.Scenario, f runFl
 		files = append(files, output{filepath.Join(f.out, reportName), page})
 	}
 	a.warn(run.Warnings)
-	err = a.publish(append(runFormats.files(f.out, run), files...), runFormats.writer(f.format, run))
+	err = a.publish(append(runFormats.files(f.out, run), files...), a.runWriter(f.format, run))
 	return cmp.Or(err, verdict(run.Checks))
 }

@@ -175,7 +175,7 @@ func (a *app) sweepFiles(ctx context.Context, scenario *scenarios.Scenario, swee
 
 func (a *app) finishSweep(sweep *result.Sweep, format string, files []output) error {
 	a.warn(sweep.Warnings)
-	if err := a.publish(files, sweepFormats.writer(format, sweep)); err != nil {
+	if err := a.publish(files, a.sweepWriter(format, sweep)); err != nil {
 		return err
 	}
 	a.warnOfDisagreement(sweep.Verification)

@@ -29,8 +29,10 @@ type Run struct {
 	Scenario         string  `json:"scenario"`
 	Seed             int64   `json:"seed"`
 	Outcome          Outcome `json:"outcome"`
-	Summary          Summary `json:"summary"`
-	Usage            Usage   `json:"usage"`
+	// Findings are what went badly and why, worst first.
+	Findings []Finding `json:"findings"`
+	Summary  Summary   `json:"summary"`
+	Usage    Usage     `json:"usage"`
 	// Pools has each pool that had an outdated node or a failed launch, by name.
 	Pools map[string]Pool `json:"pools"`
 	// Workloads has each Deployment, by "namespace/name".
@@ -45,8 +47,6 @@ type Run struct {
 	Blockers []Blocker `json:"blockers,omitempty"`
 	// Unhealthy are the pods that the scenario says are never Ready.
 	Unhealthy []Unhealthy `json:"unhealthy,omitempty"`
-	// Findings are what went badly and why, worst first.
-	Findings []Finding `json:"findings"`
 	// Remedies say what would free an unfinished run.
 	Remedies []string `json:"remedies,omitempty"`
 	// Concurrency has each NodePool in which nodes drifted, by name.

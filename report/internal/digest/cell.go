@@ -143,8 +143,17 @@ func (c Cell) Notes() string {
 	if missing := c.Fates[NotRun]; missing > 0 && len(c.Runs) > 0 {
 		notes = append(notes, fmt.Sprintf("partial: %s not run", words.Count(missing, "seed")))
 	}
-	if workloads := WorstWorkloads(c.Runs...); len(workloads) > 0 && workloads[0].OutageSeconds > 0 {
-		notes = append(notes, "outage "+units.Rounded(workloads[0].OutageSeconds))
+	harm := HarmOf(c.Runs...)
+	if len(harm.Down) > 0 {
+		notes = append(notes, "outage "+units.Rounded(harm.Down[0].OutageSeconds))
+	} else if len(harm.SingleReplicas) > 0 {
+		notes = append(notes, "single replica's outage "+units.Rounded(harm.SingleReplicas[0].OutageSeconds))
+	}
+	if len(harm.Overloaded) > 0 {
+		notes = append(notes, "overload "+units.Rounded(harm.Overloaded[0].overloadSeconds()))
+	}
+	if harm.Forced > 0 {
+		notes = append(notes, words.Count(harm.Forced, "forced deletion"))
 	}
 	if len(Failures(c.Checks)) > 0 {
 		notes = append(notes, "check failed")

@@ -76,13 +76,15 @@ func Chosen(sweep *result.Sweep) (chosen Cell, why string, found bool) {
 		}
 	}
 	if Planning(sweep) {
-		return slices.MinFunc(cells, ByCost), "the cheapest setting", true
+		chosen, why = best(cells, ByCost, "cheapest")
+		return chosen, why, true
 	}
 	timed := Timed(cells)
 	if len(timed) == 0 {
 		return cells[0], "the first setting, as none has a median rollout time", true
 	}
-	return slices.MinFunc(timed, ByTime), "the fastest setting", true
+	chosen, why = best(timed, ByTime, "fastest")
+	return chosen, why, true
 }
 
 // IsRecommended reports whether a tuning recommends the cell.

@@ -31,6 +31,9 @@ func WorstWorkloads(runs ...result.Run) []Workload {
 				w.BelowTargetSeconds = max(w.BelowTargetSeconds, seen.BelowTargetSeconds)
 				w.EvictionsPerReplica = max(w.EvictionsPerReplica, seen.EvictionsPerReplica)
 				w.Restarts = max(w.Restarts, seen.Restarts)
+				if seen.overloadSeconds() > lo.FromPtr(w.Load).OverloadSeconds {
+					w.Load = seen.Load
+				}
 			}
 			worst[name] = Workload{name, w}
 		}

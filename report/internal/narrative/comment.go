@@ -11,9 +11,11 @@ import (
 
 // RunComment is a run as a comment for a pull request: a title that passes or fails it, and its page.
 func RunComment(run *result.Run) (title string, p *page.Page) {
-	p = &runStory(run).Page
+	var told story
+	told.run(run)
+	p = &told.Page
 	finishComment(p, checkTable(digest.Failures(run.Checks)), run.Warnings, run.Assumptions)
-	return checksVerdict(run.Scenario, run.Checks), p
+	return checksVerdict(run.Scenario, run.Checks) + inTitle(*run), p
 }
 
 // SweepComment is RunComment for a sweep or a tuning.
@@ -29,6 +31,9 @@ func SweepComment(sweep *result.Sweep) (title string, p *page.Page) {
 		title = "FAIL: no setting meets the goal for " + sweep.Scenario
 	case sweep.Tuning != nil && len(failed.Rows) == 0:
 		title = "PASS: a setting meets the goal for " + sweep.Scenario
+	}
+	if chosen, _, found := digest.Chosen(sweep); found {
+		title += inTitle(chosen.Runs...)
 	}
 	if InDoubt(sweep) {
 		title += ", NOT CONFIRMED on the real controllers"

@@ -19,11 +19,11 @@ func (p *story) demand(run *result.Run) {
 	hpas := slices.SortedStableFunc(slices.Values(run.HPAs),
 		func(a, b result.HPA) int { return cmp.Compare(b.CappedSeconds, a.CappedSeconds) })
 	table := page.NewTable("NAME", "REPLICAS", "MAX", "UPS", "DOWNS", "WANTED MORE THAN MAX")
-	for _, h := range capped(hpas) {
+	for _, h := range capped(p.rows(), hpas) {
 		table.Add(h.Name, fmt.Sprintf("%d to %d", h.FewestReplicas, h.MostReplicas), strconv.Itoa(h.MaxReplicas),
 			strconv.Itoa(h.ScaleUps), strconv.Itoa(h.ScaleDowns), spanOrNone(h.CappedSeconds))
 	}
-	p.Section("HPAs"+shownOf(len(hpas)), table)
+	p.Section("HPAs"+shownOf(p.rows(), len(hpas)), table)
 }
 
 func (p *story) loads(run *result.Run) {
@@ -34,18 +34,18 @@ func (p *story) loads(run *result.Run) {
 		return cmp.Compare(*run.Workloads[a].Load.MinLoadCover, *run.Workloads[b].Load.MinLoadCover)
 	})
 	table := page.NewTable("NAME", "PEAK CORES", "LOWEST COVER", "AT", "OVERLOADED")
-	for _, name := range capped(names) {
+	for _, name := range capped(p.rows(), names) {
 		load := run.Workloads[name].Load
 		table.Add(name, words.Number(load.PeakCores), words.Number(math.Floor(*load.MinLoadCover*100+1e-6))+"%",
 			units.Rounded(load.MinLoadCoverAtSeconds), spanOrNone(load.OverloadSeconds))
 	}
-	p.Section("CPU load and how far the requests of warm pods cover it"+shownOf(len(names)), table)
+	p.Section("CPU load and how far the requests of warm pods cover it"+shownOf(p.rows(), len(names)), table)
 }
 
 // shownOf ends the heading of a table that is cut short.
-func shownOf(rows int) string {
-	if rows <= tableRows {
+func shownOf(most, rows int) string {
+	if rows <= most {
 		return ""
 	}
-	return fmt.Sprintf(" (the worst %d of %d)", tableRows, rows)
+	return fmt.Sprintf(" (the worst %d of %d)", most, rows)
 }

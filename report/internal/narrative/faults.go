@@ -39,14 +39,19 @@ func (p *story) pools(pools map[string]result.Pool) {
 	}
 	table := page.NewTable("POOL", "FINISHED AFTER", "REPLACED", "FAILED LAUNCHES")
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
-		pool, finished := pools[name], "no rollout"
-		if pool.RolloutSeconds != nil {
-			finished = units.Rounded(*pool.RolloutSeconds)
-		} else if pool.NodesOutdated > 0 {
-			finished = "unfinished"
-		}
-		table.Add(name, finished, fmt.Sprintf("%d of %d", pool.NodesReplaced, pool.NodesReplaced+pool.NodesOutdated),
-			strconv.Itoa(pool.FailedLaunches))
+		pool := pools[name]
+		table.Add(name, finishedAfter(pool),
+			fmt.Sprintf("%d of %d", pool.NodesReplaced, pool.NodesReplaced+pool.NodesOutdated), strconv.Itoa(pool.FailedLaunches))
 	}
 	p.Section("Rollout by pool", table)
+}
+
+func finishedAfter(pool result.Pool) string {
+	switch {
+	case pool.RolloutSeconds != nil:
+		return units.Rounded(*pool.RolloutSeconds)
+	case pool.NodesOutdated > 0:
+		return "unfinished"
+	}
+	return "no rollout"
 }

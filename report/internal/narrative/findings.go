@@ -52,14 +52,27 @@ func (p *story) listFindings(found []result.Finding) {
 	if len(found) == 0 {
 		return
 	}
+	heading := "Findings, worst first"
+	groups := p.grouped(found)
+	if shown := lo.SumBy(groups, func(alike []result.Finding) int { return len(alike) }); shown < len(found) {
+		heading += fmt.Sprintf(" (%d of %d)", shown, len(found))
+	}
 	var points page.Points
 	offered := map[string]int{} // the number of the finding under which each command stands
-	for i, f := range found {
+	for i, alike := range groups {
+		f := alike[0]
 		point := page.Point{Text: words.Joined(" ", f.Text, whereAndCost(f))}
 		if f.Tried > 0 && len(f.Fixes) == 0 {
 			point.Text += " Nothing that was tried helps."
 		}
-		for _, fix := range f.Fixes {
+		if len(alike) > 1 {
+			objects := lo.Map(alike[1:], func(other result.Finding, _ int) string { return words.ObjectName(other.Object) })
+			point.Text += " Likewise " + words.List(objects) + "."
+		}
+		if p.all && len(f.Workloads) > 1 {
+			point.Text += " It hit " + strings.Join(f.Workloads, ", ") + "."
+		}
+		for _, fix := range capped(lo.Ternary(p.summedUp, 1, len(f.Fixes)), f.Fixes) {
 			command := setFlags(fix.Set)
 			if first, seen := offered[command]; seen {
 				point.Options = append(point.Options, page.Option{Text: fmt.Sprintf("Fix: as for %d.", first)})
@@ -71,7 +84,16 @@ func (p *story) listFindings(found []result.Finding) {
 		point.Options = lo.Uniq(point.Options)
 		points = append(points, point)
 	}
-	p.Add(page.Heading("Findings, worst first"), points)
+	p.Add(page.Heading(heading), points)
+}
+
+// grouped lets the worst finding of each cause stand for the rest, where there are too many to read.
+func (p *story) grouped(found []result.Finding) [][]result.Finding {
+	if !p.summedUp && len(found) <= p.rows() {
+		return lo.Chunk(found, 1)
+	}
+	groups := lo.PartitionBy(found, func(f result.Finding) string { return string(f.Harm) + " " + f.Cause })
+	return capped(lo.Ternary(p.summedUp, p.mostFindings, p.rows()), groups)
 }
 
 // whereAndCost reads "(PDB default/web, web.yaml:12; cost: 2 pods, 4m)".

@@ -47,7 +47,7 @@ func (p *story) jobs(runs ...result.Run) {
 
 func (p *story) recurringJobs(all []digest.Workload) {
 	table := page.NewTable("NAME", "JOBS", "COMPLETE", "FAILED", "DELETED", "SKIPPED", "WAIT P95", "EVICTIONS", "LOST WORK")
-	for _, w := range capped(all) {
+	for _, w := range capped(p.rows(), all) {
 		runs, row := w.Job.Runs, []string{w.Name}
 		for _, n := range []int{runs.Created, runs.Complete, runs.Failed, runs.Deleted, runs.Skipped} {
 			row = append(row, strconv.Itoa(n))
@@ -55,12 +55,12 @@ func (p *story) recurringJobs(all []digest.Workload) {
 		table.Add(append(row, spanOrNone(runs.WaitP95Seconds), strconv.Itoa(w.Evictions),
 			spanOrNone(w.Job.LostWorkSeconds))...)
 	}
-	p.Section("CronJobs and arriving Jobs"+shownOf(len(all)), table)
+	p.Section("CronJobs and arriving Jobs"+shownOf(p.rows(), len(all)), table)
 }
 
 func (p *story) singleJobs(all []digest.Workload) {
 	table := page.NewTable("NAME", "STATE", "SUCCEEDED", "FAILED", "EVICTIONS", "LOST WORK")
-	for _, w := range capped(all) {
+	for _, w := range capped(p.rows(), all) {
 		table.Add(w.Name, w.Job.State, strconv.Itoa(w.Job.Succeeded), strconv.Itoa(w.Job.Failed),
 			strconv.Itoa(w.Evictions), spanOrNone(w.Job.LostWorkSeconds))
 	}

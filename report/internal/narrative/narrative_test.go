@@ -39,7 +39,7 @@ func assertGolden(t *testing.T, name, got string) {
 }
 
 func TestRunText(t *testing.T) {
-	assertGolden(t, "run.txt", told(t, Run, new(resulttest.PacedRun())))
+	assertGolden(t, "run.txt", told(t, View{}.Run, new(resulttest.PacedRun())))
 }
 
 func TestSweepText(t *testing.T) {
@@ -66,12 +66,12 @@ func TestTextLeadsWithTheAnswer(t *testing.T) {
 		"The rollout timed out after 10m: " + progress:                        resulttest.UnfinishedRun(result.Timeout),
 		"The rollout had not finished when the run ended at 10m: " + progress: resulttest.UnfinishedRun(result.Duration),
 	} {
-		assert.Equal(t, want, told(t, Run, &run)[:len(want)])
+		assert.Equal(t, want, told(t, View{}.Run, &run)[:len(want)])
 	}
 }
 
 func TestPrintedBudgetsAreANodePoolSpec(t *testing.T) {
-	text := told(t, Run, new(resulttest.PacedRun()))
+	text := told(t, View{}.Run, new(resulttest.PacedRun()))
 	var pool struct {
 		Spec struct {
 			Disruption struct{ Budgets []result.Budget }
@@ -88,7 +88,7 @@ func TestLongWorkloadTablesKeepTheHardestHit(t *testing.T) {
 		run.Workloads[fmt.Sprintf("a/fine-%02d", i)] = result.Workload{Replicas: 2, MinReady: 2, MinWarm: 2,
 			MinWarmShare: 1}
 	}
-	text := told(t, Run, &run)
+	text := told(t, View{}.Run, &run)
 	assert.Contains(t, text, "the 10 hardest hit of 31")
 	assert.Contains(t, text, "default/web")
 	assert.Equal(t, 9, strings.Count(text, "a/fine-"))
@@ -97,7 +97,7 @@ func TestLongWorkloadTablesKeepTheHardestHit(t *testing.T) {
 func TestNamesCannotSteerATerminal(t *testing.T) {
 	run := resulttest.FinishedRun(60)
 	run.Scenario = "a\x1b[2J\n\u202eb\xff"
-	assert.Contains(t, told(t, Run, &run), `Scenario a\x1b[2J\n\u202eb`+"\ufffd,")
+	assert.Contains(t, told(t, View{}.Run, &run), `Scenario a\x1b[2J\n\u202eb`+"\ufffd,")
 }
 
 func TestPaceAccountsForTheWholeGap(t *testing.T) {
@@ -127,13 +127,13 @@ func TestAFailedJobShowsWithItsLostWork(t *testing.T) {
 	run := resulttest.FinishedRun(600)
 	run.Workloads["job/default/etl"] = result.Workload{Evictions: 7,
 		Job: &result.Job{State: "BackoffLimitExceeded", EndedSeconds: new(500.0), Failed: 7, LostWorkSeconds: 420}}
-	text := told(t, Run, &run)
+	text := told(t, View{}.Run, &run)
 	assert.Regexp(t, `job/default/etl +BackoffLimitExceeded +0 +7 +7 +7m`, text)
 	assert.Equal(t, 1, strings.Count(text, "job/default/etl"), "a Job is no service")
 }
 
 func TestTheVerdictEndsWithWhatToDo(t *testing.T) {
-	stuck := Run(new(resulttest.UnfinishedRun(result.Stuck)))
+	stuck := View{}.Run(new(resulttest.UnfinishedRun(result.Stuck)))
 	assert.Equal(t, page.List{"Loosen PDB default/locked."}, stuck.Verdict[len(stuck.Verdict)-1])
 	assert.Equal(t, page.Heading("Cluster"), stuck.Details[0])
 }

@@ -28,7 +28,7 @@ func (p *story) requests(run *result.Run) {
 		"UNUSED NODE-HOURS")
 	conditions := page.NewTable("NAME", "AT", "CONDITION", "REASON")
 	var refusals []string
-	for _, r := range capped(requests) {
+	for _, r := range capped(p.rows(), requests) {
 		nodes := strconv.Itoa(r.NodesAsked)
 		if r.NodesReady < r.NodesAsked {
 			nodes = fmt.Sprintf("%d of %d", r.NodesReady, r.NodesAsked)
@@ -48,8 +48,8 @@ func (p *story) requests(run *result.Run) {
 		}
 	}
 	p.Section("ProvisioningRequests", table)
-	if len(requests) > tableRows {
-		p.Say("The JSON has %s more.", words.Count(len(requests)-tableRows, "request"))
+	if len(requests) > p.rows() {
+		p.Say("The JSON has %s more.", words.Count(len(requests)-p.rows(), "request"))
 	}
 	p.Section("Their conditions", conditions)
 	if len(refusals) > 0 {

@@ -12,49 +12,62 @@ import (
 )
 
 // story is a page being told. Each of its methods adds one topic.
-type story struct{ page.Page }
-
-// Run tells a run: the answer first, then the reasons for it.
-func Run(run *result.Run) *page.Page {
-	p := runStory(run)
-	p.List("Assumptions", run.Assumptions)
-	return &p.Page
+type story struct {
+	page.Page
+	all          bool // no table or list is cut short
+	summedUp     bool // an overview stands for the tables
+	mostFindings int  // when summed up
 }
 
-func runStory(run *result.Run) *story {
-	var p story
+// run tells a run: the worst news and the answer first, then the reasons for them.
+func (p *story) run(run *result.Run) {
 	p.runAnswer(run)
+	if p.summedUp {
+		p.overview(run)
+		return
+	}
+	p.why(run)
 	p.waits(*run)
 	p.runFigures(run)
-	return &p
 }
 
 // RunAroundWaits is what Run says before and after its table of waits, for a page that draws them instead.
 func RunAroundWaits(run *result.Run) (before, after []page.Block) {
 	var answer, rest story
 	answer.runAnswer(run)
+	answer.why(run)
 	rest.runFigures(run)
 	return answer.Blocks(), rest.Blocks()
 }
 
 func (p *story) runAnswer(run *result.Run) {
-	p.Line(answer(run))
-	p.Prose(settling(run))
+	p.worstNews(run.Checks, *run)
+	// What no budget can avoid is worse news than a time, but not than a run that does not end.
+	held := run.Outcome == result.Stuck || run.Outcome == result.Timeout
+	if !held {
+		p.Prose(singleReplicas(*run))
+	}
+	if held && !run.Summary.Triggered {
+		p.Prose(settling(run))
+		p.Line(answer(run))
+	} else {
+		p.Line(answer(run))
+		p.Prose(settling(run))
+	}
+	if held {
+		p.Prose(singleReplicas(*run))
+	}
 	if run.Outcome == result.Duration && run.Summary.Triggered {
 		p.Prose(needs(run.Summary))
 	}
 	p.Prose(longestRequest(run.ProvisioningRequests))
 	p.Prose(unhealthyPods(*run))
-	p.outages(*run)
-	p.Prose(crashLoops(*run))
-	p.failedChecks(run.Checks)
 	p.whatIf(run.WhatIf)
 	p.Prose(run.Unconfirmed)
 	p.Say("%s, seed %d, outcome %s.", words.Simulated(run.Scenario, run.KarpenterVersion, run.Engine), run.Seed, run.Outcome)
 
 	p.findings(*run)
 	p.EndVerdict()
-	p.why(run)
 }
 
 func (p *story) runFigures(run *result.Run) {

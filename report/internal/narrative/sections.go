@@ -17,12 +17,13 @@ import (
 // tableRows caps the tables that grow with the cluster. JSON has every row.
 const tableRows = 10
 
-func capped[T any](rows []T) []T { return rows[:min(tableRows, len(rows))] }
+func capped[T any](most int, rows []T) []T { return rows[:min(most, len(rows))] }
 
 // advice lists the first pieces of advice, and counts the rest.
 func (p *story) advice(heading string, all []string) {
-	if more := len(all) - tableRows; more > 0 {
-		all = append(slices.Clone(capped(all)), fmt.Sprintf("JSON has %d more.", more))
+	most := lo.Ternary(p.summedUp, summaryRows, p.rows())
+	if more := len(all) - most; more > 0 {
+		all = append(slices.Clone(capped(most, all)), fmt.Sprintf("JSON has %d more.", more))
 	}
 	p.List(heading, all)
 }
@@ -30,12 +31,6 @@ func (p *story) advice(heading string, all []string) {
 func (p *story) whatIf(settings []string) {
 	if len(settings) > 0 {
 		p.Say("This is a %s. Karpenter has no such setting.", words.WhatIfLabel(settings))
-	}
-}
-
-func (p *story) failedChecks(checks []result.Check) {
-	if failed := len(digest.Failures(checks)); failed > 0 {
-		p.Say("%d of %s failed.", failed, words.Count(len(checks), "check"))
 	}
 }
 

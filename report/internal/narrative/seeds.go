@@ -13,17 +13,7 @@ import (
 
 // overSeeds tells one scenario on several seeds.
 func (p *story) overSeeds(sweep *result.Sweep, c digest.Cell) {
-	if c.Rollout.P50 != nil {
-		sentence := fmt.Sprintf("The rollout takes %s, the median of %s", c.Median(), words.Count(len(c.Runs), "seed"))
-		if spread := c.Spread(); spread != "" {
-			sentence += " (p5 to p95: " + spread + ")"
-		}
-		p.Line(sentence + ".")
-	}
-	if digest.Planning(sweep) {
-		p.Say("At the median of %s the cluster costs %s. There was no rollout.", words.Count(len(c.Runs), "seed"),
-			bill(c, ""))
-	}
+	p.worstNews(c.Checks, c.Runs...)
 	for f := digest.NeverFinishes; f < digest.NotRun; f++ {
 		if c.Fates[f] == 0 || digest.Planning(sweep) {
 			continue
@@ -36,12 +26,21 @@ func (p *story) overSeeds(sweep *result.Sweep, c digest.Cell) {
 	if left := digest.Unsettled(c.Runs); left != "" {
 		p.Say("The rollout finished with the %s.", left)
 	}
+	p.Prose(singleReplicas(c.Runs...))
+	if c.Rollout.P50 != nil {
+		sentence := fmt.Sprintf("The rollout takes %s, the median of %s", c.Median(), words.Count(len(c.Runs), "seed"))
+		if spread := c.Spread(); spread != "" {
+			sentence += " (p5 to p95: " + spread + ")"
+		}
+		p.Line(sentence + ".")
+	}
+	if digest.Planning(sweep) {
+		p.Say("At the median of %s the cluster costs %s. There was no rollout.", words.Count(len(c.Runs), "seed"),
+			bill(c, ""))
+	}
 	if len(c.Runs) > 0 {
 		p.Prose(unhealthyPods(c.Runs[0]))
 	}
-	p.outages(c.Runs...)
-	p.Prose(crashLoops(c.Runs...))
-	p.failedChecks(c.Checks)
 	p.whatIf(c.WhatIf)
 	p.Prose(sweep.Unconfirmed)
 	p.Say("%s, %s.", words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine), SeedCount(sweep))
@@ -51,7 +50,14 @@ func (p *story) overSeeds(sweep *result.Sweep, c digest.Cell) {
 
 	p.findings(c.Runs...)
 	p.EndVerdict()
-	if typical := digest.MedianRun(c.Runs); len(why(&typical)) > 0 {
+	typical := digest.MedianRun(c.Runs)
+	if p.summedUp {
+		p.Paragraph("Seed %d is the median run.", typical.Seed)
+		typical.Checks = c.Checks
+		p.overview(&typical)
+		return
+	}
+	if len(why(&typical)) > 0 {
 		p.Paragraph("Seed %d is the median run.", typical.Seed)
 		p.why(&typical)
 	}

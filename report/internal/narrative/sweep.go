@@ -18,9 +18,14 @@ import (
 // Sweep tells a tuning, a grid of settings, or the seeds of one run. Assumptions are left to the caller.
 func Sweep(sweep *result.Sweep) *page.Page {
 	var p story
+	p.sweep(sweep)
+	return &p.Page
+}
+
+func (p *story) sweep(sweep *result.Sweep) {
 	if sweep.Tuning != nil {
 		p.tuning(sweep)
-		return &p.Page
+		return
 	}
 	cells := digest.CellsOf(sweep)
 	p.Prose(Interruption(sweep))
@@ -29,7 +34,6 @@ func Sweep(sweep *result.Sweep) *page.Page {
 	} else {
 		p.grid(sweep, cells)
 	}
-	return &p.Page
 }
 
 // SeedCount is how many seeds each cell has.
@@ -56,6 +60,16 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 		p.EndVerdict()
 		p.Add(page.Break{})
 	}
+	// Where some setting does no harm, that is the news, and the harm of the others comes after it.
+	runs := digest.RunsOf(sweep)
+	candidates := lo.Ternary(digest.Planning(sweep), digest.Ran(cells), digest.Timed(cells))
+	harmFirst := len(digest.Sound(candidates)) == 0
+	if harmFirst {
+		if len(candidates) > 0 {
+			p.Say("No setting%s %s.", lo.Ternary(len(candidates) < len(cells), " that finishes", ""), digest.KeepsUp)
+		}
+		p.worstNews(nil, runs...)
+	}
 	if digest.Planning(sweep) {
 		p.costs(sweep, cells)
 	} else {
@@ -65,7 +79,10 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 		}
 		p.unfinished(cells)
 	}
-	p.outages(digest.RunsOf(sweep)...)
+	if !harmFirst {
+		p.worstNews(nil, runs...)
+	}
+	p.Prose(singleReplicas(runs...))
 	if failed := lo.CountBy(cells, func(c digest.Cell) bool { return len(digest.Failures(c.Checks)) > 0 }); failed > 0 {
 		p.Say("%d of %s failed a check.", failed, words.Count(len(cells), "setting"))
 	}
@@ -101,7 +118,13 @@ func (p *story) extremes(axes []result.Axis, cells []digest.Cell) {
 		return
 	}
 	fastest, slowest := slices.MinFunc(timed, digest.ByTime), slices.MaxFunc(timed, digest.ByTime)
+	sound := digest.Sound(timed)
 	switch {
+	case len(sound) > 0 && fastest.Flaw() != "":
+		best := slices.MinFunc(sound, digest.ByTime)
+		p.Line("Fastest that " + digest.KeepsUp + ": " + standing(axes, best, sound))
+		p.Line(fmt.Sprintf("%s, but %s: %s", lo.Ternary(digest.ByTime(fastest, best) < 0, "Faster", "As fast"),
+			fastest.Flaw(), standing(axes, fastest, timed)))
 	case len(timed) == 1:
 		p.Line("Rollout time: " + standing(axes, fastest, timed))
 	case digest.ByTime(fastest, slowest) == 0:

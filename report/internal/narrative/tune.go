@@ -37,9 +37,14 @@ func (p *story) tuning(sweep *result.Sweep) {
 
 func (p *story) recommendation(sweep *result.Sweep) {
 	rec, t := sweep.Recommendation, sweep.Tuning
+	chosen, _, _ := digest.Chosen(sweep)
+	if news := WorstNews(sweep.Checks(), chosen.Runs...); len(news) > 0 {
+		p.Say("Even with the recommended setting: %s", strings.Join(news, " "))
+	}
 	p.Say("Recommended: %s. The rollout takes %s (p95), and %s stays at least %s warm.",
 		digest.SettingName(sweep.Axes, rec.Settings), p95Time(rec.Search), rec.Search.Workload,
 		result.Percent(rec.Search.WarmShare))
+	p.Prose(singleReplicas(chosen.Runs...))
 	p.Prose(gain(t.Today, rec.Search))
 	p.Say("The goal is %s. It held on %d of %d seeds, and on %d of %d fresh ones, where the rollout takes %s.",
 		GoalPhrase(sweep), rec.Search.Kept, rec.Search.Seeds, rec.Fresh.Kept, rec.Fresh.Seeds, p95Time(rec.Fresh))
@@ -152,6 +157,9 @@ func (p *story) closestMiss(sweep *result.Sweep) {
 			result.Percent(miss.WarmShare))
 	}
 	p.Prose(sentence)
+	closest, _, _ := digest.Chosen(sweep)
+	p.worstNews(nil, closest.Runs...)
+	p.Prose(singleReplicas(closest.Runs...))
 	p.advice("What would help", miss.Advice)
 }
 

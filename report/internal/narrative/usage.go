@@ -68,11 +68,11 @@ func (p *story) costBy(what, column string, uses map[string]result.Use) {
 		return cmp.Or(cmp.Compare(uses[b].CostUSD, uses[a].CostUSD), cmp.Compare(a, b))
 	})
 	heading := "Cost by " + what
-	if len(names) > tableRows {
-		heading += fmt.Sprintf(" (the %d dearest of %d; JSON has all)", tableRows, len(names))
+	if len(names) > p.rows() {
+		heading += fmt.Sprintf(" (the %d dearest of %d; JSON has all)", p.rows(), len(names))
 	}
 	table := page.NewTable(column, "COST", "NODE-HOURS", "PEAK NODES", "PEAK VCPUS")
-	for _, name := range capped(names) {
+	for _, name := range capped(p.rows(), names) {
 		use := uses[name]
 		table.Add(name, words.Dollars(use.CostUSD), nodeHours(use.NodeHours), strconv.Itoa(use.PeakNodes),
 			strconv.Itoa(use.PeakVCPUs))

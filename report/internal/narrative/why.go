@@ -146,12 +146,14 @@ type Wait struct {
 }
 
 // Waits is the longest waits of a run, and then the rest as one.
-func Waits(run result.Run) (waits []Wait) {
+func Waits(run result.Run) []Wait { return longestWaits(run, tableRows) }
+
+func longestWaits(run result.Run, most int) (waits []Wait) {
 	total := digest.TotalSeconds(run.Waits)
 	if total == 0 {
 		return nil
 	}
-	for _, w := range capped(run.Waits) {
+	for _, w := range capped(most, run.Waits) {
 		waits = append(waits, Wait{words.WaitPhrase(w), w.Seconds, w.Seconds / total})
 	}
 	if rest := run.Waits[len(waits):]; len(rest) > 0 {
@@ -167,7 +169,7 @@ func (p *story) waits(run result.Run) {
 		heading += ", summed over NodePools"
 	}
 	var table page.Table
-	for _, w := range Waits(run) {
+	for _, w := range longestWaits(run, p.rows()) {
 		table.Add(units.Rounded(w.Seconds), words.Percent(w.Share), w.Cause)
 	}
 	p.Section(heading, table)

@@ -15,25 +15,6 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-func (p *story) outages(runs ...result.Run) {
-	down := slices.DeleteFunc(digest.WorstWorkloads(runs...), func(w digest.Workload) bool { return w.OutageSeconds == 0 })
-	if len(down) == 0 {
-		return
-	}
-	lacked := "Ready pod"
-	if down[0].MinReady > 0 { // they were still starting, or their nodes were dead
-		lacked = "pod that could answer"
-	}
-	sentence := fmt.Sprintf("Outage: %s had no %s for %s", down[0].Name, lacked, units.Rounded(down[0].OutageSeconds))
-	if len(runs) > 1 {
-		sentence += " in the worst run"
-	}
-	if len(down) > 1 {
-		sentence += fmt.Sprintf("; %s also went down", words.Count(len(down)-1, "other workload"))
-	}
-	p.Say("%s.", sentence)
-}
-
 // unhealthyPods names the workloads that are unhealthy from the start, or is empty. Those that a remedy names come first.
 func unhealthyPods(run result.Run) string {
 	const shown = 3
@@ -71,12 +52,12 @@ func crashLoops(runs ...result.Run) string {
 
 func (p *story) workloads(heading string, runs ...result.Run) {
 	all := digest.WorstWorkloads(runs...)
-	if len(all) > tableRows {
-		heading += fmt.Sprintf(" (the %d hardest hit of %d; JSON and CSV have all)", tableRows, len(all))
+	if len(all) > p.rows() {
+		heading += fmt.Sprintf(" (the %d hardest hit of %d; JSON and CSV have all)", p.rows(), len(all))
 	}
 	table := page.NewTable("NAME", "REPLICAS", "FEWEST READY", "FEWEST WARM", "BELOW TARGET", "OUTAGE", "EVICTIONS",
 		"RESTARTS")
-	for _, w := range capped(all) {
+	for _, w := range capped(p.rows(), all) {
 		below := spanOrNone(w.BelowTargetSeconds)
 		if w.BelowTargetSeconds > 0 {
 			below += fmt.Sprintf(" (<%.4g%%)", lo.FromPtrOr(w.MinAvailable, 1)*100)

@@ -68,7 +68,9 @@ func (s *search) cures(t *trial, f diagnose.Finding) bool {
 	case result.HarmStuck:
 		return !t.has(f)
 	default:
-		return !t.has(f) && t.total(f.Harm) < s.base.total(f.Harm)
+		// Forced deletions that no longer cause an outage are still there, under the lesser harm.
+		forced := diagnose.Finding{Harm: result.HarmForced, Cause: f.Cause, Object: f.Object}
+		return !t.has(f) && !t.has(forced) && t.total(f.Harm) < s.base.total(f.Harm)
 	}
 }
 
@@ -94,7 +96,7 @@ func (s *search) helps(t *trial, f diagnose.Finding) bool {
 
 // risk says in what way a trial's services fared worse than the run's, if they did.
 func (s *search) risk(t *trial) string {
-	if t.total(result.HarmForced) > s.base.total(result.HarmForced) {
+	if t.Summary.ForcedDeletions > s.base.Summary.ForcedDeletions {
 		return "Pods are then deleted past a PDB or do-not-disrupt."
 	}
 	// A rollout that is held disturbs nothing, and any that ends takes pods down. So only
