@@ -16,14 +16,15 @@ import (
 )
 
 // explainUnsettled reasons from what is left at the end of a run, whether or not it had a rollout.
-func (d *diagnosis) explainUnsettled(meter *measure.Meter) {
+func (d *diagnosis) explainUnsettled(meter *measure.Meter, pending []unplaced) {
 	d.explainLaunches(meter)
 	d.explainBrokenNodes()
 	d.explainDrains()
 	d.explainSkippedEmptyNodes()
 	d.explainWaitingOrdinals()
 	ofAutoscaler := d.autoscalerFindings()
-	d.explainPods(len(ofAutoscaler) > 0)
+	d.explainUnplaced(pending)
+	d.explainPods(pending)
 	advised := slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Text != "" })
 	if len(d.findings) > 0 && !advised && d.run.Outcome != result.Stuck {
 		d.advise("No lasting block was found. " +
@@ -115,22 +116,22 @@ func (d *diagnosis) explainSkippedEmptyNodes() {
 	}
 }
 
-// explainPods comes last, so as not to blame a pod's selectors for a node that could not be had.
-func (d *diagnosis) explainPods(explainedByAutoscaler bool) {
-	compare := compareWithPools
-	if !d.Scenario.HasKarpenter() {
-		compare = "Compare the pods' selectors, tolerations and requests with the node groups' labels, taints, " +
-			"instance types and max."
+// blames reports whether a finding has one of the causes.
+func (d *diagnosis) blames(causes ...cluster.Cause) bool {
+	return slices.ContainsFunc(d.findings, func(f Finding) bool { return slices.Contains(causes, f.Cause) })
+}
+
+// explainPods is about the pods that wait although an autoscaler sees a place for them, or that do not stay.
+func (d *diagnosis) explainPods(pending []unplaced) {
+	advice := "has pods that no node takes, though the autoscaler sees a place for them. " +
+		"Either kube-scheduler refuses that place, or a node for it has yet to come."
+	if d.blames(cluster.ByCapacity, cluster.ByThrottling, cluster.ByRegistration, cluster.ByStartupTaint) {
+		advice = "has pods that wait for a node. Get new nodes into service first, and run again."
 	}
-	advice := " has pods that no node takes. " + compare
-	noNewNodes := []cluster.Cause{cluster.ByCapacity, cluster.ByThrottling, cluster.ByRegistration, cluster.ByStartupTaint}
-	if slices.ContainsFunc(d.findings, func(f Finding) bool { return slices.Contains(noNewNodes, f.Cause) }) {
-		advice = " has pods that wait for a node. Get new nodes into service first, and run again."
-	}
-	explained := explainedByAutoscaler && !d.Scenario.HasKarpenter()
+	halted := d.Autoscaler != nil && d.Autoscaler.Halted()
 	for _, workload := range d.Workloads {
-		if !explained && !workload.Daemon() && d.waitedTooLong(workload) {
-			d.advise("%s%s", workload.Ref(), advice)
+		if !halted && !workload.Daemon() && d.waitedTooLong(workload) && whyPending(pending, workload) == "" {
+			d.advise("%s %s", workload.Ref(), advice)
 		}
 		if key := taintLoop(workload); key != "" {
 			d.advise("The pods of %s tolerate the NoExecute taint %s only for a time, "+
@@ -179,7 +180,7 @@ func limitedBy(workload *cluster.Workload, taints []corev1.Taint) (key string) {
 	return ""
 }
 
-// autoscalerFindings give the Cluster Autoscaler's own reasons why pods and requests still wait.
+// autoscalerFindings give the Cluster Autoscaler's own reasons why it has stopped, or why requests still wait.
 func (d *diagnosis) autoscalerFindings() []Finding {
 	if d.Autoscaler == nil {
 		return nil
@@ -188,16 +189,7 @@ func (d *diagnosis) autoscalerFindings() []Finding {
 		return []Finding{{Text: "So many nodes are not Ready that the Cluster Autoscaler has stopped. " +
 			"Mend or delete them, or raise okTotalUnreadyCount or maxTotalUnreadyPercentage."}}
 	}
-	const noNode = "The Cluster Autoscaler adds no node for the pods of %s: %s."
 	var own diagnosis
-	for _, refusal := range d.Autoscaler.Refusals() {
-		own.advise(noNode, refusal.Workload.Ref(), refusal.Why)
-	}
-	for _, workload := range d.Unschedulable() {
-		if why := d.Autoscaler.Ignores(workload); why != "" {
-			own.advise(noNode, workload.Ref(), why)
-		}
-	}
 	for _, r := range d.Requests {
 		if r.Attempts > 0 && r.Open() && !r.Is(clusterautoscaler.Provisioned) {
 			own.advise("ProvisioningRequest %s is not Provisioned: %s.", r.Key(), r.Conditions[len(r.Conditions)-1].Message)

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -19,22 +20,18 @@ import (
 )
 
 func (d *diagnosis) warnOfStart() {
-	noRoom := "no NodePool can make a node for the rest. " +
-		"Compare its selectors, tolerations and requests with the pools' requirements, taints and limits"
-	if !d.Scenario.HasKarpenter() {
-		noRoom = "no node group can add a node for the rest. Compare its selectors, " +
-			"tolerations and requests with the groups' labels, taints, instance types and max"
-		if d.Engine.Name == world.Real.Name {
-			d.warn("Karpenter's real controllers did not run, since there is no NodePool. " +
-				"Node groups and the Cluster Autoscaler are modelled on both engines.")
-		}
+	if !d.Scenario.HasKarpenter() && d.Engine.Name == world.Real.Name {
+		d.warn("Karpenter's real controllers did not run, since there is no NodePool. " +
+			"Node groups and the Cluster Autoscaler are modelled on both engines.")
 	}
+	pending := d.pendingPods()
 	for _, workload := range d.Unschedulable() {
 		if workload.Daemon() {
 			d.warn("%s has no room on some starting nodes, and cannot make any by preemption. "+
 				"Give it a higher priority, or larger nodes.", workload.Ref())
 		} else {
-			d.warn("%s starts with %d of its %d pods running: %s.", workload.Ref(), workload.Ready, workload.Wanted, noRoom)
+			d.warn("%s starts with %d of its %d pods running. %s", workload.Ref(), workload.Ready, workload.Wanted,
+				cmp.Or(whyPending(pending, workload), "The starting nodes have no place for the rest."))
 		}
 	}
 	for _, pool := range d.Fleet.Pools {
