@@ -87,9 +87,9 @@ func TestAnUnsettledRunSaysWhyNoGroupGrows(t *testing.T) {
 		story   Story
 		outcome result.Outcome
 	}{
-		"node group main is at its maximum of 10": {more, result.Stuck},
+		"the group is at its maximum of 10":  {more, result.Stuck},
 		"maxNodesTotal":                      {more.Set(AutoscalerFlag + "maxNodesTotal=5"), result.Stuck},
-		"a new node of no group would fit":   {ScalingGroup().Add(Deployment("huge", 1, "5")), result.Stuck},
+		"a pod requests 5 cpu":               {ScalingGroup().Add(Deployment("huge", 1, "5")), result.Stuck},
 		"below expendablePodsPriorityCutoff": {more.Set(AutoscalerFlag + "expendablePodsPriorityCutoff=1"), result.Stuck},
 		"in back-off because EC2 answered":   {more.Events("{at: 0s, shortage: {}}", scaleWeb(8)).Set("timeout=5m"), result.Timeout},
 		"the Cluster Autoscaler has stopped": {ScalingGroup().Sized(8, 2).Events("{at: 0s, failNodes: {nodes: {count: 4}, mode: notReady}}"), result.Stuck},

@@ -67,6 +67,6 @@ func TestAtTheStartAGroupGrowsOnlyForWhatKarpenterCannotPlace(t *testing.T) {
 
 func TestAPodThatNeitherAutoscalerServesIsExplainedForBoth(t *testing.T) {
 	run := migrating().Add(Deployment("huge", 1, "64")).Events("{at: 0s, drift: {}}").Run(t, "fast")
-	assert.Contains(t, run.Advice(), "The Cluster Autoscaler adds no node for the pods of deployment/default/huge")
-	assert.Contains(t, run.Advice(), "deployment/default/huge has pods that no node takes")
+	assert.Contains(t, run.Advice(), "No node takes 1 pod of deployment/default/huge")
+	assert.Contains(t, run.Advice(), "In nodepool/default and nodegroup/main, a pod requests 64 cpu")
 }

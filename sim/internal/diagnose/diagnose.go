@@ -18,6 +18,8 @@ type Finding struct {
 	// Cause and Object name what blocks the run, such as a PDB. They are empty if no one object does.
 	Cause  cluster.Cause
 	Object string
+	// Behind marks the cause behind a blocker that the run lists already, so that it is not listed as another.
+	Behind bool
 	// Text says what would help. It is empty for a block that time alone lifts.
 	Text string
 	// Warning marks a Text that bears on how far to trust the result, and frees nothing.
@@ -63,10 +65,13 @@ func AtEnd(w *world.World, run *result.Run, meter *measure.Meter) []Finding {
 	for _, b := range run.Blockers {
 		d.explain(cluster.Cause(b.Cause), b.Object)
 	}
+	pending := d.pendingPods()
 	if run.Outcome != result.Settled {
-		d.explainUnsettled(meter)
+		d.explainUnsettled(meter, pending)
 	}
 	d.explainLosses(meter)
+	d.explainOverload(pending)
+	d.explainIdle()
 	d.warnOfEnd(meter)
 	return d.findings
 }

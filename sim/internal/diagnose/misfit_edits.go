@@ -199,7 +199,9 @@ func loosenEdits(w *cluster.Workload, m cluster.Misfit) []Edit {
 	if m.Constraint != cluster.TopologySpread || i < 0 {
 		return nil
 	}
-	set := func(setting string) []string { return []string{inPod(w, "spec.topologySpreadConstraints[%d].%s", i, setting)} }
+	set := func(setting string) []string {
+		return []string{inPod(w, "spec.topologySpreadConstraints[%d].%s", i, setting)}
+	}
 	var edits []Edit
 	if len(m.BroughtBy) > 0 {
 		edits = append(edits, Edit{

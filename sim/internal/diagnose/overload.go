@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -68,7 +69,7 @@ func (d *diagnosis) causeOfOverload(w *cluster.Workload, load *result.Load) Find
 	scaler := d.hpaOf(w)
 	if scaler == nil {
 		f := Finding{Cause: byNotWarm, Object: w.Ref()}
-		f.Text = peak+fmt.Sprintf("It ends with %d replicas, but too few were warm at %s.", w.Wanted, worst)
+		f.Text = peak + fmt.Sprintf("It ends with %d replicas, but too few were warm at %s.", w.Wanted, worst)
 		if needed > w.Wanted {
 			f.Cause, f.Text = byFewReplicas, peak+fmt.Sprintf("It has %d replicas, and no HPA.", w.Wanted)
 		}
@@ -78,25 +79,28 @@ func (d *diagnosis) causeOfOverload(w *cluster.Workload, load *result.Load) Find
 		}}
 		return f
 	}
-	object := "hpa/" + scaler.Namespace + "/" + scaler.Name
+	object, least, most := "hpa/"+scaler.Namespace+"/"+scaler.Name, "minReplicas", "maxReplicas"
+	if name, byKEDA := strings.CutPrefix(scaler.Name, "keda-hpa-"); byKEDA {
+		object, least, most = "scaledobject/"+scaler.Namespace+"/"+name, "minReplicaCount", "maxReplicaCount"
+	}
 	if needed > scaler.Max && scaler.Most == scaler.Max {
 		return Finding{
 			Cause: byMaxReplicas, Object: object,
-			Text: peak+fmt.Sprintf("Its HPA stops at maxReplicas of %d, and wanted more for %s.",
+			Text: peak + fmt.Sprintf("Its HPA stops at maxReplicas of %d, and wanted more for %s.",
 				scaler.Max, units.Short(scaler.CappedFor().Round(time.Second))),
 			Edits: []Edit{{
-				Text: "Raise maxReplicas to {n}.", Set: []string{object + ":spec.maxReplicas={n}"}, From: needed, To: 2 * needed,
+				Text: "Raise " + most + " to {n}.", Set: []string{object + ":spec." + most + "={n}"}, From: needed, To: 2 * needed,
 			}},
 		}
 	}
 	f := Finding{Cause: byNotWarm, Object: object}
-	f.Text = peak+fmt.Sprintf("Its HPA went from %d to %d replicas, but too few were warm at %s.", scaler.Fewest, scaler.Most, worst)
+	f.Text = peak + fmt.Sprintf("Its HPA went from %d to %d replicas, but too few were warm at %s.", scaler.Fewest, scaler.Most, worst)
 	if scaler.Most < needed {
 		f.Cause, f.Text = byFewReplicas, peak+fmt.Sprintf("Its HPA asked for no more than %d.", scaler.Most)
 	}
 	if scaler.Min < scaler.Max {
 		f.Edits = []Edit{{
-			Text: "Raise minReplicas to {n}.", Set: []string{object + ":spec.minReplicas={n}"}, From: scaler.Min + 1, To: scaler.Max,
+			Text: "Raise " + least + " to {n}.", Set: []string{object + ":spec." + least + "={n}"}, From: scaler.Min + 1, To: scaler.Max,
 		}}
 	}
 	return f

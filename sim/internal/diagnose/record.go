@@ -19,7 +19,7 @@ func Record(run *result.Run, findings []Finding) {
 			continue
 		}
 		blocker := result.Blocker{Cause: string(f.Cause), Object: f.Object}
-		if f.Cause != "" && !slices.Contains(run.Blockers, blocker) {
+		if f.Cause != "" && !f.Behind && !slices.Contains(run.Blockers, blocker) {
 			run.Blockers = append(run.Blockers, blocker)
 		}
 		if f.Text != "" && !slices.Contains(run.Remedies, f.Text) {

@@ -16,9 +16,6 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-const compareWithPools = "Compare the pods' selectors, tolerations and requests with the pools' requirements, " +
-	"taints and limits."
-
 // remedy says what would lift a blocker. It is empty for one that time alone lifts.
 func (d *diagnosis) remedy(cause cluster.Cause, object string) string {
 	kind, name, _ := strings.Cut(object, "/")
@@ -56,9 +53,6 @@ func (d *diagnosis) remedy(cause cluster.Cause, object string) string {
 		}
 		return fmt.Sprintf("No node that suits the pods of NodePool %s fits in the limits of a pool that could "+
 			"launch it. Raise them by the size of one such node.", name)
-	case cluster.ByUnschedulable:
-		return fmt.Sprintf("Pods on the old nodes of NodePool %s fit on no other node, "+
-			"nor on any that can be launched. %s", name, compareWithPools)
 	case cluster.ByStartupTaint:
 		if slices.ContainsFunc(d.Joined, func(n *cluster.Node) bool { return d.Fleet.Cloud.KeepsTaint(n, name) }) {
 			return fmt.Sprintf("Nothing removes the startup taint %s from new nodes. "+
