@@ -26,7 +26,7 @@ func TestFailingLaunchesAreBlamedWithoutARollout(t *testing.T) {
 		} {
 			run := c.story.Run(t, engine)
 			assert.Contains(t, run.Blockers, result.Blocker{Cause: c.cause, Object: "nodepool/default"}, name)
-			assert.NotContains(t, run.Advice(), "selectors", name)
+			assert.NotContains(t, run.Advice(), "disk=tape", name)
 		}
 	})
 }
@@ -37,7 +37,7 @@ func TestAShortageLongPastIsNotBlamed(t *testing.T) {
 		"{at: 1h, patch: {target: deployment/web, merge: {spec: {template: {spec: {nodeSelector: {disk: tape}}}}}}}").Run(t, "fast")
 	assert.Equal(t, 1, run.Summary.FailedLaunches)
 	assert.Equal(t, []result.Blocker{{Cause: "unschedulable", Object: "deployment/default/web"}}, run.Blockers)
-	assert.Contains(t, run.Advice(), "selectors")
+	assert.Contains(t, run.Advice(), "disk=tape")
 }
 
 func TestAPodWhoseNodeIsBootingIsNoBlocker(t *testing.T) {

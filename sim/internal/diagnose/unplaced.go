@@ -95,7 +95,8 @@ func (d *diagnosis) podsHoldingNodes() (found []unplaced) {
 		return slices.Contains(d.run.Blockers, result.Blocker{Cause: string(cause), Object: pool})
 	}
 	held := lo.Filter(d.Joined, func(n *cluster.Node, _ int) bool {
-		return n.Drifted != "" && n.Disruption == "" && !n.Reached(cluster.ClaimDeleting) &&
+		return !n.Grouped && n.Drifted != "" &&
+ n.Disruption == "" && !n.Reached(cluster.ClaimDeleting) && !d.Fleet.Pool(n.Pool).Static() &&
 			(blocked(cluster.ByUnschedulable, n.PoolRef()) || blocked(cluster.ByLimits, n.PoolRef()))
 	})
 	if len(held) == 0 {
