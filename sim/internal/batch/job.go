@@ -64,7 +64,7 @@ func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result
 	}
 	err := j.Begin(ctx, start, func(w *world.World) (err error) {
 		diagnose.Record(run, diagnose.AtStart(w))
-		meter := measure.Attach(w)
+		meter, watch := measure.Attach(w), diagnose.StartWatch(w)
 		if j.OnEvent != nil {
 			measure.Log(w.Cluster, j.OnEvent)
 		}
@@ -80,7 +80,7 @@ func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result
 		if recorder != nil {
 			run.Timeline = recorder.Timeline()
 		}
-		findings := diagnose.AtEnd(w, run, meter)
+		findings := diagnose.AtEnd(w, run, meter, watch)
 		diagnose.Record(run, findings)
 		if j.OnDiagnosis != nil {
 			j.OnDiagnosis(j.Seed, Diagnosis{Findings: diagnose.Ranked(findings), Work: w.Work()})

@@ -132,10 +132,11 @@ func TestOverloadGetsItsCause(t *testing.T) {
 		maxReplicas: 20, targetCPUUtilizationPercentage: 80, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
 	limited := scaled.Set(Pool + "limits={cpu: 12}")
 	for name, c := range map[string]causeCase{
-		"no HPA":      {loaded, webRef, "takes 10 pods. It has 6 replicas, and no HPA", "replicas=10"},
-		"maximum":     {scaled.Set("hpa/web:spec.maxReplicas=8"), hpaRef, "stops at maxReplicas of 8", "maxReplicas=10"},
-		"slow to add": {scaled, hpaRef, "too few were warm at 5m", "minReplicas=10"},
-		"limit":       {limited, poolRef, "limits.cpu is 12", "limits.cpu="},
+		"no HPA":                          {loaded, webRef, "takes 10 pods. It has 6 replicas, and no HPA", "replicas=10"},
+		"maximum":                         {scaled.Set("hpa/web:spec.maxReplicas=8"), hpaRef, "stops at maxReplicas of 8", "maxReplicas=10"},
+		"slow to add":                     {scaled, hpaRef, "too few were warm at 5m", "minReplicas=10"},
+		"limit at a peak that has passed": {limited.Set("demand[0].steps={0s: 6, 5m: 20, 35m: 6}"), poolRef, "no node took", "limits.cpu="},
+		"limit":                           {limited, poolRef, "limits.cpu is 12", "limits.cpu="},
 	} {
 		t.Run(name, func(t *testing.T) { c.check(t, "fast", result.HarmOverload) })
 	}

@@ -60,7 +60,7 @@ func AtStart(w *world.World) []Finding {
 }
 
 // AtEnd explains a run that has ended and been measured.
-func AtEnd(w *world.World, run *result.Run, meter *measure.Meter) []Finding {
+func AtEnd(w *world.World, run *result.Run, meter *measure.Meter, watch *Watch) []Finding {
 	d := &diagnosis{World: w, run: run}
 	for _, b := range run.Blockers {
 		d.explain(cluster.Cause(b.Cause), b.Object)
@@ -70,7 +70,7 @@ func AtEnd(w *world.World, run *result.Run, meter *measure.Meter) []Finding {
 		d.explainUnsettled(meter, pending)
 	}
 	d.explainLosses(meter)
-	d.explainOverload(pending)
+	d.explainOverload(watch.with(pending))
 	d.explainIdle()
 	d.warnOfEnd(meter)
 	return d.findings

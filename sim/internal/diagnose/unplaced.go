@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/clusterautoscaler"
 	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
@@ -21,6 +22,7 @@ type unplaced struct {
 	workload *cluster.Workload
 	pods     int
 	waited   time.Duration // by the oldest that is Pending
+	seenAt   time.Duration // when they were Pending, or 0 if they are at the end
 	// holdsNodes says that the pods still run, on drifted nodes that cannot go for their sake.
 	holdsNodes bool
 	misfits    []cluster.Misfit // the closest first
@@ -96,7 +98,7 @@ func (d *diagnosis) podsHoldingNodes() (found []unplaced) {
 	}
 	held := lo.Filter(d.Joined, func(n *cluster.Node, _ int) bool {
 		return !n.Grouped && n.Drifted != "" &&
- n.Disruption == "" && !n.Reached(cluster.ClaimDeleting) && !d.Fleet.Pool(n.Pool).Static() &&
+			n.Disruption == "" && !n.Reached(cluster.ClaimDeleting) && !d.Fleet.Pool(n.Pool).Static() &&
 			(blocked(cluster.ByUnschedulable, n.PoolRef()) || blocked(cluster.ByLimits, n.PoolRef()))
 	})
 	if len(held) == 0 {
@@ -251,6 +253,8 @@ func plight(same []unplaced) string {
 	switch {
 	case same[0].holdsNodes:
 		return "Drifted nodes stay, since " + pods + " would fit on no other node, nor on any that can be launched."
+	case same[0].seenAt > 0:
+		return "At " + units.Rounded(same[0].seenAt.Seconds()) + " no node took " + pods + "."
 	case same[0].holdsUpdate():
 		return "The update waits for " + pods + " that no node takes."
 	}
