@@ -60,6 +60,7 @@ func (o *Object) kedaHPA(v tree.Value, _ Set) []*Object {
 	if spec.Get("advanced", "scalingModifiers").Given() {
 		notes.WarnOf(o.Ref(), "KEDA's scalingModifiers are not modelled, so each trigger counts by itself: %s.")
 	}
+	made.HPA.ScaledObject = o.Name
 	made.Loads, made.Warnings, made.Assumptions = loads, append(made.Warnings, notes.Warnings...), notes.Assumptions
 	return []*Object{made}
 }

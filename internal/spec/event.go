@@ -44,6 +44,8 @@ type Release struct {
 	// DetectAfter is the time until Karpenter notices. If it is nil, the provider's caches decide.
 	DetectAfter *engine.Dist
 	Defect      ec2.Defect // of an AMI
+	// Path leads a setting to a defective AMI's release, as in "events[0].releaseAMI".
+	Path string
 }
 
 // Apply creates or replaces whole objects: scale, restart, patch and apply all come to this.

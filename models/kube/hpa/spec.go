@@ -15,6 +15,8 @@ type Spec struct {
 	Namespace, Name string
 	Target          string // cluster.Manifest.Ref
 	Min, Max        int
+	// ScaledObject names the one for which KEDA made this HPA, if it did.
+	ScaledObject string
 	// Metrics for which the target has no load play no part.
 	Metrics []Metric
 	// Behavior says that the manifest has one. Without, Up and Down have no policies, and older rules apply.

@@ -31,6 +31,7 @@ func (a *adviser) warnOfPoolTraps(o *manifest.Object) {
 	if calendar := karpenter.NewCalendar(a.Scenario.Start, budgets); calendar.Broken() == "" {
 		a.warnOfCalendar(o, calendar.Ahead(0))
 		a.warnOfRates(o, written)
+		a.warnOfUnlimitedConsolidation(o, written)
 	}
 	if after := pool.Disruption.ConsolidateAfter.Duration; after != nil && *after > time.Minute && pool.Replicas == nil &&
 		a.Scenario.MayDrift() {
@@ -93,6 +94,33 @@ func (a *adviser) warnOfCalendar(o *manifest.Object, stretches []karpenter.Stret
 			"An always-active budget of zero stays in force whatever drift budget is set or swept, and blocks drift in %s.")
 	case a.Initial[o.Ref()] == a.Final[o.Ref()]: // a scripted edit may be a pause, or its end
 		a.WarnOf(o.Ref(), "A budget of zero is in force at all times, so no drifted node is ever replaced in %s.")
+	}
+}
+
+// warnOfUnlimitedConsolidation looks for a schedule that is meant to allow consolidation only in its hours.
+func (a *adviser) warnOfUnlimitedConsolidation(o *manifest.Object, budgets []karpv1.Budget) {
+	if !(&karpenter.Pool{Object: o.NodePool}).Consolidates() {
+		return
+	}
+	reasons := []karpv1.DisruptionReason{karpv1.DisruptionReasonEmpty}
+	if o.NodePool.Spec.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty {
+		reasons = append(reasons, karpv1.DisruptionReasonUnderutilized)
+	}
+	unlimited := func(reason karpv1.DisruptionReason) bool {
+		var covering []karpv1.Budget
+		for _, b := range budgets {
+			if karpenter.Covers(b, reason) {
+				b.Reasons = nil // a calendar reads only the budgets that cover drift
+				covering = append(covering, b)
+			}
+		}
+		stretches := karpenter.NewCalendar(a.Scenario.Start, covering).Ahead(0)
+		return len(covering) > 0 && slices.ContainsFunc(stretches, func(s karpenter.Stretch) bool { return len(s.InForce) == 0 })
+	}
+	if slices.ContainsFunc(reasons, unlimited) {
+		a.WarnOf(o.Ref(),
+			"Outside its schedule a budget for Empty or Underutilized sets no limit at all, so consolidation may take "+
+				"every node at once; add a budget without a schedule, and one of 0 for the hours to keep free, to %s.")
 	}
 }
 

@@ -16,7 +16,11 @@ import (
 
 func (s *script) releaseAMI(a *document.ReleaseAMI) spec.Event {
 	defect := ec2.Defect{NeverRegisters: a.Broken.Value, StuckTaint: a.StuckTaint.Value}
-	event := s.release(a.Release, spec.Release{Resource: karpenter.AMI, Defect: defect}, "a new AMI")
+	release := spec.Release{Resource: karpenter.AMI, Defect: defect}
+	if defect != (ec2.Defect{}) {
+		release.Path = strings.TrimSuffix(a.Broken.Written().Path, ".broken")
+	}
+	event := s.release(a.Release, release, "a new AMI")
 	switch {
 	case defect.NeverRegisters && a.StuckTaint.Given():
 		a.StuckTaint.Fail("a broken AMI never gets as far as its taints; remove this or broken")

@@ -1,11 +1,16 @@
 // Package diagnose says why a run did not finish, what would free it, and what to beware of in its result.
-// It only reads the world. remedies.go has the remedy for each cause of blocking, unsettled.go looks
+// It only reads the world. remedies*.go have the remedy and the edits for each cause of blocking, slow.go those for
+// long waits, and record.go puts findings in a result. unsettled.go looks
 // through what is left at the end of a run, and warnings.go has the warnings.
 package diagnose
 
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/sim/internal/measure"
@@ -44,6 +49,12 @@ type Edit struct {
 	Risk string
 }
 
+// With returns the edit with its number filled in.
+func (e Edit) With(n int) Edit {
+	fill := func(text string, _ int) string { return strings.ReplaceAll(text, "{n}", strconv.Itoa(n)) }
+	return Edit{Text: fill(e.Text, 0), Set: lo.Map(e.Set, fill), Risk: fill(e.Risk, 0)}
+}
+
 // diagnosis gathers findings, in the order in which a reader gets them.
 type diagnosis struct {
 	*world.World
@@ -67,22 +78,20 @@ func AtEnd(w *world.World, run *result.Run, meter *measure.Meter, watch *Watch) 
 	}
 	pending := d.pendingPods()
 	if run.Outcome != result.Settled {
+		d.explainHeldNodes()
 		d.explainUnsettled(meter, pending)
 	}
 	d.explainLosses(meter)
 	d.explainOverload(watch.with(pending))
 	d.explainIdle()
+	d.nameWhatHolds()
+	d.explainSlowness()
 	d.warnOfEnd(meter)
 	return d.findings
 }
 
 func (d *diagnosis) block(cause cluster.Cause, object, remedy string) {
 	d.findings = append(d.findings, Finding{Cause: cause, Object: object, Text: remedy})
-}
-
-// explain is block with the usual remedy for the cause.
-func (d *diagnosis) explain(cause cluster.Cause, object string) {
-	d.block(cause, object, d.remedy(cause, object))
 }
 
 func (d *diagnosis) advise(format string, args ...any) {

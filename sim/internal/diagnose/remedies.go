@@ -2,164 +2,160 @@ package diagnose
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/driftsim/driftsim/engine"
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// remedy says what would lift a blocker. It is empty for one that time alone lifts.
-func (d *diagnosis) remedy(cause cluster.Cause, object string) string {
+// remedy is why a blocker lasts and what would lift it. Its text is empty for one that time alone lifts.
+type remedy struct {
+	text  string
+	edits []Edit
+	// follows marks a blocker that only follows from another finding, which is the one to mend.
+	follows bool
+}
+
+// explain adds the finding for a blocker.
+func (d *diagnosis) explain(cause cluster.Cause, object string) {
+	r := d.remedy(cause, object)
+	f := Finding{Cause: cause, Object: object, Text: r.text, Edits: r.edits}
+	if r.text != "" && !r.follows {
+		f.Harm, f.Cost.Seconds = result.HarmStuck, d.waited(cause, object)
+		d.addEndlessDrains(&f)
+	}
+	d.findings = append(d.findings, f)
+}
+
+func (d *diagnosis) remedy(cause cluster.Cause, object string) remedy {
 	kind, name, _ := strings.Cut(object, "/")
 	switch cause {
 	case cluster.ByBudget, cluster.BySchedule, cluster.ByInterval:
 		return d.budgetRemedy(d.Fleet.Pool(name))
 	case cluster.ByPDB:
 		// A PDB that has been deleted needs no remedy.
-		if pdb, found := lo.Find(d.PDBs, func(pdb *cluster.PDB) bool { return pdb.Ref() == object }); found {
+		if pdb := d.pdb(object); pdb != nil {
 			return d.pdbRemedy(pdb)
 		}
-	case cluster.ByCapacity:
-		return fmt.Sprintf("EC2 has no capacity, or the account no quota, for what NodePool %s asks. "+
-			"Allow more instance types, zones or capacity types, or raise the quota.", name)
-	case cluster.ByThrottling:
-		return fmt.Sprintf("EC2 throttles the launches of NodePool %s. "+
-			"Ask AWS for a higher CreateFleet rate, or lower the budget.", name)
-	case cluster.ByUnhealthy:
-		return fmt.Sprintf("Nodes that are not Ready use up the budget of NodePool %s, "+
-			"and Karpenter does not remove them. Delete them or raise the budget.", name)
 	case cluster.ByDoNotDisrupt:
 		if kind == "nodepool" {
-			return fmt.Sprintf("Nodes of NodePool %s have karpenter.sh/do-not-disrupt. "+
-				"Remove the annotation from them, and from its template if it is there.", name)
+			return d.protectedNodesRemedy(name)
 		}
-		if workload := d.Workload(object); workload != nil && d.Fleet.Protection(workload) == engine.Never {
-			instead := lo.Ternary(d.Fleet.Behavior.IgnoresDoNotDisruptDurations,
-				"the NodePool a terminationGracePeriod before its nodes are launched", `it a duration such as "30m"`)
-			return fmt.Sprintf(`The pods of %s have karpenter.sh/do-not-disrupt: "true". `+
-				`Remove the annotation, or give %s.`, object, instead)
+		if workload := d.Workload(object); workload != nil {
+			return d.protectedPodsRemedy(workload)
 		}
+	case cluster.ByCapacity:
+		return remedy{edits: d.capacityEdits(name), text: fmt.Sprintf(
+			"EC2 has no capacity, or the account no quota, for what NodePool %s asks. "+
+				"Allow more instance types, zones or capacity types, or raise the quota.", name)}
+	case cluster.ByThrottling:
+		return remedy{text: fmt.Sprintf("EC2 throttles the launches of NodePool %s. "+
+			"Ask AWS for a higher CreateFleet rate, or lower the budget.", name)}
+	case cluster.ByUnhealthy:
+		return remedy{edits: d.largerBudget(name), text: fmt.Sprintf(
+			"Nodes that are not Ready use up the budget of NodePool %s, "+
+				"and Karpenter does not remove them. Delete them or raise the budget.", name)}
 	case cluster.ByLimits:
-		if short := d.overLimits(d.Fleet.Pool(name), true); short != "" {
-			return fmt.Sprintf("NodePool %s has no room for a replacement: %s.", name, short)
-		}
-		return fmt.Sprintf("No node that suits the pods of NodePool %s fits in the limits of a pool that could "+
-			"launch it. Raise them by the size of one such node.", name)
+		return d.limitsRemedy(d.Fleet.Pool(name))
 	case cluster.ByStartupTaint:
 		if slices.ContainsFunc(d.Joined, func(n *cluster.Node) bool { return d.Fleet.Cloud.KeepsTaint(n, name) }) {
-			return fmt.Sprintf("Nothing removes the startup taint %s from new nodes. "+
-				"Run the agent that should, or drop the taint from startupTaints.", name)
+			return remedy{edits: d.startupTaintEdits(name), text: fmt.Sprintf(
+				"Nothing removes the startup taint %s from new nodes. "+
+					"Run the agent that should, or drop the taint from startupTaints.", name)}
 		}
 	case cluster.ByRegistration:
-		return fmt.Sprintf("New nodes of NodePool %s do not register within 15m, "+
-			"so Karpenter ends them and launches more. "+
-			"Go back to an AMI that works, or make nodes join sooner (cloud.latency.register).", name)
+		return remedy{edits: d.registrationEdits(), text: fmt.Sprintf(
+			"New nodes of NodePool %s do not register within 15m, so Karpenter ends them and launches more. "+
+				"Go back to an AMI that works, or make nodes join sooner (cloud.latency.register).", name)}
 	}
-	return ""
+	return remedy{}
 }
 
-func (d *diagnosis) budgetRemedy(pool *karpenter.Pool) string {
-	calendar := karpenter.NewCalendar(d.Scenario.Start, pool.Object.Spec.Disruption.Budgets)
-	if schedule := calendar.Broken(); schedule != "" {
-		return fmt.Sprintf("Karpenter cannot parse the schedule %q, so NodePool %s has a budget of 0. "+
-			"Correct it; a range of days may not wrap, so write sat,sun.", schedule, pool.Name)
-	}
-	if slices.ContainsFunc(calendar.Ahead(d.Now()), func(s karpenter.Stretch) bool { return !s.Shut() }) {
-		return ""
-	}
-	return fmt.Sprintf(`NodePool %s always has a budget of 0 in force for drift. `+
-		`Raise that budget, take Drifted out of its reasons, or give it a schedule that leaves time open.`, pool.Name)
+// waited is the time that the rollout spent on a blocker.
+func (d *diagnosis) waited(cause cluster.Cause, object string) float64 {
+	return lo.SumBy(d.run.Waits, func(w result.Wait) float64 {
+		return lo.Ternary(w.Cause == string(cause) && w.Object == object, w.Seconds, 0)
+	})
 }
 
-func (d *diagnosis) pdbRemedy(pdb *cluster.PDB) string {
-	name, replicas, crashing := strings.TrimPrefix(pdb.Ref(), "pdb/"), 0, ""
-	for _, workload := range pdb.Workloads {
-		if len(workload.PDBs) > 1 {
-			return fmt.Sprintf("The pods of %s are under %d PDBs, and Kubernetes evicts no such pod. Keep one.",
-				workload.Ref(), len(workload.PDBs))
+// explainHeldNodes names all that will keep a node which is to go. The blockers miss some of it: they cover only
+// outdated nodes, and Karpenter stops at the first reason that it finds for each.
+func (d *diagnosis) explainHeldNodes() {
+	var blocks []cluster.Block
+	for n := range d.Fleet.Claims {
+		if draining(n) {
+			blocks = append(blocks, n.DrainBlock)
+		}
+		if n.Outdated && d.Fleet.Pool(n.Pool).Object.Spec.Template.Spec.TerminationGracePeriod == nil {
+			blocks = append(blocks, d.lastingBlocks(n)...)
 		}
 	}
-	if remedy := unhealthyRemedy(pdb); remedy != "" {
-		return remedy
-	}
-	for _, workload := range pdb.Workloads {
-		if workload.Daemon() {
-			return fmt.Sprintf("PDB %s also selects %s. Narrow its selector.", name, workload.Ref())
-		}
-		if workload.Kind == cluster.Job && cluster.NeedsScale(&pdb.Manifest.Spec) && len(workload.Pods)+workload.Finished > 0 {
-			return fmt.Sprintf("PDB %s selects pods of %s, running or finished. A Job has no replicas to count by, "+
-				"so the PDB allows no eviction. Narrow its selector, or give it only a whole number as minAvailable.",
-				name, workload.Ref())
-		}
-		if workload == workload.Latest { // its revisions share the count
-			replicas += workload.Wanted
-		}
-		if d.run.Workloads[workload.Key()].Restarts > 0 {
-			crashing = workload.Ref()
+	for _, b := range cluster.RankBlocks(blocks) {
+		known := slices.Contains(d.run.Blockers, result.Blocker{Cause: string(b.Cause), Object: b.Object})
+		if !known && d.remedy(b.Cause, b.Object).text != "" {
+			d.explain(b.Cause, b.Object)
 		}
 	}
-	switch {
-	case cluster.GuardsPostgresPrimary(pdb.Manifest):
-		return fmt.Sprintf("PDB %s keeps a CloudNativePG primary in place, at any number of instances. "+
-			"Promote a replica on a new node "+
-			"(kubectl cnpg promote), or set enablePDB: false in the Cluster and accept a failover.", name)
-	case pdb.Forbids:
-		return fmt.Sprintf("PDB %s allows no eviction at any number of replicas. Set maxUnavailable: 1.", name)
-	case pdb.Desired >= replicas && pdb.Manifest.Spec.MinAvailable != nil:
-		return fmt.Sprintf("PDB %s needs %d Ready of %d, so it allows no eviction. "+
-			"Add replicas, or set maxUnavailable: 1 in place of minAvailable.", name, pdb.Desired, replicas)
-	case crashing != "":
-		return fmt.Sprintf("PDB %s waits for pods of %s, which a probe kills as they start. "+
-			"Give them a startupProbe that outlasts the slowest start.", name, crashing)
-	case d.run.Outcome == result.Stuck:
-		return fmt.Sprintf("PDB %s needs more than %d Ready to allow an eviction, and has %d of %d. "+
-			"Get the other pods Ready, or loosen it.", name, pdb.Desired, pdb.Healthy, replicas)
-	}
-	return ""
 }
 
-// overLimits says which of a pool's limits to raise, and to what, for room to launch one more
-// node like its largest. Karpenter leaves the outgoing node out of the sum, so a limit that is
-// merely reached counts only if tight is set, or if it is a static pool's limit on nodes.
-func (d *diagnosis) overLimits(pool *karpenter.Pool, tight bool) string {
-	var used, largest cluster.Resources
-	nodes := int64(0)
-	for _, n := range d.Nodes {
-		if n.Pool == pool.Name && n.Reached(cluster.Launched) && !n.Reached(cluster.ClaimDeleting) {
-			nodes++
-			used.Add(&n.Capacity)
-			for r := range largest {
-				largest[r] = max(largest[r], n.Capacity[r])
-			}
+// lastingBlocks are the PDBs and annotations that keep a node's pods in place even when all is well.
+func (d *diagnosis) lastingBlocks(n *cluster.Node) (blocks []cluster.Block) {
+	for _, p := range n.Pods {
+		w := p.Workload
+		if p.Terminating || w.Daemon() || w.Kind == cluster.Job || karpenter.StaysThroughDrain(w) {
+			continue
+		}
+		if d.Fleet.Protection(w) == engine.Never {
+			blocks = append(blocks, cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: w.Ref()})
+		}
+		if len(w.PDBs) > 1 || len(w.PDBs) == 1 && w.PDBs[0].Allowed == 0 && w.PDBs[0].Desired >= replicasUnder(w.PDBs[0]) {
+			blocks = append(blocks, cluster.Block{Cause: cluster.ByPDB, Object: w.PDBs[0].Ref()})
 		}
 	}
-	has, wants := used.List(), largest.List()
-	has["nodes"], wants["nodes"] = *resource.NewQuantity(nodes, resource.DecimalSI),
-		*resource.NewQuantity(1, resource.DecimalSI)
-	var advice []string
-	for _, name := range slices.Sorted(maps.Keys(pool.Object.Spec.Limits)) {
-		limit, have, want := pool.Object.Spec.Limits[name], has[name], wants[name]
-		want.Add(have)
-		if have.Cmp(limit) > 0 || (tight || pool.Static()) && want.Cmp(limit) > 0 {
-			advice = append(advice, fmt.Sprintf("limits.%s is %s and %s are in use; raise it to %s",
-				name, &limit, readable(name, have), readable(name, want)))
-		}
-	}
-	return strings.Join(advice, ", and ")
+	return blocks
 }
 
-// readable rounds bytes up to whole Gi.
-func readable(name corev1.ResourceName, q resource.Quantity) string {
-	if name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage {
-		return fmt.Sprintf("%dGi", (q.Value()+1<<30-1)>>30)
+func draining(n *cluster.Node) bool {
+	return n.Reached(cluster.ClaimDeleting) && !n.Reached(cluster.Drained) && n.DrainBlock.Cause != ""
+}
+
+// addEndlessDrains tells of the expired nodes whose drain a finding holds, and that no grace period will end.
+func (d *diagnosis) addEndlessDrains(f *Finding) {
+	var pools []string
+	nodes, since := 0, d.Now()
+	for n := range d.Fleet.Claims {
+		held := draining(n) && n.DrainBlock == cluster.Block{Cause: f.Cause, Object: f.Object}
+		if held && n.ExpiresAt <= d.Now() && d.Fleet.Pool(n.Pool).Object.Spec.Template.Spec.TerminationGracePeriod == nil {
+			nodes, since, pools = nodes+1, min(since, max(n.ExpiresAt, 0)), append(pools, n.Pool)
+			f.Cost.DollarsPerHour += n.Price
+		}
 	}
-	return q.String()
+	if nodes == 0 {
+		return
+	}
+	f.Cost.Seconds = max(f.Cost.Seconds, (d.Now() - since).Seconds())
+	f.Text = fmt.Sprintf("%s expired, the first at %s, and cannot finish draining: "+
+		"no terminationGracePeriod ends the wait. %s",
+		english.Plural(nodes, "node", ""), units.Rounded(since.Seconds()), f.Text)
+	f.Edits = append(f.Edits, gracePeriodEdit(lo.Uniq(pools), 60))
+}
+
+// nameWhatHolds keeps a stuck run from having no finding, where its remedies are all that is known.
+func (d *diagnosis) nameWhatHolds() {
+	unfinished := d.run.Outcome == result.Stuck || d.run.Outcome == result.Timeout
+	if !unfinished || slices.ContainsFunc(d.findings, Finding.Holds) {
+		return
+	}
+	for i, f := range d.findings {
+		if f.Harm == "" && f.Cause != "" && f.Text != "" {
+			d.findings[i].Harm, d.findings[i].Cost.Seconds = result.HarmStuck, d.waited(f.Cause, f.Object)
+		}
+	}
 }

@@ -2,8 +2,6 @@ package fix
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -44,7 +42,7 @@ func (s *search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
 func (s *search) nearest(from *attempt, edit diagnose.Edit, enough func(*trial) bool) *attempt {
 	direction := lo.Ternary(edit.To < edit.From, -1, 1)
 	span := (edit.To - edit.From) * direction
-	at := func(distance int) *attempt { return s.with(from, numbered(edit, edit.From+distance*direction)) }
+	at := func(distance int) *attempt { return s.with(from, edit.With(edit.From+distance*direction)) }
 
 	short, far := -1, 0
 	best := at(far)
@@ -69,11 +67,6 @@ func (s *search) nearest(from *attempt, edit diagnose.Edit, enough func(*trial) 
 		}
 	}
 	return best
-}
-
-func numbered(edit diagnose.Edit, n int) diagnose.Edit {
-	fill := func(text string, _ int) string { return strings.ReplaceAll(text, "{n}", strconv.Itoa(n)) }
-	return diagnose.Edit{Text: fill(edit.Text, 0), Set: lo.Map(edit.Set, fill), Risk: fill(edit.Risk, 0)}
 }
 
 // freeOfOthers goes on to mend whatever else holds the run, also what shows only once the rest is mended.
@@ -101,7 +94,7 @@ func (s *search) freeOfOthers(a *attempt, first diagnose.Finding) *attempt {
 
 // mendAtOnce tries the likeliest edit of each finding in one simulation, and keeps those that worked.
 func (s *search) mendAtOnce(a *attempt, findings []diagnose.Finding) (*attempt, []diagnose.Finding) {
-	likeliest := func(f diagnose.Finding, _ int) diagnose.Edit { return numbered(f.Edits[0], f.Edits[0].From) }
+	likeliest := func(f diagnose.Finding, _ int) diagnose.Edit { return f.Edits[0].With(f.Edits[0].From) }
 	all := s.with(a, lo.Map(findings, likeliest)...)
 	if all == nil {
 		return nil, nil

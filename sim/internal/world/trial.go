@@ -104,8 +104,8 @@ func (w *World) RunToEnd(ctx context.Context, nodes NodeCounts) (result.Outcome,
 	w.On(func(cluster.Event) { refused++ }, cluster.LaunchFailed)
 	w.On(func(cluster.Event) { refused = 0 }, cluster.Launched, cluster.Trigger, cluster.InstanceGone)
 
-	nextStuckCheck := time.Duration(0)
-	for steps := 0; loop.Step(s.Timeout); steps++ {
+	end, nextStuckCheck := w.lastMoment(), time.Duration(0)
+	for steps := 0; loop.Step(end); steps++ {
 		if steps%64 == 0 && ctx.Err() != nil {
 			return "", ctx.Err()
 		}
@@ -133,9 +133,20 @@ func (w *World) RunToEnd(ctx context.Context, nodes NodeCounts) (result.Outcome,
 			}
 		}
 	}
-	loop.RunUntil(s.Timeout)
+	loop.RunUntil(end)
 	if s.RunToEnd {
 		return result.Duration, ctx.Err()
 	}
 	return result.Timeout, ctx.Err()
+}
+
+// lastMoment is just short of the timeout, unless the scenario asks for something then. The default timeout equals
+// the default expireAfter, and nodes that expire as the run ends would be blamed for a wait that they had no part in.
+func (w *World) lastMoment() time.Duration {
+	s := w.Scenario
+	asked := s.DemandUntil == s.Timeout || len(s.Events) > 0 && s.Events[len(s.Events)-1].At == s.Timeout
+	if s.RunToEnd || asked {
+		return s.Timeout
+	}
+	return s.Timeout - 1
 }
