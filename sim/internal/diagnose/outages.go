@@ -162,13 +162,7 @@ func inPodTemplate(w *cluster.Workload, setting string) string {
 
 // secondReplica edits the HPA if there is one, since it would take the replica back.
 func (d *diagnosis) secondReplica(w *cluster.Workload) []string {
-	for _, h := range d.Scenario.Objects.HPAs {
-		if h.Target == w.Ref() {
-			spec := "hpa/" + h.Namespace + "/" + h.Name + ":spec."
-			return []string{spec + "minReplicas=2", fmt.Sprintf("%smaxReplicas=%d", spec, max(h.Max, 2))}
-		}
-	}
-	return []string{w.Ref() + ":spec.replicas=2"}
+	return d.replicasEdit(w, 2, 2).With(2).Set
 }
 
 // oneAtATime gives a workload a PDB that lets one pod go at a time.

@@ -140,7 +140,10 @@ func TestNodesThatExpireAtTheTimeoutAreNotBlamed(t *testing.T) {
 }
 
 func TestASlowRolloutGetsTheLeastBudgetThatIsMuchFaster(t *testing.T) {
-	s := ThreeNodes().Sized(8, 2).Add(PDB("web", "web", "maxUnavailable: 2")).Set("cloud.latency.register=10m")
+	// Each pod has a node to itself, and the PDB keeps a larger budget safe.
+	s := ThreeNodes().Sized(8, 1).Add(PDB("web", "web", "maxUnavailable: 1")).Set("cloud.latency.register=10m",
+		WebPod+"spec.affinity={podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
+			"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}")
 	run := s.Run(t, "fast")
 	f := findingOf(t, run.Run, result.HarmSlow)
 	require.NotEmpty(t, f.Fixes)

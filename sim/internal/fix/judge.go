@@ -20,6 +20,8 @@ const (
 	muchFaster, faster = 0.67, 0.9
 	// muchLess is the share of its cost that a finding may keep under an edit that counts as help.
 	muchLess = 0.5
+	// aboutAsWell is how much more harm a nearer number may leave than a farther one, and be offered in its place.
+	aboutAsWell = 1.05
 	// warmNoise is a fall in a workload's warm share that is too small to be called a risk.
 	warmNoise = 0.05
 )
@@ -33,6 +35,15 @@ func (t *trial) find(f diagnose.Finding) (diagnose.Finding, bool) {
 func (t *trial) has(f diagnose.Finding) bool {
 	_, found := t.find(f)
 	return found
+}
+
+// left is how much of a finding's harm a trial still has.
+func (t *trial) left(f diagnose.Finding) float64 {
+	if f.Harm == result.HarmSlow {
+		return lo.FromPtrOr(t.Summary.RolloutSeconds, t.Summary.SimulatedSeconds)
+	}
+	again, _ := t.find(f)
+	return again.Size()
 }
 
 // total sums the findings of one harm, so that one which has only changed its cause is not taken for mended.
@@ -79,7 +90,7 @@ func (s *search) helps(t *trial, f diagnose.Finding) bool {
 	if s.base.finished() && !t.finished() {
 		return false
 	}
-	left, stays := t.find(f)
+	stays := t.has(f)
 	switch f.Harm {
 	case result.HarmSlow:
 		return s.takesAtMost(t, faster)
@@ -90,7 +101,7 @@ func (s *search) helps(t *trial, f diagnose.Finding) bool {
 	case result.HarmPending:
 		return !stays && t.total(f.Harm) < s.base.total(f.Harm)
 	default:
-		return left.Size() <= muchLess*f.Size() && t.total(f.Harm) < s.base.total(f.Harm)
+		return t.left(f) <= muchLess*f.Size() && t.total(f.Harm) < s.base.total(f.Harm)
 	}
 }
 

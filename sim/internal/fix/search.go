@@ -27,7 +27,13 @@ func (s *search) with(a *attempt, more ...diagnose.Edit) *attempt {
 
 // mend returns an attempt that begins with the edit and helps with the finding, or nil if there is none.
 func (s *search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
-	a := s.nearest(&attempt{trial: s.base}, edit, func(t *trial) bool { return s.cures(t, f) })
+	start := &attempt{trial: s.base}
+	a := s.nearest(start, edit, func(t *trial) bool { return s.cures(t, f) })
+	if a != nil && !f.Holds() && !s.cures(a.trial, f) && s.helps(a.trial, f) {
+		// No number cures it, and a nearer one may do about as well as the farthest.
+		goal := aboutAsWell * a.left(f)
+		a = s.nearest(start, edit, func(t *trial) bool { return s.helps(t, f) && t.left(f) <= goal })
+	}
 	if a != nil && f.Holds() && !a.has(f) {
 		a = s.freeOfOthers(a, f)
 	}
