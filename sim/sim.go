@@ -34,6 +34,7 @@ type Options struct {
 	OnEvent  func(result.Event) // called with each line of the event log
 	Timeline bool               // fill the result's Timeline
 	NoFixes  bool               // list the findings, but simulate no edits to mend them
+	Guesses  bool               // fill the result's Guesses, where that takes little work
 }
 
 // Run simulates a scenario on one seed. A rollout that never finishes is a result,
@@ -56,11 +57,17 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 	cell := batch.Cell{Scenario: s}
 	run.Checks = cell.Result([]result.Run{*run}).Checks
 	fix.Locate(scenario, run)
-	if opts.NoFixes {
-		return run, nil
+	search := fix.NewSearch(ctx, scenario, run, diagnosis)
+	if !opts.NoFixes {
+		if err := search.FindFixes(); err != nil {
+			return nil, err
+		}
 	}
-	if err := fix.Search(ctx, scenario, run, diagnosis); err != nil {
-		return nil, err
+	// The ends of a range are simulated on the fast engine, so only its own result lies among them.
+	if opts.Guesses && engine.Name == world.Fast.Name {
+		if err := search.WeighGuesses(); err != nil {
+			return nil, err
+		}
 	}
 	return run, nil
 }

@@ -129,7 +129,8 @@ func Repeat(ctx context.Context, scenario *scenarios.Scenario, opts SweepOptions
 	if worst == nil || opts.NoFixes {
 		return out, nil
 	}
-	if err := fix.Search(ctx, scenario, worst, diagnoses[worst.Seed-b.FirstSeed]); err != nil && ctx.Err() == nil {
+	search := fix.NewSearch(ctx, scenario, worst, diagnoses[worst.Seed-b.FirstSeed])
+	if err := search.FindFixes(); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
 	return out, nil

@@ -81,7 +81,7 @@ func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
 }
 
 func (a *app) runOnce(ctx context.Context, scenario *scenarios.Scenario, f runFlags) error {
-	options := sim.Options{Engine: f.Engine, Seed: f.Seed, Timeline: f.out != ""}
+	options := sim.Options{Engine: f.Engine, Seed: f.Seed, Timeline: f.out != "", Guesses: true}
 	var events []result.Event
 	var files []output
 	if f.events != "" {

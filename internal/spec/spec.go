@@ -51,6 +51,16 @@ type Scenario struct {
 
 	Warnings    []string // what is not modelled, or probably not meant
 	Assumptions []string // defaults that bear on the result
+	Defaults    Defaults
+}
+
+// Defaults says which of the facts that weigh most on a rollout the input leaves to a default.
+type Defaults struct {
+	Register bool // the time until a node registers, where that is the same for all
+	PodAges  bool
+	Startup  []string // the Refs of the workloads that serve and have no start-up time
+	// WorkloadEntries is the length of the Scenario's `workloads`, and so the index at which a setting adds one.
+	WorkloadEntries int
 }
 
 // Objects are manifests, each list in order of namespace and name. Their status

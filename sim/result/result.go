@@ -47,6 +47,8 @@ type Run struct {
 	Blockers []Blocker `json:"blockers,omitempty"`
 	// Unhealthy are the pods that the scenario says are never Ready.
 	Unhealthy []Unhealthy `json:"unhealthy,omitempty"`
+	// Guesses are the defaults on which the rollout's time hangs, the weightiest first, if they were weighed.
+	Guesses []Guess `json:"guesses,omitempty"`
 	// Remedies say what would free an unfinished run.
 	Remedies []string `json:"remedies,omitempty"`
 	// Concurrency has each NodePool in which nodes drifted, by name.

@@ -62,6 +62,7 @@ func (p *story) runAnswer(run *result.Run) {
 	}
 	p.Prose(longestRequest(run.ProvisioningRequests))
 	p.Prose(unhealthyPods(*run))
+	p.Prose(widestGuess(run))
 	p.whatIf(run.WhatIf)
 	p.Prose(run.Unconfirmed)
 	p.Say("%s, seed %d, outcome %s.", words.Simulated(run.Scenario, run.KarpenterVersion, run.Engine), run.Seed, run.Outcome)

@@ -42,7 +42,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	references.check(history, cloud, s.Groups)
 	s.Autoscaler = readAutoscaler(doc.ClusterAutoscaler, history, s.Groups, notes)
 	s.Start, s.DemandUntil = readDemand(doc, span, history, notes)
-	readWorkloads(doc.Workloads, history, notes)
+	noStartup := readWorkloads(doc.Workloads, history, notes)
 	s.Sweep = readSweep(doc.Sweep, s.Karpenter.Pacing, history.final, notes)
 	s.Expect = readExpectations(doc.Expect, history.final)
 	if faults.Len() == 0 { // starting nodes are judged by the cloud, which must be sound
@@ -56,6 +56,11 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	cloud.observeSizes(s.Nodes, history, in)
 	s.Objects, s.Events, s.Namespaces = *history.handedOut[0], events, history.namespaceLabels()
 	s.Cloud, s.Priced = cloud.Config, doc.Cloud.Prices.Keys
+	s.Defaults = spec.Defaults{
+		Register: !doc.Cloud.Latency.Register.Given() && !slices.ContainsFunc(history.versions, isWindowsClass),
+		PodAges:  !doc.PodAges.Given() && !s.PodAgesListed(),
+		Startup:  noStartup, WorkloadEntries: len(doc.Workloads.Items),
+	}
 
 	advise.On(advise.Input{
 		Scenario: s, Document: doc, Initial: history.initial, Final: history.final, Versions: history.versions, Admitted: history.workloads,

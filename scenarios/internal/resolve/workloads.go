@@ -15,7 +15,8 @@ import (
 )
 
 // readWorkloads gives the history's workloads what their manifests cannot say.
-func readWorkloads(written document.List[document.Workload], h *history, notes *manifest.Notes) {
+// It returns the Refs of those that serve and are given no start-up time.
+func readWorkloads(written document.List[document.Workload], h *history, notes *manifest.Notes) (noStartup []string) {
 	workloads := h.final.Sorted(manifest.WorkloadKinds...)
 	settings := make(map[*manifest.Object]document.Workload, len(workloads))
 	for _, entry := range written.Items {
@@ -39,7 +40,11 @@ func readWorkloads(written document.List[document.Workload], h *history, notes *
 			version.MinAvailable, version.Unhealthy = (*float64)(given.MinAvailable.Pointer()), unhealthyPods(given)
 		}
 		noteTiming(o, h.latest(o), given, notes)
+		if h.latest(o).Serves() && !given.Startup.Given() {
+			noStartup = append(noStartup, o.Ref())
+		}
 	}
+	return noStartup
 }
 
 // timingOf lays what an entry gives over the hooks that the manifest has.

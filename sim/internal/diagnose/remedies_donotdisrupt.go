@@ -118,7 +118,7 @@ func unprotectJob(w *cluster.Workload) Edit {
 	return Edit{
 		Text: fmt.Sprintf("Take do-not-disrupt off %s.", w.Ref()),
 		Set:  []string{inPodTemplate(w, doNotDisruptPath+"=null")},
-		Risk: "Its pods can then be evicted as they run, and lose their work.",
+		Risk: "Nothing then guards a run.",
 	}
 }
 

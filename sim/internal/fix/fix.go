@@ -1,18 +1,17 @@
 // Package fix simulates the edits that a run's findings propose, and gives each finding those that help.
 // trial.go makes the simulations and bounds them, search.go finds an edit's number and what else must change with
-// it, and judge.go says whether a simulation helped and what it risks.
+// it, and judge.go says whether a simulation helped and what it risks. Within the same bound, guesses.go
+// finds how much a result hangs on its defaults.
 package fix
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/scenarios"
-	"github.com/driftsim/driftsim/sim/internal/batch"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -28,13 +27,13 @@ func Locate(scenario *scenarios.Scenario, run *result.Run) {
 	}
 }
 
-// Search fills in the fixes of a run's findings. It tries the likeliest edit of every finding before the second
+// FindFixes fills in the fixes of the run's findings. It tries the likeliest edit of every finding before the second
 // of any, so that the bound on its work falls on the least likely ones.
-func Search(ctx context.Context, scenario *scenarios.Scenario, run *result.Run, diagnosis batch.Diagnosis) error {
-	s := newSearch(ctx, scenario, &trial{Run: run, findings: diagnosis.Findings, work: diagnosis.Work})
-	mostEdits := lo.Max(lo.Map(diagnosis.Findings, func(f diagnose.Finding, _ int) int { return len(f.Edits) }))
+func (s *Search) FindFixes() error {
+	run, findings := s.base.Run, s.base.findings
+	mostEdits := lo.Max(lo.Map(findings, func(f diagnose.Finding, _ int) int { return len(f.Edits) }))
 	for nth := range mostEdits {
-		for i, f := range diagnosis.Findings {
+		for i, f := range findings {
 			if nth < len(f.Edits) {
 				s.offer(&run.Findings[i], f, f.Edits[nth])
 			}
@@ -47,7 +46,7 @@ func Search(ctx context.Context, scenario *scenarios.Scenario, run *result.Run, 
 }
 
 // offer tries one edit, and adds it to the finding's fixes if it helps.
-func (s *search) offer(out *result.Finding, f diagnose.Finding, edit diagnose.Edit) {
+func (s *Search) offer(out *result.Finding, f diagnose.Finding, edit diagnose.Edit) {
 	refusals := s.refusals
 	mended := s.mend(f, edit)
 	if mended == nil && s.refusals > refusals {
@@ -60,10 +59,11 @@ func (s *search) offer(out *result.Finding, f diagnose.Finding, edit diagnose.Ed
 	}
 	texts := lo.Map(mended.edits, func(e diagnose.Edit, _ int) string { return e.Text })
 	risks := lo.Map(mended.edits, func(e diagnose.Edit, _ int) string { return e.Risk })
+	risk := strings.Join(lo.Uniq(lo.Compact(risks)), " ")
 	out.Fixes = append(out.Fixes, result.Fix{
-		Text: together(texts), Set: mended.set, Outcome: mended.Outcome, RolloutSeconds: mended.Summary.RolloutSeconds,
+		Text: together(texts) + s.ownOutage(mended.trial, f), Set: mended.set, Outcome: mended.Outcome, RolloutSeconds: mended.Summary.RolloutSeconds,
 		MinWarmShare: minWarmShare(mended.Run), CostDollars: mended.Summary.CostUSD,
-		Risk: strings.Join(lo.Uniq(lo.Compact(append(risks, s.risk(mended.trial)))), " "),
+		Risk: strings.TrimSpace(risk + " " + s.risk(mended.trial)),
 	})
 }
 

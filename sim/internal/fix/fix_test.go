@@ -218,3 +218,15 @@ func TestTheFirstFindingNamesWhatWasBrokenAndItsFixWorks(t *testing.T) {
 		})
 	}
 }
+
+func TestTheGuessThatMattersMostComesFirst(t *testing.T) {
+	given := ThreeNodes().Set("podAges=mixed").Add(PDB("web", "web", "maxUnavailable: 1"))
+	assert.Empty(t, Play(t, given.Scenario(t), sim.Options{Guesses: true}).Guesses)
+
+	s := given.Set("podAges=null", "cloud.latency.register=null", "workloads=[{target: deployment/web, shutdown: 5s}]")
+	run := Play(t, s.Scenario(t), sim.Options{Guesses: true})
+	require.Equal(t, []string{"start-up time", "boot time", "pod ages"},
+		lo.Map(run.Guesses, func(g result.Guess, _ int) string { return g.Name }))
+	assert.Equal(t, run.Rollout(t), run.Guesses[0].LeastSeconds)
+	assert.Equal(t, s.Set("workloads[0].startup=1m").Run(t, "fast").Summary.RolloutSeconds, run.Guesses[0].MostSeconds)
+}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
 	"github.com/driftsim/driftsim/sim/result"
@@ -48,6 +49,9 @@ func (t *trial) left(f diagnose.Finding) float64 {
 
 // total sums the findings of one harm, so that one which has only changed its cause is not taken for mended.
 func (t *trial) total(harm result.Harm) float64 {
+	if harm == result.HarmForced {
+		return float64(t.Summary.ForcedDeletions) // those that take a service down are told as an outage
+	}
 	const least = 1e-6 // for a finding whose cost is not known
 	return lo.SumBy(t.findings, func(f diagnose.Finding) float64 {
 		return lo.Ternary(f.Harm == harm, max(f.Size(), least), 0)
@@ -66,13 +70,13 @@ func (t *trial) finished() bool {
 }
 
 // takesAtMost reports whether a trial's rollout takes no more than a share of the time that the run's did.
-func (s *search) takesAtMost(t *trial, share float64) bool {
+func (s *Search) takesAtMost(t *trial, share float64) bool {
 	before := lo.FromPtrOr(s.base.Summary.RolloutSeconds, s.base.Summary.SimulatedSeconds)
 	return t.Summary.RolloutSeconds != nil && *t.Summary.RolloutSeconds <= share*before
 }
 
 // cures reports whether a trial does so well by a finding that no larger number need be tried.
-func (s *search) cures(t *trial, f diagnose.Finding) bool {
+func (s *Search) cures(t *trial, f diagnose.Finding) bool {
 	switch f.Harm {
 	case result.HarmSlow:
 		return s.takesAtMost(t, muchFaster)
@@ -86,7 +90,7 @@ func (s *search) cures(t *trial, f diagnose.Finding) bool {
 }
 
 // helps reports whether a trial does clearly better by a finding, and does not hold a run that was free.
-func (s *search) helps(t *trial, f diagnose.Finding) bool {
+func (s *Search) helps(t *trial, f diagnose.Finding) bool {
 	if s.base.finished() && !t.finished() {
 		return false
 	}
@@ -106,7 +110,7 @@ func (s *search) helps(t *trial, f diagnose.Finding) bool {
 }
 
 // risk says in what way a trial's services fared worse than the run's, if they did.
-func (s *search) risk(t *trial) string {
+func (s *Search) risk(t *trial) string {
 	if t.Summary.ForcedDeletions > s.base.Summary.ForcedDeletions {
 		return "Pods are then deleted past a PDB or do-not-disrupt."
 	}
@@ -119,11 +123,13 @@ func (s *search) risk(t *trial) string {
 		down := after.OutageSeconds > 0 && before.OutageSeconds == 0
 		overloaded := lo.FromPtr(after.Load).OverloadSeconds > 0 && lo.FromPtr(before.Load).OverloadSeconds == 0
 		switch {
+		case lo.FromPtr(after.Job).LostWorkSeconds > 0 && lo.FromPtr(before.Job).LostWorkSeconds == 0 && s.edited(key, t.set):
+			return fmt.Sprintf("Pods of %s are then stopped as they run, and lose their work.", key)
 		case after.Job != nil || held && (down || overloaded) && !s.edited(key, t.set):
 		case down:
-			return fmt.Sprintf("%s then has no Ready pod for %.0fs.", key, after.OutageSeconds)
+			return fmt.Sprintf("%s then has no Ready pod for %s.", key, units.Rounded(after.OutageSeconds))
 		case overloaded:
-			return fmt.Sprintf("%s is then overloaded for %.0fs.", key, after.Load.OverloadSeconds)
+			return fmt.Sprintf("%s is then overloaded for %s.", key, units.Rounded(after.Load.OverloadSeconds))
 		case !held && dip == "" && after.MinWarmShare < before.MinWarmShare-warmNoise:
 			dip = fmt.Sprintf("%s then falls to %.0f%% warm, where it kept %.0f%%.",
 				key, 100*after.MinWarmShare, 100*before.MinWarmShare)
@@ -132,15 +138,26 @@ func (s *search) risk(t *trial) string {
 	return dip
 }
 
+// ownOutage warns of an outage that the freed rollout brings by itself, and that is no fault of the edit.
+func (s *Search) ownOutage(t *trial, f diagnose.Finding) string {
+	for _, key := range slices.Sorted(maps.Keys(t.Workloads)) {
+		down := t.Workloads[key].OutageSeconds > 0 && s.base.Workloads[key].OutageSeconds == 0
+		if f.Holds() && down && !s.edited(key, t.set) {
+			return fmt.Sprintf(" Once nodes go, %s has an outage; run with the fix to see why.", key)
+		}
+	}
+	return ""
+}
+
 // edited reports whether the settings change the workload of this key, or a PDB over it.
-func (s *search) edited(key string, set []string) bool {
+func (s *Search) edited(key string, set []string) bool {
 	names := func(ref string) bool {
 		return slices.ContainsFunc(set, func(x string) bool {
 			return strings.HasPrefix(x, ref+":") || strings.HasPrefix(x, ref+"=")
 		})
 	}
 	objects := &s.scenario.Spec().Objects
-	m, found := lo.Find(objects.Workloads, func(m *cluster.Manifest) bool { return m.Key() == key })
+	m, found := lo.Find(objects.Workloads, func(m *cluster.Manifest) bool { return m.Key() == key || m.Ref() == key })
 	if !found {
 		return false
 	}

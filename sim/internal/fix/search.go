@@ -16,7 +16,7 @@ type attempt struct {
 }
 
 // with simulates more edits on top of those of an attempt. It returns nil if that cannot be done.
-func (s *search) with(a *attempt, more ...diagnose.Edit) *attempt {
+func (s *Search) with(a *attempt, more ...diagnose.Edit) *attempt {
 	edits := slices.Concat(a.edits, more)
 	t := s.simulate(edits)
 	if t == nil {
@@ -26,7 +26,7 @@ func (s *search) with(a *attempt, more ...diagnose.Edit) *attempt {
 }
 
 // mend returns an attempt that begins with the edit and helps with the finding, or nil if there is none.
-func (s *search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
+func (s *Search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
 	start := &attempt{trial: s.base}
 	a := s.nearest(start, edit, func(t *trial) bool { return s.cures(t, f) })
 	if a != nil && !f.Holds() && !s.cures(a.trial, f) && s.helps(a.trial, f) {
@@ -45,7 +45,7 @@ func (s *search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
 
 // nearest adds an edit to an attempt, with the number nearest to its From that is good enough. It takes ever longer
 // strides until one is, and then halves the gap. If none is good enough it returns the farthest that it simulated.
-func (s *search) nearest(from *attempt, edit diagnose.Edit, enough func(*trial) bool) *attempt {
+func (s *Search) nearest(from *attempt, edit diagnose.Edit, enough func(*trial) bool) *attempt {
 	direction := lo.Ternary(edit.To < edit.From, -1, 1)
 	span := (edit.To - edit.From) * direction
 	at := func(distance int) *attempt { return s.with(from, edit.With(edit.From+distance*direction)) }
@@ -77,7 +77,7 @@ func (s *search) nearest(from *attempt, edit diagnose.Edit, enough func(*trial) 
 
 // freeOfOthers goes on to mend whatever else holds the run, also what shows only once the rest is mended.
 // It stops if the first finding comes back, which another had then only hidden.
-func (s *search) freeOfOthers(a *attempt, first diagnose.Finding) *attempt {
+func (s *Search) freeOfOthers(a *attempt, first diagnose.Finding) *attempt {
 	handled := map[string]bool{}
 	for a.Outcome != result.Settled && !a.has(first) {
 		others := lo.Filter(a.findings, func(f diagnose.Finding, _ int) bool {
@@ -99,7 +99,7 @@ func (s *search) freeOfOthers(a *attempt, first diagnose.Finding) *attempt {
 }
 
 // mendAtOnce tries the likeliest edit of each finding in one simulation, and keeps those that worked.
-func (s *search) mendAtOnce(a *attempt, findings []diagnose.Finding) (*attempt, []diagnose.Finding) {
+func (s *Search) mendAtOnce(a *attempt, findings []diagnose.Finding) (*attempt, []diagnose.Finding) {
 	likeliest := func(f diagnose.Finding, _ int) diagnose.Edit { return f.Edits[0].With(f.Edits[0].From) }
 	all := s.with(a, lo.Map(findings, likeliest)...)
 	if all == nil {
@@ -113,7 +113,7 @@ func (s *search) mendAtOnce(a *attempt, findings []diagnose.Finding) (*attempt, 
 }
 
 // mendAlone adds the first of a finding's edits that rids the run of it, if any does.
-func (s *search) mendAlone(a *attempt, f diagnose.Finding) *attempt {
+func (s *Search) mendAlone(a *attempt, f diagnose.Finding) *attempt {
 	for _, edit := range f.Edits {
 		next := s.nearest(a, edit, func(t *trial) bool { return !t.has(f) })
 		if next != nil && !next.has(f) {

@@ -30,8 +30,8 @@ type trial struct {
 	set      []string
 }
 
-// search holds the simulations that are made for one run.
-type search struct {
+// Search holds the simulations that are made for one run.
+type Search struct {
 	ctx      context.Context
 	scenario *scenarios.Scenario
 	base     *trial
@@ -43,8 +43,10 @@ type search struct {
 	err            error
 }
 
-func newSearch(ctx context.Context, scenario *scenarios.Scenario, base *trial) *search {
-	s := &search{ctx: ctx, scenario: scenario, base: base, trials: map[string]*trial{}, lastWork: base.work}
+// NewSearch starts from a run of the scenario, which the search's methods add to.
+func NewSearch(ctx context.Context, scenario *scenarios.Scenario, run *result.Run, d batch.Diagnosis) *Search {
+	base := &trial{Run: run, findings: d.Findings, work: d.Work}
+	s := &Search{ctx: ctx, scenario: scenario, base: base, trials: map[string]*trial{}, lastWork: base.work}
 	grave := func(f diagnose.Finding) bool {
 		return f.Holds() || f.Harm == result.HarmOverload || f.Harm == result.HarmForced
 	}
@@ -55,12 +57,12 @@ func newSearch(ctx context.Context, scenario *scenarios.Scenario, base *trial) *
 }
 
 // spent reports whether one more simulation like the last would pass the bound.
-func (s *search) spent() bool {
+func (s *Search) spent() bool {
 	return s.err != nil || len(s.trials) >= maxTrials || len(s.trials) >= s.granted && s.work+s.lastWork > maxWork
 }
 
 // simulate runs the scenario with some edits. It returns nil if they are not valid, or if the bound is reached.
-func (s *search) simulate(edits []diagnose.Edit) *trial {
+func (s *Search) simulate(edits []diagnose.Edit) *trial {
 	var set []string
 	for _, edit := range edits {
 		// A setting that two edits share is made once, in the later one's place.
@@ -88,7 +90,7 @@ func (s *search) simulate(edits []diagnose.Edit) *trial {
 	return t
 }
 
-func (s *search) run(set []string) (*trial, error) {
+func (s *Search) run(set []string) (*trial, error) {
 	edited, err := s.scenario.With(set...)
 	if err != nil {
 		return nil, err
