@@ -9,7 +9,8 @@ import (
 )
 
 // JSON writes a result in full, indented.
-func JSON[R *result.Run | *result.Sweep | *result.Verification | *result.Comparison | *result.Calibration](w io.Writer, r R) error {
+func JSON[R *result.Run | *result.Sweep | *result.Verification | *result.Comparison | *result.Calibration |
+	*result.Explanation](w io.Writer, r R) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/internal/calibrate"
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 	"github.com/driftsim/driftsim/report"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
@@ -105,7 +106,7 @@ func (a *app) calibrate(cmd *cobra.Command, inputs []string, f calibrateFlags) (
 func (a *app) readEvidence(ctx context.Context, f calibrateFlags) (evidence *calibrate.Evidence, err error) {
 	evidence = &calibrate.Evidence{}
 	for _, path := range f.logs {
-		if err := a.readLog(evidence, path); err != nil {
+		if err := a.readLog(&evidence.Log, path); err != nil {
 			return nil, err
 		}
 	}
@@ -115,14 +116,14 @@ func (a *app) readEvidence(ctx context.Context, f calibrateFlags) (evidence *cal
 	return evidence, err
 }
 
-func (a *app) readLog(evidence *calibrate.Evidence, path string) error {
+func (a *app) readLog(log *karpenterlog.Log, path string) error {
 	if path == "-" {
-		return evidence.ReadLog("stdin", a.stdin)
+		return log.Read("stdin", a.stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("%s: cannot be read: %w; check the path and its permissions", path, errors.Unwrap(err))
 	}
 	defer func() { _ = file.Close() }()
-	return evidence.ReadLog(path, file)
+	return log.Read(path, file)
 }

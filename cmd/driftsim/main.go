@@ -97,8 +97,8 @@ regression; 2 bad input or usage; 3 a fault in driftsim; 130 interrupted.`,
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		a.runCommand(), a.sweepCommand(), a.tuneCommand(), a.verifyCommand(), a.compareCommand(), a.mergeCommand(),
-		a.validateCommand(), a.importCommand(), a.calibrateCommand(), a.examplesCommand(), a.schemaCommand(),
-		a.versionCommand())
+		a.validateCommand(), a.importCommand(), a.calibrateCommand(), a.explainCommand(), a.examplesCommand(),
+		a.schemaCommand(), a.versionCommand())
 	addCompletion(root)
 	return root
 }

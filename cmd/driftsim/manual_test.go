@@ -141,4 +141,5 @@ func TestTheManualNamesEveryJSONField(t *testing.T) {
 	check(reflect.TypeFor[result.Sweep]()) // which holds runs, a tuning and a verification
 	check(reflect.TypeFor[result.Comparison]())
 	check(reflect.TypeFor[result.Calibration]())
+	check(reflect.TypeFor[result.Explanation]())
 }

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/scenarios"
@@ -23,10 +24,7 @@ const leastNewNodes = 3
 // Evidence is what a cluster recorded. The zero value holds none.
 type Evidence struct {
 	Dump *dump.Cluster
-
-	entries []entry
-	silent  []string // logs that say nothing of nodes, as a standby replica's does
-	notes   notes
+	karpenterlog.Log
 }
 
 // Reads reports whether a fit looks at objects of a kind.
@@ -51,15 +49,14 @@ func (e *Evidence) Fit(scenario *scenarios.Scenario) (*Fitted, error) {
 		APIVersion: result.APIVersion, Latency: []result.Fit{},
 		Overrides: []result.FitGroup{}, StartupTaints: []result.FitGroup{}, Workloads: []result.FitGroup{},
 	}
-	said := append(notes{}, e.notes...)
-	if silent := strings.Join(e.silent, ", "); silent != "" {
-		if len(e.entries) == 0 {
-			return nil, errors.New(silent + ": no line is about a node's launch, disruption or removal; give the leading " +
-				"replica's log at level info or debug, one JSON object on each line as `kubectl logs --tail=-1` prints it")
-		}
+	said := append(notes{}, e.Notes...)
+	if err := e.CheckNotSilent(); err != nil {
+		return nil, err
+	}
+	if silent := strings.Join(e.Silent, ", "); silent != "" {
 		said.add("These logs say nothing of nodes: %s.", silent)
 	}
-	ls, known := follow(e.entries), namesIn(scenario)
+	ls, known := follow(e.Entries), namesIn(scenario)
 	r, logged := findRollout(ls, &said)
 	c.Rollout = logged
 	if e.Dump != nil {
@@ -86,7 +83,7 @@ func (e *Evidence) Fit(scenario *scenarios.Scenario) (*Fitted, error) {
 		said.add("No workload is fitted: that takes a dump with its running pods.")
 	}
 	c.Notes = said
-	return &Fitted{c, nodes.taintsInReady, slices.ContainsFunc(r, func(l *life) bool { return l.beta })}, nil
+	return &Fitted{c, nodes.taintsInReady, slices.ContainsFunc(r, func(l *life) bool { return l.Beta })}, nil
 }
 
 // names are those that a fit may use. A nil map allows any.
@@ -114,10 +111,12 @@ func namesIn(scenario *scenarios.Scenario) names {
 
 // forgetOldBoots drops the boots of the nodes that a rollout replaced: they had another AMI or other settings.
 func forgetOldBoots(all []*life, r rollout, notes *notes) {
-	booted := func(l *life) bool { return l.at[launched].known() && l.at[initialized].known() }
+	booted := func(l *life) bool {
+		return l.at[karpenterlog.Launched].known() && l.at[karpenterlog.Initialized].known()
+	}
 	if old := lo.CountBy(r, booted); old > 0 && lo.CountBy(all, booted)-old >= leastNewNodes {
 		for _, l := range r {
-			clear(l.at[:initialized+1])
+			clear(l.at[:karpenterlog.Initialized+1])
 		}
 		notes.add("The boots of the nodes that the rollout replaced are left out, since those had the old AMI or settings: %d.", old)
 	} else if old > 0 {

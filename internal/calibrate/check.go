@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
@@ -25,7 +26,7 @@ func (f *Fitted) Check(ctx context.Context, scenario *scenarios.Scenario, opts s
 		return nil, err
 	}
 	first := *cmp.Or(opts.Seed, &scenario.Spec().Seed)
-	entries := make([][]entry, opts.Seeds) // by seed
+	entries := make([][]karpenterlog.Entry, opts.Seeds) // by seed
 	opts.OnEvent = func(_ int, seed int64, e result.Event) {
 		if entry, ok := entryOf(e, scenario.Spec().Start); ok {
 			entries[seed-first] = append(entries[seed-first], entry)
@@ -59,10 +60,11 @@ func (f *Fitted) Check(ctx context.Context, scenario *scenarios.Scenario, opts s
 }
 
 // entryOf is the line that Karpenter would log for a simulated event, if it bears on a rollout's measures.
-func entryOf(e result.Event, start time.Time) (entry, bool) {
-	step := map[string]step{"disruption-reason": disrupted, "node-deleting": draining, "node-gone": gone}[e.Event]
+func entryOf(e result.Event, start time.Time) (karpenterlog.Entry, bool) {
+	step := map[string]karpenterlog.Step{"disruption-reason": karpenterlog.Disrupted, "node-deleting": karpenterlog.Draining, "node-gone": karpenterlog.Gone}[e.Event]
 	at := start.Add(time.Duration(e.Seconds * float64(time.Second)))
-	return entry{at: at, step: step, claim: e.Name, cause: cause{drift: e.Detail == "reason=Drifted"}}, step != 0
+	why := karpenterlog.Disruption{Drift: e.Detail == "reason=Drifted"}
+	return karpenterlog.Entry{At: at, Step: step, Claim: e.Name, Disruption: why}, step != 0
 }
 
 func statsOf(values []float64) *result.Stats {

@@ -13,6 +13,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/internal/dump"
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 )
 
 // addClaims fills in what the log does not say, whose times are the finer.
@@ -22,7 +23,7 @@ func (ls *lives) addClaims(c *dump.Cluster, nodes map[string]*corev1.Node) {
 		l := ls.byClaim[claim.Name]
 		// An old log names a leaving node but not its claim.
 		known := ls.byNode[claim.Status.NodeName]
-		if l == nil && known != nil && (!known.at[gone].known() || known.at[gone].After(claim.CreationTimestamp.Time)) {
+		if l == nil && known != nil && (!known.at[karpenterlog.Gone].known() || known.at[karpenterlog.Gone].After(claim.CreationTimestamp.Time)) {
 			l = known
 		}
 		if l == nil {
@@ -51,10 +52,10 @@ func (ls *lives) addClaims(c *dump.Cluster, nodes map[string]*corev1.Node) {
 		if rewritten(claim, node, since[karpv1.ConditionTypeLaunched]) {
 			continue
 		}
-		l.at[created].fill(stamped(claim.CreationTimestamp.Time))
-		l.at[launched].fill(since[karpv1.ConditionTypeLaunched])
-		l.at[registered].fill(since[karpv1.ConditionTypeRegistered])
-		l.at[initialized].fill(since[karpv1.ConditionTypeInitialized])
+		l.at[karpenterlog.Created].fill(stamped(claim.CreationTimestamp.Time))
+		l.at[karpenterlog.Launched].fill(since[karpv1.ConditionTypeLaunched])
+		l.at[karpenterlog.Registered].fill(since[karpv1.ConditionTypeRegistered])
+		l.at[karpenterlog.Initialized].fill(since[karpv1.ConditionTypeInitialized])
 	}
 }
 

@@ -19,7 +19,7 @@ func fitted(t *testing.T, log string, objects ...string) *Fitted {
 	var e Evidence
 	var err error
 	if log != "" {
-		require.NoError(t, e.ReadLog("karpenter.log", strings.NewReader(log)))
+		require.NoError(t, e.Read("karpenter.log", strings.NewReader(log)))
 	}
 	if objects != nil {
 		e.Dump, err = dump.Read(t.Context(), dump.Source{Name: "dump.json",

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 )
 
 // moment is when something happened. The zero value is unknown.
@@ -31,8 +33,8 @@ func (m *moment) fill(with moment) {
 
 // life is what is known of one NodeClaim and its Node.
 type life struct {
-	at [gone + 1]moment // by step; for disrupted, the last attempt
-	cause
+	at [karpenterlog.Gone + 1]moment // by step; for disrupted, the last attempt
+	karpenterlog.Disruption
 	firstTried moment // for drift
 
 	// Only a dump shows these.
@@ -49,43 +51,31 @@ type lives struct {
 	byClaim, byNode map[string]*life
 }
 
-// follow plays entries in order of time. A line that two logs both hold counts once.
-func follow(entries []entry) *lives {
-	entries = slices.Clone(entries)
-	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.step, b.step), cmp.Compare(a.claim, b.claim), cmp.Compare(a.node, b.node))
-	})
+// follow gathers the steps that a fit looks at into lives.
+func follow(entries []karpenterlog.Entry) *lives {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e karpenterlog.Entry) bool { return e.Step > karpenterlog.Gone })
 	ls := &lives{byClaim: map[string]*life{}, byNode: map[string]*life{}}
-	for _, e := range slices.Compact(entries) {
-		l, now := ls.of(e), moment{Time: e.at}
-		l.instanceType = cmp.Or(l.instanceType, e.instanceType)
-		l.at[e.step].fill(now)
-		if e.step == disrupted {
-			l.at[disrupted], l.cause = now, e.cause
-		}
-		if e.step == disrupted && e.drift {
-			l.firstTried.fill(now)
+	for _, history := range karpenterlog.Histories(entries) {
+		l := &life{}
+		ls.all = append(ls.all, l)
+		for _, e := range history {
+			l.add(e)
+			ls.byClaim[e.Claim], ls.byNode[e.Node] = l, l
 		}
 	}
+	delete(ls.byClaim, "")
+	delete(ls.byNode, "")
 	return ls
 }
 
-func (ls *lives) of(e entry) *life {
-	l := ls.byClaim[e.claim]
-	// A node is named after its address, which a later one may get.
-	known := ls.byNode[e.node]
-	if l == nil && known != nil && e.step > initialized && (!known.at[gone].known() || e.step == gone) {
-		l = known
+func (l *life) add(e karpenterlog.Entry) {
+	now := moment{Time: e.At}
+	l.instanceType = cmp.Or(l.instanceType, e.InstanceType)
+	l.at[e.Step].fill(now)
+	if e.Step == karpenterlog.Disrupted {
+		l.at[karpenterlog.Disrupted], l.Disruption = now, e.Disruption
 	}
-	if l == nil {
-		l = &life{}
-		ls.all = append(ls.all, l)
+	if e.Step == karpenterlog.Disrupted && e.Drift {
+		l.firstTried.fill(now)
 	}
-	if e.claim != "" {
-		ls.byClaim[e.claim] = l
-	}
-	if e.node != "" {
-		ls.byNode[e.node] = l
-	}
-	return l
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 )
@@ -136,12 +137,12 @@ func TestEmptyNodesShowTermination(t *testing.T) {
 func TestBadLogsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for want, log := range map[string]string{
 		`k.log:2: the line has no "time"`:      "\n" + `{"message":"created nodeclaim","nodeclaim":"a","time":"SECRET"}`,
-		"k.log:1: the line is longer than":     strings.Repeat("SECRET", maxLineBytes/6+1),
+		"k.log:1: the line is longer than":     strings.Repeat("SECRET", karpenterlog.MaxLineBytes/6+1),
 		"k.log: no line is about a node's":     "2023-05-01T10:00:00.000Z INFO controller SECRET\n",
 		"nothing can be fitted: no NodeClaim ": logLine(0, "created nodeclaim", `"nodeclaim":"SECRET"`),
 	} {
 		var e Evidence
-		err := e.ReadLog("k.log", strings.NewReader(log))
+		err := e.Read("k.log", strings.NewReader(log))
 		if err == nil {
 			_, err = e.Fit(nil)
 		}
@@ -180,7 +181,7 @@ func FuzzReadLog(f *testing.F) {
 	f.Add(`{"time":"0001-01-01T00:00:00Z","message":"disrupting via drift delete, terminating 1 candidates "}`)
 	f.Fuzz(func(t *testing.T, log string) {
 		var e Evidence
-		if err := e.ReadLog("log", strings.NewReader(log)); err != nil {
+		if err := e.Read("log", strings.NewReader(log)); err != nil {
 			require.Regexp(t, placed, err.Error())
 			return
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -66,8 +67,10 @@ func (f *nodeFitter) samples(seen observed, keep func(*life) bool) (samples []sa
 func every(*life) bool { return true }
 
 func (f *nodeFitter) fit() {
-	f.step("launch", f.observe(func(l *life) (sample, bool) { return between(l.at[created], l.at[launched]) }))
-	register := f.observe(func(l *life) (sample, bool) { return between(l.at[launched], l.at[registered]) })
+	f.step("launch", f.observe(func(l *life) (sample, bool) { return between(l.at[karpenterlog.Created], l.at[karpenterlog.Launched]) }))
+	register := f.observe(func(l *life) (sample, bool) {
+		return between(l.at[karpenterlog.Launched], l.at[karpenterlog.Registered])
+	})
 	if len(register) > 0 || !f.wholeBoot() {
 		f.step("register", register)
 		f.startupTaints()
@@ -126,7 +129,7 @@ func (f *nodeFitter) setApart(field string, seen observed, caveats []string, key
 // It gives ready a fixed part of the boot and register the rest, and reports whether it could.
 func (f *nodeFitter) wholeBoot() bool {
 	boots := f.observe(func(l *life) (sample, bool) {
-		s, ok := between(l.at[launched], l.at[initialized])
+		s, ok := between(l.at[karpenterlog.Launched], l.at[karpenterlog.Initialized])
 		return s.less(monitorPass / 2.0).blurred(monitorPass), ok
 	})
 	if len(boots) == 0 {
@@ -146,7 +149,7 @@ func (f *nodeFitter) wholeBoot() bool {
 
 // heldAfterReady is the time from Ready to Initialized. It is not ok for a node
 // that flapped, whose Ready is the later of the two.
-func heldAfterReady(l *life) (sample, bool) { return between(l.ready, l.at[initialized]) }
+func heldAfterReady(l *life) (sample, bool) { return between(l.ready, l.at[karpenterlog.Initialized]) }
 
 // outlastsPass tells a wait that the node controller's pass does not explain.
 func outlastsPass(seconds float64) bool { return seconds > monitorPass+1 }
@@ -171,9 +174,9 @@ func (f *nodeFitter) ready() {
 		taintFitted := slices.ContainsFunc(f.StartupTaints, func(g result.FitGroup) bool { return g.Name == l.startupTaint })
 		// Whatever else holds a Ready node, such as a device plugin, has no field of its own.
 		if steady && (taintFitted || !outlastsPass(held.seconds)) {
-			return between(l.at[registered], l.ready)
+			return between(l.at[karpenterlog.Registered], l.ready)
 		}
-		s, ok := between(l.at[registered], l.at[initialized])
+		s, ok := between(l.at[karpenterlog.Registered], l.at[karpenterlog.Initialized])
 		if !ok || !steady && len(f.StartupTaints) > 0 { // the taint would count twice
 			return s, false
 		}
@@ -190,21 +193,21 @@ func (f *nodeFitter) ready() {
 
 func (f *nodeFitter) terminate() {
 	// Before v1, a Node went without waiting for its instance.
-	if slices.ContainsFunc(f.lives, func(l *life) bool { return l.beta }) {
+	if slices.ContainsFunc(f.lives, func(l *life) bool { return l.Beta }) {
 		f.notes.add("cloud.latency.terminate is not fitted: before v1, Karpenter's log does not show an instance's end.")
 		return
 	}
 	// The poll begins with the request, so the middle of its last period ends on the same poll.
 	const polled = "to within 2.5s, since Karpenter polls"
 	terminating := f.observe(func(l *life) (sample, bool) {
-		s, ok := between(l.terminating, l.at[gone])
+		s, ok := between(l.terminating, l.at[karpenterlog.Gone])
 		return s.less(instancePoll / 2.0), ok
 	})
 	empty := f.observe(func(l *life) (sample, bool) {
-		s, ok := between(l.at[draining], l.at[gone])
-		return s.less(leastDrain + instancePoll/2.0), ok && l.empty
+		s, ok := between(l.at[karpenterlog.Draining], l.at[karpenterlog.Gone])
+		return s.less(leastDrain + instancePoll/2.0), ok && l.Empty
 	})
-	removals := f.observe(func(l *life) (sample, bool) { return between(l.at[draining], l.at[gone]) })
+	removals := f.observe(func(l *life) (sample, bool) { return between(l.at[karpenterlog.Draining], l.at[karpenterlog.Gone]) })
 	const remedy = "cloud.latency.terminate is not fitted: that takes a log with an empty node's removal, " +
 		"or a log and a dump made while instances were terminating."
 	switch {

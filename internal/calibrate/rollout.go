@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/internal/karpenterlog"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -17,7 +18,7 @@ const longestPause = 2 * time.Hour
 type rollout []*life
 
 func disruptedForDrift(all []*life) rollout {
-	r := slices.DeleteFunc(slices.Clone(all), func(l *life) bool { return !l.drift })
+	r := slices.DeleteFunc(slices.Clone(all), func(l *life) bool { return !l.Drift })
 	slices.SortStableFunc(r, func(a, b *life) int { return a.firstTried.Compare(b.firstTried.Time) })
 	return r
 }
@@ -26,13 +27,13 @@ func disruptedForDrift(all []*life) rollout {
 func (r rollout) split() (parts []rollout) {
 	var busyUntil time.Time
 	for i, l := range r {
-		waitingSince := l.at[drifted]
+		waitingSince := l.at[karpenterlog.Drifted]
 		waitingSince.fill(l.firstTried)
 		if i == 0 || waitingSince.Sub(busyUntil) > longestPause {
 			parts = append(parts, nil)
 		}
 		parts[len(parts)-1] = append(parts[len(parts)-1], l)
-		busyUntil = lo.Latest(busyUntil, l.at[disrupted].Time, l.at[gone].Time)
+		busyUntil = lo.Latest(busyUntil, l.at[karpenterlog.Disrupted].Time, l.at[karpenterlog.Gone].Time)
 	}
 	return parts
 }
@@ -42,7 +43,7 @@ func (r rollout) start() time.Time { return r[0].firstTried.Time }
 // end is the last that is heard of the rollout.
 func (r rollout) end() (end time.Time) {
 	for _, l := range r {
-		end = lo.Latest(end, l.at[disrupted].Time, l.at[gone].Time)
+		end = lo.Latest(end, l.at[karpenterlog.Disrupted].Time, l.at[karpenterlog.Gone].Time)
 	}
 	return end
 }
@@ -61,10 +62,10 @@ func findRollout(ls *lives, notes *notes) (rollout, *result.LoggedRollout) {
 	}
 	logged := &result.LoggedRollout{Start: r.start()}
 	end, others := r.end(), 0
-	logged.Unfinished = lo.CountBy(r, func(l *life) bool { return !l.at[gone].known() })
+	logged.Unfinished = lo.CountBy(r, func(l *life) bool { return !l.at[karpenterlog.Gone].known() })
 	for _, l := range ls.all {
-		switch marked, left := l.at[drifted], l.at[gone]; {
-		case l.drift:
+		switch marked, left := l.at[karpenterlog.Drifted], l.at[karpenterlog.Gone]; {
+		case l.Drift:
 		case marked.known() && !left.known() && marked.Before(end) && r.start().Sub(marked.Time) < longestPause:
 			logged.Unfinished++
 		case left.After(r.start()) && left.Before(end):
@@ -98,11 +99,11 @@ func (r rollout) measure(finished bool) []float64 {
 		if i > 0 {
 			add(&gaps, r[i-1].firstTried, l.firstTried)
 		}
-		add(&replacements, l.at[disrupted], l.at[draining])
-		add(&removals, l.at[draining], l.at[gone])
-		starts = append(starts, l.at[disrupted].Time)
-		if l.at[gone].known() {
-			ends = append(ends, l.at[gone].Time)
+		add(&replacements, l.at[karpenterlog.Disrupted], l.at[karpenterlog.Draining])
+		add(&removals, l.at[karpenterlog.Draining], l.at[karpenterlog.Gone])
+		starts = append(starts, l.at[karpenterlog.Disrupted].Time)
+		if l.at[karpenterlog.Gone].known() {
+			ends = append(ends, l.at[karpenterlog.Gone].Time)
 		}
 	}
 	slices.SortFunc(starts, time.Time.Compare)

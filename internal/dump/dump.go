@@ -67,6 +67,7 @@ type Object struct {
 	Handler    string             `json:"handler"`
 	Overhead   *nodev1.Overhead   `json:"overhead"`
 	Scheduling *nodev1.Scheduling `json:"scheduling"`
+	EventFields
 	// Where is "file:line", or "context NAME" for a live cluster.
 	Where string `json:"-"`
 

@@ -26,6 +26,7 @@ type Series struct {
 	Bars  []Bar
 	Marks []Mark
 	Spans []Span
+	Areas [][]Point // outlines that are filled, under the lines of later series
 }
 
 // Mark is a series' symbol at a point.

@@ -153,6 +153,9 @@ func (l *layout) series(s Series) {
 	for _, span := range s.Spans {
 		l.span(s.Look, span, l.y(span.Y-s.Thickness/2), l.y(span.Y+s.Thickness/2))
 	}
+	for _, area := range s.Areas {
+		l.Lines = append(l.Lines, shape{Points: lo.Map(area, l.place), Fill: s.Fill, Closed: true})
+	}
 	for _, line := range s.Lines {
 		if len(line) > 1 {
 			l.Lines = append(l.Lines, s.Pen.line(lo.Map(line, l.place)...))

@@ -89,7 +89,7 @@ func (s Series) swatch() (shapes []shape) {
 	if len(s.Lines) > 0 {
 		shapes = append(shapes, s.Pen.line(Point{-swatchWidth / 2, 0}, Point{swatchWidth / 2, 0}))
 	}
-	if len(s.Spans) > 0 {
+	if len(s.Spans)+len(s.Areas) > 0 {
 		shapes = append(shapes, s.rectangle(Point{-16, -7.5 * s.Thickness}, Point{16, 7.5 * s.Thickness}))
 	}
 	return append(shapes, s.outline()...)

@@ -110,6 +110,9 @@ var causePhrases = map[string]string{
 	"limits":        "the limits of OBJECT",
 	"unschedulable": "pods with nowhere to go (OBJECT)",
 	"startupTaint":  "startup OBJECT",
+	"launch":        "failed launches in OBJECT",
+	"notReady":      "OBJECT not being Ready",
+	"volumes":       "volumes detaching from OBJECT",
 	"detection":     "Karpenter noticing the drift in OBJECT",
 	"controller":    "Karpenter's polling in OBJECT",
 }
