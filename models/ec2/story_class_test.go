@@ -149,6 +149,7 @@ func TestDriftNeedsASpareInstanceInAReservation(t *testing.T) {
 		full := reserving("3", "reserved").Run(t, engine)
 		assert.Equal(t, result.Stuck, full.Outcome)
 		assert.Zero(t, full.Summary.NodesLaunched)
+		assert.Contains(t, full.Advice(), "reservation cr-1 is full")
 
 		unknown := reserving("null", "reserved").Run(t, engine)
 		assert.Equal(t, result.Settled, unknown.Outcome)

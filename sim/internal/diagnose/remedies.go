@@ -57,6 +57,10 @@ func (d *diagnosis) remedy(cause cluster.Cause, object string) string {
 		return fmt.Sprintf("No node that suits the pods of NodePool %s fits in the limits of a pool that could "+
 			"launch it. Raise them by the size of one such node.", name)
 	case cluster.ByUnschedulable:
+		if id := d.fullReservation(name); id != "" {
+			return fmt.Sprintf("The capacity reservation %s is full, and drift launches each replacement first. "+
+				"Add an instance to the reservation, or let NodePool %s fall back on on-demand.", id, name)
+		}
 		return fmt.Sprintf("Pods on the old nodes of NodePool %s fit on no other node, "+
 			"nor on any that can be launched. %s", name, compareWithPools)
 	case cluster.ByStartupTaint:
@@ -168,4 +172,22 @@ func readable(name corev1.ResourceName, q resource.Quantity) string {
 		return fmt.Sprintf("%dGi", (q.Value()+1<<30-1)>>30)
 	}
 	return q.String()
+}
+
+// fullReservation names a reservation of a pool's class that has no room, if the pool allows no other capacity.
+func (d *diagnosis) fullReservation(poolName string) string {
+	cloud, pool := d.Fleet.Cloud, d.Fleet.Pool(poolName)
+	if pool == nil {
+		return ""
+	}
+	choice := cloud.ChoiceFor(nil, pool.ClaimRequirements(), cluster.Resources{})
+	if choice.OnDemand || choice.Spot {
+		return ""
+	}
+	for _, r := range cloud.ReservationsOf(pool.Class.Object) {
+		if cloud.Occupancy[r.ID] > 0 && cloud.Occupancy.Spare(r) == 0 {
+			return r.ID
+		}
+	}
+	return ""
 }
