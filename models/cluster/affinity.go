@@ -42,9 +42,14 @@ func AffinitiesOf(pod *corev1.Pod) (terms []Affinity) {
 // Selector is the term's label selector.
 func (a Affinity) Selector() *metav1.LabelSelector { return a.source.LabelSelector }
 
+// NamesNamespaces reports whether the term says where to look. Otherwise it looks in its own pod's namespace.
+func (a Affinity) NamesNamespaces() bool {
+	return len(a.source.Namespaces) > 0 || a.source.NamespaceSelector != nil
+}
+
 // InScope reports whether a term looks in the workload's namespace.
 func (c *Cluster) InScope(a Affinity, w *Workload) bool {
-	if len(a.source.Namespaces) == 0 && a.source.NamespaceSelector == nil {
+	if !a.NamesNamespaces() {
 		return w.Namespace == a.namespace
 	}
 	return slices.Contains(a.source.Namespaces, w.Namespace) || selects(a.source.NamespaceSelector, c.Namespaces[w.Namespace])

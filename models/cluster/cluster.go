@@ -36,6 +36,7 @@ type Cluster struct {
 
 	listeners  [eventTypes][]func(Event)
 	claimsMade int
+	joins      int
 	poolClaims map[string]int
 	names      map[string]bool
 	holds      map[string][]Block
@@ -43,6 +44,9 @@ type Cluster struct {
 	taintSets  map[string]*Taints
 	topologies map[string]*Topology
 	tallies    map[string]*Tally
+	placements map[string]*Placement
+	pdbsIn     map[string][]*PDB // by namespace
+	index      workloadIndex
 }
 
 // New returns an empty cluster.
@@ -52,6 +56,8 @@ func New(loop *engine.Loop, seed engine.Seed, namespaces map[string]map[string]s
 		APIDelay:   minAPIDelay + seed.For("api-delay").Phase(maxAPIDelay-minAPIDelay).Truncate(time.Millisecond),
 		poolClaims: map[string]int{}, names: map[string]bool{}, holds: map[string][]Block{}, shapes: map[string]*Shape{},
 		taintSets: map[string]*Taints{}, topologies: map[string]*Topology{}, tallies: map[string]*Tally{},
+		placements: map[string]*Placement{}, pdbsIn: map[string][]*PDB{},
+		index: workloadIndex{byNamespace: map[string][]*Workload{}, byLabel: map[podLabel][]*Workload{}},
 	}
 }
 

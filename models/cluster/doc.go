@@ -10,4 +10,7 @@
 // Cluster.Detach to leave a node, and six minutes more if the kubelet is silent and the node is not tainted
 // out-of-service. A pod that tolerates a drain goes down with its node, and so pays those too. Left out: the time to
 // create or attach a volume, limits on volumes per node, and the conflict when several replicas share a zonal volume.
+//
+// Nothing clears a cache here. A Placement and a Topology remember verdicts on shapes and taints, which never change.
+// The workloadIndex only grows, as the workloads do, and the verbs keep each Tally.
 package cluster

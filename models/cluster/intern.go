@@ -77,6 +77,15 @@ func (m *Memo[T]) Put(id int, value T) T {
 	return value
 }
 
+// without removes an item, in place, from a list that has it at most once.
+func without[T comparable](list []T, item T) []T {
+	i := slices.Index(list, item)
+	if i < 0 {
+		return list
+	}
+	return slices.Delete(list, i, i+1)
+}
+
 // Grown returns s, padded with zero values if it does not reach index i.
 func Grown[T any](s []T, i int) []T {
 	if i < len(s) {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -69,7 +68,7 @@ func (c *Cluster) CloseJob(w *Workload, j *JobRun) {
 	}
 	runs.Ended[j.End]++
 	runs.Waits = append(runs.Waits, j.Wait(c.Now()))
-	runs.Open = slices.DeleteFunc(runs.Open, func(other *JobRun) bool { return other == j })
+	runs.Open = without(runs.Open, j)
 	c.Note(Note{Kind: "Job", Name: j.name(w), Event: "job-ended", Detail: "state=" + string(j.End)})
 }
 

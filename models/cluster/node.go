@@ -23,6 +23,7 @@ type Node struct {
 	Finished                []*Pod // of Jobs; they take no room
 
 	ID        int // counts all claims from 0, and is never reused
+	JoinOrder int // counts all Node objects from 0, so it rises along Cluster.Joined
 	Ordinal   int // counts the pool's claims
 	Name      string
 	UID       UID
@@ -129,6 +130,8 @@ func (c *Cluster) Launch(n *Node, m *Machine) {
 func (c *Cluster) Join(n *Node, taints []corev1.Taint) {
 	n.Taints = c.InternTaints(nil)
 	n.Shape.Nodes++
+	n.JoinOrder = c.joins
+	c.joins++
 	c.Joined = append(c.Joined, n)
 	c.Reach(n, NodeCreated)
 	c.SetTaints(n, taints)
@@ -144,16 +147,15 @@ func (c *Cluster) Reach(n *Node, milestone EventType) {
 		return
 	}
 	n.reached |= 1 << milestone
-	isNode := func(other *Node) bool { return other == n }
 	switch milestone {
 	case NodeGone:
 		n.Shape.Nodes--
-		c.Joined = slices.DeleteFunc(c.Joined, isNode)
+		c.Joined = without(c.Joined, n)
 		for _, p := range n.Pods {
 			p.Workload.tally(n, -1, p.Terminating)
 		}
 	case ClaimGone:
-		c.Nodes = slices.DeleteFunc(c.Nodes, isNode)
+		c.Nodes = without(c.Nodes, n)
 	}
 	c.emit(Event{Type: milestone, Node: n})
 }

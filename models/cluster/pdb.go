@@ -40,9 +40,15 @@ func (c *Cluster) ApplyPDB(manifest *policyv1.PodDisruptionBudget) {
 	spec := &manifest.Spec
 	b := &PDB{Manifest: manifest, Forbids: is(spec.MaxUnavailable, intstr.FromInt32(0)) ||
 		is(spec.MaxUnavailable, intstr.FromString("0%")) || is(spec.MinAvailable, intstr.FromString("100%"))}
-	c.dropPDB(b.Ref())
-	c.PDBs = append(c.PDBs, b)
-	for _, w := range c.Workloads {
+	namespace := manifest.Namespace
+	for _, old := range c.pdbsIn[namespace] {
+		if old.Manifest.Name == manifest.Name {
+			c.dropPDB(old)
+			break
+		}
+	}
+	c.PDBs, c.pdbsIn[namespace] = append(c.PDBs, b), append(c.pdbsIn[namespace], b)
+	for _, w := range c.Selected(namespace, spec.Selector) {
 		b.adopt(w)
 	}
 	b.PDBStatus = b.compute()
@@ -50,26 +56,21 @@ func (c *Cluster) ApplyPDB(manifest *policyv1.PodDisruptionBudget) {
 }
 
 // DeletePDB deletes the PDB with this Ref, which must exist.
-func (c *Cluster) DeletePDB(ref string) { c.emit(Event{Type: PDBDeleted, PDB: c.dropPDB(ref)}) }
-
-func (c *Cluster) dropPDB(ref string) *PDB {
-	i := slices.IndexFunc(c.PDBs, func(b *PDB) bool { return b.Ref() == ref })
-	if i < 0 {
-		return nil
-	}
-	old := c.PDBs[i]
-	c.PDBs = slices.Delete(c.PDBs, i, i+1)
-	for _, w := range old.Workloads {
-		w.PDBs = slices.DeleteFunc(w.PDBs, func(b *PDB) bool { return b == old })
-	}
-	return old
+func (c *Cluster) DeletePDB(ref string) {
+	b := lo.FindOrElse(c.PDBs, nil, func(b *PDB) bool { return b.Ref() == ref })
+	c.dropPDB(b)
+	c.emit(Event{Type: PDBDeleted, PDB: b})
 }
 
-func (b *PDB) adopt(w *Workload) {
-	if w.Namespace == b.Manifest.Namespace && w.SelectedBy(b.Manifest.Spec.Selector) {
-		b.Workloads, w.PDBs = append(b.Workloads, w), append(w.PDBs, b)
+func (c *Cluster) dropPDB(b *PDB) {
+	namespace := b.Manifest.Namespace
+	c.PDBs, c.pdbsIn[namespace] = without(c.PDBs, b), without(c.pdbsIn[namespace], b)
+	for _, w := range b.Workloads {
+		w.PDBs = without(w.PDBs, b)
 	}
 }
+
+func (b *PDB) adopt(w *Workload) { b.Workloads, w.PDBs = append(b.Workloads, w), append(w.PDBs, b) }
 
 func (c *Cluster) syncPDBs(w *Workload) {
 	for _, b := range w.PDBs {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -9,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	resourcehelpers "k8s.io/component-helpers/resource"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -44,8 +44,26 @@ type Workload struct {
 	podsMade   int
 	nameOffset uint64
 	tallies    []*Tally
-	byShape    Memo[ShapeVerdict]
-	byTaints   Memo[TaintVerdict]
+	*Placement
+}
+
+// Placement is shared by the workloads that have the same node selector, node affinity and tolerations,
+// and so judge every node's labels and taints alike.
+type Placement struct {
+	byShape  Memo[ShapeVerdict]
+	byTaints Memo[TaintVerdict]
+}
+
+func (c *Cluster) internPlacement(pod *corev1.PodSpec) *Placement {
+	rules := corev1.PodSpec{NodeSelector: pod.NodeSelector, Tolerations: pod.Tolerations}
+	if pod.Affinity != nil && pod.Affinity.NodeAffinity != nil {
+		rules.Affinity = &corev1.Affinity{NodeAffinity: pod.Affinity.NodeAffinity}
+	}
+	key := string(lo.Must(json.Marshal(&rules)))
+	if c.placements[key] == nil {
+		c.placements[key] = &Placement{}
+	}
+	return c.placements[key]
 }
 
 // scoredRequests is what kube-scheduler assumes, for scoring only, of a container that requests nothing.
@@ -73,12 +91,16 @@ func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 		Priority:   corehelpers.PodPriority(pod),
 		Grace:      time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second,
 		Affinities: AffinitiesOf(pod),
+		Placement:  c.internPlacement(&pod.Spec),
 	}
 	w.Requests[Pods], w.Requests[Attachments] = 1, int64(m.Attachments)
 	w.nameOffset = uint64(w.Seed.For("pod-name")) % suffixes
 	c.Workloads, owner.Revisions, owner.Latest = append(c.Workloads, w), append(owner.Revisions, w), w
-	for _, b := range c.PDBs {
-		b.adopt(w)
+	c.index.add(w)
+	for _, b := range c.pdbsIn[w.Namespace] {
+		if w.SelectedBy(b.Manifest.Spec.Selector) {
+			b.adopt(w)
+		}
 	}
 	c.emit(Event{Type: WorkloadAdded, Workload: w})
 	return w
@@ -95,16 +117,6 @@ func (w *Workload) Daemon() bool { return w.Kind == DaemonSet }
 // In reports whether a tally is of the workload's pods.
 func (w *Workload) In(t *Tally) bool { return slices.Contains(w.tallies, t) }
 
-// SelectedBy reports whether a label selector matches the pods. A nil one matches nothing.
-func (w *Workload) SelectedBy(selector *metav1.LabelSelector) bool {
-	return selects(selector, w.Admitted.Labels)
-}
-
-func selects(selector *metav1.LabelSelector, set map[string]string) bool {
-	parsed := lo.Must(metav1.LabelSelectorAsSelector(selector)) // selectors are validated on the way in
-	return parsed.Matches(labels.Set(set))
-}
-
 // ShapeVerdict is how a pod's node selector and node affinity judge some labels.
 type ShapeVerdict struct {
 	Allowed    bool
@@ -116,6 +128,10 @@ func (w *Workload) OnShape(s *Shape) ShapeVerdict {
 	if v, ok := w.byShape.Get(s.ID); ok {
 		return v
 	}
+	return w.byShape.Put(s.ID, w.judgeShape(s))
+}
+
+func (w *Workload) judgeShape(s *Shape) ShapeVerdict {
 	// Manifests cannot know generated names, so any name gives the verdict of all.
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "generated", Labels: maps.Clone(s.Labels)}}
 	node.Labels[corev1.LabelHostname] = node.Name
@@ -125,7 +141,7 @@ func (w *Workload) OnShape(s *Shape) ShapeVerdict {
 		terms := a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution // validated on the way in
 		v.Preference = lo.Must(nodeaffinity.NewPreferredSchedulingTerms(terms)).Score(node)
 	}
-	return w.byShape.Put(s.ID, v)
+	return v
 }
 
 // TaintVerdict is how a pod's tolerations judge some taints.
@@ -139,6 +155,10 @@ func (w *Workload) OnTaints(t *Taints) TaintVerdict {
 	if v, ok := w.byTaints.Get(t.ID); ok {
 		return v
 	}
+	return w.byTaints.Put(t.ID, w.judgeTaints(t))
+}
+
+func (w *Workload) judgeTaints(t *Taints) TaintVerdict {
 	v := TaintVerdict{Tolerated: true}
 	for _, taint := range t.List {
 		switch {
@@ -149,7 +169,7 @@ func (w *Workload) OnTaints(t *Taints) TaintVerdict {
 			v.Tolerated = false
 		}
 	}
-	return w.byTaints.Put(t.ID, v)
+	return v
 }
 
 // Tolerates judges one taint.
