@@ -12,5 +12,8 @@
 //
 // A node's limit on EBS volumes is kept as one more resource, cluster.Attachments.
 //
+// Three things are cached. A workload's rules are dropped when any workload is added. A failed search stands until
+// an event that may make room. The roomIndex takes in the nodes that have changed before each search.
+//
 // Left out: the ImageLocality score, other drivers' limits on volumes, and custom schedulers.
 package scheduler

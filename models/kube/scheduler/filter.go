@@ -48,40 +48,36 @@ type spread struct {
 
 func newRules(c *cluster.Cluster, w *cluster.Workload) *rules {
 	r := &rules{c: c, w: w}
-	newTerm := func(key string, weight int32, match func(*cluster.Workload) bool) *term {
-		return &term{topology: c.Topology(key), pods: c.Tally(true, match), weight: int64(weight)}
+	newTerm := func(key string, weight int32, about ...*cluster.Workload) *term {
+		return &term{topology: c.Topology(key), pods: c.TallyOf(true, about...), weight: int64(weight)}
 	}
-	add := func(a cluster.Affinity, match func(*cluster.Workload) bool) {
+	add := func(a cluster.Affinity, about ...*cluster.Workload) {
 		switch {
 		case a.Anti && a.Weight == 0:
-			r.antiAffinity = append(r.antiAffinity, newTerm(a.TopologyKey, 0, match))
+			r.antiAffinity = append(r.antiAffinity, newTerm(a.TopologyKey, 0, about...))
 		case a.Anti:
-			r.preferred = append(r.preferred, newTerm(a.TopologyKey, -a.Weight, match))
+			r.preferred = append(r.preferred, newTerm(a.TopologyKey, -a.Weight, about...))
 		default: // a running pod's required affinity draws its partners with weight 1
-			r.preferred = append(r.preferred, newTerm(a.TopologyKey, max(a.Weight, 1), match))
+			r.preferred = append(r.preferred, newTerm(a.TopologyKey, max(a.Weight, 1), about...))
 		}
 	}
 	required := func(a cluster.Affinity) bool { return !a.Anti && a.Weight == 0 }
 	// Only a pod that meets all required terms counts towards any of them.
-	partner := func(other *cluster.Workload) bool {
-		return !slices.ContainsFunc(w.Affinities, func(a cluster.Affinity) bool { return required(a) && !c.Concerns(a, other) })
+	missesATerm := func(other *cluster.Workload) bool {
+		return slices.ContainsFunc(w.Affinities, func(a cluster.Affinity) bool { return required(a) && !c.Concerns(a, other) })
 	}
 	for _, a := range w.Affinities {
 		if required(a) {
-			r.affinity, r.selfAffine = append(r.affinity, newTerm(a.TopologyKey, 0, partner)), partner(w)
+			partners := slices.DeleteFunc(c.Concerned(a), missesATerm)
+			r.affinity, r.selfAffine = append(r.affinity, newTerm(a.TopologyKey, 0, partners...)), !missesATerm(w)
 		} else {
-			add(a, func(other *cluster.Workload) bool { return c.Concerns(a, other) })
+			add(a, c.Concerned(a)...)
 		}
 	}
-	for _, owner := range c.Workloads {
-		for _, a := range owner.Affinities {
-			if c.Concerns(a, w) {
-				add(a, func(other *cluster.Workload) bool { return other == owner })
-			}
-		}
-	}
+	c.TermsAbout(w, func(owner *cluster.Workload, a cluster.Affinity) { add(a, owner) })
 	if w.SharesHostPort(w) {
-		r.antiAffinity = append(r.antiAffinity, newTerm(corev1.LabelHostname, 0, w.SharesHostPort))
+		rivals := &term{topology: c.Topology(corev1.LabelHostname), pods: c.Tally(true, w.SharesHostPort)}
+		r.antiAffinity = append(r.antiAffinity, rivals)
 	}
 	r.addSpreads()
 	return r
@@ -92,11 +88,12 @@ func (r *rules) addSpreads() {
 	for _, constraint := range w.Admitted.Spec.TopologySpreadConstraints {
 		selector := constraint.LabelSelector
 		// An empty selector matches the pod itself, yet the plugin counts nothing for it.
-		counts := selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0
+		var counted []*cluster.Workload
+		if selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 {
+			counted = c.Selected(w.Namespace, selector)
+		}
 		s := &spread{
-			term: term{topology: c.Topology(constraint.TopologyKey), pods: c.Tally(false, func(other *cluster.Workload) bool {
-				return counts && other.Namespace == w.Namespace && other.SelectedBy(selector)
-			})},
+			term:    term{topology: c.Topology(constraint.TopologyKey), pods: c.TallyOf(false, counted...)},
 			maxSkew: int(constraint.MaxSkew),
 			honorAffinity: constraint.NodeAffinityPolicy == nil ||
 				*constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor,
@@ -123,7 +120,7 @@ func (r *rules) addSpreads() {
 		}
 	}
 	if len(r.hard)+len(r.soft) == 0 && !w.Daemon() && w.Kind != cluster.Job {
-		own := c.Tally(false, func(other *cluster.Workload) bool { return other == w })
+		own := c.TallyOf(false, w)
 		r.soft = []*spread{
 			{term: term{topology: c.Topology(corev1.LabelHostname), pods: own}, maxSkew: 3, honorAffinity: true},
 			{term: term{topology: c.Topology(corev1.LabelTopologyZone), pods: own}, maxSkew: 5, honorAffinity: true},
@@ -133,13 +130,14 @@ func (r *rules) addSpreads() {
 
 func (r *rules) countForFilters() {
 	for _, t := range r.antiAffinity {
-		t.count(r.c)
+		t.count()
 	}
 	for _, t := range r.affinity {
-		t.count(r.c)
+		t.count()
 	}
 	for _, s := range r.hard {
 		s.count(r)
+		s.findDomains(r)
 		s.lowest = s.findLowest(r, cluster.NoDomain)
 	}
 }
@@ -173,12 +171,12 @@ func (r *rules) allows(n *cluster.Node) bool {
 	return true
 }
 
-func (t *term) count(c *cluster.Cluster) {
+func (t *term) count() {
 	if t.topology.Hostname {
 		return
 	}
 	clear(t.counts)
-	for _, shape := range c.Shapes {
+	for _, shape := range t.pods.Shapes {
 		t.add(t.topology.ShapeDomain(shape), t.pods.OnShape(shape))
 	}
 }
@@ -195,19 +193,27 @@ func (t *term) around(n *cluster.Node) int {
 	if t.topology.Hostname {
 		return t.pods.OnNode(n)
 	}
-	if domain := t.topology.Domain(n); domain != cluster.NoDomain && domain < len(t.counts) {
+	return t.inDomain(t.topology.Domain(n))
+}
+
+func (t *term) inDomain(domain int) int {
+	if domain != cluster.NoDomain && domain < len(t.counts) {
 		return t.counts[domain]
 	}
 	return 0
 }
 
-func (s *spread) includesShape(w *cluster.Workload, shape *cluster.Shape) bool {
+func (s *spread) hasLabels(shape *cluster.Shape) bool {
 	for _, t := range s.needs {
 		if !t.Hostname && t.ShapeDomain(shape) == cluster.NoDomain {
 			return false
 		}
 	}
-	return !s.honorAffinity || w.OnShape(shape).Allowed
+	return true
+}
+
+func (s *spread) includesShape(w *cluster.Workload, shape *cluster.Shape) bool {
+	return (!s.honorAffinity || w.OnShape(shape).Allowed) && s.hasLabels(shape)
 }
 
 func (s *spread) includes(w *cluster.Workload, n *cluster.Node) bool {
@@ -219,25 +225,45 @@ func (s *spread) count(r *rules) {
 		return
 	}
 	clear(s.counts)
-	clear(s.exists)
-	add := func(shape *cluster.Shape, pods int) {
-		if domain := s.topology.ShapeDomain(shape); domain != cluster.NoDomain {
-			s.add(domain, pods)
-			s.exists = cluster.Grown(s.exists, domain)
-			s.exists[domain] = true
-		}
-	}
 	if s.honorTaints {
 		for _, n := range r.c.Joined {
 			if s.includes(r.w, n) {
-				add(n.Shape, s.pods.OnNode(n))
+				s.add(s.topology.Domain(n), s.pods.OnNode(n))
+			}
+		}
+		return
+	}
+	for _, shape := range s.pods.Shapes {
+		if s.includesShape(r.w, shape) {
+			s.add(s.topology.ShapeDomain(shape), s.pods.OnShape(shape))
+		}
+	}
+}
+
+// findDomains marks the domains that have a node which counts.
+func (s *spread) findDomains(r *rules) {
+	if s.topology.Hostname {
+		return
+	}
+	clear(s.exists)
+	isNew := func(domain int) bool {
+		return domain != cluster.NoDomain && (domain >= len(s.exists) || !s.exists[domain])
+	}
+	mark := func(domain int) {
+		s.exists, s.counts = cluster.Grown(s.exists, domain), cluster.Grown(s.counts, domain)
+		s.exists[domain] = true
+	}
+	if s.honorTaints {
+		for _, n := range r.c.Joined {
+			if domain := s.topology.Domain(n); isNew(domain) && s.includes(r.w, n) {
+				mark(domain)
 			}
 		}
 		return
 	}
 	for _, shape := range r.c.Shapes {
-		if shape.Nodes > 0 && s.includesShape(r.w, shape) {
-			add(shape, s.pods.OnShape(shape))
+		if domain := s.topology.ShapeDomain(shape); shape.Nodes > 0 && isNew(domain) && s.includesShape(r.w, shape) {
+			mark(domain)
 		}
 	}
 }

@@ -32,10 +32,13 @@ type Scheduler struct {
 	nominees       map[*cluster.Node][]*cluster.Pod
 	victims        map[*cluster.Pod]bool // until they are gone
 
+	room     *roomIndex
 	nextNode int // where the search for feasible nodes resumes
 	feasible []*cluster.Node
 	totals   []int64
 	raw      []int64
+	crowding []float64
+	around   []int
 }
 
 // likePods are those for which a search of the nodes has the same result.
@@ -53,7 +56,7 @@ type failures struct{ room, victims int }
 func Start(c *cluster.Cluster, instant bool) *Scheduler {
 	s := &Scheduler{
 		c: c, instant: instant, changes: 1, failedAt: map[likePods]*failures{},
-		preempts: !instant, lowestPriority: math.MaxInt32,
+		room: newRoomIndex(c), preempts: !instant, lowestPriority: math.MaxInt32,
 		nominees: map[*cluster.Node][]*cluster.Pod{}, victims: map[*cluster.Pod]bool{},
 	}
 	if !instant {
@@ -180,25 +183,40 @@ func (s *Scheduler) fits(p *cluster.Pod, r *rules, n *cluster.Node) bool {
 	return trial.fits()
 }
 
-func (s *Scheduler) choose(p *cluster.Pod) *cluster.Node {
-	w, r := p.Workload, s.counted(p.Workload)
-	nodes, zone := s.c.Joined, p.Zone()
-	enough, i := nodesToScore(len(nodes)), s.nextNode
-	s.feasible = s.feasible[:0]
-	for range nodes {
-		if i >= len(nodes) {
-			i = 0
-		}
-		n := nodes[i]
-		i++
-		if w.Requests.Fits(&n.Free) && w.Volumes.AllowNode(zone, n) && s.fits(p, r, n) {
-			s.feasible = append(s.feasible, n)
+// findFeasible goes round the nodes from where the last search ended, until it has enough that pass the filters.
+// It starts their totals with the scores for resources.
+func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
+	w, zone, joined := p.Workload, p.Zone(), s.c.Joined
+	s.feasible, s.totals = s.feasible[:0], s.totals[:0]
+	if len(joined) == 0 {
+		return
+	}
+	if s.nextNode == 0 || s.nextNode > len(joined) {
+		s.nextNode = len(joined) // where a whole round from the first node ends
+	}
+	nodes, enough := s.room.nodesFor(w), nodesToScore(len(joined))
+	first := firstFrom(nodes, joined[s.nextNode%len(joined)])
+	for _, part := range [...][]nodeWithRoom{nodes[first:], nodes[:first]} {
+		for i := range part {
+			n := &part[i]
+			if !w.Volumes.AllowNode(zone, n.Node) || !s.fits(p, r, n.Node) {
+				continue
+			}
+			if n.score == unscored {
+				n.score = leastAllocated(w, n.Node) + balancedAllocation(w, n.Node)
+			}
+			s.feasible, s.totals = append(s.feasible, n.Node), append(s.totals, n.score)
 			if len(s.feasible) == enough {
-				break
+				s.nextNode = sort.Search(len(joined), func(i int) bool { return joined[i].JoinOrder > n.JoinOrder })
+				return
 			}
 		}
 	}
-	s.nextNode = i
+}
+
+func (s *Scheduler) choose(p *cluster.Pod) *cluster.Node {
+	r := s.counted(p.Workload)
+	s.findFeasible(p, r)
 	switch len(s.feasible) {
 	case 0:
 		return nil

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/driftsim/driftsim/engine"
@@ -18,16 +17,25 @@ const (
 	podAffinityWeight  = 2
 )
 
+// unscored stands in place of a score.
+const unscored = -1
+
+// zeroed reuses a buffer for n zeros.
+func zeroed[T any](buffer []T, n int) []T { return append(buffer[:0], make([]T, n)...) }
+
 // best scores the feasible nodes and picks one of the highest at random.
 func (s *Scheduler) best(p *cluster.Pod, r *rules) *cluster.Node {
 	w, nodes := p.Workload, s.feasible
-	s.totals, s.raw = slices.Grow(s.totals[:0], len(nodes))[:len(nodes)], slices.Grow(s.raw[:0], len(nodes))[:len(nodes)]
+	s.raw = zeroed(s.raw, len(nodes))
 
 	var mostDislikes, mostPreference int64
-	for i, n := range nodes {
-		s.totals[i] = leastAllocated(w, n) + balancedAllocation(w, n)
+	for _, n := range nodes {
 		mostDislikes = max(mostDislikes, w.OnTaints(n.Taints).Dislikes)
-		mostPreference = max(mostPreference, w.OnShape(n.Shape).Preference)
+	}
+	if affinity := w.Admitted.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+		for _, n := range nodes {
+			mostPreference = max(mostPreference, w.OnShape(n.Shape).Preference)
+		}
 	}
 	for i, n := range nodes {
 		if mostDislikes > 0 {
@@ -72,34 +80,32 @@ func (s *Scheduler) scoreSpread(r *rules) {
 		return
 	}
 	// A node that lacks one of the labels scores nothing.
-	const unscored = -1
-	for i, n := range s.feasible {
-		s.raw[i] = 0
-		if !r.soft[0].includesShape(r.w, n.Shape) {
-			s.raw[i] = unscored
+	if first := r.soft[0]; len(first.needs) > 0 {
+		for i, n := range s.feasible {
+			if !first.hasLabels(n.Shape) {
+				s.raw[i] = unscored
+			}
 		}
 	}
-	weights := make([]float64, 0, 4)
+	s.crowding = zeroed(s.crowding, len(s.feasible))
 	for _, c := range r.soft {
 		c.count(r)
-		weights = append(weights, math.Log(float64(s.domainsAmongFeasible(c.topology)+2)))
+		weight := math.Log(float64(s.countAroundFeasible(&c.term) + 2))
+		for i, pods := range s.around {
+			s.crowding[i] += float64(float64(pods)*weight) + float64(c.maxSkew-1)
+		}
 	}
 	lowest, highest := int64(math.MaxInt64), int64(0)
-	for i, n := range s.feasible {
-		if s.raw[i] == unscored {
-			continue
+	for i, crowding := range s.crowding {
+		if s.raw[i] != unscored {
+			s.raw[i] = int64(math.Round(crowding))
+			lowest, highest = min(lowest, s.raw[i]), max(highest, s.raw[i])
 		}
-		crowding := 0.0
-		for j, c := range r.soft {
-			crowding += float64(float64(c.around(n))*weights[j]) + float64(c.maxSkew-1)
-		}
-		s.raw[i] = int64(math.Round(crowding))
-		lowest, highest = min(lowest, s.raw[i]), max(highest, s.raw[i])
 	}
 	for i, raw := range s.raw {
-		switch {
-		case raw == unscored:
-		case highest == 0:
+		switch raw {
+		case unscored:
+		case lowest:
 			s.totals[i] += spreadWeight * fullScore
 		default:
 			s.totals[i] += spreadWeight * (fullScore * (highest + lowest - raw) / highest)
@@ -107,20 +113,30 @@ func (s *Scheduler) scoreSpread(r *rules) {
 	}
 }
 
-func (s *Scheduler) domainsAmongFeasible(t *cluster.Topology) (domains int) {
-	seen := make([]uint64, 1, 4)
+// countAroundFeasible fills s.around with the term's count in the domain of each feasible node that is scored,
+// and returns how many domains those nodes are in.
+func (s *Scheduler) countAroundFeasible(t *term) (domains int) {
+	s.around = zeroed(s.around, len(s.feasible))
+	seen := make([]bool, 0, 64)
 	for i, n := range s.feasible {
-		switch domain := t.Domain(n); {
-		case s.raw[i] < 0 || domain == cluster.NoDomain:
-		case t.Hostname:
-			domains++
-		default:
-			seen = cluster.Grown(seen, domain/64)
-			seen[domain/64] |= 1 << (domain % 64)
+		if s.raw[i] == unscored {
+			continue
 		}
-	}
-	for _, word := range seen {
-		domains += bits.OnesCount64(word)
+		if t.topology.Hostname {
+			s.around[i] = t.pods.OnNode(n)
+			domains++
+			continue
+		}
+		domain := t.topology.ShapeDomain(n.Shape)
+		if domain == cluster.NoDomain {
+			continue
+		}
+		s.around[i] = t.inDomain(domain)
+		seen = cluster.Grown(seen, domain)
+		if !seen[domain] {
+			seen[domain] = true
+			domains++
+		}
 	}
 	return domains
 }
@@ -131,7 +147,7 @@ func (s *Scheduler) scorePodAffinity(r *rules) {
 	}
 	clear(s.raw)
 	for _, t := range r.preferred {
-		t.count(s.c)
+		t.count()
 		for i, n := range s.feasible {
 			s.raw[i] += t.weight * int64(t.around(n))
 		}
