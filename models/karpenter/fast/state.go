@@ -41,8 +41,8 @@ func (e *Engine) startClusterState() {
 		cluster.Registered, cluster.Initialized, cluster.ClaimDeleting, cluster.Drained, cluster.InstanceTerminating,
 		cluster.DriftedChanged, cluster.ConsolidatableChanged, cluster.DisruptionChanged)
 	e.c.On(func(ev cluster.Event) { s.podWritten(ev.Pod) },
-		cluster.PodBound, cluster.PodRunning, cluster.PodReady, cluster.PodNotReady,
-		cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut)
+		cluster.PodCreated, cluster.PodUnschedulable, cluster.PodNominated, cluster.PodBound, cluster.PodRunning,
+		cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut)
 	e.c.On(func(ev cluster.Event) { delete(s.pods, ev.Pod) }, cluster.PodGone)
 	if !e.ProvisionOnly {
 		e.fleet.SpreadResyncs(
