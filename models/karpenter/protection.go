@@ -79,7 +79,7 @@ func (f *Fleet) DrainBlock(n *cluster.Node) cluster.Block {
 // TieBreak orders candidates that Karpenter ranks alike. Upstream leaves them in
 // map order, which is new at each pass; this order is new after each round of
 // disruptions, so that it does not depend on how many idle passes were run.
-func TieBreak(n *cluster.Node, round int) uint64 {
-	stream := engine.Seed(n.UID).Stream(round)
+func TieBreak(node cluster.UID, round int) uint64 {
+	stream := engine.Seed(node).Stream(round)
 	return stream.Uint64()
 }

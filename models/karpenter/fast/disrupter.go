@@ -120,12 +120,16 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 		return nil
 	}
 	budgets := p.Budgets(m)
-	if e.EveryPoll || slices.Max(budgets) > 0 { // or else none will be tried
-		p.InOrder(m, candidates)
+	inOrder := func() []*plan.Node {
+		if !e.EveryPoll && slices.Max(budgets) == 0 { // none will be tried
+			return candidates
+		}
+		return p.InOrder(m, candidates)
 	}
 	var decided *plan.Plan
 	switch m {
 	case karpenter.StaticDrift:
+		candidates = inOrder()
 		plans := p.ReplaceStatic(candidates, budgets)
 		for _, n := range candidates {
 			if len(plans) == 0 && budgets.Left(n) > 0 {
@@ -138,7 +142,7 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 	default:
 		e.passes.Consolidate(m, func() (simulations int, conclusive bool) {
 			before := p.Simulations
-			decided, conclusive = p.Consolidate(m, candidates, budgets)
+			decided, conclusive = p.Consolidate(m, inOrder(), budgets)
 			simulations = p.Simulations - before
 			if decided != nil {
 				e.loop.Sleep(karpenter.ValidationDelay)
@@ -163,11 +167,11 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 
 func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan {
 	if e.fleet.Behavior.DriftBeforeEmptiness {
-		if empty := plan.RemoveEmpty(candidates, budgets); empty != nil {
+		if empty := plan.RemoveEmpty(e.planner.InOrder(karpenter.Drift, candidates), budgets); empty != nil {
 			return empty
 		}
 	}
-	for _, n := range candidates {
+	for n := range e.planner.InDriftOrder(candidates, budgets) {
 		if budgets.Left(n) == 0 || n.Leaving() {
 			continue
 		}

@@ -130,7 +130,7 @@ func (m *method) order(candidates []*disruption.Candidate) {
 	keys := map[*disruption.Candidate]key{}
 	for _, c := range candidates {
 		n := h.nodes[c.Name()]
-		k := key{tie: karpenter.TieBreak(n, m.d.passes.Round)}
+		k := key{tie: karpenter.TieBreak(n.UID, m.d.passes.Round)}
 		switch m.kind {
 		case karpenter.StaticDrift:
 		case karpenter.Drift:

@@ -17,7 +17,8 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 			return
 		}
 		skipRecent := e.origin == candidateNode && e.pod.Running
-		if !slices.ContainsFunc(p.nodesFitting(k), func(n *Node) bool {
+		if !slices.ContainsFunc(p.nodesFitting(k).nodes, func(fit nodeInTurn) bool {
+			n := fit.node
 			return !slices.Contains(candidates, n) && (!skipRecent || !p.shunsAsRecent(n))
 		}) {
 			displaced.Add(&k.Requests)

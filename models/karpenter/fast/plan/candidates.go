@@ -1,11 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
-	"time"
-
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -24,73 +20,28 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 	if !p.noShortcuts && !slices.ContainsFunc(p.pools, func(t *Template) bool { return t.methods[m] }) {
 		return nil
 	}
-	var list []*Node
-	guarded, drifts := p.noShortcuts || slices.ContainsFunc(p.podClasses, (*podClass).mayBlock), m.Drifts()
-	for _, n := range p.nodes {
-		if drifts && n.Drifted == "" || !drifts && (!n.Consolidatable || p.empty(n) != (m == karpenter.Emptiness)) {
+	p.refreshBlockers()
+	nodes, drifts, now := p.underused, m.Drifts(), p.c.Now()
+	if drifts {
+		nodes = p.drifted
+	} else if m == karpenter.Emptiness {
+		nodes = p.emptied
+	}
+	skipsEmpty := m == karpenter.Drift && p.fleet.Behavior.DriftSkipsEmptyNodes
+	list := make([]*Node, 0, len(nodes))
+	for _, n := range nodes {
+		if !n.pool.methods[m] || n.NominatedUntil > now || skipsEmpty && len(n.movable) == 0 {
 			continue
 		}
-		if !n.pool.methods[m] || !p.available(n) {
-			continue
-		}
-		if m == karpenter.Drift && len(n.movable) == 0 && p.fleet.Behavior.DriftSkipsEmptyNodes {
-			continue
-		}
-		// A terminationGracePeriod puts an end to any pod's objection, so drift need not ask.
-		if why, blocked := p.blocker(n, guarded && (!drifts || n.Spec.Spec.TerminationGracePeriod == nil)); blocked {
+		if why := p.blockOf(n, drifts); why != nil {
 			if passedOver != nil {
-				passedOver(n.Node, why)
+				passedOver(n.Node, *why)
 			}
 			continue
 		}
 		n.listed = n.movable
-		if list == nil {
-			list = make([]*Node, 0, len(p.nodes))
-		}
 		list = append(list, n)
 	}
-	return list
-}
-
-// sortKey is a candidate's sort key.
-type sortKey struct {
-	rank float64
-	tie  uint64
-	id   int
-}
-
-// InOrder sorts what Eligible has just listed. Drift takes empty nodes first, and then those that drifted earliest.
-// Consolidation takes first those with the highest price for their disruption cost.
-func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
-	keys := p.sortKeys[:0]
-	for _, n := range list {
-		at := sortKey{tie: karpenter.TieBreak(n.Node, p.Round), id: n.ID}
-		switch {
-		case m == karpenter.Drift && len(n.listed) == 0:
-			at.rank = n.DriftedAt.Seconds() - engine.Never.Seconds()
-		case m == karpenter.Drift:
-			at.rank = n.DriftedAt.Seconds()
-		case !m.Drifts() && p.fleet.Behavior.ConsolidatesLeastDisruptiveFirst:
-			at.rank = p.lifetimeCost(n)
-		case !m.Drifts():
-			at.rank = -n.Price / n.cost
-		}
-		keys = append(keys, at)
-	}
-	// Multi- and single-node consolidation, and passes with nothing new, ask for the same order.
-	if last := &p.sorted[min(m, karpenter.MultiNode)]; p.noShortcuts || !slices.Equal(keys, last.from) {
-		last.from, last.to = append(last.from[:0], keys...), append(last.to[:0], keys...)
-		slices.SortFunc(last.to, func(a, b sortKey) int {
-			if a.rank < b.rank || a.rank == b.rank && a.tie < b.tie {
-				return -1
-			}
-			return 1
-		})
-	}
-	for i, at := range p.sorted[min(m, karpenter.MultiNode)].to {
-		list[i] = p.byID[at.id]
-	}
-	p.sortKeys = keys
 	return list
 }
 
@@ -108,8 +59,8 @@ func (t *Template) uses(m karpenter.Method) bool {
 }
 
 // empty reports whether the node has no pod that costs anything to disrupt.
-func (p *Planner) empty(n *Node) bool {
-	if p.fleet.Behavior.EmptyMeansNoPods {
+func (ix *nodeIndex) empty(n *Node) bool {
+	if ix.fleet.Behavior.EmptyMeansNoPods {
 		return len(n.movable) == 0
 	}
 	return n.cost <= 1
@@ -145,69 +96,9 @@ func (p *Planner) available(n *Node) bool {
 }
 
 // shunsAsRecent reports whether consolidation keeps pods off the node because its consolidateAfter has yet to run out.
-func (p *Planner) shunsAsRecent(n *Node) bool {
-	return !n.Grouped && n.pool.consolidateAfter != nil && p.c.Now()-n.IdleSince < *n.pool.consolidateAfter &&
-		n.Reached(cluster.Initialized) && !p.fleet.Behavior.ConsolidatesOntoRecentNodes
-}
-
-func (k *podClass) protects(pod *cluster.Pod, now time.Duration) bool {
-	return k.protection > 0 && now-pod.BoundAt < k.protection
-}
-
-// mayBlock reports whether any of the workload's pods could keep a node from being chosen now.
-func (k *podClass) mayBlock() bool {
-	return k.protection > 0 || k.evictable && (len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Allowed == 0)
-}
-
-// blocker finds what keeps a node from being a candidate: do-not-disrupt first, then a PDB. Of several workloads it
-// reports the first by name.
-func (p *Planner) blocker(n *Node, askPods bool) (cluster.Block, bool) {
-	if n.DoNotDisrupt || len(n.Spec.Annotations) > 0 && n.Spec.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
-		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: n.pool.Pool.Ref()}, true
-	}
-	if !askPods {
-		return cluster.Block{}, false
-	}
-	var protected, budgeted *podClass
-	first := func(a, b *podClass) *podClass {
-		if a != nil && (a == b || cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) <= 0) {
-			return a
-		}
-		return b
-	}
-	for _, pod := range n.Pods {
-		switch k := p.podClasses[pod.Workload.ID]; {
-		case pod.Terminating || !k.mayBlock():
-		case k.protects(pod, p.c.Now()):
-			protected = first(protected, k)
-		case !k.evictable || len(k.PDBs) == 0:
-		case p.heldByPDBs(pod, func(b *cluster.PDB) bool { return b.Allowed == 0 }):
-			budgeted = first(budgeted, k)
-		}
-	}
-	switch {
-	case protected != nil:
-		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: protected.Ref()}, true
-	case budgeted != nil:
-		return cluster.Block{Cause: cluster.ByPDB, Object: budgeted.PDBs[0].Ref()}, true
-	}
-	return cluster.Block{}, false
-}
-
-// heldByPDBs reports whether Karpenter takes a pod's PDBs to keep it in place, given a test for one that refuses.
-func (p *Planner) heldByPDBs(pod *cluster.Pod, refuses func(*cluster.PDB) bool) bool {
-	if len(pod.Workload.PDBs) > 1 && !p.fleet.Behavior.ChoosesNodesWithTwoPDBs {
-		return true
-	}
-	for _, b := range pod.Workload.PDBs {
-		if !pod.Ready && b.AlwaysEvictsUnready() {
-			return false
-		}
-		if refuses(b) {
-			return true
-		}
-	}
-	return false
+func (ix *nodeIndex) shunsAsRecent(n *Node) bool {
+	return !n.Grouped && n.pool.consolidateAfter != nil && ix.c.Now()-n.IdleSince < *n.pool.consolidateAfter &&
+		n.Reached(cluster.Initialized) && !ix.fleet.Behavior.ConsolidatesOntoRecentNodes
 }
 
 // Budgets is how many more nodes of each pool a method may take.

@@ -21,6 +21,10 @@ import (
 // catalog is all that follows from the pools, classes and workloads alone. Much
 // of it is filled in when first needed.
 type catalog struct {
+	fleet    *karpenter.Fleet
+	c        *cluster.Cluster
+	topology *topology
+
 	pools      []*Template // all, by name
 	dynamic    []*Template // those that launch for pods, in the order that they are tried
 	podClasses []*podClass // by workload ID
@@ -30,13 +34,11 @@ type catalog struct {
 	// softTaints is set if a pool has a PreferNoSchedule taint, which pods then tolerate as a last resort.
 	softTaints bool
 
-	shapeReqs     cluster.Memo[*labelRequirements]
-	interned      map[string]*labelRequirements
-	topologyKeys  map[string]*topologyKey
-	identities    map[string]int
-	inverseGroups []*topologyGroup // the required anti-affinities, seen from the pods that they keep away
-	relaxedPods   int
-	filters       int
+	shapeReqs      cluster.Memo[*labelRequirements]
+	interned       map[string]*labelRequirements
+	topologyKeys   map[string]*topologyKey
+	requirementIDs numbering
+	fitLists       map[string]*fitList
 }
 
 // Template is a pool at one moment, ready to make claims from.
@@ -65,7 +67,7 @@ type Template struct {
 	limits    cluster.Resources
 	nodeLimit int
 
-	// In the present view:
+	// As of the last refresh:
 	used   cluster.Resources
 	active int
 }
@@ -80,36 +82,45 @@ type daemon struct {
 
 const unlimited = math.MaxInt64 / 2
 
-func newCatalog(p *Planner) *catalog {
-	c := &catalog{
-		interned: map[string]*labelRequirements{}, topologyKeys: map[string]*topologyKey{}, identities: map[string]int{},
+// numbering gives each distinct text a small number.
+type numbering map[string]int
+
+func (n numbering) of(text string) int {
+	if _, known := n[text]; !known {
+		n[text] = len(n)
 	}
-	p.catalog = c
-	for i, pool := range p.fleet.Pools {
-		t := p.newTemplate(pool)
-		t.index, c.pools = i, append(c.pools, t)
+	return n[text]
+}
+
+func newCatalog(fleet *karpenter.Fleet) *catalog {
+	cat := &catalog{
+		fleet: fleet, c: fleet.Cluster, requirementIDs: numbering{}, fitLists: map[string]*fitList{},
+		interned: map[string]*labelRequirements{}, topologyKeys: map[string]*topologyKey{},
+	}
+	cat.topology = newTopology(cat)
+	for i, pool := range cat.fleet.Pools {
+		t := cat.newTemplate(pool)
+		t.index, cat.pools = i, append(cat.pools, t)
 		if !pool.Static() {
-			c.dynamic = append(c.dynamic, t)
-			c.softTaints = c.softTaints || slices.ContainsFunc(t.taints.List, isSoft)
+			cat.dynamic = append(cat.dynamic, t)
+			cat.softTaints = cat.softTaints || slices.ContainsFunc(t.taints.List, isSoft)
 		}
 	}
-	slices.SortFunc(c.dynamic, func(a, b *Template) int {
+	slices.SortFunc(cat.dynamic, func(a, b *Template) int {
 		weight := func(t *Template) int32 { return *cmp.Or(t.Object.Spec.Weight, new(int32)) }
 		return cmp.Or(cmp.Compare(weight(b), weight(a)), strings.Compare(b.Pool.Name, a.Pool.Name))
 	})
-	p.addPodClasses()
-	for _, t := range c.dynamic {
-		p.addOverhead(t)
+	cat.addPodClasses()
+	for _, t := range cat.dynamic {
+		cat.addOverhead(t)
 	}
-	return c
+	return cat
 }
 
-// ForgetOfferings clears the caches that depend on which offerings are hidden.
-func (p *Planner) ForgetOfferings() {
-	if p.catalog != nil {
-		for _, t := range p.interned {
-			t.offered, t.cheapTypes, t.largestRooms = nil, nil, nil
-		}
+// forgetOfferings clears the caches that depend on which offerings are hidden.
+func (cat *catalog) forgetOfferings() {
+	for _, t := range cat.interned {
+		t.offered, t.cheapTypes, t.largestRooms = nil, nil, nil
 	}
 }
 
@@ -119,18 +130,14 @@ func byPrice(a, b *ec2.Model) int {
 
 func isSoft(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectPreferNoSchedule }
 
-// Template returns a pool as it is now.
-func (p *Planner) Template(pool string) *Template {
-	if p.catalog == nil {
-		p.refresh()
-	}
-	return p.pools[slices.IndexFunc(p.pools, func(t *Template) bool { return t.Pool.Name == pool })]
+func (cat *catalog) template(pool string) *Template {
+	return cat.pools[slices.IndexFunc(cat.pools, func(t *Template) bool { return t.Pool.Name == pool })]
 }
 
-func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
+func (cat *catalog) newTemplate(pool *karpenter.Pool) *Template {
 	t := &Template{
-		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classModels: p.fleet.Models(pool, pool.Class),
-		taints:  p.c.InternTaints(pool.Object.Spec.Template.Spec.Taints),
+		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classModels: cat.fleet.Models(pool, pool.Class),
+		taints:  cat.c.InternTaints(pool.Object.Spec.Template.Spec.Taints),
 		limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
 	}
 	if !pool.Static() {
@@ -162,15 +169,15 @@ func (p *Planner) newTemplate(pool *karpenter.Pool) *Template {
 	requirements.Add(scheduling.NewLabelRequirements(map[string]string{
 		karpv1.NodeRegisteredLabelKey: "true", karpv1.NodeInitializedLabelKey: "true", corev1.LabelHostname: anyHostname,
 	}).Values()...)
-	t.root = p.intern(t, requirements)
+	t.root = cat.intern(t, requirements)
 	return t
 }
 
 // addOverhead finds the DaemonSets that would run on each of a pool's types.
-func (p *Planner) addOverhead(t *Template) {
+func (cat *catalog) addOverhead(t *Template) {
 	everything := t.root.choice
 	everything.Hidden, everything.Occupancy = nil, nil // the overhead stays cached when those change
-	for _, d := range p.daemons {
+	for _, d := range cat.daemons {
 		if !d.toleratesHard(t.taints) {
 			continue
 		}
@@ -180,10 +187,10 @@ func (p *Planner) addOverhead(t *Template) {
 			if !allowed || !everything.Offers(m) {
 				continue
 			}
-			for !p.runsOn(d, t, m) && len(d.alternatives) > 1 {
+			for !cat.runsOn(d, t, m) && len(d.alternatives) > 1 {
 				d.alternatives = d.alternatives[1:]
 			}
-			if p.runsOn(d, t, m) {
+			if cat.runsOn(d, t, m) {
 				t.overhead[i].Add(&d.Requests)
 				t.ports[i] = append(t.ports[i], d.ports...)
 			}
@@ -191,16 +198,16 @@ func (p *Planner) addOverhead(t *Template) {
 	}
 }
 
-func (p *Planner) runsOn(d *daemon, t *Template, m *ec2.Model) bool {
+func (cat *catalog) runsOn(d *daemon, t *Template, m *ec2.Model) bool {
 	v := d.alternatives[0]
-	if p.narrow(t.root, v) == nil {
+	if cat.narrow(t.root, v) == nil {
 		return false
 	}
-	if p.fleet.Behavior.OneDaemonOverheadPerPool {
+	if cat.fleet.Behavior.OneDaemonOverheadPerPool {
 		return !needsLabel(v.strict, karpv1.NodeInitializedLabelKey) && !needsLabel(v.strict, karpv1.NodeRegisteredLabelKey)
 	}
 	for key, r := range v.strict {
-		values := p.valuesOf(m, key)
+		values := cat.valuesOf(m, key)
 		if len(values) > 0 && !slices.ContainsFunc(values, r.Has) || slices.Contains(ec2.ModelLabels, key) && !m.Meets(r) {
 			return false
 		}
@@ -214,12 +221,12 @@ func needsLabel(requirements scheduling.Requirements, key string) bool {
 }
 
 // valuesOf lists the values that an instance of the model can have for a label.
-func (p *Planner) valuesOf(m *ec2.Model, key string) []string {
+func (cat *catalog) valuesOf(m *ec2.Model, key string) []string {
 	switch {
 	case key == corev1.LabelTopologyZone:
 		return m.Zones
 	case key == awsv1.LabelTopologyZoneID:
-		return p.fleet.Cloud.IDsOf(m.Zones)
+		return cat.fleet.Cloud.IDsOf(m.Zones)
 	case key == karpv1.CapacityTypeLabelKey:
 		return m.CapacityTypes()
 	}
@@ -227,9 +234,9 @@ func (p *Planner) valuesOf(m *ec2.Model, key string) []string {
 }
 
 // daemonRequests sums the DaemonSets that belong on a node.
-func (p *Planner) daemonRequests(n *Node) (sum cluster.Resources) {
-	for _, d := range p.daemons {
-		if d.toleratesHard(n.taints) && p.narrow(n.base, d.alternatives[0]) != nil {
+func (cat *catalog) daemonRequests(n *Node) (sum cluster.Resources) {
+	for _, d := range cat.daemons {
+		if d.toleratesHard(n.taints) && cat.narrow(n.base, d.alternatives[0]) != nil {
 			sum.Add(&d.Requests)
 		}
 	}

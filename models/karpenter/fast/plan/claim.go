@@ -17,14 +17,34 @@ import (
 // maxTypes is the most instance types that Karpenter lists in a claim, and shortTypeList the same for older releases.
 const maxTypes, shortTypeList = 600, 60
 
+// openClaim is a simulation's claim, with what rules it out for most pods at a glance.
+type openClaim struct {
+	*target
+	pods                int
+	cpuLeft, memoryLeft int64 // no instance type has more
+}
+
+func newOpenClaim(claim *target) openClaim {
+	var cpu, memory int64
+	rooms := claim.reqs.rooms()
+	for i := range rooms {
+		cpu, memory = max(cpu, rooms[i][cluster.CPU]), max(memory, rooms[i][cluster.Memory])
+	}
+	return openClaim{claim, len(claim.placed), cpu - claim.requests[cluster.CPU], memory - claim.requests[cluster.Memory]}
+}
+
 // onClaim puts a pod on the claim with the fewest pods that will have it, or on a new one.
-func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
-	s := &p.sim
+func (s *simulation) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 	// The same unstable sort as upstream's, so that equals end up in the same order.
-	slices.SortFunc(s.claims, func(a, b *target) int { return len(a.placed) - len(b.placed) })
-	for _, claim := range s.claims {
-		if p.addToClaim(pod, v, claim) {
-			return claim
+	slices.SortFunc(s.claims, func(a, b openClaim) int { return a.pods - b.pods })
+	cpu, memory := v.Requests[cluster.CPU], v.Requests[cluster.Memory]
+	for i, claim := range s.claims {
+		if (cpu > claim.cpuLeft || memory > claim.memoryLeft) && !s.noShortcuts {
+			continue
+		}
+		if s.addToClaim(pod, v, claim.target) {
+			s.claims[i] = newOpenClaim(claim.target)
+			return claim.target
 		}
 	}
 	if len(s.spare) == 0 {
@@ -32,7 +52,7 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 	}
 	claim := s.spare[len(s.spare)-1]
 	s.deferred = false
-	for _, t := range p.dynamic {
+	for _, t := range s.dynamic {
 		*claim = target{reqs: t.root, taints: t.taints, placed: claim.placed[:0]}
 		headroom := &s.headroom[t.index]
 		if t.limited && (s.nodesLeft[t.index] <= 0 || !t.largest.Fits(headroom)) {
@@ -41,7 +61,7 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 			})
 			s.limited = s.limited || !slices.ContainsFunc(claim.allowed, func(word uint64) bool { return word != 0 })
 		}
-		if !p.addToClaim(pod, v, claim) {
+		if !s.addToClaim(pod, v, claim) {
 			if s.deferred { // a pool of less weight is not tried
 				return nil
 			}
@@ -58,47 +78,47 @@ func (p *Planner) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 			}
 			headroom.Sub(&largest)
 		}
-		s.spare, s.claims = s.spare[:len(s.spare)-1], append(s.claims, claim)
+		s.spare, s.claims = s.spare[:len(s.spare)-1], append(s.claims, newOpenClaim(claim))
 		return claim
 	}
 	return nil
 }
 
-func (p *Planner) addToClaim(pod *cluster.Pod, v *relaxedPod, claim *target) bool {
+func (s *simulation) addToClaim(pod *cluster.Pod, v *relaxedPod, claim *target) bool {
 	requests := claim.requests
 	requests.Add(&v.Requests)
-	if !p.noShortcuts && !claim.reqs.holds(&requests) || !v.tolerates(claim.taints) {
+	if !s.noShortcuts && !claim.reqs.holds(&requests) || !v.tolerates(claim.taints) {
 		return false
 	}
-	t := p.narrow(claim.reqs, v)
+	t := s.narrow(claim.reqs, v)
 	switch {
 	case t == nil:
 		return false
 	case !v.zonal:
-		return p.addWithin(pod, v, claim, t, &requests)
+		return s.addWithin(pod, v, claim, t, &requests)
 	}
-	return slices.ContainsFunc(p.nearVolumes(t, pod, v.podClass), func(near *labelRequirements) bool {
-		return p.addWithin(pod, v, claim, near, &requests)
+	return slices.ContainsFunc(s.nearVolumes(t, pod, v.podClass), func(near *labelRequirements) bool {
+		return s.addWithin(pod, v, claim, near, &requests)
 	})
 }
 
 // addWithin adds a pod to a claim if the narrowed requirements leave a domain, and a type that holds the requests.
-func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod,
+func (s *simulation) addWithin(pod *cluster.Pod, v *relaxedPod,
 	claim *target, t *labelRequirements, requests *cluster.Resources) bool {
-	t = p.constrain(pod, v, claim, t)
+	t = s.constrain(pod, v, claim, t)
 	if t == nil {
 		return false
 	}
 	allowed := claim.allowed
 	if len(v.ports) > 0 {
-		if p.portTaken(claim, v.podClass) {
+		if s.portTaken(claim, v.podClass) {
 			return false
 		}
 		allowed = typesWhere(len(t.template.models), func(i int) bool {
 			return (claim.allowed == nil || claim.allowed.has(i)) && !portsConflict(v.ports, t.template.ports[i])
 		})
 	}
-	if allowed == nil && len(t.minValues) == 0 && !p.noShortcuts {
+	if allowed == nil && len(t.minValues) == 0 && !s.noShortcuts {
 		if t != claim.reqs && !t.holds(requests) {
 			return false
 		}
@@ -107,17 +127,17 @@ func (p *Planner) addWithin(pod *cluster.Pod, v *relaxedPod,
 		if len(types) == 0 {
 			return false
 		}
-		if p.fleet.RelaxMinValues && len(claim.placed) == 0 {
-			t = p.relaxMinValues(t, types)
-		} else if p.typesForMinValues(t, types) < 0 {
+		if s.fleet.RelaxMinValues && len(claim.placed) == 0 {
+			t = s.relaxMinValues(t, types)
+		} else if s.typesForMinValues(t, types) < 0 {
 			return false
 		}
 	}
-	if t.template.reserves && !p.reserve(claim, t, t.fitting(allowed, requests)) {
+	if t.template.reserves && !s.reserve(claim, t, t.fitting(allowed, requests)) {
 		return false
 	}
 	claim.allowed = allowed
-	p.put(v.podClass, claim, t)
+	s.put(v.podClass, claim, t)
 	return true
 }
 
@@ -141,30 +161,30 @@ type Order struct {
 
 // order turns a simulated claim into an Order, or returns nil if its cheapest types do not meet minValues and
 // the policy is Strict.
-func (p *Planner) order(claim *target) *Order {
+func (cat *catalog) order(claim *target) *Order {
 	t := claim.reqs
 	o := &Order{
 		Template: t.template, reqs: t, types: t.fitting(claim.allowed, &claim.requests),
 		requests: claim.requests, pods: len(claim.placed),
 	}
 	if len(claim.reserved) > 0 {
-		t = p.inReservations(t, claim.reserved)
+		t = cat.inReservations(t, claim.reserved)
 		o.reqs = t
 	}
 	if t.choice.Spot || !t.template.quotedAsBilled { // the order then differs from that of the on-demand prices
-		p.sortByPrice(t, o.types)
+		cat.sortByPrice(t, o.types)
 	}
-	o.types = o.types[:min(len(o.types), lo.Ternary(p.fleet.Behavior.ShortTypeLists, shortTypeList, maxTypes))]
-	if !p.fleet.RelaxMinValues && p.typesForMinValues(t, o.types) < 0 {
+	o.types = o.types[:min(len(o.types), lo.Ternary(cat.fleet.Behavior.ShortTypeLists, shortTypeList, maxTypes))]
+	if !cat.fleet.RelaxMinValues && cat.typesForMinValues(t, o.types) < 0 {
 		return nil
 	}
 	return o
 }
 
-func (p *Planner) sortByPrice(t *labelRequirements, types []int) {
+func (cat *catalog) sortByPrice(t *labelRequirements, types []int) {
 	prices := make([]float64, len(t.template.models))
 	for _, i := range types {
-		prices[i] = p.price(t, i)
+		prices[i] = cat.price(t, i)
 	}
 	slices.SortFunc(types, func(a, b int) int { return cmp.Or(cmp.Compare(prices[a], prices[b]), a-b) })
 }
@@ -193,16 +213,16 @@ func (o *Order) Choice(f *karpenter.Fleet) ec2.Choice {
 }
 
 // cheaperThan keeps the types that cost less, and reports whether enough are left.
-func (p *Planner) cheaperThan(o *Order, price float64) bool {
+func (cat *catalog) cheaperThan(o *Order, price float64) bool {
 	o.types = slices.DeleteFunc(o.types, func(i int) bool {
-		return p.fleet.Cloud.WorstQuote(&o.reqs.choice, o.Template.models[i]) >= price
+		return cat.fleet.Cloud.WorstQuote(&o.reqs.choice, o.Template.models[i]) >= price
 	})
-	return len(o.types) > 0 && p.typesForMinValues(o.reqs, o.types) >= 0
+	return len(o.types) > 0 && cat.typesForMinValues(o.reqs, o.types) >= 0
 }
 
-func (p *Planner) requireSpot(o *Order) {
+func (cat *catalog) requireSpot(o *Order) {
 	if o.reqs.spotOnly == nil {
-		o.reqs.spotOnly = p.with(o.reqs, scheduling.NewRequirements(
+		o.reqs.spotOnly = cat.with(o.reqs, scheduling.NewRequirements(
 			scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, karpv1.CapacityTypeSpot)))
 	}
 	o.reqs = o.reqs.spotOnly

@@ -107,12 +107,12 @@ func (p *Planner) interleavePools(candidates []*Node) []*Node {
 		stream := p.c.Seed.For("first-pool").Stream(p.Round)
 		first = p.pools[stream.IntN(len(p.pools))]
 	}
-	turn, dealt := map[*Node]int{}, make([]int, len(p.pools))
+	byTurn := make([][]*Node, len(p.pools))
 	for _, n := range candidates {
-		turn[n] = dealt[n.pool.index]*len(p.pools) + (n.pool.index-first.index+len(p.pools))%len(p.pools)
-		dealt[n.pool.index]++
+		turn := (n.pool.index - first.index + len(p.pools)) % len(p.pools)
+		byTurn[turn] = append(byTurn[turn], n)
 	}
-	return slices.SortedFunc(slices.Values(candidates), func(a, b *Node) int { return turn[a] - turn[b] })
+	return lo.Interleave(byTurn...)
 }
 
 // cheaperWithout plans to do without the candidates, with at most one cheaper node in their place.
@@ -126,7 +126,7 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 		p.tied = false
 		return nil
 	}
-	s := p.simulate(forConsolidation, candidates)
+	s := p.sim.simulate(forConsolidation, candidates)
 	if s.failed || len(s.claims) > 1 {
 		return nil
 	}
@@ -162,8 +162,8 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 	return plan
 }
 
-func (p *Planner) anyCheaper(t *labelRequirements, requests *cluster.Resources, than float64) bool {
-	for _, b := range p.cheapTypes(t) {
+func (cat *catalog) anyCheaper(t *labelRequirements, requests *cluster.Resources, than float64) bool {
+	for _, b := range cat.cheapTypes(t) {
 		if b.price >= than {
 			break
 		}
@@ -181,15 +181,15 @@ type cheapType struct {
 }
 
 // cheapTypes lists a claim's cheapTypes by rising price. No other type can be the cheapest that fits.
-func (p *Planner) cheapTypes(t *labelRequirements) []*cheapType {
+func (cat *catalog) cheapTypes(t *labelRequirements) []*cheapType {
 	if t.cheapTypes == nil {
 		t.cheapTypes = []*cheapType{}
 		types := slices.Collect(t.types().within(nil))
-		p.sortByPrice(t, types)
+		cat.sortByPrice(t, types)
 		for _, i := range types {
 			room := t.template.room(i)
 			if !slices.ContainsFunc(t.cheapTypes, func(b *cheapType) bool { return room.Fits(&b.room) }) {
-				t.cheapTypes = append(t.cheapTypes, &cheapType{p.price(t, i), room})
+				t.cheapTypes = append(t.cheapTypes, &cheapType{cat.price(t, i), room})
 			}
 		}
 	}
@@ -199,9 +199,8 @@ func (p *Planner) cheapTypes(t *labelRequirements) []*cheapType {
 // Validate returns the nodes of a plan that may still go, after the wait.
 func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
 	budgets := p.Budgets(m)
-	still := slices.DeleteFunc(p.Candidates(m), func(n *Node) bool {
-		return !slices.Contains(plan.Remove, n) || !budgets.spend(n)
-	})
+	eligible := slices.DeleteFunc(p.Eligible(m, nil), func(n *Node) bool { return !slices.Contains(plan.Remove, n) })
+	still := slices.DeleteFunc(p.InOrder(m, eligible), func(n *Node) bool { return !budgets.spend(n) })
 	if m == karpenter.Emptiness {
 		return still
 	}
@@ -210,7 +209,7 @@ func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
 	}
 	// A new simulation must need as many claims as the plan has, and allow all of its instance types.
 	confirmed := p.search(still, func() *Plan {
-		again := p.planOf(p.simulate(forConsolidation, still), still)
+		again := p.planOf(p.sim.simulate(forConsolidation, still), still)
 		if again == nil || len(again.Launch) != len(plan.Launch) {
 			return nil
 		}

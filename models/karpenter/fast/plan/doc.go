@@ -5,7 +5,7 @@
 // # One drift decision
 //
 //  1. Eligible lists the drifted nodes that are initialized, not leaving or nominated, and not held by a PDB or
-//     do-not-disrupt. InOrder sorts them, and Budgets says how many each pool may lose. Package fast then calls
+//     do-not-disrupt. InDriftOrder sorts them, and Budgets says how many each pool may lose. Package fast then calls
 //     Replace for one candidate after another, until one has a plan.
 //  2. simulate queues the candidate's pods with the pending pods and those of nodes that are already leaving: largest
 //     first, then oldest, then by UID.
@@ -21,21 +21,33 @@
 // Provisioning is steps 2 to 5 with no candidate. Consolidation adds that at most one claim, a cheaper one, may
 // result.
 //
+// # Parts
+//
+// The catalog is what follows from the pools, node classes and workloads alone, and its topology makes their
+// topologyGroups. The nodeIndex follows the cluster's events and files each node by what plans ask of it. A
+// simulation is one run of the scheduler on that index. The Planner holds the disruption methods, which use all three.
+//
 // # Caches
 //
 //	Cache                              Holds                                  Cleared by
-//	catalog                            Templates, podClasses, topologyGroups  a change to a pool or node class, or a
+//	catalog, topology                  Templates, podClasses, topologyGroups  a change to a pool or node class, or a
 //	                                   and every labelRequirements            workload that is added or deleted
 //	labelRequirements: byPod,          what narrowing gives, and what the     only with the catalog
 //	  byDomains, domainSets, passes    requirements allow
-//	labelRequirements: offered,        the instance types on offer            ForgetOfferings, when an offering is
+//	labelRequirements: offered,        the instance types on offer            forgetOfferings, when an offering is
 //	  largestRooms, cheapTypes                                                hidden or shown
-//	view                               nodes with room, waiting pods, and     stale: the events that New follows,
-//	                                   each pool's use                        and Mark
-//	Node: room, movable, cost          what depends on one node               dirty: an event on that node; a new catalog
-//	podClass.fitsOn, domainCounts.base nodes that fit; running pods by domain the next version of the view
-//	domainCounts, targets,             the state of one simulation            the next simulation's run number, and begin
-//	  relaxedPod.failedAt
+//	Node: room, movable, cost, filing  what depends on one node, with its     touch: an event on that node, or Mark;
+//	                                   place in the nodeSets and its part of  startOver: a new catalog, or a PDB that
+//	                                   its pool's use                         is added, edited or deleted
+//	Node.block                         what keeps it from being a candidate   the same; a pod's readiness; a PDB that
+//	                                                                          runs out, or no longer has
+//	fitList                            the nodes that a pod fits on           kept up from the vacancyLog, and made
+//	                                                                          anew once that has been dropped
+//	liveShapes                         the shapes that have nodes, by domain  a shape's first Node, or its last
+//	nodeIndex.waiting,                 the pods that need a place; running    the next version of the index, after
+//	  domainCounts.base                pods by domain                         any event that it follows
+//	domainCounts, targets, fitList.    the state of one simulation            the next simulation's run number, and begin
+//	  full, relaxedPod.failedAt
 //	Planner.sorted                     the last order of candidates           different sort keys
 //
 // A simulation also stops as soon as its answer is known, and cannotBeCheaper rules out most of consolidation's

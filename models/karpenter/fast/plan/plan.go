@@ -19,6 +19,7 @@ type Plan struct {
 // search makes a plan. For a DecisionChecker, it repeats with ties broken in other ways until the plan is accepted.
 func (p *Planner) search(candidates []*Node, plan func() *Plan) *Plan {
 	p.Simulations++
+	p.round = p.Round
 	for p.try = 0; ; p.try++ {
 		if made := plan(); p.accept == nil || !p.tied || p.try == maxTries || p.accept(candidates, made) {
 			return made
@@ -33,7 +34,7 @@ func (p *Planner) planOf(s *simulation, candidates []*Node) *Plan {
 	}
 	plan := &Plan{Remove: candidates}
 	for _, claim := range s.claims {
-		if o := p.order(claim); o != nil {
+		if o := p.order(claim.target); o != nil {
 			plan.Launch = append(plan.Launch, o)
 		} else if s.purpose != forPods {
 			return nil
@@ -50,21 +51,21 @@ func (p *Planner) Provision() *Plan {
 	if len(p.dynamic) == 0 || len(p.waiting) == 0 {
 		return &Plan{}
 	}
-	return p.search(nil, func() *Plan { return p.planOf(p.simulate(forPods, nil), nil) })
+	return p.search(nil, func() *Plan { return p.planOf(p.sim.simulate(forPods, nil), nil) })
 }
 
 // OverLimits reports whether a pool's nodes, but for those that are leaving, exceed its limits.
 func (p *Planner) OverLimits(pool string) bool {
 	p.refresh()
 	t := p.Template(pool)
-	return t.active > t.nodeLimit || !t.used.Fits(&t.limits)
+	return t.active > t.nodeLimit || t.limited && !t.used.Fits(&t.limits)
 }
 
 // Replace plans for one drifted candidate, or returns nil and why not.
 func (p *Planner) Replace(n *Node) (*Plan, cluster.Cause) {
 	candidates := p.sim.single[:]
 	candidates[0] = n
-	plan := p.search(candidates, func() *Plan { return p.planOf(p.simulate(forDrift, candidates), candidates) })
+	plan := p.search(candidates, func() *Plan { return p.planOf(p.sim.simulate(forDrift, candidates), candidates) })
 	if plan != nil {
 		plan.Remove = []*Node{n}
 		return plan, ""

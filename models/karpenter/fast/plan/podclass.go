@@ -30,20 +30,21 @@ type podClass struct {
 	mayStay          bool          // a PDB or do-not-disrupt may hold its pods: see mayMove
 	volumeZones      []*relaxedPod // where its volumes may be made
 	ports            []scheduling.HostPort
-	ownInverseGroups []*topologyGroup // its own required anti-affinities, also in catalog.inverseGroups
+	ownInverseGroups []*topologyGroup // its own required anti-affinities
+	keptAwayBy       []*topologyGroup // the inverse groups that constrain it
+	countedBy        []*topologyGroup // the groups, so far, that count its pods when they are placed
 
 	strictest *relaxedPod
-	countedIn int // the last simulation that called countsOf for its groups
-	// fitsOn caches nodesFitting for one version of the view.
-	fitsOn        []*Node
-	fitsOnVersion int
+	fitList   *fitList
+	countedIn int            // the last simulation that called beginCounting
+	moving    []*cluster.Pod // its bound pods that this simulation places
 }
 
 // relaxedPod is a pod with none or more of its preferences given up. Karpenter tries the strictest form first, and
 // then drops one preference at a time.
 type relaxedPod struct {
 	*podClass
-	id  int
+	id  int // the same for equal requirements
 	pod *corev1.Pod
 	// requirements treat the heaviest preferred node affinity as required, and strict leaves it out.
 	requirements, strict scheduling.Requirements
@@ -63,44 +64,41 @@ type progress struct{ run, placements int }
 
 var noLogs = logr.NewContext(context.Background(), logr.Discard())
 
-func (p *Planner) addPodClasses() {
-	for r := range p.smallest {
-		p.smallest[r] = unlimited
+func (cat *catalog) addPodClasses() {
+	for r := range cat.smallest {
+		cat.smallest[r] = unlimited
 	}
-	for _, w := range p.c.Workloads {
+	for _, w := range cat.c.Workloads {
 		cost := disruption.EvictionCost(noLogs, w.Admitted)
 		k := &podClass{
-			Workload: w, evictionCost: max(0, cost), signedCost: cost, protection: p.fleet.Protection(w),
+			Workload: w, evictionCost: max(0, cost), signedCost: cost, protection: cat.fleet.Protection(w),
 			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted),
 			ports: scheduling.GetHostPorts(w.Admitted),
-			zonal: w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0, volumeZones: p.allowedByVolumes(w),
+			zonal: w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0, volumeZones: cat.allowedByVolumes(w),
 		}
-		p.podClasses = append(p.podClasses, k)
+		cat.podClasses = append(cat.podClasses, k)
 		if w.Daemon() {
 			d := &daemon{podClass: k}
-			pod := w.Admitted.DeepCopy()
-			for more := true; more; more = dropRequiredTerm(pod) {
-				strict := scheduling.NewStrictPodRequirements(pod)
-				d.alternatives = append(d.alternatives, &relaxedPod{id: p.relaxedPods, requirements: strict, strict: strict})
-				p.relaxedPods++
+			for _, strict := range strictAlternatives(w.Admitted) {
+				d.alternatives = append(d.alternatives, cat.requiring(strict))
 			}
 			if !w.Deleted {
-				p.daemons = append(p.daemons, d)
+				cat.daemons = append(cat.daemons, d)
 			}
 			continue
 		}
 		for r, amount := range w.Requests {
-			p.smallest[r] = min(p.smallest[r], amount)
+			cat.smallest[r] = min(cat.smallest[r], amount)
 		}
 	}
 	larger := func(a, b *podClass) int {
 		return cmp.Or(cmp.Compare(b.Requests[cluster.CPU], a.Requests[cluster.CPU]),
 			cmp.Compare(b.Requests[cluster.Memory], a.Requests[cluster.Memory]))
 	}
-	sorted := slices.SortedFunc(slices.Values(p.podClasses), larger)
-	for _, k := range p.podClasses {
+	sorted := slices.SortedFunc(slices.Values(cat.podClasses), larger)
+	for _, k := range cat.podClasses {
 		k.size, _ = slices.BinarySearchFunc(sorted, k, larger)
-		p.addInverseGroups(k)
+		cat.topology.addInverseGroups(k)
 	}
 }
 
@@ -124,34 +122,32 @@ func ignored(pod *corev1.Pod) bool {
 	})
 }
 
-func (p *Planner) strictest(k *podClass) *relaxedPod {
+func (cat *catalog) strictest(k *podClass) *relaxedPod {
 	if k.strictest == nil {
-		k.strictest = p.newRelaxedPod(k, k.Admitted.DeepCopy(), false)
+		k.strictest = cat.newRelaxedPod(k, k.Admitted.DeepCopy(), false)
 	}
 	return k.strictest
 }
 
-func (p *Planner) newRelaxedPod(k *podClass, pod *corev1.Pod, softTolerant bool) *relaxedPod {
-	v := &relaxedPod{
-		podClass: k, id: p.relaxedPods, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant,
-	}
-	p.relaxedPods++
+func (cat *catalog) newRelaxedPod(k *podClass, pod *corev1.Pod, softTolerant bool) *relaxedPod {
+	v := &relaxedPod{podClass: k, pod: pod, strict: scheduling.NewStrictPodRequirements(pod), softTolerant: softTolerant}
 	v.requirements = v.strict
-	if !p.fleet.IgnorePreferences {
+	if !cat.fleet.IgnorePreferences {
 		v.requirements = scheduling.NewPodRequirements(pod)
 	}
-	v.groups = p.groupsOf(v)
+	v.id = cat.requirementIDs.of(textOf(v.requirements))
+	v.groups = cat.topology.groupsOf(v)
 	return v
 }
 
 // relaxed returns the pod with one more preference given up, or nil if none is left.
-func (p *Planner) relaxed(v *relaxedPod) *relaxedPod {
+func (cat *catalog) relaxed(v *relaxedPod) *relaxedPod {
 	if !v.nextKnown {
 		v.nextKnown = true
 		if pod := v.pod.DeepCopy(); dropRequiredTerm(pod) || dropPreference(pod) {
-			v.next = p.newRelaxedPod(v.podClass, pod, false)
-		} else if p.softTaints && !v.softTolerant {
-			v.next = p.newRelaxedPod(v.podClass, pod, true)
+			v.next = cat.newRelaxedPod(v.podClass, pod, false)
+		} else if cat.softTaints && !v.softTolerant {
+			v.next = cat.newRelaxedPod(v.podClass, pod, true)
 		}
 		if v.next != nil {
 			v.next.relaxations = v.relaxations + 1
@@ -180,6 +176,20 @@ func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
 	return nil
+}
+
+// strictAlternatives lists a pod's requirements under each term of its required node affinity.
+func strictAlternatives(admitted *corev1.Pod) (alternatives []scheduling.Requirements) {
+	pod := admitted.DeepCopy()
+	for more := true; more; more = dropRequiredTerm(pod) {
+		alternatives = append(alternatives, scheduling.NewStrictPodRequirements(pod))
+	}
+	return alternatives
+}
+
+// requiring returns a relaxedPod with only requirements.
+func (cat *catalog) requiring(requirements scheduling.Requirements) *relaxedPod {
+	return &relaxedPod{id: cat.requirementIDs.of(textOf(requirements)), requirements: requirements, strict: requirements}
 }
 
 // dropRequiredTerm drops the first of several node affinity terms, since Karpenter considers only the first.

@@ -23,7 +23,7 @@ type labelRequirements struct {
 	labels       map[string]string // of a node that no pod has narrowed
 	requirements scheduling.Requirements
 
-	byPod      cluster.Memo[*labelRequirements] // nil where the pod is incompatible
+	byPod      cluster.Memo[*labelRequirements] // by relaxedPod.id; nil where the pod is incompatible
 	byDomains  map[string]*labelRequirements
 	domainSets cluster.Memo[*domainSet] // by topologyKey.id
 	passes     cluster.Memo[bool]       // by filter
@@ -37,11 +37,11 @@ type labelRequirements struct {
 	largestRooms []cluster.Resources // of the types that no other type exceeds in every resource
 }
 
-func (p *Planner) reqsOfShape(s *cluster.Shape) *labelRequirements {
-	if t, ok := p.shapeReqs.Get(s.ID); ok {
+func (cat *catalog) reqsOfShape(s *cluster.Shape) *labelRequirements {
+	if t, ok := cat.shapeReqs.Get(s.ID); ok {
 		return t
 	}
-	return p.shapeReqs.Put(s.ID, &labelRequirements{labels: s.Labels})
+	return cat.shapeReqs.Put(s.ID, &labelRequirements{labels: s.Labels})
 }
 
 // all returns the requirements. A node's are built from its labels on first use.
@@ -53,8 +53,8 @@ func (t *labelRequirements) all() scheduling.Requirements {
 	return t.requirements
 }
 
-// intern returns the one labelRequirements with this content, so that equal ones share their caches.
-func (p *Planner) intern(template *Template, requirements scheduling.Requirements) *labelRequirements {
+// textOf is the same for equal requirements.
+func textOf(requirements scheduling.Requirements) string {
 	var lines []string
 	for key, r := range requirements {
 		if r.MinValues != nil {
@@ -65,34 +65,39 @@ func (p *Planner) intern(template *Template, requirements scheduling.Requirement
 		}
 	}
 	slices.Sort(lines)
-	key := fmt.Sprint(template != nil) + strings.Join(lines, "\n") // a claim's requirements include its pool's name
-	t := p.interned[key]
+	return strings.Join(lines, "\n")
+}
+
+// intern returns the one labelRequirements with this content, so that equal ones share their caches.
+func (cat *catalog) intern(template *Template, requirements scheduling.Requirements) *labelRequirements {
+	key := fmt.Sprint(template != nil) + textOf(requirements) // a claim's requirements include its pool's name
+	t := cat.interned[key]
 	if t == nil {
 		t = &labelRequirements{template: template, requirements: requirements}
 		if template != nil {
-			t.choice = p.fleet.Cloud.ChoiceFor(template.models, requirements, cluster.Resources{})
-			t.choice.Hidden, t.choice.Occupancy = p.fleet.Hidden(), p.fleet.Cloud.Occupancy
+			t.choice = cat.fleet.Cloud.ChoiceFor(template.models, requirements, cluster.Resources{})
+			t.choice.Hidden, t.choice.Occupancy = cat.fleet.Hidden(), cat.fleet.Cloud.Occupancy
 			t.minValues = slices.DeleteFunc(requirements.Values(), func(r *scheduling.Requirement) bool {
 				return r.MinValues == nil
 			})
 		}
-		p.interned[key] = t
+		cat.interned[key] = t
 	}
 	return t
 }
 
 // narrow adds a pod's requirements, or returns nil if they conflict.
-func (p *Planner) narrow(t *labelRequirements, v *relaxedPod) *labelRequirements {
+func (cat *catalog) narrow(t *labelRequirements, v *relaxedPod) *labelRequirements {
 	if len(v.requirements) == 0 {
 		return t
 	}
 	if next, ok := t.byPod.Get(v.id); ok {
 		return next
 	}
-	return t.byPod.Put(v.id, p.with(t, v.requirements))
+	return t.byPod.Put(v.id, cat.with(t, v.requirements))
 }
 
-func (p *Planner) with(t *labelRequirements, more scheduling.Requirements) *labelRequirements {
+func (cat *catalog) with(t *labelRequirements, more scheduling.Requirements) *labelRequirements {
 	compatible := t.template == nil && t.all().IsCompatible(more) ||
 		t.template != nil && t.all().IsCompatible(more, scheduling.AllowUndefinedWellKnownLabels)
 	if !compatible {
@@ -107,11 +112,11 @@ func (p *Planner) with(t *labelRequirements, more scheduling.Requirements) *labe
 	}
 	next := scheduling.NewRequirements(t.requirements.Values()...)
 	next.Add(more.Values()...)
-	return p.intern(t.template, next)
+	return cat.intern(t.template, next)
 }
 
 // narrowToDomains limits a topology key to some domains, or returns nil if the requirements allow none of them.
-func (p *Planner) narrowToDomains(t *labelRequirements, tk *topologyKey, domains []int) *labelRequirements {
+func (cat *catalog) narrowToDomains(t *labelRequirements, tk *topologyKey, domains []int) *labelRequirements {
 	if only := t.domains(tk).values; len(only) == 1 {
 		if slices.Contains(domains, only[0]) {
 			return t
@@ -125,7 +130,7 @@ func (p *Planner) narrowToDomains(t *labelRequirements, tk *topologyKey, domains
 	next, ok := t.byDomains[string(key)]
 	if !ok {
 		values := lo.Map(domains, func(d, _ int) string { return tk.values[d] })
-		next = p.with(t, scheduling.NewRequirements(scheduling.NewRequirement(tk.label, corev1.NodeSelectorOpIn, values...)))
+		next = cat.with(t, scheduling.NewRequirements(scheduling.NewRequirement(tk.label, corev1.NodeSelectorOpIn, values...)))
 		if t.byDomains == nil {
 			t.byDomains = map[string]*labelRequirements{}
 		}
@@ -155,8 +160,8 @@ func (t *Template) room(i int) cluster.Resources {
 	return room
 }
 
-// holds reports whether any of a claim's instance types has room for the requests.
-func (t *labelRequirements) holds(requests *cluster.Resources) bool {
+// rooms returns a claim's largestRooms.
+func (t *labelRequirements) rooms() []cluster.Resources {
 	if t.largestRooms == nil {
 		t.largestRooms = []cluster.Resources{}
 		for _, i := range slices.Backward(slices.Collect(t.types().within(nil))) { // the dearest tend to be the largest
@@ -167,8 +172,14 @@ func (t *labelRequirements) holds(requests *cluster.Resources) bool {
 			}
 		}
 	}
-	for i := range t.largestRooms {
-		if requests.Fits(&t.largestRooms[i]) {
+	return t.largestRooms
+}
+
+// holds reports whether any of a claim's instance types has room for the requests.
+func (t *labelRequirements) holds(requests *cluster.Resources) bool {
+	rooms := t.rooms()
+	for i := range rooms {
+		if requests.Fits(&rooms[i]) {
 			return true
 		}
 	}
@@ -176,8 +187,8 @@ func (t *labelRequirements) holds(requests *cluster.Resources) bool {
 }
 
 // price is the least that a launch of the type would cost under a claim's requirements, as Karpenter reckons.
-func (p *Planner) price(t *labelRequirements, i int) float64 {
-	return p.fleet.Cloud.BestQuote(&t.choice, t.template.models[i])
+func (cat *catalog) price(t *labelRequirements, i int) float64 {
+	return cat.fleet.Cloud.BestQuote(&t.choice, t.template.models[i])
 }
 
 // topologyKey numbers the values of a topology key other than the hostname.
@@ -189,15 +200,15 @@ type topologyKey struct {
 	unknown *domainSet
 }
 
-func (p *Planner) topologyKey(key string) *topologyKey {
-	if p.topologyKeys[key] == nil {
-		tk := &topologyKey{id: len(p.topologyKeys), label: key}
+func (cat *catalog) topologyKey(key string) *topologyKey {
+	if cat.topologyKeys[key] == nil {
+		tk := &topologyKey{id: len(cat.topologyKeys), label: key}
 		if ec2.NormalLabel(key) != key {
 			tk.unknown = newDomainSet(tk, nil)
 		}
-		p.topologyKeys[key] = tk
+		cat.topologyKeys[key] = tk
 	}
-	return p.topologyKeys[key]
+	return cat.topologyKeys[key]
 }
 
 func (tk *topologyKey) domain(value string) int {

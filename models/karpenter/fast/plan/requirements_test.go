@@ -112,7 +112,7 @@ func TestAHiddenTypeIsOfferedNoMoreOnceOfferingsAreForgotten(t *testing.T) {
 			f.Hidden().Set(ec2.Market{Type: root.template.models[0].Type, Zone: zone, CapacityType: capacityType}, true)
 		}
 	}
-	p.ForgetOfferings()
+	p.forgetOfferings()
 	require.False(t, root.types().has(0))
 	require.True(t, root.types().has(1))
 }

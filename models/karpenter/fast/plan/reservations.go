@@ -13,15 +13,14 @@ import (
 // reserve holds a place for a claim in every reservation that it could be launched into with one more pod, and lets
 // go of the others. It reports whether the pod may be added. Provisioning would rather have a pod wait than pass a
 // reservation over; disruption falls back on other capacity.
-func (p *Planner) reserve(claim *target, t *labelRequirements, types []int) bool {
-	s := &p.sim
+func (s *simulation) reserve(claim *target, t *labelRequirements, types []int) bool {
 	var held []string
 	anyOpen := false
 	for _, i := range types {
 		for _, r := range t.choice.OpenReservations(t.template.models[i]) {
 			anyOpen = true
-			others := lo.CountBy(s.claims, func(other *target) bool {
-				return other != claim && slices.Contains(other.reserved, r.ID)
+			others := lo.CountBy(s.claims, func(other openClaim) bool {
+				return other.target != claim && slices.Contains(other.reserved, r.ID)
 			})
 			if others < t.choice.Occupancy.Spare(r) && !slices.Contains(held, r.ID) {
 				held = append(held, r.ID)
@@ -36,8 +35,8 @@ func (p *Planner) reserve(claim *target, t *labelRequirements, types []int) bool
 }
 
 // inReservations limits a claim to the reservations in which it holds a place.
-func (p *Planner) inReservations(t *labelRequirements, ids []string) *labelRequirements {
-	return p.with(t, scheduling.NewRequirements(
+func (cat *catalog) inReservations(t *labelRequirements, ids []string) *labelRequirements {
+	return cat.with(t, scheduling.NewRequirements(
 		scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, karpv1.CapacityTypeReserved),
 		scheduling.NewRequirement(awsv1.LabelCapacityReservationID, corev1.NodeSelectorOpIn, ids...)))
 }

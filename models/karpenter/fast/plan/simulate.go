@@ -39,14 +39,16 @@ type placement struct {
 
 // simulation is one run of Karpenter's scheduler. The planner reuses one value, and begin undoes the last run.
 type simulation struct {
+	*nodeIndex
+	*ties
+
 	run     int
 	purpose purpose
-	queue   []queuedPod // its first `pods` entries are all the pods; those that failed follow again
-	pods    int
+	queue   []queuedPod // all the pods; those that failed follow again
 
 	placements []placement
 	touched    []*Node
-	claims     []*target
+	claims     []openClaim
 	spare      []*target
 	headroom   []cluster.Resources // by pool, under its limits
 	nodesLeft  []int
@@ -61,27 +63,22 @@ type simulation struct {
 }
 
 // simulate places the pending pods, those of leaving nodes and those of the candidates.
-func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
-	p.refresh()
-	s := &p.sim
-	p.begin(why, candidates)
+func (s *simulation) simulate(why purpose, candidates []*Node) *simulation {
+	s.refresh()
+	s.begin(why, candidates)
 	for _, e := range s.queue {
-		if e.class.countedIn == s.run {
-			continue
+		if e.class.countedIn != s.run {
+			s.beginCounting(e.class)
 		}
-		e.class.countedIn = s.run
-		for _, g := range p.strictest(e.class).groups {
-			p.countsOf(g)
-		}
-		for _, g := range e.class.ownInverseGroups {
-			p.countsOf(g)
+		if e.origin != unbound {
+			e.class.moving = append(e.class.moving, e.pod)
 		}
 	}
 	// A pod that fails goes to the back, since a later one may be what it needs
 	// to be near. The end comes when a whole round has placed nothing.
 	for next, sinceProgress := 0, 0; sinceProgress < len(s.queue)-next; next++ {
 		e := s.queue[next]
-		at := p.place(e)
+		at := s.place(e)
 		if at == nil {
 			s.queue = append(s.queue, e)
 			sinceProgress++
@@ -96,34 +93,35 @@ func (p *Planner) simulate(why purpose, candidates []*Node) *simulation {
 		if e.origin == candidateNode && at.node != nil && !at.node.initialized() {
 			s.failed, s.uninitialized = true, true
 		}
-		if !p.noShortcuts && (s.failed || why == forConsolidation && len(s.claims) > 1) {
+		if !s.noShortcuts && (s.failed || why == forConsolidation && len(s.claims) > 1) {
 			break
 		}
 	}
 	return s
 }
 
-func (p *Planner) begin(why purpose, candidates []*Node) {
-	s := &p.sim
+func (s *simulation) begin(why purpose, candidates []*Node) {
 	for _, n := range s.touched {
 		n.requests, n.placed = cluster.Resources{}, n.placed[:0]
 	}
-	s.spare = append(s.spare, s.claims...)
+	for _, claim := range s.claims {
+		s.spare = append(s.spare, claim.target)
+	}
 	s.run++
-	s.purpose, s.failed, s.uninitialized, s.limited, p.tied = why, false, false, false, false
+	s.purpose, s.failed, s.uninitialized, s.limited, s.tied = why, false, false, false, false
 	s.touched, s.claims, s.placements, s.queue = s.touched[:0], s.claims[:0], s.placements[:0], s.queue[:0]
 
 	s.headroom, s.nodesLeft = s.headroom[:0], s.nodesLeft[:0]
-	for _, t := range p.pools {
+	for _, t := range s.pools {
 		s.headroom, s.nodesLeft = append(s.headroom, t.limits), append(s.nodesLeft, t.nodeLimit-t.active)
 		s.headroom[t.index].Sub(&t.used)
-		if p.fleet.Behavior.PlansPastNodeLimit {
+		if s.fleet.Behavior.PlansPastNodeLimit {
 			s.nodesLeft[t.index] = unlimited
 		}
 	}
-	waiting, queue := p.waiting, s.queue
+	waiting, queue := s.waiting, s.queue
 	enqueue := func(e queuedPod) {
-		if e.origin == unbound || !e.class.mayStay || p.mayMove(e) {
+		if e.origin == unbound || !e.class.mayStay || s.mayMove(e) {
 			queue = append(queue, e)
 		}
 	}
@@ -137,121 +135,120 @@ func (p *Planner) begin(why purpose, candidates []*Node) {
 				enqueue(waiting[0])
 				waiting = waiting[1:]
 			}
-			e.class = p.podClasses[e.workload] // the catalog may have changed since the listing
+			e.class = s.podClasses[e.workload] // the catalog may have changed since the listing
 			enqueue(e)
 		}
 	}
 	for _, e := range waiting {
 		enqueue(e)
 	}
-	if len(candidates) > 1 || p.noShortcuts {
+	if len(candidates) > 1 || s.noShortcuts {
 		slices.SortFunc(queue, placingOrder)
 	}
-	s.queue, s.pods = queue, len(queue)
+	s.queue = queue
 }
 
 // mayMove is false for a pod that will not leave its node for the time being,
 // and for which Karpenter therefore keeps no room.
-func (p *Planner) mayMove(e queuedPod) bool {
+func (s *simulation) mayMove(e queuedPod) bool {
 	if e.pod.Terminating && e.pod.Slot != nil {
 		return true
 	}
-	if e.class.protects(e.pod, p.c.Now()) {
+	if e.class.protects(e.pod, s.c.Now()) {
 		return false
 	}
-	return !e.class.evictable || !p.heldByPDBs(e.pod, func(b *cluster.PDB) bool { return b.Forbids })
+	return !e.class.evictable || !s.heldByPDBs(e.pod, func(b *cluster.PDB) bool { return b.Forbids })
 }
 
 // place tries a pod on the nodes, then on the claims so far, then on a new claim. If none takes it, place relaxes
 // it and tries again.
-func (p *Planner) place(e queuedPod) *target {
-	s := &p.sim
-	for v := p.strictest(e.class); v != nil; v = p.relaxed(v) {
+func (s *simulation) place(e queuedPod) *target {
+	for v := s.strictest(e.class); v != nil; v = s.relaxed(v) {
 		if v != e.class.strictest {
 			for _, g := range v.groups {
-				p.countsOf(g)
+				s.countsOf(g)
 			}
 		}
 		// Consolidation moves no running pod to a node whose consolidateAfter has yet to run out.
 		skipRecent := s.purpose == forConsolidation && e.origin == candidateNode && e.pod.Running
 		now := progress{s.run, len(s.placements)}
-		if v.failedAt == now && !p.noShortcuts && !v.zonal {
+		if v.failedAt == now && !s.noShortcuts && !v.zonal {
 			continue
 		}
-		if at := p.onNode(e.pod, v, skipRecent); at != nil {
+		if at := s.onNode(e.pod, v, skipRecent); at != nil {
 			return at
 		}
-		if at := p.onClaim(e.pod, v); at != nil {
+		if at := s.onClaim(e.pod, v); at != nil {
 			return at
 		}
 		if s.deferred {
 			return nil
 		}
-		if !skipRecent && !p.tied {
+		if !skipRecent && !s.tied {
 			v.failedAt = now
 		}
 	}
 	return nil
 }
 
-// nodesFitting lists the nodes that have room for one pod of the class and no taint that bars it.
-func (p *Planner) nodesFitting(k *podClass) []*Node {
-	if k.fitsOnVersion != p.version {
-		k.fitsOn, k.fitsOnVersion = k.fitsOn[:0], p.version
-		for _, n := range p.nodesWithRoom {
-			if k.Requests.Fits(&n.room) && k.OnTaints(n.taints).Tolerated {
-				k.fitsOn = append(k.fitsOn, n)
-			}
-		}
+func (s *simulation) onNode(pod *cluster.Pod, v *relaxedPod, skipRecent bool) *target {
+	k := v.podClass
+	list := s.nodesFitting(k)
+	if list.fullIn != s.run || s.noShortcuts {
+		list.full, list.fullIn = 0, s.run
 	}
-	return k.fitsOn
-}
-
-func (p *Planner) onNode(pod *cluster.Pod, v *relaxedPod, skipRecent bool) *target {
-	s, k := &p.sim, v.podClass
-	for _, n := range p.nodesFitting(k) {
+	for i := list.full; i < len(list.nodes); i++ {
+		n := list.nodes[i].node
 		t := n.base
 		if len(n.placed) > 0 {
 			sum := n.requests
 			sum.Add(&k.Requests)
 			if !sum.Fits(&n.room) {
+				if i == list.full {
+					list.full++
+				}
 				continue
 			}
 			t = n.reqs
 		}
-		if n.excludedIn == s.run || skipRecent && p.shunsAsRecent(n) || !v.tolerates(n.taints) ||
-			len(k.ports) > 0 && p.portTaken(&n.target, k) {
+		if n.excludedIn == s.run || skipRecent && s.shunsAsRecent(n) || !v.tolerates(n.taints) ||
+			len(k.ports) > 0 && s.portTaken(&n.target, k) {
 			continue
 		}
-		t = p.narrow(t, v)
+		t = s.narrow(t, v)
 		// A node is in one zone already, so no way to the volumes narrows it.
-		if t != nil && k.zonal && len(p.nearVolumes(t, pod, k)) == 0 {
+		if t != nil && k.zonal && len(s.nearVolumes(t, pod, k)) == 0 {
 			continue
 		}
 		if t != nil {
-			t = p.constrain(pod, v, &n.target, t)
+			t = s.constrain(pod, v, &n.target, t)
 		}
 		if t != nil {
 			if len(n.placed) == 0 {
 				s.touched = append(s.touched, n)
 			}
-			return p.put(k, &n.target, t)
+			return s.put(k, &n.target, t)
 		}
 	}
 	return nil
 }
 
-func (p *Planner) portTaken(at *target, k *podClass) bool {
+func (s *simulation) portTaken(at *target, k *podClass) bool {
 	return slices.ContainsFunc(at.placed, func(other placement) bool { return portsConflict(k.ports, other.class.ports) }) ||
 		at.node != nil && slices.ContainsFunc(at.node.Pods, func(other *cluster.Pod) bool {
-			return portsConflict(k.ports, p.podClasses[other.Workload.ID].ports)
+			return portsConflict(k.ports, s.podClasses[other.Workload.ID].ports)
 		})
 }
 
-func (p *Planner) put(k *podClass, at *target, t *labelRequirements) *target {
+func (s *simulation) put(k *podClass, at *target, t *labelRequirements) *target {
 	at.reqs = t
 	at.requests.Add(&k.Requests)
-	placed := placement{k, t, at.taints, len(p.sim.placements)}
-	at.placed, p.sim.placements = append(at.placed, placed), append(p.sim.placements, placed)
+	placed := placement{k, t, at.taints, len(s.placements)}
+	at.placed, s.placements = append(at.placed, placed), append(s.placements, placed)
+	for _, g := range k.countedBy {
+		if c := g.shared; c != nil && c.run == s.run && c.topologyGroup == g {
+			c.uncounted = append(c.uncounted, placed.order)
+		}
+	}
 	return at
 }

@@ -16,13 +16,14 @@ const unknown = -1
 // domainCounts is how many of a topologyGroup's pods each domain has, in one simulation.
 type domainCounts struct {
 	*topologyGroup
-	run    int   // the simulation that they are for
-	since  int   // the placements made before countsOf, which are not counted
-	upTo   int   // the placements counted so far, or -1 before the running pods are
-	counts []int // by domain
-	total  int
+	run       int   // the simulation that they are for
+	since     int   // the placements made before countsOf, which are not counted
+	begun     bool  // the running pods are counted
+	uncounted []int // the placements of its pods that count has yet to add
+	counts    []int // by domain
+	total     int
 
-	// base caches the counts of running pods for one version of the view.
+	// base caches the counts of running pods for one version of the index.
 	base        []int
 	baseTotal   int
 	baseVersion int
@@ -31,10 +32,20 @@ type domainCounts struct {
 	nodeOnly []int
 }
 
+// beginCounting is called once for each class in a simulation's queue, before any pod is placed.
+func (s *simulation) beginCounting(k *podClass) {
+	k.countedIn, k.moving = s.run, k.moving[:0]
+	for _, g := range s.strictest(k).groups {
+		s.countsOf(g)
+	}
+	for _, g := range k.ownInverseGroups {
+		s.countsOf(g)
+	}
+}
+
 // countsOf returns a group's counts in this simulation. As upstream, they include only the pods that are placed
 // after the first call. Call count before reading them.
-func (p *Planner) countsOf(g *topologyGroup) *domainCounts {
-	s := &p.sim
+func (s *simulation) countsOf(g *topologyGroup) *domainCounts {
 	if g.shared == nil {
 		s.byIdentity = cluster.Grown(s.byIdentity, g.identity)
 		if s.byIdentity[g.identity] == nil {
@@ -44,21 +55,24 @@ func (p *Planner) countsOf(g *topologyGroup) *domainCounts {
 	}
 	c := g.shared
 	if c.run != s.run {
-		c.topologyGroup, c.run, c.since, c.upTo = g, s.run, len(s.placements), -1
+		c.topologyGroup, c.run, c.since = g, s.run, len(s.placements)
+		c.begun, c.uncounted = false, c.uncounted[:0]
 	}
 	return c
 }
 
 // count brings the counts up to date with the pods that have been placed. It is done on demand because most
 // simulations end before most counts are read.
-func (p *Planner) count(c *domainCounts) {
-	if c.upTo < 0 {
-		c.upTo = c.since
-		p.countStaying(c)
+func (s *simulation) count(c *domainCounts) {
+	if !c.begun {
+		c.begun = true
+		s.countStaying(c)
 	}
-	for ; c.upTo < len(p.sim.placements); c.upTo++ {
-		placed := &p.sim.placements[c.upTo]
-		if !c.counted[placed.class.ID] || !c.filter.admits(placed.reqs, placed.taints) {
+	uncounted := c.uncounted
+	c.uncounted = c.uncounted[:0]
+	for _, i := range uncounted {
+		placed := &s.placements[i]
+		if !c.filter.admits(placed.reqs, placed.taints) {
 			continue
 		}
 		c.total++
@@ -75,66 +89,132 @@ func (p *Planner) count(c *domainCounts) {
 }
 
 // countStaying counts the running pods that this simulation does not move.
-func (p *Planner) countStaying(c *domainCounts) {
-	s, g := &p.sim, c.topologyGroup
-	if c.baseVersion != p.version || c.baseGroup != g {
-		p.countRunning(c)
+func (s *simulation) countStaying(c *domainCounts) {
+	g := c.topologyGroup
+	if c.baseVersion != s.version || c.baseGroup != g {
+		s.countRunning(c)
 	}
 	c.counts, c.total = append(c.counts[:0], c.base...), c.baseTotal
-	for _, e := range s.queue[:s.pods] {
-		// The pods that are being placed count where they go, not where they are.
-		pod := e.pod
-		if !g.tallied[e.workload] || !g.running.Counts(pod) {
-			continue
-		}
-		if n := p.byID[pod.Node.ID]; g.filter.admits(n.base, n.Taints) {
-			if g.key == nil {
-				c.total--
-			} else if only := n.base.domains(g.key).values; len(only) == 1 {
-				c.counts[only[0]]--
-			}
+	for _, id := range g.tallied {
+		if k := s.podClasses[id]; k.countedIn == s.run {
+			s.discount(c, k.moving)
 		}
 	}
 	for _, domain := range c.nodeOnly {
-		if c.counts[domain] == 0 && (g.rule == inverseAntiAffinity || !p.hasStayingNode(g, domain)) {
+		if c.counts[domain] == 0 && (g.rule == inverseAntiAffinity || !s.hasStayingNode(g, domain)) {
 			c.counts[domain] = unknown
 		}
 	}
 }
 
-func (p *Planner) countRunning(c *domainCounts) {
+// discount takes out pods that are being placed, since they count where they go and not where they are.
+func (s *simulation) discount(c *domainCounts, moving []*cluster.Pod) {
+	for _, pod := range moving {
+		if !c.running.Counts(pod) {
+			continue
+		}
+		n := s.byID[pod.Node.ID]
+		if !c.filter.admits(n.base, n.Taints) {
+			continue
+		}
+		if c.key == nil {
+			c.total--
+		} else if only := n.base.domains(c.key).values; len(only) == 1 {
+			c.counts[only[0]]--
+		}
+	}
+}
+
+func (s *simulation) countRunning(c *domainCounts) {
 	g := c.topologyGroup
-	c.base, c.baseTotal, c.baseVersion, c.baseGroup, c.nodeOnly = c.base[:0], g.running.Total, p.version, g, c.nodeOnly[:0]
+	c.base, c.baseTotal, c.baseVersion, c.baseGroup, c.nodeOnly = c.base[:0], g.running.Total, s.version, g, c.nodeOnly[:0]
 	if g.key == nil {
 		return
 	}
 	for _, domain := range g.offered {
 		c.base = addCount(c.base, domain, 0)
 	}
-	add := func(t *labelRequirements, taints *cluster.Taints, pods int) {
-		if only := t.domains(g.key).values; len(only) == 1 && g.filter.admits(t, taints) {
-			if countOf(c.base, only[0]) == unknown {
-				c.nodeOnly = append(c.nodeOnly, only[0])
-			}
-			c.base = addCount(c.base, only[0], pods)
+	add := func(domain, pods int) {
+		if countOf(c.base, domain) == unknown {
+			c.nodeOnly = append(c.nodeOnly, domain)
 		}
+		c.base = addCount(c.base, domain, pods)
 	}
 	if g.filter != nil && g.filter.tolerating != nil {
-		for _, n := range p.c.Joined {
-			add(p.reqsOfShape(n.Shape), n.Taints, g.running.OnNode(n))
+		for _, n := range s.c.Joined {
+			if domain, counts := g.domainOf(s.reqsOfShape(n.Shape), n.Taints); counts {
+				add(domain, g.running.OnNode(n))
+			}
 		}
 		return
 	}
-	for _, shape := range p.c.Shapes {
-		if shape.Nodes > 0 {
-			add(p.reqsOfShape(shape), nil, g.running.OnShape(shape))
+	for _, live := range s.shapesOf(g) {
+		pods := 0
+		for _, shape := range live.shapes {
+			pods += g.running.OnShape(shape)
 		}
+		add(live.domain, pods)
 	}
 }
 
-func (p *Planner) hasStayingNode(g *topologyGroup, domain int) bool {
-	return slices.ContainsFunc(p.nodes, func(n *Node) bool {
-		return n.Present() && !n.Leaving() && n.excludedIn != p.sim.run &&
+// domainOf returns the domain of a node with these labels and taints, if the group counts on it.
+func (g *topologyGroup) domainOf(t *labelRequirements, taints *cluster.Taints) (domain int, counts bool) {
+	only := t.domains(g.key).values
+	if len(only) != 1 || !g.filter.admits(t, taints) {
+		return 0, false
+	}
+	return only[0], true
+}
+
+// liveShapes is the shapes that have nodes and that pass one nodeFilter, by their domain of one key.
+type liveShapes struct {
+	version int // nodeIndex.shapesVersion
+	domains []domainShapes
+}
+
+type domainShapes struct {
+	domain int
+	shapes []*cluster.Shape
+}
+
+type filterAndKey struct {
+	filter int // -1 for none
+	key    *topologyKey
+}
+
+// shapesOf lists the shapes on which a group that ignores taints counts.
+func (ix *nodeIndex) shapesOf(g *topologyGroup) []domainShapes {
+	key := filterAndKey{-1, g.key}
+	if g.filter != nil {
+		key.filter = g.filter.id
+	}
+	live := ix.topology.liveShapes[key]
+	if live != nil && live.version == ix.shapesVersion && !ix.noShortcuts {
+		return live.domains
+	}
+	live = &liveShapes{version: ix.shapesVersion}
+	ix.topology.liveShapes[key] = live
+	for _, shape := range ix.c.Shapes {
+		if shape.Nodes == 0 {
+			continue
+		}
+		domain, counts := g.domainOf(ix.reqsOfShape(shape), nil)
+		if !counts {
+			continue
+		}
+		i := slices.IndexFunc(live.domains, func(d domainShapes) bool { return d.domain == domain })
+		if i < 0 {
+			i = len(live.domains)
+			live.domains = append(live.domains, domainShapes{domain: domain})
+		}
+		live.domains[i].shapes = append(live.domains[i].shapes, shape)
+	}
+	return live.domains
+}
+
+func (s *simulation) hasStayingNode(g *topologyGroup, domain int) bool {
+	return slices.ContainsFunc(s.nodes, func(n *Node) bool {
+		return n.Present() && !n.Leaving() && n.excludedIn != s.run &&
 			slices.Contains(n.base.domains(g.key).values, domain) && g.filter.admits(n.base, n.Taints)
 	})
 }
@@ -156,25 +236,25 @@ func addCount(counts []int, domain, pods int) []int {
 
 // constrain narrows requirements to the domains that the pod's topology rules allow, or returns nil if there are
 // none.
-func (p *Planner) constrain(pod *cluster.Pod, v *relaxedPod, at *target, t *labelRequirements) *labelRequirements {
+func (s *simulation) constrain(pod *cluster.Pod, v *relaxedPod, at *target, t *labelRequirements) *labelRequirements {
 	before := t // every rule chooses among the same domains, and then all must agree
 	for _, g := range v.groups {
 		if g.rule == inverseAntiAffinity && len(g.owner.Pods) == 0 {
 			continue
 		}
-		c := p.countsOf(g)
-		p.count(c)
+		c := s.countsOf(g)
+		s.count(c)
 		if c.key == nil {
 			if !c.allowsHost(v, at) {
 				return nil
 			}
 			continue
 		}
-		domains := p.domainsFor(attempt{pod, v, at}, c, before.requiredDomains(c.key))
+		domains := s.domainsFor(attempt{pod, v, at}, c, before.requiredDomains(c.key))
 		if len(domains) == 0 {
 			return nil
 		}
-		t = p.narrowToDomains(t, c.key, domains)
+		t = s.narrowToDomains(t, c.key, domains)
 		if t == nil {
 			return nil
 		}
@@ -189,11 +269,11 @@ func (c *domainCounts) allowsHost(v *relaxedPod, at *target) bool {
 		count = c.running.OnNode(n.Node)
 	}
 	for _, placed := range at.placed {
-		if placed.order >= c.since && c.counted[placed.class.ID] && c.filter.admits(placed.reqs, at.taints) {
+		if placed.order >= c.since && c.counted.has(placed.class.ID) && c.filter.admits(placed.reqs, at.taints) {
 			count++
 		}
 	}
-	switch self := c.counted[v.ID]; c.rule {
+	switch self := c.counted.has(v.ID); c.rule {
 	case spread: // the emptiest host is always a new one
 		return count < c.maxSkew || count == c.maxSkew && !self
 	case affinity:
@@ -210,9 +290,9 @@ type attempt struct {
 }
 
 // domainsFor returns the domains, among those of the node or claim, in which one rule lets the pod go.
-func (p *Planner) domainsFor(try attempt, c *domainCounts, node *domainSet) []int {
+func (s *simulation) domainsFor(try attempt, c *domainCounts, node *domainSet) []int {
 	v := try.v
-	wanted, found := v.strictDomains(c.key), p.sim.domains[:0]
+	wanted, found := v.strictDomains(c.key), s.domains[:0]
 	collect := func(test func(domain, count int) bool) []int {
 		from := len(found)
 		for domain, count := range c.counts {
@@ -220,7 +300,7 @@ func (p *Planner) domainsFor(try attempt, c *domainCounts, node *domainSet) []in
 				found = append(found, domain)
 			}
 		}
-		p.sim.domains = found
+		s.domains = found
 		return found[from:]
 	}
 	switch c.rule {
@@ -237,27 +317,28 @@ func (p *Planner) domainsFor(try attempt, c *domainCounts, node *domainSet) []in
 		if domains < c.minDomains {
 			lowest = 0
 		}
-		if skew := best - lowest; skew > c.maxSkew || skew == c.maxSkew && c.counted[v.ID] {
+		if skew := best - lowest; skew > c.maxSkew || skew == c.maxSkew && c.counted.has(v.ID) {
 			return nil
 		}
-		return p.oneOf(collect(func(domain, count int) bool { return count == best && node.allows(domain) }), try, c, 0)
+		return s.oneOf(collect(func(domain, count int) bool { return count == best && node.allows(domain) }), try, c, 0)
 	case affinity:
 		near := collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) && node.allows(domain) })
-		if len(near) > 0 || !c.counted[v.ID] ||
+		if len(near) > 0 || !c.counted.has(v.ID) ||
 			len(collect(func(domain, count int) bool { return count > 0 && wanted.allows(domain) })) > 0 {
 			return near
 		}
 		// The first of its group may go to one domain that suits the node, and one that may not.
-		suiting := p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) && node.allows(domain) }), try, c, 0)
-		return slices.Concat(suiting, p.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) }), try, c, 1))
+		suiting := s.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) && node.allows(domain) }), try, c, 0)
+		return slices.Concat(suiting, s.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) }), try, c, 1))
 	}
 	return collect(func(domain, count int) bool { return count == 0 && wanted.allows(domain) && node.allows(domain) })
 }
 
 // ties holds what decides the choices that the real Karpenter leaves to Go's map order.
 type ties struct {
-	try  int  // counts the repeats of a search, from 0
-	tied bool // the last simulation had a choice
+	round int  // Planner.Round, as of this search
+	try   int  // counts the repeats of a search, from 0
+	tied  bool // the last simulation had a choice
 	// hints give the requirements of the claim that a pod went to upstream.
 	hints map[*cluster.Pod]scheduling.Requirements
 	// accept, if set, says whether a plan is one that the search was for.
@@ -268,11 +349,11 @@ type ties struct {
 
 // oneOf picks one of several equally good domains. Like upstream it picks anew for each attempt, but the pick is a
 // function of the attempt and the round, so repeating a simulation gives the same result.
-func (p *Planner) oneOf(domains []int, try attempt, c *domainCounts, nth int) []int {
+func (s *simulation) oneOf(domains []int, try attempt, c *domainCounts, nth int) []int {
 	if len(domains) <= 1 {
 		return domains
 	}
-	p.tied = true
+	s.tied = true
 	pod, where := try.pod, 0
 	if len(try.at.placed) > 0 {
 		where = -1 - try.at.placed[0].order
@@ -284,12 +365,12 @@ func (p *Planner) oneOf(domains []int, try attempt, c *domainCounts, nth int) []
 	key := uint64(pod.UID)
 	// Identities are numbered as they are first needed, which depends on where earlier simulations stopped.
 	rule := slices.IndexFunc(try.v.groups, func(g *topologyGroup) bool { return g.identity == c.identity })
-	for _, part := range [...]int{rule, nth, try.v.relaxations, len(p.sim.placements), where} {
+	for _, part := range [...]int{rule, nth, try.v.relaxations, len(s.placements), where} {
 		key = key*1_000_003 + uint64(part)
 	}
-	stream := engine.Seed(key).Stream(p.Round<<20 + p.try)
+	stream := engine.Seed(key).Stream(s.round<<20 + s.try)
 	i := stream.IntN(len(domains))
-	if hint, ok := p.hints[pod]; ok && (p.try < 2 || stream.IntN(4) > 0) {
+	if hint, ok := s.hints[pod]; ok && (s.try < 2 || stream.IntN(4) > 0) {
 		for range domains {
 			if hint.Get(c.key.label).Has(c.key.values[domains[i]]) {
 				break

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -24,29 +25,83 @@ const (
 	inverseAntiAffinity
 )
 
+// topology makes a catalog's topologyGroups.
+type topology struct {
+	*catalog
+	namespaces    [][]*cluster.Workload // the workloads of each
+	identities    numbering
+	filterIDs     numbering
+	inverseGroups int
+	offered       map[poolAndKey][]int
+	liveShapes    map[filterAndKey]*liveShapes
+}
+
+type poolAndKey struct {
+	pool *Template
+	key  *topologyKey
+}
+
+func newTopology(cat *catalog) *topology {
+	return &topology{
+		catalog: cat, identities: numbering{}, filterIDs: numbering{},
+		namespaces: lo.PartitionBy(cat.c.Workloads, func(w *cluster.Workload) string { return w.Namespace }),
+		offered:    map[poolAndKey][]int{}, liveShapes: map[filterAndKey]*liveShapes{},
+	}
+}
+
+// workloadSet is some workloads' IDs, in order.
+type workloadSet []int
+
+func (s workloadSet) has(id int) bool {
+	_, found := slices.BinarySearch(s, id)
+	return found
+}
+
+// scope lists, by their indexes, the namespaces whose workloads pass a test that reads only the namespace.
+func (top *topology) scope(inScope func(*cluster.Workload) bool) (scope []int) {
+	for i, workloads := range top.namespaces {
+		if inScope(workloads[0]) {
+			scope = append(scope, i)
+		}
+	}
+	return scope
+}
+
+// selected finds the workloads in some namespaces that a selector matches. A nil one matches nothing.
+func (top *topology) selected(scope []int, selector *metav1.LabelSelector) (set workloadSet) {
+	parsed := lo.Must(metav1.LabelSelectorAsSelector(selector)) // selectors are validated on the way in
+	for _, i := range scope {
+		for _, w := range top.namespaces[i] {
+			if parsed.Matches(labels.Set(w.Admitted.Labels)) {
+				set = append(set, w.ID)
+			}
+		}
+	}
+	slices.Sort(set)
+	return set
+}
+
 // topologyGroup is one topology spread constraint, or one term of pod affinity or anti-affinity.
 type topologyGroup struct {
 	rule     rule
 	key      *topologyKey // nil for the hostname
 	identity int          // constraints that Karpenter takes for the same share their counts
-	// counted says, by workload ID, whose pods count when they are placed.
-	counted []bool
-	running *cluster.Tally
-	shared  *domainCounts
-	tallied []bool // by workload ID, whose pods are in running
+	counted  workloadSet  // whose pods count when they are placed
+	running  *cluster.Tally
+	tallied  workloadSet // whose pods are in running
+	shared   *domainCounts
 	// offered are the domains in which a pool could make a node.
 	offered []int
 
 	maxSkew, minDomains int
 	filter              *nodeFilter // the nodes that a spread counts on; nil for all
 
-	owner      *podClass // of an inverse group: the pods that have the term
-	constrains []bool    // by workload ID, the pods that an inverse group constrains
+	owner *podClass // of an inverse group: the pods that have the term
 }
 
 // nodeFilter is a spread constraint's node inclusion policies.
 type nodeFilter struct {
-	id           int
+	id           int // the same for equal alternatives
 	alternatives []scheduling.Requirements
 	tolerating   *relaxedPod // nil if taints are ignored
 }
@@ -67,52 +122,52 @@ func (f *nodeFilter) admits(t *labelRequirements, taints *cluster.Taints) bool {
 }
 
 // groupsOf lists the constraints on a pod: its own, and the anti-affinities of other pods to it.
-func (p *Planner) groupsOf(v *relaxedPod) (groups []*topologyGroup) {
+func (top *topology) groupsOf(v *relaxedPod) (groups []*topologyGroup) {
 	for _, c := range v.pod.Spec.TopologySpreadConstraints {
-		if c.WhenUnsatisfiable == corev1.DoNotSchedule || !p.fleet.IgnorePreferences {
-			groups = append(groups, p.spreadGroup(v, c))
+		if c.WhenUnsatisfiable == corev1.DoNotSchedule || !top.fleet.IgnorePreferences {
+			groups = append(groups, top.spreadGroup(v, c))
 		}
 	}
 	for _, a := range cluster.AffinitiesOf(v.pod) {
-		if a.Weight == 0 || !p.fleet.IgnorePreferences {
-			groups = append(groups, p.affinityGroup(v, a))
+		if a.Weight == 0 || !top.fleet.IgnorePreferences {
+			groups = append(groups, top.affinityGroup(v, a))
 		}
 	}
-	for _, g := range p.inverseGroups {
-		if g.constrains[v.ID] {
-			groups = append(groups, g)
-		}
-	}
+	groups = append(groups, v.keptAwayBy...)
 	return lo.UniqBy(groups, func(g *topologyGroup) int { return g.identity })
 }
 
-func (p *Planner) newGroup(r rule, key string, honorTaintsOf *relaxedPod,
-	selector *metav1.LabelSelector, inScope func(*cluster.Workload) bool) *topologyGroup {
-	g := &topologyGroup{rule: r, counted: make([]bool, len(p.c.Workloads)), tallied: make([]bool, len(p.c.Workloads))}
-	for _, w := range p.c.Workloads {
-		g.counted[w.ID] = inScope(w) && w.SelectedBy(selector)
-		// Without a selector, Karpenter counts every running pod and no new one.
-		g.tallied[w.ID] = g.counted[w.ID] || selector == nil && inScope(w)
+// newGroup makes a group that counts the pods that a selector matches in some namespaces.
+func (top *topology) newGroup(r rule, scope []int, selector *metav1.LabelSelector) *topologyGroup {
+	g := &topologyGroup{rule: r, counted: top.selected(scope, selector)}
+	g.tallied = g.counted
+	if selector == nil { // Karpenter then counts every running pod and no new one
+		g.tallied = top.selected(scope, &metav1.LabelSelector{})
 	}
-	g.running = p.c.Tally(false, func(w *cluster.Workload) bool { return g.tallied[w.ID] })
-	if key != corev1.LabelHostname {
-		g.key = p.topologyKey(key)
-		g.offered = p.offeredDomains(g.key, honorTaintsOf)
+	g.running = top.c.Tally(false, func(w *cluster.Workload) bool { return g.tallied.has(w.ID) })
+	for _, id := range g.counted {
+		top.podClasses[id].countedBy = append(top.podClasses[id].countedBy, g)
 	}
 	return g
 }
 
-func (p *Planner) identify(g *topologyGroup, description string) *topologyGroup {
-	if _, known := p.identities[description]; !known {
-		p.identities[description] = len(p.identities)
+// setKey gives a group its topology key, and the domains that pools offer. If honorTaintsOf is set, it leaves out
+// the pools whose taints that pod does not tolerate.
+func (top *topology) setKey(g *topologyGroup, key string, honorTaintsOf *relaxedPod) {
+	if key == corev1.LabelHostname {
+		return
 	}
-	g.identity = p.identities[description]
-	return g
+	g.key = top.topologyKey(key)
+	for _, t := range top.dynamic {
+		if len(t.models) > 0 && (honorTaintsOf == nil || honorTaintsOf.tolerates(t.taints)) {
+			g.offered = append(g.offered, top.offeredDomains(t, g.key)...)
+		}
+	}
+	g.offered = lo.Uniq(g.offered)
 }
 
-func (p *Planner) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstraint) *topologyGroup {
-	f := &nodeFilter{id: p.filters}
-	p.filters++
+func (top *topology) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstraint) *topologyGroup {
+	f := &nodeFilter{}
 	honorAffinity := c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
 	if c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor {
 		f.tolerating = v
@@ -135,9 +190,11 @@ func (p *Planner) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstraint) 
 			delete(keys, these)
 		}
 	}
-	g := p.newGroup(spread, c.TopologyKey, f.tolerating, c.LabelSelector, func(w *cluster.Workload) bool {
-		return w.Namespace == v.Namespace
-	})
+	texts := lo.Map(f.alternatives, func(r scheduling.Requirements, _ int) string { return textOf(r) })
+	f.id = top.filterIDs.of(fmt.Sprintf("%q", texts))
+	scope := top.scope(func(w *cluster.Workload) bool { return w.Namespace == v.Namespace })
+	g := top.newGroup(spread, scope, c.LabelSelector)
+	top.setKey(g, c.TopologyKey, f.tolerating)
 	g.maxSkew = int(c.MaxSkew)
 	if c.MinDomains != nil {
 		g.minDomains = int(*c.MinDomains)
@@ -147,61 +204,62 @@ func (p *Planner) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstraint) 
 	}
 	tolerations := lo.Map(v.pod.Spec.Tolerations, func(t corev1.Toleration, _ int) string { return t.String() })
 	slices.Sort(tolerations)
-	return p.identify(g, fmt.Sprint(spread, c.TopologyKey, v.Namespace, c.MaxSkew, c.LabelSelector.String(),
+	g.identity = top.identities.of(fmt.Sprint(spread, c.TopologyKey, v.Namespace, c.MaxSkew, c.LabelSelector.String(),
 		keys, honorAffinity, f.tolerating != nil, tolerations, v.softTolerant))
+	return g
 }
 
-func (p *Planner) affinityGroup(v *relaxedPod, a cluster.Affinity) *topologyGroup {
-	r, scope := lo.Ternary(a.Anti, antiAffinity, affinity), make([]bool, len(p.podClasses))
-	for _, w := range p.c.Workloads {
-		scope[w.ID] = p.c.InScope(a, w)
-	}
-	g := p.newGroup(r, a.TopologyKey, v, a.Selector(), func(w *cluster.Workload) bool { return scope[w.ID] })
-	return p.identify(g, fmt.Sprint(r, a.TopologyKey, scope, a.Selector().String()))
+func (top *topology) affinityGroup(v *relaxedPod, a cluster.Affinity) *topologyGroup {
+	scope := top.scope(func(w *cluster.Workload) bool { return top.c.InScope(a, w) })
+	g := top.newGroup(lo.Ternary(a.Anti, antiAffinity, affinity), scope, a.Selector())
+	top.setKey(g, a.TopologyKey, v)
+	g.identity = top.identities.of(fmt.Sprint(g.rule, a.TopologyKey, scope, a.Selector().String()))
+	return g
 }
 
-func (p *Planner) addInverseGroups(k *podClass) {
+// addInverseGroups makes a class's required anti-affinities known to the classes that they keep away.
+func (top *topology) addInverseGroups(k *podClass) {
 	for _, a := range k.Affinities {
 		if !a.Anti || a.Weight > 0 {
 			continue
 		}
-		none := func(*cluster.Workload) bool { return false }
-		g := p.newGroup(inverseAntiAffinity, a.TopologyKey, &relaxedPod{podClass: k}, nil, none)
+		g := &topologyGroup{rule: inverseAntiAffinity, owner: k, counted: workloadSet{k.ID}, tallied: workloadSet{k.ID}}
+		top.setKey(g, a.TopologyKey, &relaxedPod{podClass: k})
 		// A terminating pod no longer counts for its own rules, yet still keeps others away.
-		g.running = p.c.Tally(true, func(w *cluster.Workload) bool { return w == k.Workload })
-		g.owner, g.counted[k.ID], g.tallied[k.ID], g.constrains = k, true, true, make([]bool, len(p.c.Workloads))
-		for _, w := range p.c.Workloads {
-			g.constrains[w.ID] = p.c.Concerns(a, w)
+		g.running = top.c.Tally(true, func(w *cluster.Workload) bool { return w == k.Workload })
+		g.identity = top.identities.of(fmt.Sprint(inverseAntiAffinity, top.inverseGroups))
+		top.inverseGroups++
+		k.ownInverseGroups, k.countedBy = append(k.ownInverseGroups, g), append(k.countedBy, g)
+		scope := top.scope(func(w *cluster.Workload) bool { return top.c.InScope(a, w) })
+		for _, id := range top.selected(scope, a.Selector()) {
+			top.podClasses[id].keptAwayBy = append(top.podClasses[id].keptAwayBy, g)
 		}
-		p.identify(g, fmt.Sprint(inverseAntiAffinity, len(p.inverseGroups)))
-		p.inverseGroups, k.ownInverseGroups = append(p.inverseGroups, g), append(k.ownInverseGroups, g)
 	}
 }
 
-// offeredDomains lists the values that the pools could give a label. If honorTaintsOf is set, it leaves out the
-// pools whose taints that pod does not tolerate.
-func (p *Planner) offeredDomains(tk *topologyKey, honorTaintsOf *relaxedPod) (domains []int) {
-	for _, t := range p.dynamic {
-		if len(t.models) == 0 || honorTaintsOf != nil && !honorTaintsOf.tolerates(t.taints) {
-			continue
-		}
-		r := t.root.requirements.Get(tk.label)
-		values := map[string]bool{}
-		for _, m := range t.models {
-			for _, value := range p.valuesOf(m, tk.label) {
-				values[value] = r.Has(value)
-			}
-		}
-		if len(values) == 0 || r.Operator() == corev1.NodeSelectorOpIn {
-			for _, value := range r.Values() {
-				values[value] = true
-			}
-		}
-		for _, value := range slices.Sorted(maps.Keys(values)) {
-			if values[value] {
-				domains = append(domains, tk.domain(value))
-			}
+// offeredDomains lists the values that a pool could give a label.
+func (top *topology) offeredDomains(t *Template, tk *topologyKey) []int {
+	domains, known := top.offered[poolAndKey{t, tk}]
+	if known {
+		return domains
+	}
+	r := t.root.requirements.Get(tk.label)
+	values := map[string]bool{}
+	for _, m := range t.models {
+		for _, value := range top.valuesOf(m, tk.label) {
+			values[value] = r.Has(value)
 		}
 	}
+	if len(values) == 0 || r.Operator() == corev1.NodeSelectorOpIn {
+		for _, value := range r.Values() {
+			values[value] = true
+		}
+	}
+	for _, value := range slices.Sorted(maps.Keys(values)) {
+		if values[value] {
+			domains = append(domains, tk.domain(value))
+		}
+	}
+	top.offered[poolAndKey{t, tk}] = domains
 	return domains
 }

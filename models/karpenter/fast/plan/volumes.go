@@ -9,18 +9,17 @@ import (
 
 // allowedByVolumes returns the alternative zones of a workload's volumes, each as a relaxedPod with only
 // requirements.
-func (p *Planner) allowedByVolumes(w *cluster.Workload) (alternatives []*relaxedPod) {
+func (cat *catalog) allowedByVolumes(w *cluster.Workload) (alternatives []*relaxedPod) {
 	for _, term := range w.Volumes.Allowed {
 		requirements := scheduling.NewNodeSelectorRequirements(term.Requirements()...)
-		alternatives = append(alternatives, &relaxedPod{id: p.relaxedPods, requirements: requirements})
-		p.relaxedPods++
+		alternatives = append(alternatives, cat.requiring(requirements))
 	}
 	return alternatives
 }
 
 // nearVolumes lists, in the order that Karpenter tries them, the ways to narrow requirements to the zones of a
 // pod's volumes. Only the node is narrowed: the pod's topology spread still counts every zone.
-func (p *Planner) nearVolumes(t *labelRequirements, pod *cluster.Pod, k *podClass) (ways []*labelRequirements) {
+func (cat *catalog) nearVolumes(t *labelRequirements, pod *cluster.Pod, k *podClass) (ways []*labelRequirements) {
 	add := func(narrowed *labelRequirements) {
 		if narrowed != nil {
 			ways = append(ways, narrowed)
@@ -28,13 +27,13 @@ func (p *Planner) nearVolumes(t *labelRequirements, pod *cluster.Pod, k *podClas
 	}
 	switch {
 	case pod.Zone() != "":
-		zones := p.topologyKey(corev1.LabelTopologyZone)
-		add(p.narrowToDomains(t, zones, []int{zones.domain(pod.Zone())}))
+		zones := cat.topologyKey(corev1.LabelTopologyZone)
+		add(cat.narrowToDomains(t, zones, []int{zones.domain(pod.Zone())}))
 	case len(k.volumeZones) == 0:
 		add(t)
 	default:
 		for _, alternative := range k.volumeZones {
-			add(p.narrow(t, alternative))
+			add(cat.narrow(t, alternative))
 		}
 	}
 	return ways
