@@ -21,6 +21,14 @@ func SweepText(w io.Writer, sweep *result.Sweep) error {
 	return p.WriteText(w)
 }
 
+// ConfirmationText writes what the real controllers made of an answer that SweepText wrote before they ran.
+func ConfirmationText(w io.Writer, sweep *result.Sweep) error {
+	return narrative.Afterword(sweep).WriteText(w)
+}
+
+// WithdrawalText writes that the real controllers have refuted the recommendation above, and that another follows.
+func WithdrawalText(w io.Writer) error { return narrative.Withdrawal().WriteText(w) }
+
 // ShardText says what a shard holds, without figures.
 func ShardText(w io.Writer, shard *result.Sweep) error { return narrative.Shard(shard).WriteText(w) }
 

@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,8 +46,8 @@ func TestAnInterruptedConfirmationLeavesTheSweepWhole(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	options := SweepOptions{Budgets: []string{"1", "2"}, Intervals: []string{"0s"}, Seeds: 1}
-	options.OnProgress = func(_, total int) {
-		if total > len(options.Budgets) { // the confirmation has been planned
+	options.OnProgress = func(p result.Progress) {
+		if p.Confirming {
 			interrupt()
 		}
 	}
@@ -69,4 +70,69 @@ func TestATuningOutlivesItsConfirmation(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotNil(t, tuned.Recommendation)
 	assert.Contains(t, tuned.ConfirmationError, "broken")
+}
+
+func TestTheAnswerComesBeforeTheConfirmation(t *testing.T) {
+	t.Parallel()
+	scenario, err := scenarios.Load("five-minute-gap")
+	require.NoError(t, err)
+	options := SweepOptions{Budgets: []string{"1", "2"}, Intervals: []string{"0s"}, Seeds: 1, real: brokenEngine}
+	confirming, answers := false, 0
+	options.OnProgress = func(p result.Progress) { confirming = confirming || p.Confirming }
+	options.OnAnswer = func(answer *result.Sweep) {
+		answers++
+		assert.False(t, confirming)
+		assert.Len(t, answer.Cells[1].Runs, 1)
+		assert.Contains(t, answer.Unconfirmed, "still to come")
+	}
+	sweep, err := Sweep(t.Context(), scenario, options)
+	require.NoError(t, err)
+	assert.Equal(t, 1, answers)
+	assert.True(t, confirming)
+	assert.NotContains(t, sweep.Unconfirmed, "still to come")
+}
+
+func TestAConfirmationThatWasNotAskedForStopsAtItsLimit(t *testing.T) {
+	t.Parallel()
+	scenario, err := scenarios.Load("five-minute-gap")
+	require.NoError(t, err)
+	// Each run of this stand-in lists 10 objects a minute for 10 minutes.
+	reading := &world.Engine{Name: "karpenter"}
+	reading.Start = func(ctx context.Context, f *karpenter.Fleet, opts karpenter.Options) world.Controllers {
+		if !opts.ProvisionOnly {
+			for minute := range time.Duration(10) {
+				f.Cluster.Loop.At(minute*time.Minute, func() { opts.OnRead(10) })
+			}
+		}
+		return world.Fast.Start(ctx, f, opts)
+	}
+	sweep := func(engine *world.Engine, maxReads int64, verify *bool) *result.Sweep {
+		sweep, err := Sweep(t.Context(), scenario, SweepOptions{
+			Budgets: []string{"1"}, Intervals: []string{"15m"}, Seeds: 3, Verify: verify, real: engine, maxReads: maxReads,
+		})
+		require.NoError(t, err)
+		return sweep
+	}
+	for maxReads, seeds := range map[int64]int{100: 1, 250: 2, 1000: 3} {
+		assert.Len(t, sweep(reading, maxReads, nil).Verification.Karpenter.Runs, seeds)
+	}
+	assert.Len(t, sweep(reading, 1, new(true)).Verification.Karpenter.Runs, 3)
+
+	stopped := sweep(nil, 3000, nil)
+	assert.Nil(t, stopped.Verification)
+	assert.Regexp(t, `^Confirmed in part: [1-9]\d* of \d+ decisions`, stopped.Unconfirmed)
+	require.NotNil(t, stopped.PartialVerification)
+	assert.Less(t, stopped.PartialVerification.Seconds, stopped.PartialVerification.OfSeconds)
+	assert.Equal(t, stopped, sweep(nil, 3000, nil), "it stops at the same point each time")
+}
+
+func TestALoneRunReportsItsAdvance(t *testing.T) {
+	scenario, err := scenarios.Load("five-minute-gap")
+	require.NoError(t, err)
+	var shares []float64
+	_, err = Run(t.Context(), scenario, Options{OnProgress: func(p result.Progress) { shares = append(shares, p.Share) }})
+	require.NoError(t, err)
+	require.Greater(t, len(shares), 2)
+	assert.IsIncreasing(t, shares)
+	assert.InDelta(t, 0.85, shares[len(shares)-1], 0.15)
 }

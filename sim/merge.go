@@ -22,7 +22,8 @@ type MergeOptions struct {
 	// on the real controllers. If it is nil, the result says that there was none.
 	Scenario   *scenarios.Scenario
 	Workers    int // runs at once; 0 for one on each core
-	OnProgress func(done, total int)
+	OnProgress func(result.Progress)
+	OnAnswer   func(*result.Sweep) // as in SweepOptions
 
 	real *world.Engine // as in SweepOptions
 }
@@ -37,7 +38,7 @@ func Merge(ctx context.Context, shards []*result.Saved, opts MergeOptions) (*res
 	}
 	first := slices.MinFunc(shards, func(a, b *result.Saved) int { return cmp.Compare(a.Shard.Index, b.Shard.Index) })
 	b, err := batch.OfShard(first.Sweep, opts.Scenario,
-		batch.Options{Workers: opts.Workers, OnProgress: opts.OnProgress, Real: opts.real})
+		batch.Options{Workers: opts.Workers, OnProgress: opts.OnProgress, OnAnswer: opts.OnAnswer, Real: opts.real})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOtherInput, err)
 	}

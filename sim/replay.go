@@ -13,8 +13,11 @@ import (
 
 // Replay runs one seed of a sweep's cell again, with its Timeline, which sweeps
 // do not keep. The scenario is the one that was swept. Only the fast engine is
-// sure to repeat itself.
-func Replay(ctx context.Context, scenario *scenarios.Scenario, sweep *result.Sweep, of result.Cell, seed int64) (*result.Run, error) {
+// sure to repeat itself. onProgress may be nil.
+func Replay(
+	ctx context.Context, scenario *scenarios.Scenario, sweep *result.Sweep, of result.Cell, seed int64,
+	onProgress func(result.Progress),
+) (*result.Run, error) {
 	settings, err := settingsOf(sweep, of)
 	if err != nil {
 		return nil, err
@@ -29,6 +32,7 @@ func Replay(ctx context.Context, scenario *scenarios.Scenario, sweep *result.Swe
 	}
 	job := batch.Job{
 		Trial: world.Trial{Scenario: scenario.Spec(), Engine: engine, Seed: seed, Settings: settings}, Timeline: true,
+		OnAdvance: asOneRun(onProgress),
 	}
 	return job.Run(ctx)
 }

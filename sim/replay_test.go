@@ -20,7 +20,7 @@ func TestReplayRepeatsARunAndItsTimelineAgreesWithItsMeasures(t *testing.T) {
 	sweep, err := sim.Sweep(t.Context(), scenario, sim.SweepOptions{Budgets: []string{"1", "25%"}, Intervals: []string{"5m"}, Seeds: 2, Verify: new(false)})
 	require.NoError(t, err)
 	want := sweep.Cells[1].Runs[1]
-	run, err := sim.Replay(t.Context(), scenario, sweep, sweep.Cells[1], want.Seed)
+	run, err := sim.Replay(t.Context(), scenario, sweep, sweep.Cells[1], want.Seed, nil)
 	require.NoError(t, err)
 	require.Equal(t, want.Summary, run.Summary)
 

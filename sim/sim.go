@@ -32,6 +32,8 @@ type Options struct {
 	Seed     *int64             // nil for the scenario's
 	OnEvent  func(result.Event) // called with each line of the event log
 	Timeline bool               // fill the result's Timeline
+	// OnProgress is called now and then as the run advances.
+	OnProgress func(result.Progress)
 }
 
 // Run simulates a scenario on one seed. A rollout that never finishes is a result,
@@ -43,7 +45,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 		return nil, err
 	}
 	trial := world.Trial{Scenario: s, Engine: engine, Seed: *cmp.Or(opts.Seed, &s.Seed)}
-	job := batch.Job{Trial: trial, OnEvent: opts.OnEvent, Timeline: opts.Timeline}
+	job := batch.Job{Trial: trial, OnEvent: opts.OnEvent, Timeline: opts.Timeline, OnAdvance: asOneRun(opts.OnProgress)}
 	run, err := job.Run(ctx)
 	if err != nil {
 		return nil, err
@@ -51,6 +53,14 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 	cell := batch.Cell{Scenario: s}
 	run.Checks = cell.Result([]result.Run{*run}).Checks
 	return run, nil
+}
+
+// asOneRun reports the advance of a lone run as progress. It keeps nil.
+func asOneRun(onProgress func(result.Progress)) func(share float64) {
+	if onProgress == nil {
+		return nil
+	}
+	return func(share float64) { onProgress(result.Progress{Total: 1, Share: share}) }
 }
 
 // Validate reports the bad input that only building the scenario's starting
@@ -112,7 +122,7 @@ type VerifyOptions struct {
 	Seed       *int64 // the first seed; nil for the scenario's
 	Seeds      int    // 0 for 3
 	Workers    int    // runs at once; 0 for one on each core
-	OnProgress func(done, total int)
+	OnProgress func(result.Progress)
 }
 
 // Verify runs a scenario on both engines. While the real controllers drive, each

@@ -25,10 +25,13 @@ type SweepOptions struct {
 	Budgets, Intervals []string
 	Workers            int // runs at once; 0 for one on each core
 	// Verify says whether a sweep on the fast engine confirms its fastest cell on
-	// the real controllers. If nil it does so where that is quick.
+	// the real controllers. If nil it does so for small clusters, as far as a bounded amount of work goes.
 	Verify *bool
-	// OnProgress is called before the first run and after each, never concurrently.
-	OnProgress func(done, total int)
+	// OnProgress is called before the first run and as the runs advance, never concurrently.
+	OnProgress func(result.Progress)
+	// OnAnswer is called with the result as it stands before a confirmation begins, and must not keep or change it.
+	// A tuning calls it again if the real controllers refute one winner and another is to be confirmed.
+	OnAnswer func(*result.Sweep)
 	// OnEvent is called with each line of each run's event log. Different runs call it concurrently.
 	OnEvent func(cell int, seed int64, e result.Event)
 
@@ -37,13 +40,14 @@ type SweepOptions struct {
 	// Checkpoint, if set, lets Sweep carry on where the same sweep was stopped.
 	Checkpoint Checkpoint
 
-	real *world.Engine // a test's stand-in for the real controllers
+	real     *world.Engine // a test's stand-in for the real controllers
+	maxReads int64         // and for their share of the work
 }
 
 func (o SweepOptions) batch() batch.Options {
 	return batch.Options{
 		EngineName: o.Engine, Seed: o.Seed, Seeds: o.Seeds, Workers: o.Workers, Verify: o.Verify,
-		OnProgress: o.OnProgress, OnEvent: o.OnEvent, Real: o.real,
+		OnProgress: o.OnProgress, OnAnswer: o.OnAnswer, OnEvent: o.OnEvent, Real: o.real, MaxReads: o.maxReads,
 	}
 }
 

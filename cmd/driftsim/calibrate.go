@@ -91,7 +91,7 @@ func (a *app) calibrate(cmd *cobra.Command, inputs []string, f calibrateFlags) (
 		return err
 	}
 	if scenario != nil {
-		f.OnProgress = a.progress.update
+		f.OnProgress = a.progress.start()
 		warnings, err := fitted.Check(cmd.Context(), scenario, f.SweepOptions)
 		a.progress.clear()
 		if err != nil {

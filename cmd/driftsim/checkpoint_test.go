@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // abandon leaves a folder as a sweep does that is killed after three of its six runs, and returns their files.
@@ -24,8 +25,8 @@ func abandon(t *testing.T, out string) []string {
 	defer cancel()
 	_, err = sim.Sweep(ctx, scenario, sim.SweepOptions{
 		Budgets: []string{"1", "2"}, Seeds: 3, Workers: 1, Checkpoint: (&app{stderr: io.Discard}).newCheckpoint(out),
-		OnProgress: func(done, _ int) {
-			if done == 3 {
+		OnProgress: func(p result.Progress) {
+			if p.Done == 3 {
 				cancel()
 			}
 		},

@@ -117,9 +117,11 @@ func (a *app) withInput(args, settings []string) []string {
 // tell writes to stderr, where a failure has nowhere left to be reported.
 // Messages quote users' files, so they are made safe for a terminal.
 func (a *app) tell(message string) {
-	for line := range strings.Lines(strings.ReplaceAll(message, "\t", "  ")) {
-		_, _ = fmt.Fprintln(a.stderr, report.Printable(strings.TrimSuffix(line, "\n")))
-	}
+	a.progress.makeWay(func() {
+		for line := range strings.Lines(strings.ReplaceAll(message, "\t", "  ")) {
+			_, _ = fmt.Fprintln(a.stderr, report.Printable(strings.TrimSuffix(line, "\n")))
+		}
+	})
 }
 
 func (a *app) warn(warnings []string) {

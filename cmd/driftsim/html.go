@@ -27,7 +27,8 @@ func (a *app) sweepReport(ctx context.Context, scenario *scenarios.Scenario, swe
 	return output{filepath.Join(folder, reportName), func(w io.Writer) (err error) {
 		var shown *result.Run
 		if cell, seed, found := report.ChosenRun(sweep); found && scenario != nil && ctx.Err() == nil {
-			shown, err = sim.Replay(ctx, scenario, sweep, cell, seed)
+			shown, err = sim.Replay(ctx, scenario, sweep, cell, seed, a.progress.start())
+			a.progress.clear()
 		}
 		if err != nil && ctx.Err() == nil {
 			return err

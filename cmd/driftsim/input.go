@@ -71,6 +71,9 @@ func (a *app) readOver(cluster *dump.Cluster, inputs []string) (*scenarios.Scena
 		return nil, err
 	}
 	a.usedVars = scenario.Vars()
+	if len(a.settings) == 0 {
+		return scenario, nil
+	}
 	return scenario.With(a.settings...)
 }
 

@@ -18,9 +18,8 @@ import (
 )
 
 func main() {
-	// Karpenter's controllers allocate heavily and keep little.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		paceCollector()
 	}
 	// client-go and controller-runtime would log, in their own formats, failures that driftsim reports.
 	klog.SetLogger(logr.Discard())
@@ -36,7 +35,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	progress *progress
+	progress progress
+	answered *earlyAnswer // nil unless an answer was printed ahead of its confirmation
 
 	args      []string // the whole command line
 	inputs    []string
@@ -52,7 +52,9 @@ type app struct {
 
 // run is the whole program. It returns the exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr), args: args, warned: map[string]bool{}}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, args: args, warned: map[string]bool{}}
+	a.progress.showOn(stderr)
+	defer a.progress.clear()
 	defer func() {
 		if cause := recover(); cause != nil {
 			status = a.fault(fmt.Sprint(cause), string(debug.Stack()), a.quotableArgs())

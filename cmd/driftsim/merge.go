@@ -68,7 +68,7 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 	recorded := shards[0].Shard
 	a.settings, a.compared = recorded.Settings, sim.Engines()[1:]
 	a.namespace = cmp.Or(a.namespace, recorded.Namespace)
-	f.OnProgress = a.progress.update
+	f.OnProgress, f.OnAnswer = a.progress.update, a.answerFirst(f.format)
 	f.Scenario, err = a.sweptInput(ctx, f.inputs, recorded.Inputs)
 	if err != nil {
 		return err

@@ -4,67 +4,142 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
+	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/driftsim/driftsim/sim/result"
 )
 
-// progress is a bar on a terminal, and nothing in a log.
+const (
+	// quietTime is how long work may take before its progress is shown.
+	quietTime  = 2 * time.Second
+	redrawTime = 250 * time.Millisecond
+	// A log gets its lines ever more rarely, as the work goes on, within these gaps.
+	leastLogGap, mostLogGap = 10 * time.Second, 5 * time.Minute
+)
+
+// progress tells on standard error how far long work has come: in one line that a terminal
+// redraws, or in a few plain lines of a log. The zero value tells nothing.
 type progress struct {
-	terminal      io.Writer
-	bar           *progressbar.ProgressBar
-	before, total int // runs that earlier bars counted, and those with this bar's
-	width         int // of the line that reading has drawn
+	out      io.Writer
+	terminal bool
+
+	mu      sync.Mutex
+	timer   *time.Timer // nil while no work is followed
+	state   result.Progress
+	began   time.Time // when the count of state began
+	head    float64   // the share that was done by then, as in a sweep that resumes
+	nextLog time.Time
+	width   int // of the line on the terminal
 }
 
-func newProgress(stderr io.Writer) *progress {
-	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return &progress{terminal: file}
+// showOn turns progress on, if standard error is a terminal, a pipe or a file.
+func (p *progress) showOn(stderr io.Writer) {
+	p.out = nil
+	if file, ok := stderr.(*os.File); ok {
+		p.out, p.terminal = file, term.IsTerminal(int(file.Fd()))
 	}
-	return &progress{}
 }
 
-func (p *progress) update(done, total int) {
-	if p.terminal == nil {
+// start follows some work until clear is called. It returns the work's OnProgress.
+func (p *progress) start() func(result.Progress) {
+	p.update(result.Progress{})
+	return p.update
+}
+
+func (p *progress) update(state result.Progress) {
+	if p.out == nil {
 		return
 	}
-	// The total grows when a sweep's confirmation starts. Its runs are far slower
-	// than those before, so they get a bar, and an estimate, of their own.
-	if total != p.total {
-		description := "Runs"
-		if p.bar != nil {
-			description = "Confirming on the real controllers"
-		}
-		p.clear()
-		p.before, p.total = p.total, total
-		p.bar = progressbar.NewOptions(total-p.before,
-			progressbar.OptionSetWriter(p.terminal),
-			progressbar.OptionSetDescription(description),
-			progressbar.OptionSetWidth(20),
-			progressbar.OptionShowCount(),
-			progressbar.OptionSetPredictTime(true),
-			progressbar.OptionSetRenderBlankState(true),
-			progressbar.OptionClearOnFinish())
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timer == nil || state.Confirming != p.state.Confirming {
+		p.began, p.head, p.nextLog = time.Now(), 0, time.Time{}
 	}
-	_ = p.bar.Set(done - p.before) // a bar that cannot be drawn is no reason to lose a sweep
+	if p.state.Total == 0 && state.Done > 0 {
+		p.head = state.Share
+	}
+	if p.timer == nil {
+		p.timer = time.AfterFunc(quietTime, p.tick)
+	}
+	p.state = state
 }
 
-// reading draws a count and no bar, since a list does not always say how long it is.
+func (p *progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timer != nil {
+		p.show(time.Now())
+		p.timer.Reset(redrawTime)
+	}
+}
+
+func (p *progress) show(now time.Time) {
+	elapsed := now.Sub(p.began)
+	switch {
+	case p.terminal:
+		p.draw(p.describe(elapsed))
+	case !now.Before(p.nextLog):
+		_, _ = fmt.Fprintln(p.out, p.describe(elapsed)) // progress that cannot be shown is no reason to stop
+		p.nextLog = now.Add(min(max(elapsed, leastLogGap), mostLogGap))
+	}
+}
+
+func (p *progress) describe(elapsed time.Duration) string {
+	s := p.state
+	line := "Simulating"
+	if s.Confirming {
+		line = "Running the real controllers"
+	}
+	line += fmt.Sprintf(": %d%%", int(100*s.Share))
+	if s.Total > 1 {
+		line += fmt.Sprintf(", %d of %d runs", s.Done, s.Total)
+	}
+	if s.Share <= p.head {
+		return fmt.Sprintf("%s after %v, time left not yet known", line, elapsed.Round(time.Second))
+	}
+	left := time.Duration(float64(elapsed) * (1 - s.Share) / (s.Share - p.head))
+	return fmt.Sprintf("%s, about %v left", line, max(left.Round(time.Second), time.Second))
+}
+
+// reading draws a count and no estimate, since a list does not always say how long it is.
 func (p *progress) reading(resource string, objects int) {
-	if p.terminal == nil {
-		return
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.out != nil && p.terminal {
+		p.draw(fmt.Sprintf("Reading the cluster: %d objects, now %s", objects, resource))
 	}
-	line := fmt.Sprintf("Reading the cluster: %d objects, now %s", objects, resource)
-	p.width = max(p.width, len(line))
-	_, _ = fmt.Fprintf(p.terminal, "\r%-*s", p.width, line)
 }
 
+func (p *progress) draw(line string) {
+	p.width = max(p.width, len(line))
+	_, _ = fmt.Fprintf(p.out, "\r%-*s", p.width, line)
+}
+
+// makeWay erases the line while something else is written.
+func (p *progress) makeWay(write func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	write()
+}
+
+// clear erases the line, and shows no more until there is new work.
 func (p *progress) clear() {
-	if p.width > 0 {
-		_, _ = fmt.Fprintf(p.terminal, "\r%*s\r", p.width, "")
-		p.width = 0
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timer != nil {
+		p.timer.Stop()
 	}
-	if p.bar != nil {
-		_ = p.bar.Clear()
+	p.timer, p.state = nil, result.Progress{}
+	p.erase()
+}
+
+func (p *progress) erase() {
+	if p.width > 0 {
+		_, _ = fmt.Fprintf(p.out, "\r%*s\r", p.width, "")
+		p.width = 0
 	}
 }

@@ -1,45 +1,45 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/sim/result"
 )
 
-func TestAConfirmationGetsABarOfItsOwn(t *testing.T) {
+func TestATerminalGetsOneLineWithTheTimeLeft(t *testing.T) {
 	var terminal strings.Builder
-	bar := &progress{terminal: &terminal}
-	for _, step := range [][2]int{{0, 2}, {1, 2}, {2, 2}, {2, 5}, {3, 5}} {
-		bar.update(step[0], step[1])
+	p := &progress{out: &terminal, terminal: true, state: result.Progress{Done: 1, Total: 4, Share: 0.25}}
+	p.show(p.began.Add(10 * time.Second))
+	p.clear()
+	// With no escape sequence to turn off, NO_COLOR is always met.
+	assert.Regexp(t, `^\rSimulating: 25%, 1 of 4 runs, about 30s left\r +\r$`, terminal.String())
+}
+
+func TestALogGetsAFewPlainLines(t *testing.T) {
+	var log strings.Builder
+	p := &progress{out: &log, state: result.Progress{Confirming: true, Total: 1, Share: 0.5}}
+	for elapsed := quietTime; elapsed < 10*time.Minute; elapsed += redrawTime {
+		p.show(p.began.Add(elapsed))
 	}
-	assert.Regexp(t, `Runs[^\r]*\(1/2\).*Confirming[^\r]*\(0/3\).*Confirming[^\r]*\(1/3\)`, terminal.String())
+	assert.Regexp(t, `^(Running the real controllers: 50%, about \w+ left\n){7}$`, log.String())
 }
 
-// With no escape sequence to turn off, NO_COLOR is always met.
-func TestTheBarHasNoColour(t *testing.T) {
-	var terminal strings.Builder
-	bar := &progress{terminal: &terminal}
-	bar.update(1, 2)
-	bar.clear()
-	assert.Contains(t, terminal.String(), "(1/2)")
-	assert.NotContains(t, terminal.String(), "\x1b")
-}
-
-func TestALogGetsNoBar(t *testing.T) {
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	require.NoError(t, err)
-	defer log.Close()
-	newProgress(log).update(1, 2)
-	assert.Empty(t, read(t, log.Name()))
+func TestResumedRunsDoNotShortenTheTimeLeft(t *testing.T) {
+	p := &progress{out: &strings.Builder{}}
+	update := p.start()
+	update(result.Progress{Done: 2, Total: 4, Share: 0.5})
+	update(result.Progress{Done: 3, Total: 4, Share: 0.75})
+	defer p.clear()
+	assert.Contains(t, p.describe(time.Minute), "about 1m0s left")
 }
 
 func TestReadingAClusterDrawsOneLineAndClearsIt(t *testing.T) {
 	var terminal strings.Builder
-	line := &progress{terminal: &terminal}
+	line := &progress{out: &terminal, terminal: true}
 	line.reading("nodeclaims", 8)
 	line.reading("pods", 508)
 	line.clear()

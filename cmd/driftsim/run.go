@@ -62,7 +62,7 @@ func (a *app) run(cmd *cobra.Command, inputs []string, f runFlags) error {
 	if f.Seeds == 0 {
 		return a.runOnce(ctx, scenario, f)
 	}
-	f.OnProgress = a.progress.update
+	f.OnProgress = a.progress.start()
 	repeats, err := sim.Repeat(ctx, scenario, f.SweepOptions)
 	a.progress.clear()
 	if err != nil {
@@ -86,7 +86,9 @@ func (a *app) runOnce(ctx context.Context, scenario *scenarios.Scenario, f runFl
 		options.OnEvent = func(e result.Event) { events = append(events, e) }
 		files = append(files, output{f.events, func(w io.Writer) error { return report.EventsCSV(w, events) }})
 	}
+	options.OnProgress = a.progress.start()
 	run, err := sim.Run(ctx, scenario, options)
+	a.progress.clear()
 	if err != nil {
 		return err
 	}

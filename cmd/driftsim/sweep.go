@@ -31,7 +31,8 @@ func (f *sweepFlags) addFlags(cmd *cobra.Command, seedsHelp, confirmed string) {
 	addEngineFlag(cmd, &f.Engine)
 	addWorkersFlag(cmd, &f.Workers)
 	f.destination.addFlags(cmd, sweepOutputs)
-	help := "confirm " + confirmed + " on the real controllers at any size; --verify=false never does (default: if small and short)"
+	help := "confirm " + confirmed + " on the real controllers in full, at any size; " +
+		"--verify=false never does (default: if small and short, within a limit of work)"
 	cmd.Flags().BoolFunc("verify", help, func(text string) error {
 		verify, err := strconv.ParseBool(text)
 		f.Verify = &verify
@@ -51,7 +52,8 @@ intervals. Ctrl-C stops early and keeps the finished runs; with --out, the same 
 carries on from them, even after a kill.
 
 On the fast engine, one setting is then confirmed on Karpenter's real controllers if its
-runs are small and short. A disagreement is a warning, not a failure.
+runs are small and short, as far as a limit of work allows. Text gives the answer first.
+A disagreement is a warning, not a failure.
 
 ` + inputHelp,
 		Example: `  driftsim sweep java-slow-start --out out/
@@ -125,6 +127,7 @@ func (a *app) sweep(ctx context.Context, inputs []string, f sweepFlags) error {
 		if f.format == "json" {
 			defer func(stderr io.Writer) { a.stderr = stderr }(a.stderr)
 			a.stderr = io.Discard
+			a.progress.showOn(a.stderr)
 		}
 	}
 	scenario, err := a.prepareSweep(ctx, inputs, f)
@@ -142,7 +145,7 @@ func (a *app) sweep(ctx context.Context, inputs []string, f sweepFlags) error {
 }
 
 func (a *app) runSweep(ctx context.Context, scenario *scenarios.Scenario, f sweepFlags) error {
-	f.OnProgress = a.progress.update
+	f.OnProgress, f.OnAnswer = a.progress.start(), a.answerFirst(f.format)
 	sweep, err := sim.Sweep(ctx, scenario, f.SweepOptions)
 	a.progress.clear()
 	if err != nil {
@@ -175,7 +178,7 @@ func (a *app) sweepFiles(ctx context.Context, scenario *scenarios.Scenario, swee
 
 func (a *app) finishSweep(sweep *result.Sweep, format string, files []output) error {
 	a.warn(sweep.Warnings)
-	if err := a.publish(files, sweepFormats.writer(format, sweep)); err != nil {
+	if err := a.publish(files, a.sweepWriter(format, sweep)); err != nil {
 		return err
 	}
 	a.warnOfDisagreement(sweep.Verification)

@@ -100,7 +100,7 @@ func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options s
 		return err
 	}
 	options.SweepOptions = f.SweepOptions
-	options.OnProgress = a.progress.update
+	options.OnProgress, options.OnAnswer = a.progress.start(), a.answerFirst(f.format)
 	tuned, err := sim.Tune(ctx, scenario, options)
 	a.progress.clear()
 	if err != nil {
@@ -116,7 +116,7 @@ func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options s
 
 func (a *app) finishTune(tuned *result.Sweep, format string, files []output) error {
 	a.warn(tuned.Warnings)
-	err := a.publish(files, sweepFormats.writer(format, tuned))
+	err := a.publish(files, a.sweepWriter(format, tuned))
 	if v := tuned.Verification; v != nil && !v.Agree {
 		args := []string{"verify", "--seed", fmt.Sprint(v.Fast.Runs[0].Seed)}
 		a.tell("warning: the real controllers did not confirm the rollout time. To see both engines side by side:")

@@ -54,7 +54,7 @@ func (a *app) verify(ctx context.Context, inputs []string, options sim.VerifyOpt
 		return err
 	}
 	a.tell(slowNotice)
-	options.OnProgress = a.progress.update
+	options.OnProgress = a.progress.start()
 	v, err := sim.Verify(ctx, scenario, options)
 	a.progress.clear()
 	if err != nil {

@@ -82,4 +82,7 @@ type Options struct {
 	Horizon time.Duration
 	// Observer, if set, is shown the real controllers' decisions.
 	Observer DecisionObserver
+	// OnRead, if set, is told how many objects or instance types the real controllers have just listed, which
+	// measures their work without a clock. They may call it concurrently.
+	OnRead func(objects int)
 }

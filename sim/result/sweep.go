@@ -26,6 +26,8 @@ type Sweep struct {
 	ConfirmationError string `json:"confirmationError,omitempty"`
 	// Verification, if made, is of one cell on its first seeds.
 	Verification *Verification `json:"verification,omitempty"`
+	// PartialVerification stands in its place if the real controllers were stopped early. Unconfirmed tells of it.
+	PartialVerification *PartialVerification `json:"partialVerification,omitempty"`
 	// Recommendation is a tuning's answer. It is absent from a plain sweep, and if nothing meets the goal.
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	// Tuning is absent from a plain sweep. With it, the axes may include "pdb" and

@@ -42,3 +42,16 @@ type Difference struct {
 	Karpenter string  `json:"karpenter"`
 	Fast      string  `json:"fast"`
 }
+
+// PartialVerification is a confirmation that used up its share of the work within its first seed.
+// It compares decisions only, since there is no whole run to compare.
+type PartialVerification struct {
+	Settings map[string]string `json:"settings"`
+	Seed     int64             `json:"seed"`
+	// Seconds is how far the real controllers came, in a run that lasts OfSeconds on the fast engine.
+	Seconds         float64     `json:"seconds"`
+	OfSeconds       float64     `json:"ofSeconds"`
+	Questions       []Question  `json:"questions"`
+	Differences     int         `json:"differences"`
+	FirstDifference *Difference `json:"firstDifference"`
+}

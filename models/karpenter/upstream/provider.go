@@ -121,6 +121,9 @@ func (p *provider) IsDrifted(_ context.Context, claim *karpv1.NodeClaim) (cloudp
 // Karpenter would drop them too, but anew in every scheduling simulation.
 func (p *provider) GetInstanceTypes(_ context.Context, object *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
 	if types, ok := p.types[object.Name]; ok {
+		if p.h.OnRead != nil {
+			p.h.OnRead(len(types))
+		}
 		return types, nil
 	}
 	pool := p.h.fleet.Pool(object.Name)

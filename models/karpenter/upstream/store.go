@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -142,6 +143,9 @@ func (s *store) Get(_ context.Context, key client.ObjectKey, into client.Object,
 }
 
 func (s *store) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	if s.h.OnRead != nil {
+		defer func() { s.h.OnRead(1 + meta.LenList(into)) }()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	opts := (&client.ListOptions{}).ApplyOptions(options)

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/report/internal/digest"
+	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -135,7 +136,40 @@ func verified(sweep *result.Sweep) string {
 }
 
 func disputed(sweep *result.Sweep) bool {
-	return sweep.Verification != nil && !sweep.Verification.Agree
+	return sweep.Verification != nil && !sweep.Verification.Agree ||
+		sweep.PartialVerification != nil && sweep.PartialVerification.Differences > 0
+}
+
+// dispute shows the first decision that differed in a sweep's confirmation, if any did.
+func (p *story) dispute(sweep *result.Sweep) {
+	switch {
+	case sweep.Verification != nil:
+		p.difference(sweep.Verification.FirstDifference)
+	case sweep.PartialVerification != nil:
+		p.difference(sweep.PartialVerification.FirstDifference)
+	}
+}
+
+// Afterword tells the confirmation of a sweep or a tuning whose answer has been told without it.
+func Afterword(sweep *result.Sweep) *page.Page {
+	var p story
+	p.Add(page.Break{})
+	if sweep.Recommendation != nil && !InDoubt(sweep) {
+		p.winnerConfirmed(sweep)
+	} else {
+		p.Prose(Confirmation(sweep))
+	}
+	p.dispute(sweep)
+	return &p.Page
+}
+
+// Withdrawal takes back a recommendation that has been told.
+func Withdrawal() *page.Page {
+	var p story
+	p.Paragraph("NOT CONFIRMED: the setting above misses the goal on the real controllers, so do not deploy it. " +
+		"This answer takes its place:")
+	p.Add(page.Break{})
+	return &p.Page
 }
 
 // InDoubt reports whether a confirmation was tried and did not bear the sweep out.

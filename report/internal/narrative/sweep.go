@@ -90,9 +90,7 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 		p.Paragraph("Checks: %d of %d passed", total-len(failed.Rows), total)
 		p.Add(failed)
 	}
-	if disputed(sweep) {
-		p.difference(sweep.Verification.FirstDifference)
-	}
+	p.dispute(sweep)
 }
 
 func (p *story) extremes(axes []result.Axis, cells []digest.Cell) {

@@ -30,9 +30,7 @@ func (p *story) tuning(sweep *result.Sweep) {
 	}
 	p.EndVerdict()
 	p.standings(sweep)
-	if disputed(sweep) {
-		p.difference(sweep.Verification.FirstDifference)
-	}
+	p.dispute(sweep)
 }
 
 func (p *story) recommendation(sweep *result.Sweep) {
@@ -43,15 +41,7 @@ func (p *story) recommendation(sweep *result.Sweep) {
 	p.Prose(gain(t.Today, rec.Search))
 	p.Say("The goal is %s. It held on %d of %d seeds, and on %d of %d fresh ones, where the rollout takes %s.",
 		GoalPhrase(sweep), rec.Search.Kept, rec.Search.Seeds, rec.Fresh.Kept, rec.Fresh.Seeds, p95Time(rec.Fresh))
-	switch real := rec.Karpenter; {
-	case real != nil:
-		p.Say("On the real controllers it held on %d of %d seeds; %s", real.Kept, real.Seeds,
-			agreementOf(sweep.Verification).evidence())
-	case sweep.Unconfirmed != "" && !InDoubt(sweep):
-		p.Prose(sweep.Unconfirmed)
-	case sweep.Engine == FastEngine && !InDoubt(sweep):
-		p.Say("It was not confirmed on the real controllers; `driftsim tune --verify` asks for it.")
-	}
+	p.winnerConfirmed(sweep)
 
 	p.Paragraph("Replace the budgets of each NodePool with these, which are the ones simulated:")
 	p.budgets(rec.NodePools)
@@ -72,6 +62,18 @@ func (p *story) recommendation(sweep *result.Sweep) {
 		p.Paragraph("The result also needs this annotation. Adding it restarts the pods, so do that before the rollout:")
 		p.Add(append(comments("", rec.DoNotDisrupt), "spec:", "  template:", "    metadata:", "      annotations:",
 			"        karpenter.sh/do-not-disrupt: "+strconv.Quote(rec.Settings["doNotDisrupt"])))
+	}
+}
+
+func (p *story) winnerConfirmed(sweep *result.Sweep) {
+	switch real := sweep.Recommendation.Karpenter; {
+	case real != nil:
+		p.Say("On the real controllers it held on %d of %d seeds; %s", real.Kept, real.Seeds,
+			agreementOf(sweep.Verification).evidence())
+	case sweep.Unconfirmed != "" && !InDoubt(sweep):
+		p.Prose(sweep.Unconfirmed)
+	case sweep.Engine == FastEngine && !InDoubt(sweep):
+		p.Say("It was not confirmed on the real controllers; `driftsim tune --verify` asks for it.")
 	}
 }
 

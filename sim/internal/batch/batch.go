@@ -1,15 +1,19 @@
 // Package batch makes many runs: the cells of a grid (grid.go) by a row of seeds, on one pool of workers, with
 // starting clusters shared between cells. A Job is one run, measured and diagnosed. Sweeps, their shards,
 // verifications and tunings are all lists of jobs given to Batch.Run.
+//
+// Batch.starts keeps each starting cluster, by scenario and seed. Run clears it, unless KeepStarts is set.
 package batch
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"sync"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftsim/driftsim/internal/spec"
@@ -26,10 +30,13 @@ type Options struct {
 	Seed           *int64
 	Seeds, Workers int
 	Verify         *bool
-	OnProgress     func(done, total int)
+	OnProgress     func(result.Progress)
+	OnAnswer       func(*result.Sweep)
 	OnEvent        func(cell int, seed int64, e result.Event)
 	// Real, if set, stands in for Karpenter's real controllers in a verification.
 	Real *world.Engine
+	// MaxReads, if set, stands in for confirmReads.
+	MaxReads int64
 }
 
 // Batch is a grid of cells on a row of seeds.
@@ -43,11 +50,16 @@ type Batch struct {
 	// KeepStarts keeps every starting cluster for later jobs. Otherwise each is dropped once its seed is done.
 	KeepStarts bool
 
-	starts map[startKey]func() (world.StartingCluster, error)
+	starts map[startKey]sharedStart
 
-	mu          sync.Mutex
-	done, total int
+	// reads is the work that confirmations have given the real controllers so far.
+	reads int64
+
+	progress progress
 }
+
+// sharedStart builds a starting cluster when it is first called.
+type sharedStart func() (world.StartingCluster, error)
 
 type startKey struct {
 	scenario *spec.Scenario
@@ -59,7 +71,7 @@ func New(scenario *scenarios.Scenario, axes []result.Axis, opts Options) (*Batch
 	s := scenario.Spec()
 	b := &Batch{Options: opts, Name: scenario.Name(), Axes: axes, FirstSeed: *cmp.Or(opts.Seed, &s.Seed)}
 	b.Seeds = cmp.Or(opts.Seeds, s.Sweep.Seeds, defaultSeeds)
-	b.starts = map[startKey]func() (world.StartingCluster, error){}
+	b.starts = map[startKey]sharedStart{}
 	cells, err := gridSize(axes)
 	if err != nil {
 		return nil, err
@@ -86,20 +98,40 @@ func (b *Batch) Job(c *Cell, nthSeed int) *Job {
 	return &Job{Trial: trial, startsAs: c.StartsAs}
 }
 
+// Parallelism is the number of runs that are made at once.
+func (o Options) Parallelism() int { return cmp.Or(max(o.Workers, 0), runtime.GOMAXPROCS(0)) }
+
 // Run makes the jobs' runs on a pool of workers, beginning them in order. It stops at the first error.
 func (b *Batch) Run(ctx context.Context, jobs []*Job) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(max(b.Workers, 0), runtime.GOMAXPROCS(0)))
+	group.SetLimit(b.Parallelism())
+	// The workers build starting clusters ahead of need, one each, or all would wait while one builds the next.
+	firstUsers := lo.UniqBy(jobs, (*Job).startKey)
+	built, needed := 0, 0
 	for i, job := range jobs {
 		if !b.KeepStarts && i > 0 && job.Seed != jobs[i-1].Seed {
-			clear(b.starts)
+			maps.DeleteFunc(b.starts, func(key startKey, _ sharedStart) bool { return key.seed < job.Seed })
+		}
+		if needed < len(firstUsers) && job == firstUsers[needed] {
+			needed++
+		}
+		for ; built < min(needed-1+b.Parallelism(), len(firstUsers)); built++ {
+			build := b.SharedStart(ctx, firstUsers[built])
+			group.Go(func() error {
+				if ctx.Err() == nil {
+					_, _ = build() // the jobs that start from it report its error
+				}
+				return nil
+			})
 		}
 		start := b.SharedStart(ctx, job)
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			b.follow(job)
 			run, err := job.runFromShared(ctx, start)
+			b.unfollow(job)
 			if err == nil {
 				job.Done(run)
 			} else if job.label != nil && len(b.Cells) > 1 {
@@ -113,36 +145,10 @@ func (b *Batch) Run(ctx context.Context, jobs []*Job) error {
 
 // SharedStart returns a function that builds a job's starting cluster, once for all the jobs that share it.
 func (b *Batch) SharedStart(ctx context.Context, job *Job) func() (world.StartingCluster, error) {
-	key := startKey{job.startsAs, job.Seed}
+	key := job.startKey()
 	if b.starts[key] == nil {
 		trial := world.Trial{Scenario: job.startsAs, Engine: b.Engine, Seed: job.Seed, Settings: job.Settings}
 		b.starts[key] = sync.OnceValues(func() (world.StartingCluster, error) { return trial.BuildStart(ctx) })
 	}
 	return b.starts[key]
-}
-
-// Progress reports runs that are done, and runs that are newly planned.
-func (b *Batch) Progress(done, planned int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.report(done, planned)
-}
-
-// ProgressShortOfTotal reports one more run, but stays short of a total that was only a guess.
-func (b *Batch) ProgressShortOfTotal() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.done+1 < b.total {
-		b.report(1, 0)
-	}
-}
-
-// Remaining is the number of planned runs that are not done. Ask it only between calls of Run.
-func (b *Batch) Remaining() int { return b.total - b.done }
-
-func (b *Batch) report(done, planned int) {
-	b.done, b.total = b.done+done, b.total+planned
-	if b.OnProgress != nil {
-		b.OnProgress(b.done, b.total)
-	}
 }

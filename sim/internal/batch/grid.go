@@ -3,10 +3,12 @@ package batch
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
+	"github.com/samber/lo/parallel"
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/scenarios"
@@ -68,25 +70,48 @@ func Cross(
 			return append(slices.Clone(earlier), e)
 		})
 	}
-	var cells []*Cell
-	starts := map[string]*spec.Scenario{"": base}
-	for _, edits := range combinations {
-		c, start := &Cell{Values: map[string]string{}}, ""
+	cells := make([]*Cell, len(combinations))
+	startEdits := make([]string, len(combinations))
+	for n, edits := range combinations {
+		c := &Cell{Values: map[string]string{}}
 		for i, e := range edits {
 			c.Values[axes[i].Name], c.Set = e.Text, append(c.Set, e.Set...)
 			if e.ChangesStart {
-				start += fmt.Sprintf("%q", e.Set)
+				startEdits[n] += fmt.Sprintf("%q", e.Set)
 			}
 		}
-		edited, err := scenario.With(c.Set...)
-		if err != nil {
-			return nil, err
-		}
-		starts[start] = cmp.Or(starts[start], edited.Spec())
-		c.Scenario, c.StartsAs = edited.Spec(), starts[start]
-		cells = append(cells, c)
+		cells[n] = c
+	}
+	if err := resolve(scenario, cells); err != nil {
+		return nil, err
+	}
+	starts := map[string]*spec.Scenario{"": base}
+	for n, c := range cells {
+		c.StartsAs = cmp.Or(starts[startEdits[n]], c.Scenario)
+		starts[startEdits[n]] = c.StartsAs
 	}
 	return cells, nil
+}
+
+// resolve gives each cell its Scenario, on every core. Of several errors it returns the earliest cell's.
+func resolve(scenario *scenarios.Scenario, cells []*Cell) error {
+	for chunk := range slices.Chunk(cells, runtime.GOMAXPROCS(0)) {
+		errs := parallel.Map(chunk, func(c *Cell, _ int) error {
+			if len(c.Set) == 0 {
+				c.Scenario = scenario.Spec()
+				return nil
+			}
+			edited, err := scenario.With(c.Set...)
+			if err == nil {
+				c.Scenario = edited.Spec()
+			}
+			return err
+		})
+		if err := cmp.Or(errs...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // CheckGrid reports why a sweep over the axes could not be laid out.

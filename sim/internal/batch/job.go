@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"errors"
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
@@ -16,10 +17,17 @@ type Job struct {
 	OnEvent  func(result.Event) // if set, it is called with each line of the event log
 	Timeline bool               // fill the result's Timeline
 	Done     func(*result.Run)  // Batch.Run calls it with the result, concurrently with other jobs'
+	// OnAdvance, if set, is called now and then with the estimated share of the run that is done.
+	OnAdvance func(share float64)
 
 	startsAs *spec.Scenario // as in its Cell
 	label    func() string  // if set, it names the cell in an error
+	// limit, if set, may stop the run early. Its result is then nil.
+	limit     *readLimit
+	uncounted bool // it plays no part in the batch's progress
 }
+
+func (j *Job) startKey() startKey { return startKey{j.startsAs, j.Seed} }
 
 // Run makes the run by itself, from a starting cluster of its own.
 func (j *Job) Run(ctx context.Context) (*result.Run, error) {
@@ -30,7 +38,7 @@ func (j *Job) Run(ctx context.Context) (*result.Run, error) {
 	return j.RunFrom(ctx, start)
 }
 
-func (j *Job) runFromShared(ctx context.Context, shared func() (world.StartingCluster, error)) (*result.Run, error) {
+func (j *Job) runFromShared(ctx context.Context, shared sharedStart) (*result.Run, error) {
 	// An observer also sees the decisions that build a start. The run goes on from the shared
 	// one all the same, so that a tie in building it does not set the engines apart.
 	if j.Observer != nil {
@@ -64,7 +72,21 @@ func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result
 		if j.Timeline {
 			recorder = meter.Record()
 		}
-		run.Outcome, err = w.RunToEnd(ctx, meter)
+		if j.OnAdvance != nil {
+			j.reportAdvance(w, meter)
+		}
+		// The controllers keep the outer context, so that the limit spoils no decision that is under way.
+		limited := ctx
+		if j.limit != nil {
+			var release context.CancelFunc
+			limited, release = j.limit.watch(ctx)
+			defer release()
+		}
+		run.Outcome, err = w.RunToEnd(limited, meter)
+		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+			run, j.limit.stoppedAt = nil, max(w.Now(), 0)
+			return nil
+		}
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func deal(cells, seeds, shards int) func(cell, nthSeed int) int {
 // MarkAsShard drops the figures that only a whole sweep can give, and adds what Merge needs to make them.
 func (b *Batch) MarkAsShard(out *result.Sweep, shard Shard, input string) {
 	out.Shard = &result.Shard{
-		Index: shard.Index, Count: shard.Count, Runs: b.total,
+		Index: shard.Index, Count: shard.Count, Runs: b.progress.Total,
 		Partial: fmt.Sprintf("This is shard %d/%d of a sweep, and no result by itself; "+
 			"`driftsim merge` joins the shards.", shard.Index, shard.Count),
 		Version: codeVersion(), Input: input, FirstSeed: b.FirstSeed, Verify: b.Verify,

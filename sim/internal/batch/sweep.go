@@ -47,18 +47,18 @@ func (b *Batch) Sweep(ctx context.Context, shard Shard, store Store) (*result.Sw
 				if store != nil {
 					store.Save(i, run)
 				}
-				b.Progress(1, 0)
+				b.Finished()
 			}
 			jobs = append(jobs, job)
 		}
 	}
-	b.Progress(stored, stored+len(jobs))
+	b.update(func(p *progress) { p.Done, p.Total = stored, stored+len(jobs) })
 	if err := b.Run(ctx, jobs); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
 
 	out := b.Result()
-	out.Interrupted = b.Remaining() > 0
+	out.Interrupted = b.progress.Done < b.progress.Total
 	var assumptions, warnings [][]string
 	for i, c := range b.Cells {
 		done := c.Result(lo.FromSlicePtr(lo.Compact(runs[i])))

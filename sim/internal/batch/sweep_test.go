@@ -22,9 +22,9 @@ func TestSweepCellsAreThePlainRunsInOrder(t *testing.T) {
 		var progress []int
 		sweep, err := sim.Sweep(t.Context(),
 			base.Set(`sweep={budget: [2, 1], interval: [5m], vary: {"deployment/web:spec.replicas": [4, 6]}, seeds: 2}`).Scenario(t),
-			sim.SweepOptions{Engine: engine, Verify: new(false), OnProgress: func(done, total int) { progress = append(progress, total-done) }})
+			sim.SweepOptions{Engine: engine, Verify: new(false), OnProgress: func(p result.Progress) { progress = append(progress, p.Total-p.Done) }})
 		require.NoError(t, err)
-		assert.Equal(t, []int{8, 7, 6, 5, 4, 3, 2, 1, 0}, progress)
+		assert.Equal(t, []int{8, 7, 6, 5, 4, 3, 2, 1, 0}, slices.Compact(progress))
 		assert.False(t, sweep.Interrupted)
 		require.Len(t, sweep.Cells, 4)
 		for i, want := range [][2]string{{"2", "4"}, {"2", "6"}, {"1", "4"}, {"1", "6"}} {
@@ -65,8 +65,8 @@ func TestCancelledSweepKeepsFinishedRuns(t *testing.T) {
 		defer cancel()
 		sweep, err := sim.Sweep(ctx, twoJitteredNodes().Scenario(t), sim.SweepOptions{
 			Engine: engine, Budgets: []string{"1", "2"}, Seeds: 3, Workers: 1,
-			OnProgress: func(done, _ int) {
-				if done == 3 {
+			OnProgress: func(p result.Progress) {
+				if p.Done == 3 {
 					cancel()
 				}
 			},

@@ -22,8 +22,9 @@ type candidate struct {
 	*batch.Cell
 	preferenceOrder []int // settles ties, least first
 
-	firstSeed int // counted from the batch's
-	runs      []result.Run
+	firstSeed int          // counted from the batch's
+	made      []result.Run // by seed
+	runs      []result.Run // those of made that the search has asked for
 	rank      rank
 
 	refuted    result.Verdict // set once a check has overturned the search's finding
@@ -81,17 +82,22 @@ func (t *tuner) ranked() []*candidate {
 	})
 }
 
-// extend runs each candidate on up to so many more seeds, and ranks it.
+// extend runs each candidate on up to so many more seeds, and ranks it. Workers that would be idle run
+// further seeds, which count only once they are asked for, so that the result is the same on any machine.
 func (t *tuner) extend(ctx context.Context, seeds int, candidates ...*candidate) error {
 	var jobs []*batch.Job
 	for _, c := range candidates {
-		from := len(c.runs)
-		c.runs = append(c.runs, make([]result.Run, min(seeds, t.Seeds-from))...)
-		for i := from; i < len(c.runs); i++ {
+		from, wanted := len(c.made), min(len(c.runs)+seeds, t.Seeds)
+		if from < wanted {
+			upTo := min(max(wanted, from+t.Parallelism()/len(candidates)), t.Seeds)
+			c.made = append(c.made, make([]result.Run, upTo-from)...)
+		}
+		c.runs = c.made[:wanted]
+		for i := from; i < len(c.made); i++ {
 			job := t.Job(c.Cell, c.firstSeed+i)
 			job.Done = func(run *result.Run) {
-				c.runs[i] = *run
-				t.ProgressShortOfTotal()
+				c.made[i] = *run
+				t.FinishedShortOfTotal()
 			}
 			jobs = append(jobs, job)
 		}

@@ -109,7 +109,7 @@ func (t *tuner) warn(format string, args ...any) {
 
 func (t *tuner) runToday(ctx context.Context) error {
 	// How many runs it takes is known only afterwards; this is typical.
-	t.Progress(0, len(t.candidates)*(spareSeeds(t.Seeds)+1)+10*t.Seeds)
+	t.Plan(len(t.candidates)*(spareSeeds(t.Seeds)+1) + 10*t.Seeds)
 	if err := t.extend(ctx, t.Seeds, t.today); err != nil {
 		return err
 	}
@@ -142,26 +142,8 @@ func (t *tuner) prove(ctx context.Context, best *candidate, next []*candidate) (
 		}
 	}
 
-	var v *result.Verification
-	var failure error // of the confirmation, which leaves the recommendation standing
-	if t.Confirms(&best.runs[0]) {
-		t.Progress(t.Remaining(), 0)
-		v, failure = t.VerifyCell(ctx, best.Cell, batch.VerifySeeds)
-	}
-	if v != nil {
-		// One of these few may be the seed that the goal lets miss, so the fast engine sets the bar.
-		real := t.goal.standing(v.Karpenter.Runs)
-		if real.Kept < t.goal.standing(v.Fast.Runs).Kept || real.RolloutSeconds == nil {
-			best.refute(result.MissesOnKarpenter, v.Karpenter.Runs, t.goal)
-			return nil, nil
-		}
-		real.Settings, real.Verdict, rec.Karpenter = best.Values, result.Meets, &real
-	}
 	out := t.result(best)
-	out.Recommendation, out.Verification = rec, v
-	if failure != nil && ctx.Err() == nil {
-		t.ReportFailedConfirmation(out, best.Cell, failure)
-	}
+	out.Recommendation = rec
 	for _, c := range next {
 		out.Tuning.RunnersUp = append(out.Tuning.RunnersUp, t.standing(c))
 	}
@@ -172,7 +154,29 @@ func (t *tuner) prove(ctx context.Context, best *candidate, next []*candidate) (
 			out.Warnings = lo.Union(out.Warnings, []string{warning})
 		}
 	}
+	if t.Confirms(&best.runs[0]) && !t.confirm(ctx, out, best) {
+		t.Plan(2 * t.Seeds)
+		return nil, nil
+	}
 	return out, nil
+}
+
+// confirm puts a recommendation to the real controllers, and reports whether it still stands. It does
+// unless they make whole runs that miss the goal.
+func (t *tuner) confirm(ctx context.Context, out *result.Sweep, best *candidate) bool {
+	t.Confirm(ctx, out, best.Cell, batch.VerifySeeds)
+	v := out.Verification
+	if v == nil {
+		return true
+	}
+	// One of these few may be the seed that the goal lets miss, so the fast engine sets the bar.
+	real := t.goal.standing(v.Karpenter.Runs)
+	if real.Kept < t.goal.standing(v.Fast.Runs).Kept || real.RolloutSeconds == nil {
+		best.refute(result.MissesOnKarpenter, v.Karpenter.Runs, t.goal)
+		return false
+	}
+	real.Settings, real.Verdict, out.Recommendation.Karpenter = best.Values, result.Meets, &real
+	return true
 }
 
 func (t *tuner) missed(ctx context.Context) (*result.Sweep, error) {
