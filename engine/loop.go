@@ -3,8 +3,6 @@ package engine
 import (
 	"math"
 	"time"
-
-	"github.com/google/btree"
 )
 
 // Never is later than any event.
@@ -16,24 +14,18 @@ type Loop struct {
 	start    time.Time
 	now      time.Duration
 	arrivals uint64
-	queue    *btree.BTreeG[entry]
+	// Each timer that is set is in one of these.
+	heap  timerHeap
+	polls timerList // see PollAgain
 
 	coroutines []*coroutine
 	spare      []*coroutine
 	running    *coroutine
 }
 
-type entry struct {
-	at      time.Duration
-	arrival uint64
-	timer   *Timer
-}
-
 // NewLoop returns a loop whose clock shows now. Time 0s is the calendar time start.
 func NewLoop(start time.Time, now time.Duration) *Loop {
-	return &Loop{start: start.UTC(), now: now, queue: btree.NewG(16, func(a, b entry) bool {
-		return a.at < b.at || a.at == b.at && a.arrival < b.arrival
-	})}
+	return &Loop{start: start.UTC(), now: now}
 }
 
 // Now is the virtual time.
@@ -55,34 +47,30 @@ func (l *Loop) At(t time.Duration, fn func()) *Timer {
 // After runs fn once d has passed.
 func (l *Loop) After(d time.Duration, fn func()) *Timer { return l.At(l.now+d, fn) }
 
-// Next is the time of the next event, or Never.
-func (l *Loop) Next() time.Duration {
-	if e, ok := l.queue.Min(); ok {
-		return e.at
+// first is the timer that fires next, or nil.
+func (l *Loop) first() *Timer {
+	poll := l.polls.first
+	if len(l.heap) == 0 || poll != nil && poll.before(l.heap[0]) {
+		return poll
 	}
-	return Never
+	return l.heap[0]
 }
 
+// Next is the time of the next event, or Never.
+func (l *Loop) Next() time.Duration { return l.first().Due() }
+
 // NextWork is the time of the next event that is not a mere poll, or Never.
-func (l *Loop) NextWork() time.Duration {
-	at := Never
-	l.queue.Ascend(func(e entry) bool {
-		if !e.timer.Poll {
-			at = e.at
-		}
-		return e.timer.Poll
-	})
-	return at
-}
+func (l *Loop) NextWork() time.Duration { return l.heap.firstWork(0) }
 
 // Step runs the next event if it is due by limit, and reports whether it did.
 func (l *Loop) Step(limit time.Duration) bool {
-	if next := l.Next(); next == Never || next > limit {
+	t := l.first()
+	if t == nil || t.at == Never || t.at > limit {
 		return false
 	}
-	e, _ := l.queue.DeleteMin()
-	l.now, e.timer.armed = e.at, false
-	e.timer.fn()
+	t.Cancel()
+	l.now = t.at
+	t.fn()
 	return true
 }
 
@@ -103,18 +91,54 @@ type Timer struct {
 	fn      func()
 	at      time.Duration
 	arrival uint64
-	armed   bool
+	place   place
+
+	index          int    // in the heap
+	previous, next *Timer // in the list of polls
 }
+
+// place is where a timer waits.
+type place uint8
+
+const (
+	notSet place = iota
+	inHeap
+	inPolls
+)
 
 // NewTimer returns a timer that is not set.
 func (l *Loop) NewTimer(fn func()) *Timer { return &Timer{loop: l, fn: fn} }
 
 // Set moves the timer to time at, or to now if that has passed.
 func (t *Timer) Set(at time.Duration) {
+	if t.place == inHeap {
+		t.arrive(at)
+		t.loop.heap.fix(t)
+		return
+	}
 	t.Cancel()
+	t.arrive(at)
+	t.place = inHeap
+	t.loop.heap.push(t)
+}
+
+// PollAgain is Set for a Poll timer that fires again after a period. Polls of one period come due in the order in
+// which they are set, so thousands of them can wait in a plain list.
+func (t *Timer) PollAgain(period time.Duration) {
+	polls, at := &t.loop.polls, t.loop.now+period
+	if !t.Poll || polls.last != nil && at < polls.last.at {
+		t.Set(at)
+		return
+	}
+	t.Cancel()
+	t.arrive(at)
+	t.place = inPolls
+	polls.push(t)
+}
+
+func (t *Timer) arrive(at time.Duration) {
 	t.loop.arrivals++
-	t.at, t.arrival, t.armed = max(at, t.loop.now), t.loop.arrivals, true
-	t.loop.queue.ReplaceOrInsert(entry{t.at, t.arrival, t})
+	t.at, t.arrival = max(at, t.loop.now), t.loop.arrivals
 }
 
 // SetBy makes the timer fire no later than at.
@@ -126,15 +150,22 @@ func (t *Timer) SetBy(at time.Duration) {
 
 // Cancel stops the timer. It does nothing to one that is nil or not set.
 func (t *Timer) Cancel() {
-	if t != nil && t.armed {
-		t.loop.queue.Delete(entry{at: t.at, arrival: t.arrival})
-		t.armed = false
+	if t == nil {
+		return
 	}
+	switch t.place {
+	case notSet:
+	case inHeap:
+		t.loop.heap.remove(t)
+	case inPolls:
+		t.loop.polls.remove(t)
+	}
+	t.place = notSet
 }
 
 // Due is the time at which the timer will fire, or Never.
 func (t *Timer) Due() time.Duration {
-	if t == nil || !t.armed {
+	if t == nil || t.place == notSet {
 		return Never
 	}
 	return t.at

@@ -8,33 +8,40 @@ import (
 
 // Batch is the provisioner's window. It closes when nothing new has triggered
 // it for BatchIdle, or BatchMax after it opened.
-type Batch[Key comparable] struct {
+type Batch struct {
 	fleet    *Fleet
 	timer    *engine.Timer
+	open     bool
 	openedAt time.Duration
-	members  map[Key]bool
+	windows  int // how many have opened
+}
+
+// BatchMember is something that triggers a Batch, such as a pod or a node.
+type BatchMember struct {
+	window int // the last that it triggered, counted from 1
 }
 
 // NewBatch calls closed at the end of each window.
-func NewBatch[Key comparable](f *Fleet, closed func()) *Batch[Key] {
-	b := &Batch[Key]{fleet: f, members: map[Key]bool{}}
+func NewBatch(f *Fleet, closed func()) *Batch {
+	b := &Batch{fleet: f}
 	b.timer = f.Cluster.Loop.NewTimer(func() {
-		clear(b.members)
+		b.open = false
 		closed()
 	})
 	b.timer.Poll = true // pending pods and draining nodes trigger it for as long as they last
 	return b
 }
 
-// Trigger opens the window or, for a key that is new to it, keeps it open.
-func (b *Batch[Key]) Trigger(key Key) {
-	if b.members[key] && !b.fleet.Behavior.RepeatsExtendBatch {
+// Trigger opens the window or, for a member that is new to it, keeps it open.
+func (b *Batch) Trigger(m *BatchMember) {
+	now := b.fleet.Cluster.Now()
+	if !b.open {
+		b.open, b.openedAt = true, now
+		b.windows++
+	}
+	if m.window == b.windows && !b.fleet.Behavior.RepeatsExtendBatch {
 		return
 	}
-	now := b.fleet.Cluster.Now()
-	if len(b.members) == 0 {
-		b.openedAt = now
-	}
-	b.members[key] = true
+	m.window = b.windows
 	b.timer.Set(min(now+b.fleet.BatchIdle, b.openedAt+b.fleet.BatchMax))
 }

@@ -29,11 +29,12 @@ func TestBatchWindow(t *testing.T) {
 		"it closes after 10s at the latest": {steady, modeltest.Seconds(10, 11.5)},
 	} {
 		f := newFleet(1, karpenter.Defaults())
+		members := make([]karpenter.BatchMember, len(steady))
 		var closes []time.Duration
-		batch := karpenter.NewBatch[int](f.Fleet, func() { closes = append(closes, f.world.Now()) })
+		batch := karpenter.NewBatch(f.Fleet, func() { closes = append(closes, f.world.Now()) })
 		for _, trigger := range c.triggers {
 			f.world.Loop.RunUntil(modeltest.Seconds(trigger.at)[0])
-			batch.Trigger(trigger.key)
+			batch.Trigger(&members[trigger.key])
 		}
 		f.world.Run(time.Minute)
 		assert.Equal(t, c.closes, closes, name)

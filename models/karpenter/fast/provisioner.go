@@ -17,7 +17,7 @@ import (
 const triggerPoll = 10 * time.Second
 
 type provisioner struct {
-	batch *karpenter.Batch[*engine.Timer]
+	batch *karpenter.Batch
 	// A batch in an idle epoch can do nothing but renew the last one's nominations.
 	plannedIn int
 	planned   []*plan.Node
@@ -31,7 +31,7 @@ type provisioner struct {
 }
 
 func (e *Engine) startProvisioner() {
-	e.batch = karpenter.NewBatch[*engine.Timer](e.fleet, e.provision)
+	e.batch = karpenter.NewBatch(e.fleet, e.provision)
 	for _, w := range e.c.Workloads {
 		for _, p := range w.Pods {
 			e.triggerFor(p)
@@ -63,10 +63,11 @@ func (e *Engine) startProvisioner() {
 }
 
 func (e *Engine) newTrigger(wanted func() bool) (t *engine.Timer) {
+	var member karpenter.BatchMember
 	t = e.loop.NewTimer(func() {
 		if wanted() {
-			e.batch.Trigger(t)
-			t.Set(e.loop.Now() + triggerPoll)
+			e.batch.Trigger(&member)
+			t.PollAgain(triggerPoll)
 		}
 	})
 	t.Poll = true

@@ -15,8 +15,9 @@ import (
 // a private channel. The scheduling and the claims are upstream's.
 type provisioner struct {
 	*provisioning.Provisioner
-	*karpenter.Batch[reconcile.Request]
-	h *Host
+	h       *Host
+	batch   *karpenter.Batch
+	members map[reconcile.Request]*karpenter.BatchMember // of the open window
 
 	// A batch in an idle epoch can do nothing but renew the last one's nominations.
 	idleEpoch int
@@ -24,13 +25,21 @@ type provisioner struct {
 }
 
 func newProvisioner(h *Host, real *provisioning.Provisioner) *provisioner {
-	p := &provisioner{Provisioner: real, h: h}
-	p.Batch = karpenter.NewBatch[reconcile.Request](h.fleet, p.provision)
+	p := &provisioner{Provisioner: real, h: h, members: map[reconcile.Request]*karpenter.BatchMember{}}
+	p.batch = karpenter.NewBatch(h.fleet, p.provision)
 	return p
+}
+
+func (p *provisioner) trigger(r reconcile.Request) {
+	if p.members[r] == nil {
+		p.members[r] = &karpenter.BatchMember{}
+	}
+	p.batch.Trigger(p.members[r])
 }
 
 func (p *provisioner) provision() {
 	h := p.h
+	clear(p.members)
 	if !h.disrupter.Synced() {
 		return // the triggers come again within 10 s
 	}

@@ -186,7 +186,7 @@ func (q *queue) requeue(it *item, answer reconcile.Result) {
 func (h *Host) onPoll(controller string, r reconcile.Request, delay time.Duration) time.Duration {
 	switch controller {
 	case podTrigger, nodeTrigger: // they poll exactly when they have triggered the batcher
-		h.provisioner.Batch.Trigger(r)
+		h.provisioner.trigger(r)
 	case claimDisruption:
 		return min(h.fleet.RecheckInterval, h.untilConsolidatable(r.Name))
 	}
