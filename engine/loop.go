@@ -13,6 +13,7 @@ const Never = time.Duration(math.MaxInt64)
 type Loop struct {
 	start    time.Time
 	now      time.Duration
+	limit    time.Duration // of the Step that is under way
 	arrivals uint64
 	// Each timer that is set is in one of these.
 	heap  timerHeap
@@ -69,7 +70,7 @@ func (l *Loop) Step(limit time.Duration) bool {
 		return false
 	}
 	t.Cancel()
-	l.now = t.at
+	l.now, l.limit = t.at, limit
 	t.fn()
 	return true
 }
@@ -86,11 +87,14 @@ type Timer struct {
 	// Poll marks a timer that only looks again at what it has seen before.
 	// Such timers recur for ever, so they are no sign that a run can still move.
 	Poll bool
+	// Skippable marks a poll that is sure to do as it did last time, and then call PollAgain. See SkipPolls.
+	Skippable bool
 
 	loop    *Loop
 	fn      func()
 	at      time.Duration
 	arrival uint64
+	period  time.Duration // of the last PollAgain
 	place   place
 
 	index          int    // in the heap
@@ -120,20 +124,6 @@ func (t *Timer) Set(at time.Duration) {
 	t.arrive(at)
 	t.place = inHeap
 	t.loop.heap.push(t)
-}
-
-// PollAgain is Set for a Poll timer that fires again after a period. Polls of one period come due in the order in
-// which they are set, so thousands of them can wait in a plain list.
-func (t *Timer) PollAgain(period time.Duration) {
-	polls, at := &t.loop.polls, t.loop.now+period
-	if !t.Poll || polls.last != nil && at < polls.last.at {
-		t.Set(at)
-		return
-	}
-	t.Cancel()
-	t.arrive(at)
-	t.place = inPolls
-	polls.push(t)
 }
 
 func (t *Timer) arrive(at time.Duration) {

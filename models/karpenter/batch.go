@@ -45,3 +45,9 @@ func (b *Batch) Trigger(m *BatchMember) {
 	m.window = b.windows
 	b.timer.Set(min(now+b.fleet.BatchIdle, b.openedAt+b.fleet.BatchMax))
 }
+
+// OnlyLastCounts reports whether, of the members that trigger the open window from now on and do so once a period,
+// only the last has any effect. That is so if none of them can trigger it twice.
+func (b *Batch) OnlyLastCounts(period time.Duration) bool {
+	return b.open && b.fleet.Cluster.Now() > b.openedAt && b.fleet.BatchMax <= period
+}

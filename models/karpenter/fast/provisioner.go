@@ -24,14 +24,24 @@ type provisioner struct {
 	nominated []*plan.Node // all whose nomination may still last
 
 	// cohort is the pods that were found unschedulable at cohortAt. They ask in step, so one timer does for all.
-	cohort   *[]*cluster.Pod
-	cohortAt time.Duration
+	cohort        *[]*cluster.Pod
+	cohortAt      time.Duration
+	cohortTrigger *engine.Timer
+	// triggerOf has the trigger of each pod's last cohort, which may be skipped until something happens to the pod.
+	triggerOf map[*cluster.Pod]*engine.Timer
 	// preempting has the cohort, if any, of each pod that has preempted others. It has left its earlier ones.
 	preempting map[*cluster.Pod]*[]*cluster.Pod
 }
 
 func (e *Engine) startProvisioner() {
 	e.batch = karpenter.NewBatch(e.fleet, e.provision)
+	e.triggerOf = map[*cluster.Pod]*engine.Timer{}
+	e.c.On(func(ev cluster.Event) {
+		if trigger := e.triggerOf[ev.Pod]; trigger != nil {
+			trigger.Skippable = false
+			delete(e.triggerOf, ev.Pod)
+		}
+	}, cluster.PodBound, cluster.PodGone, cluster.PodNominated)
 	for _, w := range e.c.Workloads {
 		for _, p := range w.Pods {
 			e.triggerFor(p)
@@ -68,6 +78,9 @@ func (e *Engine) newTrigger(wanted func() bool) (t *engine.Timer) {
 		if wanted() {
 			e.batch.Trigger(&member)
 			t.PollAgain(triggerPoll)
+			if e.batch.OnlyLastCounts(triggerPoll) {
+				e.loop.SkipPolls()
+			}
 		}
 	})
 	t.Poll = true
@@ -82,15 +95,24 @@ func (e *Engine) triggerFor(p *cluster.Pod) bool {
 	if e.cohort == nil || e.cohortAt != e.loop.Now() {
 		pods := new([]*cluster.Pod)
 		e.cohort, e.cohortAt = pods, e.loop.Now()
-		e.soon(e.newTrigger(func() bool {
-			return slices.ContainsFunc(*pods, func(p *cluster.Pod) bool {
-				cohort, moved := e.preempting[p]
-				return p.Node == nil && !p.Gone && (!moved || cohort == pods)
-			})
-		}))
+		e.cohortTrigger = e.newCohortTrigger(pods)
+		e.soon(e.cohortTrigger)
 	}
 	*e.cohort = append(*e.cohort, p)
+	e.triggerOf[p] = e.cohortTrigger
 	return true
+}
+
+func (e *Engine) newCohortTrigger(pods *[]*cluster.Pod) (t *engine.Timer) {
+	waits := func(p *cluster.Pod) bool {
+		cohort, moved := e.preempting[p]
+		return p.Node == nil && !p.Gone && (!moved || cohort == pods)
+	}
+	return e.newTrigger(func() bool {
+		wanted := slices.ContainsFunc(*pods, waits)
+		t.Skippable = wanted
+		return wanted
+	})
 }
 
 func (e *Engine) provision() {

@@ -105,7 +105,14 @@ func (w *World) RunToEnd(ctx context.Context, nodes NodeCounts) (result.Outcome,
 	w.On(func(cluster.Event) { refused = 0 }, cluster.Launched, cluster.Trigger, cluster.InstanceGone)
 
 	nextStuckCheck := time.Duration(0)
-	for steps := 0; loop.Step(s.Timeout); steps++ {
+	// A step may skip polls up to its limit, and must not skip the one after which the next check is due.
+	limit := func() time.Duration {
+		if s.RunToEnd || unplayed > 0 {
+			return s.Timeout
+		}
+		return min(max(nextStuckCheck, loop.Next()), s.Timeout)
+	}
+	for steps := 0; loop.Step(limit()); steps++ {
 		if steps%64 == 0 && ctx.Err() != nil {
 			return "", ctx.Err()
 		}
