@@ -143,10 +143,10 @@ func (r *rules) countForFilters() {
 }
 
 // allows applies every filter but resources. countForFilters comes first.
-func (r *rules) allows(n *cluster.Node) bool {
-	if !n.Admits(r.w) {
-		return false
-	}
+func (r *rules) allows(n *cluster.Node) bool { return n.Admits(r.w) && r.allowsAmongPods(n) }
+
+// allowsAmongPods leaves out the filters of the node's own labels and taints.
+func (r *rules) allowsAmongPods(n *cluster.Node) bool {
 	for _, s := range r.hard {
 		domain, lowest := s.topology.Domain(n), s.lowest
 		if s.trialDelta > 0 && s.around(n) == lowest {

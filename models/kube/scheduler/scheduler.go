@@ -19,7 +19,8 @@ type Scheduler struct {
 	instant bool
 	limit   engine.Bucket
 	timer   *engine.Timer
-	queue   []*cluster.Pod // by priority, then arrival
+	queue   []queuedPod // by priority, then arrival
+	passes  int         // over the queue
 
 	// changes counts the events that may make room. A search that failed is not
 	// made again until it has moved on.
@@ -32,13 +33,14 @@ type Scheduler struct {
 	nominees       map[*cluster.Node][]*cluster.Pod
 	victims        map[*cluster.Pod]bool // until they are gone
 
-	room     *roomIndex
-	nextNode int // where the search for feasible nodes resumes
-	feasible []*cluster.Node
-	totals   []int64
-	raw      []int64
-	crowding []float64
-	around   []int
+	room         *roomIndex
+	nextNode     int // where the search for feasible nodes resumes
+	feasible     []*cluster.Node
+	mostDislikes int64 // among the feasible
+	totals       []int64
+	raw          []int64
+	crowding     []float64
+	around       []int
 }
 
 // likePods are those for which a search of the nodes has the same result.
@@ -47,8 +49,17 @@ type likePods struct {
 	zone     string
 }
 
-// failures is the count of changes when each search last found nothing.
-type failures struct{ room, victims int }
+// failures is what is known of the searches for like pods.
+type failures struct {
+	room, victims int // the count of changes when each search last found nothing
+	pass          int // the last over the queue in which both were in vain
+}
+
+type queuedPod struct {
+	*cluster.Pod
+	// failsWith is set once the pod is marked unschedulable, if it is bound to fare as its like do.
+	failsWith *failures
+}
 
 // Start binds the pods that are created from now on. Unless instant, it binds
 // no faster than the scheduler's client allows. If instant, it preempts only
@@ -71,7 +82,7 @@ func Start(c *cluster.Cluster, instant bool) *Scheduler {
 			return
 		}
 		behind := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].Workload.Priority < e.Workload.Priority })
-		s.queue = slices.Insert(s.queue, behind, e.Pod)
+		s.queue = slices.Insert(s.queue, behind, queuedPod{Pod: e.Pod})
 		s.wake()
 	}, cluster.PodCreated)
 	c.On(func(cluster.Event) { s.changed() }, cluster.NodeCreated, cluster.NodeGone, cluster.TaintAdded, cluster.TaintRemoved,
@@ -107,35 +118,49 @@ func (s *Scheduler) wake() {
 func (s *Scheduler) scheduleQueue() {
 	now, round := s.c.Now(), s.changes
 	waiting := s.queue[:0]
-	var last likePods
-	var failed *failures
-	for i, p := range s.queue {
+	ready := s.limit.Ready(now)
+	s.passes++
+	for i, queued := range s.queue {
+		if ready <= now && queued.failsWith != nil && queued.failsWith.pass == s.passes {
+			waiting = append(waiting, queued)
+			continue
+		}
+		p := queued.Pod
 		if p.Terminating || p.Node != nil {
 			continue
 		}
-		if ready := s.limit.Ready(now); ready > now {
+		if ready > now {
 			waiting = append(waiting, s.queue[i:]...)
 			s.timer.Set(ready)
 			break
 		}
-		if like := (likePods{p.Workload, p.Zone()}); like != last {
-			last = like
-			if s.failedAt[like] == nil {
-				s.failedAt[like] = &failures{}
-			}
-			failed = s.failedAt[like]
-		}
+		failed, alike := s.failuresOf(p), p.Target == nil && p.Nominated == nil
 		if n := s.try(p, failed, round); n != nil {
 			s.limit.Take(now)
+			ready = s.limit.Ready(now)
 			s.release(p)
 			s.c.Bind(p, n, now)
-		} else {
-			// The nomination is there first, so that no autoscaler takes the pod for one that needs a node.
-			s.c.MarkUnschedulable(p)
-			waiting = append(waiting, p)
+			continue
 		}
+		// The nomination is there first, so that no autoscaler takes the pod for one that needs a node.
+		s.c.MarkUnschedulable(p)
+		queued.failsWith = nil
+		if alike && p.Nominated == nil && !p.Workload.HasZonalVolumes() {
+			queued.failsWith, failed.pass = failed, s.passes
+		}
+		waiting = append(waiting, queued)
 	}
 	s.queue = waiting
+}
+
+func (s *Scheduler) failuresOf(p *cluster.Pod) *failures {
+	like := likePods{p.Workload, p.Zone()}
+	failed := s.failedAt[like]
+	if failed == nil {
+		failed = &failures{}
+		s.failedAt[like] = failed
+	}
+	return failed
 }
 
 // try returns a node for the pod, or else preempts for it if it can.
@@ -175,8 +200,13 @@ func (s *Scheduler) counted(w *cluster.Workload) *rules {
 
 // fits applies the filters to a node that has the resources free.
 func (s *Scheduler) fits(p *cluster.Pod, r *rules, n *cluster.Node) bool {
+	return n.Admits(r.w) && s.fitsAmongPods(p, r, n)
+}
+
+// fitsAmongPods applies the filters that involve other pods, nominees included.
+func (s *Scheduler) fitsAmongPods(p *cluster.Pod, r *rules, n *cluster.Node) bool {
 	if len(s.nominees) == 0 || s.nominees[n] == nil {
-		return r.allows(n)
+		return r.allowsAmongPods(n)
 	}
 	trial := s.beginTrial(p, r, n)
 	defer trial.end()
@@ -187,7 +217,7 @@ func (s *Scheduler) fits(p *cluster.Pod, r *rules, n *cluster.Node) bool {
 // It starts their totals with the scores for resources.
 func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
 	w, zone, joined := p.Workload, p.Zone(), s.c.Joined
-	s.feasible, s.totals = s.feasible[:0], s.totals[:0]
+	s.feasible, s.totals, s.mostDislikes = s.feasible[:0], s.totals[:0], 0
 	if len(joined) == 0 {
 		return
 	}
@@ -196,12 +226,19 @@ func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
 	}
 	nodes, enough := s.room.nodesFor(w), nodesToScore(len(joined))
 	first := firstFrom(nodes, joined[s.nextNode%len(joined)])
+	// Most nodes have the same taints as the one before.
+	var taints *cluster.Taints
+	var verdict cluster.TaintVerdict
 	for _, part := range [...][]nodeWithRoom{nodes[first:], nodes[:first]} {
 		for i := range part {
 			n := &part[i]
-			if !w.Volumes.AllowNode(zone, n.Node) || !s.fits(p, r, n.Node) {
+			if n.Taints != taints {
+				taints, verdict = n.Taints, w.OnTaints(n.Taints)
+			}
+			if !verdict.Tolerated || !w.Volumes.AllowNode(zone, n.Node) || !s.fitsAmongPods(p, r, n.Node) {
 				continue
 			}
+			s.mostDislikes = max(s.mostDislikes, verdict.Dislikes)
 			if n.score == unscored {
 				n.score = leastAllocated(w, n.Node) + balancedAllocation(w, n.Node)
 			}

@@ -28,10 +28,7 @@ func (s *Scheduler) best(p *cluster.Pod, r *rules) *cluster.Node {
 	w, nodes := p.Workload, s.feasible
 	s.raw = zeroed(s.raw, len(nodes))
 
-	var mostDislikes, mostPreference int64
-	for _, n := range nodes {
-		mostDislikes = max(mostDislikes, w.OnTaints(n.Taints).Dislikes)
-	}
+	mostDislikes, mostPreference := s.mostDislikes, int64(0)
 	if affinity := w.Admitted.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
 		for _, n := range nodes {
 			mostPreference = max(mostPreference, w.OnShape(n.Shape).Preference)
