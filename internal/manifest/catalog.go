@@ -1,8 +1,12 @@
 package manifest
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/tree"
@@ -73,16 +77,33 @@ func spelledOut(target string) string {
 // Find resolves kind/name or kind/namespace/name among the given kinds, or all.
 // It returns nil after recording a fault at v.
 func (c Catalog) Find(v tree.Value, target string, kinds ...string) *Object {
+	return c.find(v, target, kinds, func(string) iter.Seq[*Object] { return maps.Values(c) })
+}
+
+// Finder is a Catalog's Find.
+type Finder func(v tree.Value, target string, kinds ...string) *Object
+
+// Finder indexes the catalog for many searches, during which it must not change.
+func (c Catalog) Finder() Finder {
+	byName := lo.GroupBy(lo.Values(c), func(o *Object) string { return o.Name })
+	return func(v tree.Value, target string, kinds ...string) *Object {
+		return c.find(v, target, kinds, func(name string) iter.Seq[*Object] { return slices.Values(byName[name]) })
+	}
+}
+
+// find searches the candidates, which include all objects of a name.
+func (c Catalog) find(v tree.Value, target string, kinds []string, candidates func(name string) iter.Seq[*Object]) *Object {
 	target = spelledOut(target)
 	if o := c[target]; o != nil && (len(kinds) == 0 || slices.Contains(kinds, o.Kind)) { // a search is slow in a whole cluster
 		return o
 	}
 	name := target[strings.LastIndex(target, "/")+1:]
 	var matches, namesakes []string
-	for ref, o := range c {
+	for o := range candidates(name) {
 		if o.Name != name || len(kinds) > 0 && !slices.Contains(kinds, o.Kind) {
 			continue
 		}
+		ref := o.Ref()
 		namesakes = append(namesakes, ref)
 		if ref == target || o.ShortRef() == target {
 			matches = append(matches, ref)

@@ -57,7 +57,9 @@ func New(loop *engine.Loop, seed engine.Seed, namespaces map[string]map[string]s
 		poolClaims: map[string]int{}, names: map[string]bool{}, holds: map[string][]Block{}, shapes: map[string]*Shape{},
 		taintSets: map[string]*Taints{}, topologies: map[string]*Topology{}, tallies: map[string]*Tally{},
 		placements: map[string]*Placement{}, pdbsIn: map[string][]*PDB{},
-		index: workloadIndex{byNamespace: map[string][]*Workload{}, byLabel: map[podLabel][]*Workload{}},
+		index: workloadIndex{
+			byRef: map[string]*Workload{}, byNamespace: map[string][]*Workload{}, byLabel: map[podLabel][]*Workload{},
+		},
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 // workloadIndex finds workloads without a walk over all of them. Each list is in order of ID.
 type workloadIndex struct {
+	byRef       map[string]*Workload // the first revision
 	byNamespace map[string][]*Workload
 	byLabel     map[podLabel][]*Workload
 	// crossNamespace are those with a term of pod affinity that names namespaces.
@@ -19,6 +20,9 @@ type workloadIndex struct {
 type podLabel struct{ namespace, key, value string }
 
 func (x *workloadIndex) add(w *Workload) {
+	if ref := w.Ref(); x.byRef[ref] == nil {
+		x.byRef[ref] = w
+	}
 	x.byNamespace[w.Namespace] = append(x.byNamespace[w.Namespace], w)
 	for key, value := range w.Admitted.Labels {
 		label := podLabel{w.Namespace, key, value}

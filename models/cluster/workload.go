@@ -107,9 +107,7 @@ func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 }
 
 // Workload finds the first revision of a workload by its Ref, or returns nil.
-func (c *Cluster) Workload(ref string) *Workload {
-	return lo.FindOrElse(c.Workloads, nil, func(w *Workload) bool { return w.Ref() == ref })
-}
+func (c *Cluster) Workload(ref string) *Workload { return c.index.byRef[ref] }
 
 // Daemon reports whether the workload is a DaemonSet.
 func (w *Workload) Daemon() bool { return w.Kind == DaemonSet }

@@ -34,8 +34,9 @@ type demand struct {
 func readDemand(doc *document.Scenario, span span, h *history, notes *manifest.Notes) (start time.Time, until time.Duration) {
 	d := &demand{doc: doc, span: span, started: doc.Start.Given(), history: h, loads: map[string]map[string]*cluster.Load{}, notes: notes}
 	before := h.faults.Len()
+	find := h.final.Finder()
 	for _, entry := range doc.Demand.Items {
-		d.readEntry(entry)
+		d.readEntry(entry, find)
 	}
 	if h.faults.Len() > before {
 		return span.start, 0
@@ -52,9 +53,9 @@ func readDemand(doc *document.Scenario, span span, h *history, notes *manifest.N
 	return d.span.start, d.until
 }
 
-func (d *demand) readEntry(entry document.Demand) {
+func (d *demand) readEntry(entry document.Demand, find manifest.Finder) {
 	kinds := slices.Concat(manifest.ScalableKinds, []string{"Job", "CronJob"})
-	o, load := d.history.final.Find(entry.Target.Written(), entry.Target.Value, kinds...), d.readLoad(entry)
+	o, load := find(entry.Target.Written(), entry.Target.Value, kinds...), d.readLoad(entry)
 	if o == nil || load == nil {
 		return
 	}

@@ -18,8 +18,9 @@ import (
 func readWorkloads(written document.List[document.Workload], h *history, notes *manifest.Notes) {
 	workloads := h.final.Sorted(manifest.WorkloadKinds...)
 	settings := make(map[*manifest.Object]document.Workload, len(workloads))
+	find := h.final.Finder()
 	for _, entry := range written.Items {
-		for _, o := range targetsOf(entry, workloads, h) {
+		for _, o := range targetsOf(entry, workloads, find, h) {
 			settings[o] = overlay(settings[o], entry)
 		}
 	}
@@ -66,7 +67,7 @@ func warnOfPDBsOver(job *manifest.Object, pdbs []*manifest.Object, notes *manife
 }
 
 // targetsOf returns the workloads that an entry is for, and refuses what does not suit them.
-func targetsOf(entry document.Workload, all []*manifest.Object, h *history) []*manifest.Object {
+func targetsOf(entry document.Workload, all []*manifest.Object, find manifest.Finder, h *history) []*manifest.Object {
 	if entry.RunTime.Given() && entry.RunTime.Dist().Quantile(0.5) < time.Second {
 		entry.RunTime.Fail("is mostly under 1s, which is less than a pod takes to report; give at least 1s")
 	}
@@ -76,7 +77,7 @@ func targetsOf(entry document.Workload, all []*manifest.Object, h *history) []*m
 		}
 		return all
 	}
-	o := h.final.Find(entry.Target.Written(), entry.Target.Value, manifest.WorkloadKinds...)
+	o := find(entry.Target.Written(), entry.Target.Value, manifest.WorkloadKinds...)
 	if o == nil {
 		return nil
 	}

@@ -26,16 +26,17 @@ func (t *Trial) CheckListedNodes() (err error) {
 
 // listing is what the scenario's `nodes` say of the nodes and pods made from them.
 type listing struct {
-	nodes     map[*cluster.Node]*spec.Nodes
-	pods      map[*cluster.Pod]spec.Pods
-	workloads map[string]*cluster.Workload // by Ref
+	nodes      map[*cluster.Node]*spec.Nodes
+	pods       map[*cluster.Pod]spec.Pods
+	daemonSets []*cluster.Workload
 }
 
 // placeListedNodes adds the scenario's `nodes` and the pods that it puts on them.
 func (w *World) placeListedNodes() (*listing, error) {
-	l := &listing{map[*cluster.Node]*spec.Nodes{}, map[*cluster.Pod]spec.Pods{}, lo.KeyBy(w.Workloads, (*cluster.Workload).Ref)}
+	daemonSets := lo.Filter(w.Workloads, func(workload *cluster.Workload, _ int) bool { return workload.Daemon() })
+	l := &listing{map[*cluster.Node]*spec.Nodes{}, map[*cluster.Pod]spec.Pods{}, daemonSets}
 	for _, group := range w.listedNodes() {
-		adopt, err := w.adopter(group, l)
+		adopt, err := w.adopter(group)
 		if err != nil {
 			return nil, err
 		}
@@ -81,27 +82,27 @@ func (w *World) listedNodes() []spec.Nodes {
 	return all
 }
 
-func (w *World) adopter(group spec.Nodes, l *listing) (func() *cluster.Node, error) {
+func (w *World) adopter(group spec.Nodes) (func() *cluster.Node, error) {
 	if g := w.Groups.Named(group.NodePool); g != nil {
 		return func() *cluster.Node { return g.Adopt(group.Zone, 0, 0) }, nil
 	}
 	pool := w.Fleet.Pool(group.NodePool)
 	offering, zones, err := w.offeringFor(pool, group)
 	return func() *cluster.Node {
-		near := w.zonesNearVolumes(group, zones, l)
+		near := w.zonesNearVolumes(group, zones)
 		offering.Zone = cmp.Or(group.Zone, near[len(w.Nodes)%len(near)])
 		return w.Fleet.Adopt(pool, offering, nil, 0, 0)
 	}, err
 }
 
 // zonesNearVolumes narrows the zones for a listed node to those that its pods' volumes allow, if any do.
-func (w *World) zonesNearVolumes(group spec.Nodes, zones []string, l *listing) []string {
+func (w *World) zonesNearVolumes(group spec.Nodes, zones []string) []string {
 	if group.Zone != "" {
 		return zones
 	}
 	near := slices.Clone(zones)
 	for _, pods := range group.Pods {
-		workload := l.workloads[pods.Workload]
+		workload := w.Workload(pods.Workload)
 		fixed := workload.NextZone(*cmp.Or(pods.Ordinal, new(len(workload.Pods))))
 		near = slices.DeleteFunc(near, func(zone string) bool {
 			return fixed != "" && zone != fixed || !workload.Volumes.AllowZone(zone, w.Fleet.Cloud.ZoneID(zone))
@@ -142,7 +143,7 @@ func (w *World) placeListedPods(n *cluster.Node, l *listing) error {
 			if (pods.Age != nil) != found {
 				continue
 			}
-			workload := l.workloads[pods.Workload]
+			workload := w.Workload(pods.Workload)
 			if !found && !n.Admits(workload) {
 				return fmt.Errorf("%s: nodes: the labels or taints of these nodes keep %s off; "+
 					"list its pods on nodes that it can run on", group.Where, pods.Workload)
@@ -167,8 +168,8 @@ func (w *World) placeListedPods(n *cluster.Node, l *listing) error {
 	if err := place(true); err != nil {
 		return err
 	}
-	for _, workload := range w.Workloads {
-		if workload.Daemon() && n.Admits(workload) && workload.Requests.Fits(&n.Free) {
+	for _, workload := range l.daemonSets {
+		if n.Admits(workload) && workload.Requests.Fits(&n.Free) {
 			w.placePod(workload, 0, n, 0, n.SettledAt, podHealth{})
 		}
 	}

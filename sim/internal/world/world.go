@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/samber/lo"
-
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -104,9 +102,8 @@ func (w *World) apply(objects *spec.Objects) {
 	for _, pdb := range objects.PDBs {
 		w.ApplyPDB(pdb)
 	}
-	known := lo.KeyBy(w.Workloads, (*cluster.Workload).Ref)
 	for _, m := range objects.Workloads {
-		if existing := known[m.Ref()]; existing != nil {
+		if existing := w.Workload(m.Ref()); existing != nil {
 			w.Update(existing, m)
 		} else {
 			w.AddWorkload(m)
