@@ -13,7 +13,7 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 	var displaced cluster.Resources
 	add := func(e queuedPod) {
 		k := p.podClasses[e.workload]
-		if k.mayStay || e.origin == unbound {
+		if k.mayStay {
 			return
 		}
 		skipRecent := e.origin == candidateNode && e.pod.Running
@@ -29,7 +29,7 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 			add(e)
 		}
 	}
-	for _, e := range p.waiting {
+	for _, e := range p.leaving {
 		add(e)
 	}
 	return displaced[cluster.Pods] > 0 &&

@@ -38,7 +38,7 @@ type catalog struct {
 	interned       map[string]*labelRequirements
 	topologyKeys   map[string]*topologyKey
 	requirementIDs numbering
-	fitLists       map[string]*fitList
+	fitLists       map[fitKey]*fitList
 }
 
 // Template is a pool at one moment, ready to make claims from.
@@ -94,7 +94,7 @@ func (n numbering) of(text string) int {
 
 func newCatalog(fleet *karpenter.Fleet) *catalog {
 	cat := &catalog{
-		fleet: fleet, c: fleet.Cluster, requirementIDs: numbering{}, fitLists: map[string]*fitList{},
+		fleet: fleet, c: fleet.Cluster, requirementIDs: numbering{}, fitLists: map[fitKey]*fitList{},
 		interned: map[string]*labelRequirements{}, topologyKeys: map[string]*topologyKey{},
 	}
 	cat.topology = newTopology(cat)

@@ -44,7 +44,8 @@
 //	fitList                            the nodes that a pod fits on           kept up from the vacancyLog, and made
 //	                                                                          anew once that has been dropped
 //	liveShapes                         the shapes that have nodes, by domain  a shape's first Node, or its last
-//	nodeIndex.waiting,                 the pods that need a place; running    the next version of the index, after
+//	waitingPods.pending                the pending pods, in placingOrder      kept up from changedPods; startOver
+//	waitingPods.leaving and waiting,   the pods that need a place; running    the next version of the index, after
 //	  domainCounts.base                pods by domain                         any event that it follows
 //	domainCounts, targets, fitList.    the state of one simulation            the next simulation's run number, and begin
 //	  full, relaxedPod.failedAt

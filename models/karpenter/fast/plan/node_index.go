@@ -17,9 +17,8 @@ type nodeIndex struct {
 	c           *cluster.Cluster
 	noShortcuts bool
 
-	byID    []*Node
-	nodes   nodeSet // the known ones
-	pending []*cluster.Pod
+	byID  []*Node
+	nodes nodeSet // the known ones
 
 	stale    bool
 	allStale bool    // a PDB has been added, edited or deleted
@@ -30,11 +29,12 @@ type nodeIndex struct {
 
 	// As of the last refresh:
 	version     int
-	waiting     []queuedPod // pending pods and those of leaving nodes, in the order that Karpenter places them
-	unavailable nodeSet     // leaving or not Ready, so they use up the budget
+	unavailable nodeSet // leaving or not Ready, so they use up the budget
+	anyMayStay  bool    // see podClass.mayStay
 	// The initialized nodes that are not leaving, by the methods that may want them:
 	drifted, emptied, underused nodeSet
 	vacancyLog
+	waitingPods
 }
 
 // filing is where the index has a node.
@@ -54,21 +54,14 @@ func newNodeIndex(fleet *karpenter.Fleet, noShortcuts bool) *nodeIndex {
 		}
 	}
 	slices.SortFunc(ix.nodes, byName)
-	for _, w := range c.Workloads {
-		for _, pod := range w.Pods {
-			if pod.Unschedulable && !w.Daemon() {
-				ix.pending = append(ix.pending, pod)
-			}
-		}
-	}
 	ix.followCatalog()
 	ix.followBlockers()
-	c.On(func(cluster.Event) { ix.stale = true }, cluster.PodNominated)
+	ix.followPending()
 	c.On(func(e cluster.Event) { ix.add(e.Node) }, cluster.ClaimCreated)
 	c.On(ix.follow, cluster.Launched, cluster.NodeCreated, cluster.Registered,
 		cluster.Initialized, cluster.ConditionChanged, cluster.TaintAdded, cluster.TaintRemoved,
 		cluster.DriftedChanged, cluster.ConsolidatableChanged,
-		cluster.ClaimDeleting, cluster.NodeGone, cluster.ClaimGone, cluster.PodUnschedulable,
+		cluster.ClaimDeleting, cluster.NodeGone, cluster.ClaimGone,
 		cluster.PodBound, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGone)
 	return ix
 }
@@ -100,11 +93,7 @@ func (ix *nodeIndex) add(n *cluster.Node) *Node {
 }
 
 func (ix *nodeIndex) follow(e cluster.Event) {
-	ix.stale = true
 	if e.Node == nil {
-		if e.Type == cluster.PodUnschedulable && !e.Workload.Daemon() {
-			ix.pending = append(ix.pending, e.Pod)
-		}
 		return
 	}
 	n := ix.byID[e.Node.ID]
@@ -160,12 +149,15 @@ func (ix *nodeIndex) startOver() {
 	ix.stale, ix.allStale = true, false
 	ix.unavailable, ix.drifted, ix.emptied, ix.underused = nil, nil, nil, nil
 	ix.dropVacancyLog()
+	ix.forgetPending()
 	for _, t := range ix.pools {
 		t.used, t.active = cluster.Resources{}, 0
 	}
+	ix.anyMayStay = false
 	for _, k := range ix.podClasses {
 		k.mayStay = ix.noShortcuts || k.protection > 0 || len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Forbids
 		k.mayStay = k.mayStay && !ix.fleet.Behavior.LaunchesForPodsThatStay
+		ix.anyMayStay = ix.anyMayStay || k.mayStay
 	}
 	for _, n := range ix.nodes {
 		ix.touch(n)
@@ -197,26 +189,6 @@ func (ix *nodeIndex) file(n *Node) {
 	}
 	n.sets = sets
 	ix.setVacancy(n, staying && (ix.smallest.Fits(&n.room) || ix.noShortcuts))
-}
-
-func (ix *nodeIndex) listWaiting() {
-	ix.waiting = ix.waiting[:0]
-	for _, n := range ix.unavailable {
-		if !n.Leaving() {
-			continue
-		}
-		for _, e := range n.movable {
-			e.origin = leavingNode
-			ix.waiting = append(ix.waiting, e)
-		}
-	}
-	ix.pending = slices.DeleteFunc(ix.pending, func(pod *cluster.Pod) bool { return pod.Node != nil || pod.Gone })
-	for _, pod := range ix.pending {
-		if k := ix.podClasses[pod.Workload.ID]; !k.ignored && pod.Nominated == nil {
-			ix.waiting = append(ix.waiting, queuedPod{pod: pod, class: k, origin: unbound, workload: int32(k.ID)})
-		}
-	}
-	slices.SortFunc(ix.waiting, placingOrder)
 }
 
 // refreshNode recomputes the free room, the movable pods and the disruption cost of one node.

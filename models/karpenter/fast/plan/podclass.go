@@ -104,7 +104,7 @@ func (cat *catalog) addPodClasses() {
 
 // ignored reports whether a pod asks for a node that Karpenter will not make, or for a label that it reserves.
 func ignored(pod *corev1.Pod) bool {
-	pool := scheduling.NewPodRequirements(pod.DeepCopy())[karpv1.NodePoolLabelKey]
+	pool := scheduling.NewPodRequirements(relaxable(pod))[karpv1.NodePoolLabelKey]
 	if pool != nil && pool.Operator() == corev1.NodeSelectorOpDoesNotExist {
 		return true
 	}
@@ -124,7 +124,7 @@ func ignored(pod *corev1.Pod) bool {
 
 func (cat *catalog) strictest(k *podClass) *relaxedPod {
 	if k.strictest == nil {
-		k.strictest = cat.newRelaxedPod(k, k.Admitted.DeepCopy(), false)
+		k.strictest = cat.newRelaxedPod(k, relaxable(k.Admitted), false)
 	}
 	return k.strictest
 }
@@ -144,7 +144,7 @@ func (cat *catalog) newRelaxedPod(k *podClass, pod *corev1.Pod, softTolerant boo
 func (cat *catalog) relaxed(v *relaxedPod) *relaxedPod {
 	if !v.nextKnown {
 		v.nextKnown = true
-		if pod := v.pod.DeepCopy(); dropRequiredTerm(pod) || dropPreference(pod) {
+		if pod := relaxable(v.pod); dropRequiredTerm(pod) || dropPreference(pod) {
 			v.next = cat.newRelaxedPod(v.podClass, pod, false)
 		} else if cat.softTaints && !v.softTolerant {
 			v.next = cat.newRelaxedPod(v.podClass, pod, true)
@@ -178,9 +178,17 @@ func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 	return nil
 }
 
+// relaxable copies as much of a pod as giving up its preferences changes.
+func relaxable(pod *corev1.Pod) *corev1.Pod {
+	copied := *pod
+	copied.Spec.Affinity = pod.Spec.Affinity.DeepCopy()
+	copied.Spec.TopologySpreadConstraints = slices.Clone(pod.Spec.TopologySpreadConstraints)
+	return &copied
+}
+
 // strictAlternatives lists a pod's requirements under each term of its required node affinity.
 func strictAlternatives(admitted *corev1.Pod) (alternatives []scheduling.Requirements) {
-	pod := admitted.DeepCopy()
+	pod := relaxable(admitted)
 	for more := true; more; more = dropRequiredTerm(pod) {
 		alternatives = append(alternatives, scheduling.NewStrictPodRequirements(pod))
 	}

@@ -46,6 +46,7 @@ type simulation struct {
 	purpose purpose
 	queue   []queuedPod // all the pods; those that failed follow again
 
+	displaced  []queuedPod // the candidates' pods
 	placements []placement
 	touched    []*Node
 	claims     []openClaim
@@ -80,11 +81,13 @@ func (s *simulation) simulate(why purpose, candidates []*Node) *simulation {
 		e := s.queue[next]
 		at := s.place(e)
 		if at == nil {
-			s.queue = append(s.queue, e)
-			sinceProgress++
+			untried := s.queue[next+1 : len(s.queue)-sinceProgress]
+			failures := 1 + s.failingAlike(e.class, untried)
+			s.queue = append(s.queue, s.queue[next:next+failures]...)
+			sinceProgress += failures
+			next += failures - 1
 			if sinceProgress == len(s.queue)-next-1 {
-				s.failed = s.failed ||
-					slices.ContainsFunc(s.queue[next+1:], func(e queuedPod) bool { return e.origin != unbound })
+				s.failed = s.failed || s.anyBound(s.queue[next+1:])
 			}
 			continue
 		}
@@ -98,6 +101,12 @@ func (s *simulation) simulate(why purpose, candidates []*Node) *simulation {
 		}
 	}
 	return s
+}
+
+// anyBound reports whether any of a simulation's pods has a node now.
+func (s *simulation) anyBound(pods []queuedPod) bool {
+	return len(s.displaced)+len(s.leaving) > 0 &&
+		slices.ContainsFunc(pods, func(e queuedPod) bool { return e.origin != unbound })
 }
 
 func (s *simulation) begin(why purpose, candidates []*Node) {
@@ -119,33 +128,45 @@ func (s *simulation) begin(why purpose, candidates []*Node) {
 			s.nodesLeft[t.index] = unlimited
 		}
 	}
-	waiting, queue := s.waiting, s.queue
-	enqueue := func(e queuedPod) {
-		if e.origin == unbound || !e.class.mayStay || s.mayMove(e) {
-			queue = append(queue, e)
-		}
-	}
+	s.displaced = s.displaced[:0]
 	for _, n := range candidates {
 		n.excludedIn = s.run
 		s.headroom[n.pool.index].Add(&n.Capacity)
 		s.nodesLeft[n.pool.index]++
 		for _, e := range n.listed {
-			// Both lists are in order, so one candidate's pods need no sort.
-			for len(waiting) > 0 && placingOrder(waiting[0], e) < 0 {
-				enqueue(waiting[0])
-				waiting = waiting[1:]
-			}
 			e.class = s.podClasses[e.workload] // the catalog may have changed since the listing
-			enqueue(e)
+			s.displaced = append(s.displaced, e)
 		}
 	}
-	for _, e := range waiting {
-		enqueue(e)
+	if len(candidates) > 1 { // one node's pods are in order already
+		slices.SortFunc(s.displaced, placingOrder)
 	}
-	if len(candidates) > 1 || s.noShortcuts {
-		slices.SortFunc(queue, placingOrder)
+	s.queue = appendMerged(s.queue, s.displaced, s.waiting)
+	if s.noShortcuts {
+		slices.SortFunc(s.queue, placingOrder)
 	}
-	s.queue = queue
+	if s.anyMayStay {
+		s.queue = slices.DeleteFunc(s.queue, func(e queuedPod) bool {
+			return e.origin != unbound && e.class.mayStay && !s.mayMove(e)
+		})
+	}
+}
+
+// failingAlike counts the pods from the head of a queue that are sure to fail, as one of their class just has.
+func (s *simulation) failingAlike(k *podClass, queue []queuedPod) int {
+	if s.noShortcuts || k.zonal {
+		return 0
+	}
+	for v := k.strictest; v != nil; v = v.next {
+		if v.failedAt != (progress{s.run, len(s.placements)}) {
+			return 0
+		}
+	}
+	alike := 0
+	for alike < len(queue) && queue[alike].class == k {
+		alike++
+	}
+	return alike
 }
 
 // mayMove is false for a pod that will not leave its node for the time being,

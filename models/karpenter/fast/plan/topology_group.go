@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -28,7 +28,6 @@ const (
 // topology makes a catalog's topologyGroups.
 type topology struct {
 	*catalog
-	namespaces    [][]*cluster.Workload // the workloads of each
 	identities    numbering
 	filterIDs     numbering
 	inverseGroups int
@@ -44,8 +43,7 @@ type poolAndKey struct {
 func newTopology(cat *catalog) *topology {
 	return &topology{
 		catalog: cat, identities: numbering{}, filterIDs: numbering{},
-		namespaces: lo.PartitionBy(cat.c.Workloads, func(w *cluster.Workload) string { return w.Namespace }),
-		offered:    map[poolAndKey][]int{}, liveShapes: map[filterAndKey]*liveShapes{},
+		offered: map[poolAndKey][]int{}, liveShapes: map[filterAndKey]*liveShapes{},
 	}
 }
 
@@ -57,28 +55,18 @@ func (s workloadSet) has(id int) bool {
 	return found
 }
 
-// scope lists, by their indexes, the namespaces whose workloads pass a test that reads only the namespace.
-func (top *topology) scope(inScope func(*cluster.Workload) bool) (scope []int) {
-	for i, workloads := range top.namespaces {
-		if inScope(workloads[0]) {
-			scope = append(scope, i)
-		}
-	}
-	return scope
+func setOf(workloads []*cluster.Workload) workloadSet {
+	return lo.Map(workloads, func(w *cluster.Workload, _ int) int { return w.ID })
 }
 
-// selected finds the workloads in some namespaces that a selector matches. A nil one matches nothing.
-func (top *topology) selected(scope []int, selector *metav1.LabelSelector) (set workloadSet) {
-	parsed := lo.Must(metav1.LabelSelectorAsSelector(selector)) // selectors are validated on the way in
-	for _, i := range scope {
-		for _, w := range top.namespaces[i] {
-			if parsed.Matches(labels.Set(w.Admitted.Labels)) {
-				set = append(set, w.ID)
-			}
-		}
+// namespacesOf lists the namespaces that have workloads and in which a pod's term looks.
+func (top *topology) namespacesOf(v *relaxedPod, a cluster.Affinity) []string {
+	if !a.NamesNamespaces() {
+		return []string{v.Namespace}
 	}
-	slices.Sort(set)
-	return set
+	return lo.Uniq(lo.FilterMap(top.c.Workloads, func(w *cluster.Workload, _ int) (string, bool) {
+		return w.Namespace, top.c.InScope(a, w)
+	}))
 }
 
 // topologyGroup is one topology spread constraint, or one term of pod affinity or anti-affinity.
@@ -138,13 +126,17 @@ func (top *topology) groupsOf(v *relaxedPod) (groups []*topologyGroup) {
 }
 
 // newGroup makes a group that counts the pods that a selector matches in some namespaces.
-func (top *topology) newGroup(r rule, scope []int, selector *metav1.LabelSelector) *topologyGroup {
-	g := &topologyGroup{rule: r, counted: top.selected(scope, selector)}
-	g.tallied = g.counted
-	if selector == nil { // Karpenter then counts every running pod and no new one
-		g.tallied = top.selected(scope, &metav1.LabelSelector{})
+func (top *topology) newGroup(r rule, namespaces []string, selector *metav1.LabelSelector) *topologyGroup {
+	var tallied []*cluster.Workload
+	for _, namespace := range namespaces {
+		// Without a selector, Karpenter counts every running pod and no new one.
+		tallied = append(tallied, top.c.Selected(namespace, cmp.Or(selector, &metav1.LabelSelector{}))...)
 	}
-	g.running = top.c.Tally(false, func(w *cluster.Workload) bool { return g.tallied.has(w.ID) })
+	slices.SortFunc(tallied, func(a, b *cluster.Workload) int { return a.ID - b.ID })
+	g := &topologyGroup{rule: r, tallied: setOf(tallied), running: top.c.TallyOf(false, tallied...)}
+	if selector != nil {
+		g.counted = g.tallied
+	}
 	for _, id := range g.counted {
 		top.podClasses[id].countedBy = append(top.podClasses[id].countedBy, g)
 	}
@@ -192,8 +184,7 @@ func (top *topology) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstrain
 	}
 	texts := lo.Map(f.alternatives, func(r scheduling.Requirements, _ int) string { return textOf(r) })
 	f.id = top.filterIDs.of(fmt.Sprintf("%q", texts))
-	scope := top.scope(func(w *cluster.Workload) bool { return w.Namespace == v.Namespace })
-	g := top.newGroup(spread, scope, c.LabelSelector)
+	g := top.newGroup(spread, []string{v.Namespace}, c.LabelSelector)
 	top.setKey(g, c.TopologyKey, f.tolerating)
 	g.maxSkew = int(c.MaxSkew)
 	if c.MinDomains != nil {
@@ -210,7 +201,7 @@ func (top *topology) spreadGroup(v *relaxedPod, c corev1.TopologySpreadConstrain
 }
 
 func (top *topology) affinityGroup(v *relaxedPod, a cluster.Affinity) *topologyGroup {
-	scope := top.scope(func(w *cluster.Workload) bool { return top.c.InScope(a, w) })
+	scope := top.namespacesOf(v, a)
 	g := top.newGroup(lo.Ternary(a.Anti, antiAffinity, affinity), scope, a.Selector())
 	top.setKey(g, a.TopologyKey, v)
 	g.identity = top.identities.of(fmt.Sprint(g.rule, a.TopologyKey, scope, a.Selector().String()))
@@ -226,12 +217,11 @@ func (top *topology) addInverseGroups(k *podClass) {
 		g := &topologyGroup{rule: inverseAntiAffinity, owner: k, counted: workloadSet{k.ID}, tallied: workloadSet{k.ID}}
 		top.setKey(g, a.TopologyKey, &relaxedPod{podClass: k})
 		// A terminating pod no longer counts for its own rules, yet still keeps others away.
-		g.running = top.c.Tally(true, func(w *cluster.Workload) bool { return w == k.Workload })
+		g.running = top.c.TallyOf(true, k.Workload)
 		g.identity = top.identities.of(fmt.Sprint(inverseAntiAffinity, top.inverseGroups))
 		top.inverseGroups++
 		k.ownInverseGroups, k.countedBy = append(k.ownInverseGroups, g), append(k.countedBy, g)
-		scope := top.scope(func(w *cluster.Workload) bool { return top.c.InScope(a, w) })
-		for _, id := range top.selected(scope, a.Selector()) {
+		for _, id := range setOf(top.c.Concerned(a)) {
 			top.podClasses[id].keptAwayBy = append(top.podClasses[id].keptAwayBy, g)
 		}
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/samber/lo"
@@ -15,7 +14,7 @@ type vacancy struct {
 	nodeInTurn
 	room   cluster.Resources
 	taints *cluster.Taints
-	labels *labelRequirements
+	shape  *cluster.Shape
 }
 
 // nodeInTurn is a node with its place in the order that Karpenter tries them: initialized ones first, then by name.
@@ -49,7 +48,7 @@ func (ix *nodeIndex) setVacancy(n *Node, vacant bool) {
 	before := n.vacancy
 	n.vacancy = nil
 	if vacant {
-		n.vacancy = &vacancy{nodeInTurn{n, !n.initialized()}, n.room, n.taints, n.base}
+		n.vacancy = &vacancy{nodeInTurn{n, !n.initialized()}, n.room, n.taints, n.Shape}
 	}
 	if before == nil && !vacant {
 		return
@@ -68,22 +67,24 @@ type fitList struct {
 
 	class        *podClass
 	alternatives []scheduling.Requirements // one for each term of its required node affinity
-	byLabels     map[*labelRequirements]bool
+	byShape      cluster.Memo[bool]        // whether the labels suit it
 
 	// The first `full` nodes have no room left for such a pod in the simulation `fullIn`.
 	full, fullIn int
+}
+
+type fitKey struct {
+	requests  cluster.Resources
+	placement *cluster.Placement
 }
 
 func (cat *catalog) fitListOf(k *podClass) *fitList {
 	if k.fitList != nil {
 		return k.fitList
 	}
-	spec := &k.Admitted.Spec
-	key := string(lo.Must(json.Marshal([]any{k.Requests, spec.Tolerations, spec.NodeSelector, requiredTerms(k.Admitted)})))
+	key := fitKey{k.Requests, k.Placement}
 	if cat.fitLists[key] == nil {
-		cat.fitLists[key] = &fitList{
-			class: k, alternatives: strictAlternatives(k.Admitted), byLabels: map[*labelRequirements]bool{},
-		}
+		cat.fitLists[key] = &fitList{class: k, alternatives: strictAlternatives(k.Admitted)}
 	}
 	k.fitList = cat.fitLists[key]
 	return k.fitList
@@ -93,12 +94,12 @@ func (ix *nodeIndex) fits(l *fitList, v *vacancy) bool {
 	if v == nil || !l.class.Requests.Fits(&v.room) || !l.class.OnTaints(v.taints).Tolerated {
 		return false
 	}
-	suits, known := l.byLabels[v.labels]
+	suits, known := l.byShape.Get(v.shape.ID)
 	if !known {
 		// Only the labels that the node has can rule it out: a pod placed earlier may define another.
-		agrees := func(r scheduling.Requirements) bool { return v.labels.all().Intersects(r) == nil }
+		agrees := func(r scheduling.Requirements) bool { return ix.reqsOfShape(v.shape).all().Intersects(r) == nil }
 		suits = ix.noShortcuts || slices.ContainsFunc(l.alternatives, agrees)
-		l.byLabels[v.labels] = suits
+		l.byShape.Put(v.shape.ID, suits)
 	}
 	return suits
 }
