@@ -19,6 +19,8 @@ type Loop struct {
 	heap  timerHeap
 	polls timerList // see PollAgain
 
+	unusedPolls []Timer // see NewPoll
+
 	coroutines []*coroutine
 	spare      []*coroutine
 	running    *coroutine
@@ -61,7 +63,7 @@ func (l *Loop) first() *Timer {
 func (l *Loop) Next() time.Duration { return l.first().Due() }
 
 // NextWork is the time of the next event that is not a mere poll, or Never.
-func (l *Loop) NextWork() time.Duration { return l.heap.firstWork(0) }
+func (l *Loop) NextWork() time.Duration { return l.heap.firstWork(0, Never) }
 
 // Step runs the next event if it is due by limit, and reports whether it did.
 func (l *Loop) Step(limit time.Duration) bool {

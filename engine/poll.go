@@ -2,6 +2,17 @@ package engine
 
 import "time"
 
+// NewPoll is NewTimer for a Poll. Such timers lie together in memory, so that SkipPolls passes over them quickly.
+func (l *Loop) NewPoll(fn func()) *Timer {
+	if len(l.unusedPolls) == 0 {
+		l.unusedPolls = make([]Timer, 256)
+	}
+	t := &l.unusedPolls[0]
+	l.unusedPolls = l.unusedPolls[1:]
+	*t = Timer{Poll: true, loop: l, fn: fn}
+	return t
+}
+
 // PollAgain is Set for a Poll timer that fires again after a period. Polls of one period come due in the order in
 // which they are set, so thousands of them can wait in a plain list.
 func (t *Timer) PollAgain(period time.Duration) {

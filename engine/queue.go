@@ -51,15 +51,15 @@ func (h *timerHeap) fix(t *Timer) {
 	timers[i], t.index = t, i
 }
 
-// firstWork is the time of the earliest timer at or below index i that is not a poll.
-func (h *timerHeap) firstWork(i int) time.Duration {
+// firstWork is the time of the earliest timer at or below index i that is not a poll, or else limit if that is earlier.
+func (h *timerHeap) firstWork(i int, limit time.Duration) time.Duration {
 	switch {
-	case i >= len(*h):
-		return Never
+	case i >= len(*h) || (*h)[i].at >= limit:
+		return limit
 	case !(*h)[i].Poll:
 		return (*h)[i].at
 	}
-	return min(h.firstWork(2*i+1), h.firstWork(2*i+2))
+	return h.firstWork(2*i+2, h.firstWork(2*i+1, limit))
 }
 
 // timerList is a linked list of timers, in order.

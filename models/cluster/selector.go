@@ -33,11 +33,6 @@ func (x *workloadIndex) add(w *Workload) {
 	}
 }
 
-// InNamespace lists the workloads of a namespace, in order of ID.
-func (c *Cluster) InNamespace(namespace string) []*Workload {
-	return slices.Clip(c.index.byNamespace[namespace])
-}
-
 // Selected lists the workloads of a namespace whose pods a selector matches, in order of ID.
 func (c *Cluster) Selected(namespace string, selector *metav1.LabelSelector) []*Workload {
 	if selector == nil {

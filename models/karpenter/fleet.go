@@ -40,6 +40,8 @@ type Fleet struct {
 	budgetStates       []budgetState   // by node ID
 	unhealthyOrRemoved []*cluster.Node // those that have been unhealthy, or asked to go
 	booting            int
+
+	timedProtections timedProtections
 }
 
 // Pool is a NodePool as it is simulated.

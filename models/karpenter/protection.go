@@ -36,16 +36,32 @@ func (f *Fleet) Protected(p *cluster.Pod) bool {
 // NextProtectionEnd is the first time after t at which a pod's do-not-disrupt duration runs out.
 func (f *Fleet) NextProtectionEnd(t time.Duration) time.Duration {
 	next := engine.Never
-	for _, w := range f.Cluster.Workloads {
-		if protection := f.Protection(w); protection > 0 && protection != engine.Never {
-			for _, p := range w.Pods {
-				if p.Node != nil && p.BoundAt+protection > t {
-					next = min(next, p.BoundAt+protection)
-				}
+	for _, w := range f.protectedForAWhile() {
+		protection := f.Protection(w)
+		for _, p := range w.Pods {
+			if p.Node != nil && p.BoundAt+protection > t {
+				next = min(next, p.BoundAt+protection)
 			}
 		}
 	}
 	return next
+}
+
+// timedProtections are the workloads whose do-not-disrupt is a duration, among the first so many of the cluster's.
+type timedProtections struct {
+	workloads []*cluster.Workload
+	among     int
+}
+
+func (f *Fleet) protectedForAWhile() []*cluster.Workload {
+	timed := &f.timedProtections
+	for _, w := range f.Cluster.Workloads[timed.among:] {
+		if protection := f.Protection(w); protection > 0 && protection != engine.Never {
+			timed.workloads = append(timed.workloads, w)
+		}
+	}
+	timed.among = len(f.Cluster.Workloads)
+	return timed.workloads
 }
 
 // StaysThroughDrain reports whether Karpenter leaves a workload's pods on a

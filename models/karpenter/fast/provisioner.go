@@ -74,7 +74,7 @@ func (e *Engine) startProvisioner() {
 
 func (e *Engine) newTrigger(wanted func() bool) (t *engine.Timer) {
 	var member karpenter.BatchMember
-	t = e.loop.NewTimer(func() {
+	t = e.loop.NewPoll(func() {
 		if wanted() {
 			e.batch.Trigger(&member)
 			t.PollAgain(triggerPoll)
@@ -83,7 +83,6 @@ func (e *Engine) newTrigger(wanted func() bool) (t *engine.Timer) {
 			}
 		}
 	})
-	t.Poll = true
 	return t
 }
 

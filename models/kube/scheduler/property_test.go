@@ -158,6 +158,7 @@ func checkTallies(t *rapid.T, w modeltest.World, counted []*cluster.Workload) {
 		require.Equal(t, total, tally.Total)
 		for _, shape := range w.Shapes {
 			require.Equal(t, byShape[shape], tally.OnShape(shape))
+			require.Equal(t, byShape[shape] > 0, slices.Contains(tally.Shapes, shape))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -20,6 +21,7 @@ type Scheduler struct {
 	limit   engine.Bucket
 	timer   *engine.Timer
 	queue   []queuedPod // by priority, then arrival
+	arrived []queuedPod // since the last pass
 	passes  int         // over the queue
 
 	// changes counts the events that may make room. A search that failed is not
@@ -81,8 +83,7 @@ func Start(c *cluster.Cluster, instant bool) *Scheduler {
 		if !e.Pod.Unhealthy.Binds() {
 			return
 		}
-		behind := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].Workload.Priority < e.Workload.Priority })
-		s.queue = slices.Insert(s.queue, behind, queuedPod{Pod: e.Pod})
+		s.arrived = append(s.arrived, queuedPod{Pod: e.Pod})
 		s.wake()
 	}, cluster.PodCreated)
 	c.On(func(cluster.Event) { s.changed() }, cluster.NodeCreated, cluster.NodeGone, cluster.TaintAdded, cluster.TaintRemoved,
@@ -109,13 +110,31 @@ func (s *Scheduler) changed() {
 }
 
 func (s *Scheduler) wake() {
-	if len(s.queue) > 0 {
+	if len(s.queue)+len(s.arrived) > 0 {
 		s.timer.SetBy(s.limit.Ready(s.c.Now()))
 	}
 }
 
+// queueArrivals puts the new pods behind those of their priority. It moves the rest of the queue once for each
+// priority, not for each pod.
+func (s *Scheduler) queueArrivals() {
+	slices.SortStableFunc(s.arrived, func(a, b queuedPod) int { return cmp.Compare(b.Workload.Priority, a.Workload.Priority) })
+	for rest := s.arrived; len(rest) > 0; {
+		priority := rest[0].Workload.Priority
+		equals := firstBelow(rest, priority)
+		s.queue = slices.Insert(s.queue, firstBelow(s.queue, priority), rest[:equals]...)
+		rest = rest[equals:]
+	}
+	s.arrived = s.arrived[:0]
+}
+
+func firstBelow(pods []queuedPod, priority int32) int {
+	return sort.Search(len(pods), func(i int) bool { return pods[i].Workload.Priority < priority })
+}
+
 // scheduleQueue gives each waiting pod one try.
 func (s *Scheduler) scheduleQueue() {
+	s.queueArrivals()
 	now, round := s.c.Now(), s.changes
 	waiting := s.queue[:0]
 	ready := s.limit.Ready(now)
@@ -211,59 +230,4 @@ func (s *Scheduler) fitsAmongPods(p *cluster.Pod, r *rules, n *cluster.Node) boo
 	trial := s.beginTrial(p, r, n)
 	defer trial.end()
 	return trial.fits()
-}
-
-// findFeasible goes round the nodes from where the last search ended, until it has enough that pass the filters.
-// It starts their totals with the scores for resources.
-func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
-	w, zone, joined := p.Workload, p.Zone(), s.c.Joined
-	s.feasible, s.totals, s.mostDislikes = s.feasible[:0], s.totals[:0], 0
-	if len(joined) == 0 {
-		return
-	}
-	if s.nextNode == 0 || s.nextNode > len(joined) {
-		s.nextNode = len(joined) // where a whole round from the first node ends
-	}
-	nodes, enough := s.room.nodesFor(w), nodesToScore(len(joined))
-	first := firstFrom(nodes, joined[s.nextNode%len(joined)])
-	// Most nodes have the same taints as the one before.
-	var taints *cluster.Taints
-	var verdict cluster.TaintVerdict
-	for _, part := range [...][]nodeWithRoom{nodes[first:], nodes[:first]} {
-		for i := range part {
-			n := &part[i]
-			if n.Taints != taints {
-				taints, verdict = n.Taints, w.OnTaints(n.Taints)
-			}
-			if !verdict.Tolerated || !w.Volumes.AllowNode(zone, n.Node) || !s.fitsAmongPods(p, r, n.Node) {
-				continue
-			}
-			s.mostDislikes = max(s.mostDislikes, verdict.Dislikes)
-			if n.score == unscored {
-				n.score = leastAllocated(w, n.Node) + balancedAllocation(w, n.Node)
-			}
-			s.feasible, s.totals = append(s.feasible, n.Node), append(s.totals, n.score)
-			if len(s.feasible) == enough {
-				s.nextNode = sort.Search(len(joined), func(i int) bool { return joined[i].JoinOrder > n.JoinOrder })
-				return
-			}
-		}
-	}
-}
-
-func (s *Scheduler) choose(p *cluster.Pod) *cluster.Node {
-	r := s.counted(p.Workload)
-	s.findFeasible(p, r)
-	switch len(s.feasible) {
-	case 0:
-		return nil
-	case 1:
-		return s.feasible[0]
-	}
-	return s.best(p, r)
-}
-
-// nodesToScore is how many feasible nodes the scheduler looks for before it stops.
-func nodesToScore(nodes int) int {
-	return max(100, nodes*max(5, 50-nodes/125)/100)
 }
