@@ -97,7 +97,8 @@ func (p *progress) describe(elapsed time.Duration) string {
 	if s.Total > 1 {
 		line += fmt.Sprintf(", %d of %d runs", s.Done, s.Total)
 	}
-	if s.Share <= p.head {
+	// The first moments go on a starting cluster, and say little of the rest.
+	if s.Share <= p.head || s.Done == 0 && s.Share < 0.01 {
 		return fmt.Sprintf("%s after %v, time left not yet known", line, elapsed.Round(time.Second))
 	}
 	left := time.Duration(float64(elapsed) * (1 - s.Share) / (s.Share - p.head))
