@@ -33,6 +33,14 @@ func (v View) SweepText(w io.Writer, sweep *result.Sweep) error {
 // it writes the setting to deploy and its YAML, or else the closest miss and what would help.
 func SweepText(w io.Writer, sweep *result.Sweep) error { return View{}.SweepText(w, sweep) }
 
+// ConfirmationText writes what the real controllers made of an answer that SweepText wrote before they ran.
+func ConfirmationText(w io.Writer, sweep *result.Sweep) error {
+	return narrative.Afterword(sweep).WriteText(w)
+}
+
+// WithdrawalText writes that the real controllers have refuted the recommendation above, and that another follows.
+func WithdrawalText(w io.Writer) error { return narrative.Withdrawal().WriteText(w) }
+
 // ShardText says what a shard holds, without figures.
 func ShardText(w io.Writer, shard *result.Sweep) error { return narrative.Shard(shard).WriteText(w) }
 

@@ -35,6 +35,8 @@ type Options struct {
 	Timeline bool               // fill the result's Timeline
 	NoFixes  bool               // list the findings, but simulate no edits to mend them
 	Guesses  bool               // fill the result's Guesses, where that takes little work
+	// OnProgress is called now and then as the run advances.
+	OnProgress func(result.Progress)
 }
 
 // Run simulates a scenario on one seed. A rollout that never finishes is a result,
@@ -47,7 +49,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 		return nil, err
 	}
 	trial := world.Trial{Scenario: s, Engine: engine, Seed: *cmp.Or(opts.Seed, &s.Seed)}
-	job := batch.Job{Trial: trial, OnEvent: opts.OnEvent, Timeline: opts.Timeline}
+	job := batch.Job{Trial: trial, OnEvent: opts.OnEvent, Timeline: opts.Timeline, OnAdvance: asOneRun(opts.OnProgress)}
 	var diagnosis batch.Diagnosis
 	job.OnDiagnosis = func(_ int64, d batch.Diagnosis) { diagnosis = d }
 	run, err := job.Run(ctx)
@@ -70,6 +72,14 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, opts Options) (*resu
 		}
 	}
 	return run, nil
+}
+
+// asOneRun reports the advance of a lone run as progress. It keeps nil.
+func asOneRun(onProgress func(result.Progress)) func(share float64) {
+	if onProgress == nil {
+		return nil
+	}
+	return func(share float64) { onProgress(result.Progress{Total: 1, Share: share}) }
 }
 
 // Validate reports the bad input that only building the scenario's starting
@@ -131,7 +141,7 @@ type VerifyOptions struct {
 	Seed       *int64 // the first seed; nil for the scenario's
 	Seeds      int    // 0 for 3
 	Workers    int    // runs at once; 0 for one on each core
-	OnProgress func(done, total int)
+	OnProgress func(result.Progress)
 }
 
 // Verify runs a scenario on both engines. While the real controllers drive, each

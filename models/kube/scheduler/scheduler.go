@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -19,7 +20,9 @@ type Scheduler struct {
 	instant bool
 	limit   engine.Bucket
 	timer   *engine.Timer
-	queue   []*cluster.Pod // by priority, then arrival
+	queue   []queuedPod // by priority, then arrival
+	arrived []queuedPod // since the last pass
+	passes  int         // over the queue
 
 	// changes counts the events that may make room. A search that failed is not
 	// made again until it has moved on.
@@ -32,10 +35,14 @@ type Scheduler struct {
 	nominees       map[*cluster.Node][]*cluster.Pod
 	victims        map[*cluster.Pod]bool // until they are gone
 
-	nextNode int // where the search for feasible nodes resumes
-	feasible []*cluster.Node
-	totals   []int64
-	raw      []int64
+	room         *roomIndex
+	nextNode     int // where the search for feasible nodes resumes
+	feasible     []*cluster.Node
+	mostDislikes int64 // among the feasible
+	totals       []int64
+	raw          []int64
+	crowding     []float64
+	around       []int
 }
 
 // likePods are those for which a search of the nodes has the same result.
@@ -44,8 +51,17 @@ type likePods struct {
 	zone     string
 }
 
-// failures is the count of changes when each search last found nothing.
-type failures struct{ room, victims int }
+// failures is what is known of the searches for like pods.
+type failures struct {
+	room, victims int // the count of changes when each search last found nothing
+	pass          int // the last over the queue in which both were in vain
+}
+
+type queuedPod struct {
+	*cluster.Pod
+	// failsWith is set once the pod is marked unschedulable, if it is bound to fare as its like do.
+	failsWith *failures
+}
 
 // Start binds the pods that are created from now on. Unless instant, it binds
 // no faster than the scheduler's client allows. If instant, it preempts only
@@ -53,7 +69,7 @@ type failures struct{ room, victims int }
 func Start(c *cluster.Cluster, instant bool) *Scheduler {
 	s := &Scheduler{
 		c: c, instant: instant, changes: 1, failedAt: map[likePods]*failures{},
-		preempts: !instant, lowestPriority: math.MaxInt32,
+		room: newRoomIndex(c), preempts: !instant, lowestPriority: math.MaxInt32,
 		nominees: map[*cluster.Node][]*cluster.Pod{}, victims: map[*cluster.Pod]bool{},
 	}
 	if !instant {
@@ -67,8 +83,7 @@ func Start(c *cluster.Cluster, instant bool) *Scheduler {
 		if !e.Pod.Unhealthy.Binds() {
 			return
 		}
-		behind := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].Workload.Priority < e.Workload.Priority })
-		s.queue = slices.Insert(s.queue, behind, e.Pod)
+		s.arrived = append(s.arrived, queuedPod{Pod: e.Pod})
 		s.wake()
 	}, cluster.PodCreated)
 	c.On(func(cluster.Event) { s.changed() }, cluster.NodeCreated, cluster.NodeGone, cluster.TaintAdded, cluster.TaintRemoved,
@@ -95,44 +110,76 @@ func (s *Scheduler) changed() {
 }
 
 func (s *Scheduler) wake() {
-	if len(s.queue) > 0 {
+	if len(s.queue)+len(s.arrived) > 0 {
 		s.timer.SetBy(s.limit.Ready(s.c.Now()))
 	}
 }
 
+// queueArrivals puts the new pods behind those of their priority. It moves the rest of the queue once for each
+// priority, not for each pod.
+func (s *Scheduler) queueArrivals() {
+	slices.SortStableFunc(s.arrived, func(a, b queuedPod) int { return cmp.Compare(b.Workload.Priority, a.Workload.Priority) })
+	for rest := s.arrived; len(rest) > 0; {
+		priority := rest[0].Workload.Priority
+		equals := firstBelow(rest, priority)
+		s.queue = slices.Insert(s.queue, firstBelow(s.queue, priority), rest[:equals]...)
+		rest = rest[equals:]
+	}
+	s.arrived = s.arrived[:0]
+}
+
+func firstBelow(pods []queuedPod, priority int32) int {
+	return sort.Search(len(pods), func(i int) bool { return pods[i].Workload.Priority < priority })
+}
+
 // scheduleQueue gives each waiting pod one try.
 func (s *Scheduler) scheduleQueue() {
+	s.queueArrivals()
 	now, round := s.c.Now(), s.changes
 	waiting := s.queue[:0]
-	var last likePods
-	var failed *failures
-	for i, p := range s.queue {
+	ready := s.limit.Ready(now)
+	s.passes++
+	for i, queued := range s.queue {
+		if ready <= now && queued.failsWith != nil && queued.failsWith.pass == s.passes {
+			waiting = append(waiting, queued)
+			continue
+		}
+		p := queued.Pod
 		if p.Terminating || p.Node != nil {
 			continue
 		}
-		if ready := s.limit.Ready(now); ready > now {
+		if ready > now {
 			waiting = append(waiting, s.queue[i:]...)
 			s.timer.Set(ready)
 			break
 		}
-		if like := (likePods{p.Workload, p.Zone()}); like != last {
-			last = like
-			if s.failedAt[like] == nil {
-				s.failedAt[like] = &failures{}
-			}
-			failed = s.failedAt[like]
-		}
+		failed, alike := s.failuresOf(p), p.Target == nil && p.Nominated == nil
 		if n := s.try(p, failed, round); n != nil {
 			s.limit.Take(now)
+			ready = s.limit.Ready(now)
 			s.release(p)
 			s.c.Bind(p, n, now)
-		} else {
-			// The nomination is there first, so that no autoscaler takes the pod for one that needs a node.
-			s.c.MarkUnschedulable(p)
-			waiting = append(waiting, p)
+			continue
 		}
+		// The nomination is there first, so that no autoscaler takes the pod for one that needs a node.
+		s.c.MarkUnschedulable(p)
+		queued.failsWith = nil
+		if alike && p.Nominated == nil && !p.Workload.HasZonalVolumes() {
+			queued.failsWith, failed.pass = failed, s.passes
+		}
+		waiting = append(waiting, queued)
 	}
 	s.queue = waiting
+}
+
+func (s *Scheduler) failuresOf(p *cluster.Pod) *failures {
+	like := likePods{p.Workload, p.Zone()}
+	failed := s.failedAt[like]
+	if failed == nil {
+		failed = &failures{}
+		s.failedAt[like] = failed
+	}
+	return failed
 }
 
 // try returns a node for the pod, or else preempts for it if it can.
@@ -172,43 +219,15 @@ func (s *Scheduler) counted(w *cluster.Workload) *rules {
 
 // fits applies the filters to a node that has the resources free.
 func (s *Scheduler) fits(p *cluster.Pod, r *rules, n *cluster.Node) bool {
+	return n.Admits(r.w) && s.fitsAmongPods(p, r, n)
+}
+
+// fitsAmongPods applies the filters that involve other pods, nominees included.
+func (s *Scheduler) fitsAmongPods(p *cluster.Pod, r *rules, n *cluster.Node) bool {
 	if len(s.nominees) == 0 || s.nominees[n] == nil {
-		return r.allows(n)
+		return r.allowsAmongPods(n)
 	}
 	trial := s.beginTrial(p, r, n)
 	defer trial.end()
 	return trial.fits()
-}
-
-func (s *Scheduler) choose(p *cluster.Pod) *cluster.Node {
-	w, r := p.Workload, s.counted(p.Workload)
-	nodes, zone := s.c.Joined, p.Zone()
-	enough, i := nodesToScore(len(nodes)), s.nextNode
-	s.feasible = s.feasible[:0]
-	for range nodes {
-		if i >= len(nodes) {
-			i = 0
-		}
-		n := nodes[i]
-		i++
-		if w.Requests.Fits(&n.Free) && w.Volumes.AllowNode(zone, n) && s.fits(p, r, n) {
-			s.feasible = append(s.feasible, n)
-			if len(s.feasible) == enough {
-				break
-			}
-		}
-	}
-	s.nextNode = i
-	switch len(s.feasible) {
-	case 0:
-		return nil
-	case 1:
-		return s.feasible[0]
-	}
-	return s.best(p, r)
-}
-
-// nodesToScore is how many feasible nodes the scheduler looks for before it stops.
-func nodesToScore(nodes int) int {
-	return max(100, nodes*max(5, 50-nodes/125)/100)
 }

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"errors"
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
@@ -18,10 +19,17 @@ type Job struct {
 	Done     func(*result.Run)  // Batch.Run calls it with the result, concurrently with other jobs'
 	// OnDiagnosis, if set, is called with what a search for the run's fixes starts from.
 	OnDiagnosis func(seed int64, d Diagnosis)
+	// OnAdvance, if set, is called now and then with the estimated share of the run that is done.
+	OnAdvance func(share float64)
 
 	startsAs *spec.Scenario // as in its Cell
 	label    func() string  // if set, it names the cell in an error
+	// limit, if set, may stop the run early. Its result is then nil.
+	limit     *readLimit
+	uncounted bool // it plays no part in the batch's progress
 }
+
+func (j *Job) startKey() startKey { return startKey{j.startsAs, j.Seed} }
 
 // Diagnosis is what a run's result leaves out, and a search for its fixes needs.
 type Diagnosis struct {
@@ -38,7 +46,7 @@ func (j *Job) Run(ctx context.Context) (*result.Run, error) {
 	return j.RunFrom(ctx, start)
 }
 
-func (j *Job) runFromShared(ctx context.Context, shared func() (world.StartingCluster, error)) (*result.Run, error) {
+func (j *Job) runFromShared(ctx context.Context, shared sharedStart) (*result.Run, error) {
 	// An observer also sees the decisions that build a start. The run goes on from the shared
 	// one all the same, so that a tie in building it does not set the engines apart.
 	if j.Observer != nil {
@@ -72,7 +80,21 @@ func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result
 		if j.Timeline {
 			recorder = meter.Record()
 		}
-		run.Outcome, err = w.RunToEnd(ctx, meter)
+		if j.OnAdvance != nil {
+			j.reportAdvance(w, meter)
+		}
+		// The controllers keep the outer context, so that the limit spoils no decision that is under way.
+		limited := ctx
+		if j.limit != nil {
+			var release context.CancelFunc
+			limited, release = j.limit.watch(ctx)
+			defer release()
+		}
+		run.Outcome, err = w.RunToEnd(limited, meter)
+		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+			run, j.limit.stoppedAt = nil, max(w.Now(), 0)
+			return nil
+		}
 		if err != nil {
 			return err
 		}

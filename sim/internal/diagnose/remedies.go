@@ -64,6 +64,11 @@ func (d *diagnosis) remedy(cause cluster.Cause, object string) remedy {
 				"and Karpenter does not remove them. Delete them or raise the budget.", name)}
 	case cluster.ByLimits:
 		return d.limitsRemedy(d.Fleet.Pool(name))
+	case cluster.ByUnschedulable:
+		if id := d.fullReservation(name); id != "" {
+			return remedy{text: fmt.Sprintf("The capacity reservation %s is full, and drift launches each replacement first. "+
+				"Add an instance to the reservation, or let NodePool %s fall back on on-demand.", id, name)}
+		}
 	case cluster.ByStartupTaint:
 		if slices.ContainsFunc(d.Joined, func(n *cluster.Node) bool { return d.Fleet.Cloud.KeepsTaint(n, name) }) {
 			return remedy{edits: d.startupTaintEdits(name), text: fmt.Sprintf(
@@ -158,4 +163,22 @@ func (d *diagnosis) nameWhatHolds() {
 			d.findings[i].Harm, d.findings[i].Cost.Seconds = result.HarmStuck, d.waited(f.Cause, f.Object)
 		}
 	}
+}
+
+// fullReservation names a reservation of a pool's class that has no room, if the pool allows no other capacity.
+func (d *diagnosis) fullReservation(poolName string) string {
+	cloud, pool := d.Fleet.Cloud, d.Fleet.Pool(poolName)
+	if pool == nil {
+		return ""
+	}
+	choice := cloud.ChoiceFor(nil, pool.ClaimRequirements(), cluster.Resources{})
+	if choice.OnDemand || choice.Spot {
+		return ""
+	}
+	for _, r := range cloud.ReservationsOf(pool.Class.Object) {
+		if cloud.Occupancy[r.ID] > 0 && cloud.Occupancy.Spare(r) == 0 {
+			return r.ID
+		}
+	}
+	return ""
 }
