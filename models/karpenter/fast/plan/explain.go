@@ -32,7 +32,7 @@ func NewExplainer(fleet *karpenter.Fleet) *Explainer {
 
 // Pending lists the pending pods for which Karpenter finds no node and launches none.
 func (e *Explainer) Pending() []cluster.Unplaced {
-	return e.unplaced(e.p.simulate(forPods, nil), unbound)
+	return e.unplaced(e.p.sim.simulate(forPods, nil), unbound)
 }
 
 // Ignores reports whether Karpenter never launches a node for a workload's pending pods.
@@ -40,7 +40,7 @@ func (e *Explainer) Ignores(w *cluster.Workload) bool { return e.p.podClasses[w.
 
 // Holding lists the pods that keep drift from replacing a node, because they would have no place.
 func (e *Explainer) Holding(n *cluster.Node) []cluster.Unplaced {
-	s := e.p.simulate(forDrift, e.alone(n))
+	s := e.p.sim.simulate(forDrift, e.alone(n))
 	if s.uninitialized {
 		return nil
 	}
@@ -60,7 +60,8 @@ func (e *Explainer) unplaced(s *simulation, from origin) (found []cluster.Unplac
 		zone  string
 	}
 	known := map[alike][]cluster.Misfit{}
-	for _, left := range s.queue[len(s.queue)-(s.pods-len(s.placements)):] {
+	pods := len(lo.UniqBy(s.queue, func(queued queuedPod) *cluster.Pod { return queued.pod }))
+	for _, left := range s.queue[len(s.queue)-(pods-len(s.placements)):] {
 		if left.origin != from {
 			continue
 		}
@@ -169,7 +170,7 @@ func sold(reqs *labelRequirements) (types []int) {
 		return nil
 	}
 	choice := reqs.choice
-	choice.Hidden = nil
+	choice.Hidden, choice.Occupancy = nil, nil
 	meeting := lo.Keyify(choice.Models)
 	for i, m := range reqs.template.models {
 		if lo.HasKey(meeting, m) && choice.Offers(m) {
@@ -215,7 +216,7 @@ func (e *Explainer) constrain(pod *cluster.Pod, v *relaxedPod, at *target,
 	partial.strictSets = cluster.Memo[*domainSet]{}
 	for i, g := range v.groups {
 		partial.groups = v.groups[:i+1]
-		narrowed = e.p.constrain(pod, &partial, at, reqs)
+		narrowed = e.p.sim.constrain(pod, &partial, at, reqs)
 		if narrowed == nil || at.node == nil && len(sold(narrowed)) == 0 {
 			return nil, g
 		}
@@ -231,7 +232,7 @@ func (e *Explainer) describe(v *relaxedPod, g *topologyGroup) *cluster.Misfit {
 	})
 	if g.key != nil {
 		m.Key = g.key.label
-		for domain, pods := range e.p.countsOf(g).counts {
+		for domain, pods := range e.p.sim.countsOf(g).counts {
 			if pods != unknown && v.strictDomains(g.key).allows(domain) {
 				m.Domains = append(m.Domains, cluster.DomainCount{Name: g.key.values[domain], Pods: pods})
 			}
@@ -244,7 +245,7 @@ func (e *Explainer) describe(v *relaxedPod, g *topologyGroup) *cluster.Misfit {
 		e.addEmptiest(m, v)
 	case affinity:
 		m.Constraint = cluster.PodAffinity
-		m.Other, _ = lo.Find(e.p.c.Workloads, func(w *cluster.Workload) bool { return g.counted[w.ID] })
+		m.Other, _ = lo.Find(e.p.c.Workloads, func(w *cluster.Workload) bool { return g.counted.has(w.ID) })
 	case antiAffinity:
 		m.Constraint = cluster.PodAntiAffinity
 	case inverseAntiAffinity:

@@ -72,7 +72,7 @@ func (e *Explainer) obstacles(n *Node) (stays []cluster.Stay, wasteful bool) {
 		return []cluster.Stay{stay}, true
 	}
 	apart := e.keptApart(n)
-	s := p.simulate(forConsolidation, alone)
+	s := p.sim.simulate(forConsolidation, alone)
 	switch {
 	case s.uninitialized:
 		return nil, false
@@ -89,7 +89,7 @@ func (e *Explainer) obstacles(n *Node) (stays []cluster.Stay, wasteful bool) {
 		return because(cluster.Stay{Reason: cluster.StaysByMisfit, Object: w.Ref(), Workload: w, Misfit: closest})
 	}
 	if len(s.claims) == 1 {
-		claim := s.claims[0]
+		claim := s.claims[0].target
 		o := p.order(claim)
 		if o == nil {
 			return nil, false
@@ -124,7 +124,13 @@ func (e *Explainer) obstacles(n *Node) (stays []cluster.Stay, wasteful bool) {
 // keptApart finds a pod of the node that only a topology rule keeps off the other nodes that have room for it.
 func (e *Explainer) keptApart(n *Node) *cluster.Stay {
 	p := e.p
-	p.begin(forConsolidation, e.alone(n.Node))
+	p.sim.begin(forConsolidation, e.alone(n.Node))
+	for _, moving := range n.movable {
+		if moving.class.countedIn != p.sim.run {
+			p.sim.beginCounting(moving.class)
+		}
+		moving.class.moving = append(moving.class.moving, moving.pod)
+	}
 	for _, moving := range n.movable {
 		v := p.strictest(moving.class)
 		if len(v.groups) == 0 {
@@ -143,7 +149,8 @@ func (e *Explainer) keptApart(n *Node) *cluster.Stay {
 
 // refusingEverywhere returns a rule that refuses the pod on some other node, if no node takes it.
 func (e *Explainer) refusingEverywhere(from *Node, pod *cluster.Pod, v *relaxedPod) (refusing *topologyGroup) {
-	for _, n := range e.p.nodesFitting(v.podClass) {
+	for _, fitting := range e.p.nodesFitting(v.podClass).nodes {
+		n := fitting.node
 		reqs := e.p.narrow(n.base, v)
 		if n == from || reqs == nil || !v.tolerates(n.taints) || len(e.p.nearVolumes(reqs, pod, v.podClass)) == 0 {
 			continue
