@@ -65,6 +65,9 @@ func (p *story) listFindings(found []result.Finding) {
 		if f.Tried > 0 && len(f.Fixes) == 0 {
 			point.Text += " Nothing that was tried helps."
 		}
+		if f.Tried == 0 && f.Untried > 0 {
+			point.Text += " No fix was simulated for it."
+		}
 		if len(alike) > 1 {
 			objects := lo.Map(alike[1:], func(other result.Finding, _ int) string { return words.ObjectName(other.Object) })
 			point.Text += " Likewise " + words.List(objects) + "."

@@ -44,7 +44,7 @@ func overload(overloaded []digest.Workload, worst string) string {
 		return ""
 	}
 	w := overloaded[0]
-	return fmt.Sprintf("Overload: %s was overloaded for %s%s, with warm pods for as little as %s of its load%s.",
+	return fmt.Sprintf("Overload: %s was overloaded for %s%s, and at worst covered %s of its load%s.",
 		w.Name, units.Rounded(w.Load.OverloadSeconds), worst, result.Percent(lo.FromPtr(w.Load.MinLoadCover)),
 		others(overloaded, "too"))
 }

@@ -27,7 +27,7 @@ func TestTheWorstNewsComesFirst(t *testing.T) {
 	run.Summary.ForcedDeletions, run.Checks = 2, []result.Check{{Measure: "forcedDeletions"}}
 	assert.Equal(t, []string{
 		"Outage: default/api had no Ready pod for 20s.",
-		"Overload: default/busy was overloaded for 5m, with warm pods for as little as 50% of its load.",
+		"Overload: default/busy was overloaded for 5m, and at worst covered 50% of its load.",
 		"Forced: 2 pods deleted past a PDB or do-not-disrupt.",
 		"1 of 1 check failed.",
 		"Outage: default/solo had no Ready pod for 1m30s. No budget can avoid that with a single replica.",

@@ -149,7 +149,9 @@ func (p *story) slowestPools(run *result.Run) {
 		pool, c := run.Pools[name], run.Concurrency[name]
 		replaced := fmt.Sprintf("%d of %d", pool.NodesReplaced, pool.NodesReplaced+pool.NodesOutdated)
 		held := ""
-		if c.Gap != nil {
+		if c.Gap != nil && c.Gap.Cause == "controller" {
+			held = "Karpenter starts one pass at a time"
+		} else if c.Gap != nil {
 			held = "mostly held by " + cmp.Or(causeNouns[c.Gap.Cause], c.Gap.Cause)
 		}
 		table.Add(name, finishedAfter(pool), replaced, fmt.Sprintf("%.1f of %.1f allowed", c.Mean, c.MeanAllowed), held)

@@ -165,7 +165,7 @@ func (d *diagnosis) onDemandEdits(ref string) []Edit {
 		}
 	}
 	return []Edit{{
-		Text: fmt.Sprintf("Run NodePool %s on demand, at that price.", name),
+		Text: fmt.Sprintf("Run NodePool %s on demand, at its higher price.", name),
 		Set: []string{fmt.Sprintf("%s:spec.template.spec.requirements[%d]={key: %s, operator: In, values: [on-demand]}",
 			ref, index, karpv1.CapacityTypeLabelKey)},
 	}}
