@@ -62,7 +62,8 @@ func (d *diagnosis) stayEdits(n *cluster.Node, s cluster.Stay) []Edit {
 	case cluster.StaysByNotSafeToEvict:
 		return one("Mark the pods safe-to-evict.", mayBeEvicted, inPod(s.Workload, safeToEvict))
 	case cluster.StaysByLocalStorage:
-		return one("Mark the pods safe-to-evict, if what they keep on the node may be lost.", "", inPod(s.Workload, safeToEvict))
+		return one("Mark the pods safe-to-evict, if what they keep on the node may be lost.", "",
+			inPod(s.Workload, safeToEvict))
 	default:
 		return one("Mark the pods safe-to-evict.", "", inPod(s.Workload, safeToEvict))
 	}
@@ -85,7 +86,8 @@ func (d *diagnosis) openForConsolidationEdits(name string) []Edit {
 		}
 		budgets = append(budgets, b)
 	}
-	if !slices.ContainsFunc(budgets, func(b karpv1.Budget) bool { return karpenter.Covers(b, karpv1.DisruptionReasonUnderutilized) }) {
+	limits := func(b karpv1.Budget) bool { return karpenter.Covers(b, karpv1.DisruptionReasonUnderutilized) }
+	if !slices.ContainsFunc(budgets, limits) {
 		budgets = append(budgets, karpv1.Budget{Nodes: "10%"})
 	}
 	return []Edit{{

@@ -60,9 +60,10 @@ func (d *diagnosis) misfitEdits(w *cluster.Workload, m cluster.Misfit, pods int)
 	switch m.Constraint {
 	case cluster.UntoleratedTaint:
 		toleration := corev1.Toleration{Key: m.Taint.Key, Operator: corev1.TolerationOpExists, Effect: m.Taint.Effect}
+		tolerations := append(slices.Clone(w.Template.Spec.Tolerations), toleration)
 		return []Edit{{
 			Text: "Let the pods tolerate " + m.Taint.Key + ".",
-			Set:  []string{inPod(w, "spec.tolerations=%s", flow(append(slices.Clone(w.Template.Spec.Tolerations), toleration)))},
+			Set:  []string{inPod(w, "spec.tolerations=%s", flow(tolerations))},
 		}}
 	case cluster.NodeLabel:
 		return append(d.offerEdits(m), unselectEdit(w, m.Key))
@@ -181,9 +182,9 @@ func (d *diagnosis) withdrawEdits(m cluster.Misfit) []Edit {
 
 // loosenEdits weaken a rule about other pods.
 func loosenEdits(w *cluster.Workload, m cluster.Misfit) []Edit {
-	const required, preferred = "requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution"
+	terms := lo.Ternary(m.Preferred, "preferred", "required") + "DuringSchedulingIgnoredDuringExecution"
 	drop := func(of *cluster.Workload, field, risk string) []Edit {
-		setting := inPod(of, "spec.affinity.%s.%s=null", field, lo.Ternary(m.Preferred, preferred, required))
+		setting := inPod(of, "spec.affinity.%s.%s=null", field, terms)
 		return []Edit{{Text: "Drop " + ruleName(m) + ".", Set: []string{setting}, Risk: risk}}
 	}
 	switch m.Constraint {
@@ -231,7 +232,8 @@ func raiseLimitsEdit(m cluster.Misfit, pods int) Edit {
 			value, edit.From, edit.To = "{n}"+suffix, withNodes(1), withNodes(2*pods)
 		}
 		texts = append(texts, fmt.Sprintf("limits.%s to %s", limit.Name, value))
-		edit.Set = append(edit.Set, fmt.Sprintf("%s:spec.%s=%s", m.Pool, tree.Path{{Key: "limits"}, {Key: string(limit.Name)}}, value))
+		path := tree.Path{{Key: "spec"}, {Key: "limits"}, {Key: string(limit.Name)}}
+		edit.Set = append(edit.Set, fmt.Sprintf("%s:%s=%s", m.Pool, path, value))
 	}
 	edit.Text = fmt.Sprintf("In %s, raise %s.", m.Pool, strings.Join(texts, " and "))
 	return edit

@@ -51,10 +51,13 @@ func (d *diagnosis) overloadOf(w *cluster.Workload) *result.Load {
 
 func (d *diagnosis) addOverload(f Finding, workloads ...*cluster.Workload) {
 	f.Harm = result.HarmOverload
-	f.Cost.Seconds = lo.Max(lo.Map(workloads, func(w *cluster.Workload, _ int) float64 { return d.overloadOf(w).OverloadSeconds }))
+	f.Cost.Seconds = 0
+	for _, w := range workloads {
+		f.Cost.Seconds = max(f.Cost.Seconds, d.overloadOf(w).OverloadSeconds)
+	}
 	names := aFewOf(lo.Map(workloads, func(w *cluster.Workload, _ int) string { return w.Ref() }))
-	f.Text = fmt.Sprintf("%s %s %s. %s", names, lo.Ternary(len(workloads) == 1, "is overloaded for", "are overloaded for up to"),
-		units.Rounded(f.Cost.Seconds), f.Text)
+	verb := lo.Ternary(len(workloads) == 1, "is overloaded for", "are overloaded for up to")
+	f.Text = fmt.Sprintf("%s %s %s. %s", names, verb, units.Rounded(f.Cost.Seconds), f.Text)
 	d.findings = append(d.findings, f)
 }
 
@@ -89,18 +92,21 @@ func (d *diagnosis) causeOfOverload(w *cluster.Workload, load *result.Load) Find
 			Text: peak + fmt.Sprintf("Its HPA stops at maxReplicas of %d, and wanted more for %s.",
 				scaler.Max, units.Short(scaler.CappedFor().Round(time.Second))),
 			Edits: []Edit{{
-				Text: "Raise " + most + " to {n}.", Set: []string{object + ":spec." + most + "={n}"}, From: needed, To: 2 * needed,
+				Text: "Raise " + most + " to {n}.", Set: []string{object + ":spec." + most + "={n}"},
+				From: needed, To: 2 * needed,
 			}},
 		}
 	}
 	f := Finding{Cause: byNotWarm, Object: object}
-	f.Text = peak + fmt.Sprintf("Its HPA went from %d to %d replicas, but too few were warm at %s.", scaler.Fewest, scaler.Most, worst)
+	f.Text = peak + fmt.Sprintf("Its HPA went from %d to %d replicas, but too few were warm at %s.",
+		scaler.Fewest, scaler.Most, worst)
 	if scaler.Most < needed {
 		f.Cause, f.Text = byFewReplicas, peak+fmt.Sprintf("Its HPA asked for no more than %d.", scaler.Most)
 	}
 	if scaler.Min < scaler.Max {
 		f.Edits = []Edit{{
-			Text: "Raise " + least + " to {n}.", Set: []string{object + ":spec." + least + "={n}"}, From: scaler.Min + 1, To: scaler.Max,
+			Text: "Raise " + least + " to {n}.", Set: []string{object + ":spec." + least + "={n}"},
+			From: scaler.Min + 1, To: scaler.Max,
 		}}
 	}
 	return f
@@ -110,5 +116,7 @@ func (d *diagnosis) hpaOf(w *cluster.Workload) *hpa.Autoscaler {
 	if d.HPAs == nil {
 		return nil
 	}
-	return lo.FindOrElse(d.HPAs.All, nil, func(a *hpa.Autoscaler) bool { return a.Workload != nil && a.Workload.Owner == w.Owner })
+	return lo.FindOrElse(d.HPAs.All, nil, func(a *hpa.Autoscaler) bool {
+		return a.Workload != nil && a.Workload.Owner == w.Owner
+	})
 }

@@ -60,7 +60,8 @@ func (e *Explainer) unplaced(s *simulation, from origin) (found []cluster.Unplac
 		zone  string
 	}
 	known := map[alike][]cluster.Misfit{}
-	for _, left := range s.queue[len(s.queue)-(s.pods-len(s.placements)):] {
+	pods := len(lo.UniqBy(s.queue, func(queued queuedPod) *cluster.Pod { return queued.pod }))
+	for _, left := range s.queue[len(s.queue)-(pods-len(s.placements)):] {
 		if left.origin != from {
 			continue
 		}
