@@ -23,7 +23,7 @@ const (
 	PodAntiAffinity                       // Key, Domains
 	AntiAffinityOfOther                   // Key, Other
 	MinValues                             // Key
-	NoCapacity                            // EC2 has lately refused all that would do
+	NoCapacity                            // all that would do was lately refused, or is reserved and taken
 	PoolLimits                            // Limits
 	GroupMaximum                          // Why
 	GroupClosed                           // Why

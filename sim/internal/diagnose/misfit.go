@@ -48,7 +48,7 @@ func (d *diagnosis) misfitText(w *cluster.Workload, m cluster.Misfit) string {
 	case cluster.MinValues:
 		return "the types that suit the pods are too few for the minValues of " + m.Key
 	case cluster.NoCapacity:
-		return "EC2 has lately refused every instance type that suits the pods"
+		return "EC2 has lately refused each instance type that suits the pods, or its capacity reservation is full"
 	case cluster.PoolLimits:
 		limits := d.Fleet.Pool(nameIn(m.Pool)).Object.Spec.Limits
 		return strings.Join(lo.Map(m.Limits, func(l cluster.Limit, _ int) string {

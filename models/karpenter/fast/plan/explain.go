@@ -170,7 +170,7 @@ func sold(reqs *labelRequirements) (types []int) {
 		return nil
 	}
 	choice := reqs.choice
-	choice.Hidden = nil
+	choice.Hidden, choice.Occupancy = nil, nil
 	meeting := lo.Keyify(choice.Models)
 	for i, m := range reqs.template.models {
 		if lo.HasKey(meeting, m) && choice.Offers(m) {
