@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -53,18 +54,29 @@ func (r *Rollout) addPodFinding(trouble string, harm result.Harm, cause, what st
 // addSimulated gives a real finding the fixes that were simulated for its object, and adds what is yet to come
 // after what has happened.
 func (r *Rollout) addSimulated(simulated []result.Finding) {
+	observed := len(r.Findings)
 	for _, f := range simulated {
-		i := slices.IndexFunc(r.Findings, func(real result.Finding) bool {
-			return real.Object == f.Object && real.Cause == f.Cause && real.Harm == f.Harm && real.Tried == 0
+		f.Fixes = lo.Reject(f.Fixes, setsGracePeriod)
+		i := slices.IndexFunc(r.Findings[:observed], func(seen result.Finding) bool {
+			return seen.Object == f.Object && seen.Cause == f.Cause && seen.Harm == f.Harm && seen.Tried == 0
 		})
 		if i < 0 {
 			f.Text = "Simulated, from here on: " + f.Text
 			r.Findings = append(r.Findings, f)
 			continue
 		}
-		real := &r.Findings[i]
-		real.Text, real.Source, real.Fixes, real.Tried = real.Text+" "+f.Text, f.Source, f.Fixes, f.Tried
+		f.Text, f.Cost = r.Findings[i].Text+" Simulated, from here on: "+f.Text, r.Findings[i].Cost
+		r.Findings[i] = f
 	}
+	if lo.SomeBy(simulated, func(f result.Finding) bool { return len(f.Fixes) > 0 }) {
+		r.note("The time and cost of a fix count from when the cluster was read.")
+	}
+}
+
+// setsGracePeriod tells a fix that cannot free a rollout that has begun: a NodeClaim keeps the
+// terminationGracePeriod that it was made with, though an imported node takes its pool's.
+func setsGracePeriod(fix result.Fix, _ int) bool {
+	return lo.SomeBy(fix.Set, func(edit string) bool { return strings.Contains(edit, ".terminationGracePeriod=") })
 }
 
 func (r *Rollout) sortFindings() {
