@@ -172,7 +172,7 @@ func (e *Engine) drift(candidates []*plan.Node, budgets plan.Budgets) *plan.Plan
 		}
 	}
 	for n := range e.planner.InDriftOrder(candidates, budgets) {
-		if budgets.Left(n) == 0 || n.Leaving() {
+		if n.Leaving() {
 			continue
 		}
 		e.state.catchUp()

@@ -136,9 +136,10 @@ func (cat *catalog) template(pool string) *Template {
 
 func (cat *catalog) newTemplate(pool *karpenter.Pool) *Template {
 	t := &Template{
-		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class, classModels: cat.fleet.Models(pool, pool.Class),
-		taints:  cat.c.InternTaints(pool.Object.Spec.Template.Spec.Taints),
-		limited: len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
+		Pool: pool, Object: pool.Object, Hash: pool.Hash, Class: pool.Class,
+		classModels: cat.fleet.Models(pool, pool.Class),
+		taints:      cat.c.InternTaints(pool.Object.Spec.Template.Spec.Taints),
+		limited:     len(pool.Object.Spec.Limits) > 0, nodeLimit: unlimited,
 	}
 	if !pool.Static() {
 		t.consolidateAfter = pool.Object.Spec.Disruption.ConsolidateAfter.Duration

@@ -47,8 +47,8 @@
 //	waitingPods.pending                the pending pods, in placingOrder      kept up from changedPods; startOver
 //	waitingPods.leaving and waiting,   the pods that need a place; running    the next version of the index, after
 //	  domainCounts.base                pods by domain                         any event that it follows
-//	domainCounts, targets, fitList.    the state of one simulation            the next simulation's run number, and begin
-//	  full, relaxedPod.failedAt
+//	domainCounts, targets, openClaims, the state of one simulation            the next simulation's run number, and begin
+//	  fitList.full, relaxedPod.failedAt
 //	Planner.sorted                     the last order of candidates           different sort keys
 //
 // A simulation also stops as soon as its answer is known, and cannotBeCheaper rules out most of consolidation's

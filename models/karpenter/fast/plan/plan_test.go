@@ -141,3 +141,48 @@ func TestDriftWaitsWhileAPodWouldGoToABootingNode(t *testing.T) {
 	require.Empty(t, plan.Launch)
 	require.Equal(t, []*Node{p.Node(booting)}, plan.Nominate)
 }
+
+func TestDriftTriesAllCandidatesInOrder(t *testing.T) {
+	f := newFleet(1)
+	for range 3 * firstTries {
+		f.SetDrifted(f.node(zones[0]), "AMIDrift")
+	}
+	p := New(f.Fleet, false)
+	want := p.Candidates(karpenter.Drift)
+	require.Len(t, want, 3*firstTries)
+	got := slices.Collect(p.InDriftOrder(p.Eligible(karpenter.Drift, nil), Budgets{1}))
+	require.Equal(t, clusterNodes(want), clusterNodes(got))
+	require.Empty(t, slices.Collect(p.InDriftOrder(want, Budgets{0})))
+}
+
+func TestAPlannerThatFollowsTheClusterPlansAsANewOne(t *testing.T) {
+	modeltest.Check(t, func(t *rapid.T) {
+		f := newFleet(1)
+		web, p := f.web(""), New(f.Fleet, false)
+		for range rapid.IntRange(1, 40).Draw(t, "changes") {
+			switch rapid.IntRange(0, 3).Draw(t, "change") {
+			case 0:
+				f.node(zones[0])
+			case 1:
+				f.Serving(web, f.node(zones[0]), 1)
+			case 2:
+				f.pending(web, 1)
+			case 3:
+				if len(web.Pods) == 0 {
+					continue
+				}
+				pod := web.Pods[rapid.IntRange(0, len(web.Pods)-1).Draw(t, "pod")]
+				f.Delete(pod, 0)
+				if !pod.Gone {
+					f.RemovePod(pod)
+				}
+			}
+			if rapid.Bool().Draw(t, "plans") {
+				got, want := p.Provision(), New(f.Fleet, true).Provision()
+				require.Equal(t, names(clusterNodes(want.Nominate)), names(clusterNodes(got.Nominate)))
+				launched := func(o *Order) int { return o.pods }
+				require.Equal(t, lo.SumBy(want.Launch, launched), lo.SumBy(got.Launch, launched))
+			}
+		}
+	})
+}

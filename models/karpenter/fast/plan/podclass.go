@@ -73,8 +73,9 @@ func (cat *catalog) addPodClasses() {
 		k := &podClass{
 			Workload: w, evictionCost: max(0, cost), signedCost: cost, protection: cat.fleet.Protection(w),
 			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted),
-			ports: scheduling.GetHostPorts(w.Admitted),
-			zonal: w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0, volumeZones: cat.allowedByVolumes(w),
+			ports:       scheduling.GetHostPorts(w.Admitted),
+			zonal:       w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0,
+			volumeZones: cat.allowedByVolumes(w),
 		}
 		cat.podClasses = append(cat.podClasses, k)
 		if w.Daemon() {
@@ -242,5 +243,7 @@ func dropHeaviest[Term any](terms *[]Term, weight func(Term) int32) bool {
 }
 
 func portsConflict(these, those []scheduling.HostPort) bool {
-	return slices.ContainsFunc(these, func(port scheduling.HostPort) bool { return slices.ContainsFunc(those, port.Matches) })
+	return slices.ContainsFunc(these, func(port scheduling.HostPort) bool {
+		return slices.ContainsFunc(those, port.Matches)
+	})
 }

@@ -130,7 +130,8 @@ func (cat *catalog) narrowToDomains(t *labelRequirements, tk *topologyKey, domai
 	next, ok := t.byDomains[string(key)]
 	if !ok {
 		values := lo.Map(domains, func(d, _ int) string { return tk.values[d] })
-		next = cat.with(t, scheduling.NewRequirements(scheduling.NewRequirement(tk.label, corev1.NodeSelectorOpIn, values...)))
+		within := scheduling.NewRequirement(tk.label, corev1.NodeSelectorOpIn, values...)
+		next = cat.with(t, scheduling.NewRequirements(within))
 		if t.byDomains == nil {
 			t.byDomains = map[string]*labelRequirements{}
 		}

@@ -255,7 +255,8 @@ func (s *simulation) onNode(pod *cluster.Pod, v *relaxedPod, skipRecent bool) *t
 }
 
 func (s *simulation) portTaken(at *target, k *podClass) bool {
-	return slices.ContainsFunc(at.placed, func(other placement) bool { return portsConflict(k.ports, other.class.ports) }) ||
+	conflicts := func(other placement) bool { return portsConflict(k.ports, other.class.ports) }
+	return slices.ContainsFunc(at.placed, conflicts) ||
 		at.node != nil && slices.ContainsFunc(at.node.Pods, func(other *cluster.Pod) bool {
 			return portsConflict(k.ports, s.podClasses[other.Workload.ID].ports)
 		})

@@ -101,8 +101,9 @@ func (s *simulation) domainsFor(try attempt, c *domainCounts, node *domainSet) [
 			return near
 		}
 		// The first of its group may go to one domain that suits the node, and one that may not.
-		suiting := s.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) && node.allows(domain) }), try, c, 0)
-		return slices.Concat(suiting, s.oneOf(collect(func(domain, _ int) bool { return wanted.allows(domain) }), try, c, 1))
+		suiting := collect(func(domain, _ int) bool { return wanted.allows(domain) && node.allows(domain) })
+		allowed := collect(func(domain, _ int) bool { return wanted.allows(domain) })
+		return slices.Concat(s.oneOf(suiting, try, c, 0), s.oneOf(allowed, try, c, 1))
 	}
 	return collect(func(domain, count int) bool { return count == 0 && wanted.allows(domain) && node.allows(domain) })
 }
