@@ -20,7 +20,7 @@ func BenchmarkEndlessFailure(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			scenario := s.Scenario(b)
 			for b.Loop() {
-				_, err := sim.Run(b.Context(), scenario, sim.Options{})
+				_, err := sim.Run(b.Context(), scenario, sim.Options{NoFixes: true})
 				require.NoError(b, err)
 			}
 		})

@@ -41,7 +41,7 @@ func benchmarkRun(b *testing.B, engine, name string, want result.Outcome, settin
 	scenario, err = scenario.With(settings...)
 	require.NoError(b, err)
 	cpu = benchmarkCPU(b, func() {
-		run, err = sim.Run(b.Context(), scenario, sim.Options{Engine: engine})
+		run, err = sim.Run(b.Context(), scenario, sim.Options{Engine: engine, NoFixes: true})
 		require.NoError(b, err)
 	})
 	require.Equal(b, want, run.Outcome)

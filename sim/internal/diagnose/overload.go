@@ -3,7 +3,6 @@ package diagnose
 import (
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -82,10 +81,8 @@ func (d *diagnosis) causeOfOverload(w *cluster.Workload, load *result.Load) Find
 		}}
 		return f
 	}
-	object, least, most := "hpa/"+scaler.Namespace+"/"+scaler.Name, "minReplicas", "maxReplicas"
-	if name, byKEDA := strings.CutPrefix(scaler.Name, "keda-hpa-"); byKEDA {
-		object, least, most = "scaledobject/"+scaler.Namespace+"/"+name, "minReplicaCount", "maxReplicaCount"
-	}
+	bounds := scalerOf(scaler.Spec)
+	object, least, most := bounds.ref, bounds.min, bounds.max
 	if needed > scaler.Max && scaler.Most == scaler.Max {
 		return Finding{
 			Cause: byMaxReplicas, Object: object,

@@ -144,8 +144,8 @@ func (d *diagnosis) tooFewReplicasRemedy(pdb *cluster.PDB) remedy {
 	replicas, w := replicasUnder(pdb), largestUnder(pdb)
 	enough := w.Wanted + replicasLacking(pdb)
 	text := fmt.Sprintf("PDB %s needs %d Ready of %d, so it allows no eviction. ", pdbName(pdb), pdb.Desired, replicas)
-	if h := d.scaledBy(w); h != nil {
-		scaler := scalerOf(h)
+	if h := d.hpaOf(w); h != nil {
+		scaler := scalerOf(h.Spec)
 		text += fmt.Sprintf("%s would take back replicas that are added by hand, so raise its %s to %d",
 			scaler.name, scaler.min, enough)
 	} else {
@@ -191,14 +191,14 @@ func (d *diagnosis) moreReplicas(pdb *cluster.PDB) []Edit {
 
 // replicasEdit gives a workload at least so many replicas, through whatever scales it.
 func (d *diagnosis) replicasEdit(w *cluster.Workload, from, to int) Edit {
-	h := d.scaledBy(w)
+	h := d.hpaOf(w)
 	if h == nil {
 		return Edit{
 			Text: fmt.Sprintf("Give %s {n} replicas.", w.Ref()), Set: []string{w.Ref() + ":spec.replicas={n}"},
 			From: from, To: to,
 		}
 	}
-	scaler := scalerOf(h)
+	scaler := scalerOf(h.Spec)
 	edit := Edit{
 		Text: fmt.Sprintf("Raise the %s of %s to {n}.", scaler.min, scaler.name),
 		Set:  []string{scaler.ref + ":spec." + scaler.min + "={n}"}, From: from, To: min(to, h.Max),
@@ -208,18 +208,6 @@ func (d *diagnosis) replicasEdit(w *cluster.Workload, from, to int) Edit {
 		edit.Set, edit.To = append(edit.Set, scaler.ref+":spec."+scaler.max+"={n}"), to
 	}
 	return edit
-}
-
-func (d *diagnosis) scaledBy(w *cluster.Workload) *hpa.Spec {
-	if d.HPAs == nil {
-		return nil
-	}
-	for _, a := range d.HPAs.All {
-		if a.Target == w.Ref() {
-			return a.Spec
-		}
-	}
-	return nil
 }
 
 // scaler is the object that sets an HPA's bounds, with the names of those fields.

@@ -86,7 +86,7 @@ func rank(f *result.Finding) {
 	}
 	slices.SortStableFunc(f.Fixes, func(a, b result.Fix) int { return cmp.Compare(min(len(a.Risk), 1), min(len(b.Risk), 1)) })
 	if len(f.Fixes) > 0 && f.Fixes[0].Risk != "" && (f.Harm == result.HarmSlow || f.Harm == result.HarmIdle) {
-		f.Text += " Only an edit that gives up safety helped: " + f.Fixes[0].Text + " " + f.Fixes[0].Risk
+		f.Text += " One edit gains only by giving up safety, and is not offered: " + f.Fixes[0].Text + " " + f.Fixes[0].Risk
 		f.Fixes = []result.Fix{}
 	}
 }

@@ -59,7 +59,7 @@ func (s *Search) WeighGuesses() error {
 	guesses, rollout := guessesOf(s.scenario.Spec()), s.base.Summary.RolloutSeconds
 	runs := lo.SumBy(guesses, func(g guess) int { return len(g.ends) })
 	work := runs * s.base.work
-	if rollout == nil || *rollout == 0 || work > maxGuessWork || s.work+work > maxWork {
+	if rollout == nil || *rollout == 0 || work > maxGuessWork || s.work+work > s.allowed {
 		return nil
 	}
 	var weighed []result.Guess

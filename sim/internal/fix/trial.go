@@ -16,10 +16,10 @@ import (
 // The bound on a search. It counts simulations and their work, never time, so that a result is the same on any machine.
 const (
 	maxTrials = 60
-	// maxWork is in the units of batch.Diagnosis.Work, and comes to a few seconds.
+	// maxWork is in the units of batch.Diagnosis.Work, and comes to about a second.
 	maxWork = 1_500_000
-	// graveTrials are made whatever their work, if the run has a finding that cannot be lived with.
-	graveTrials = 4
+	// A run with a finding that cannot be lived with gets more work, and some trials whatever their work.
+	graveWork, graveTrials = 4 * maxWork, 4
 )
 
 // trial is a simulation of the scenario with some settings.
@@ -37,6 +37,7 @@ type Search struct {
 	base     *trial
 	trials   map[string]*trial // by their settings; nil for those that the scenario does not take
 
+	allowed        int // work
 	granted        int // simulations that are made whatever their work
 	work, lastWork int
 	refusals       int // simulations that the bound ruled out
@@ -46,19 +47,19 @@ type Search struct {
 // NewSearch starts from a run of the scenario, which the search's methods add to.
 func NewSearch(ctx context.Context, scenario *scenarios.Scenario, run *result.Run, d batch.Diagnosis) *Search {
 	base := &trial{Run: run, findings: d.Findings, work: d.Work}
-	s := &Search{ctx: ctx, scenario: scenario, base: base, trials: map[string]*trial{}, lastWork: base.work}
+	s := &Search{ctx: ctx, scenario: scenario, base: base, trials: map[string]*trial{}, lastWork: base.work, allowed: maxWork}
 	grave := func(f diagnose.Finding) bool {
 		return f.Holds() || f.Harm == result.HarmOverload || f.Harm == result.HarmForced
 	}
 	if slices.ContainsFunc(base.findings, grave) {
-		s.granted = graveTrials
+		s.allowed, s.granted = graveWork, graveTrials
 	}
 	return s
 }
 
 // spent reports whether one more simulation like the last would pass the bound.
 func (s *Search) spent() bool {
-	return s.err != nil || len(s.trials) >= maxTrials || len(s.trials) >= s.granted && s.work+s.lastWork > maxWork
+	return s.err != nil || len(s.trials) >= maxTrials || len(s.trials) >= s.granted && s.work+s.lastWork > s.allowed
 }
 
 // simulate runs the scenario with some edits. It returns nil if they are not valid, or if the bound is reached.
