@@ -40,13 +40,15 @@ func (a *app) answerFirst(format string) func(*result.Sweep) {
 func (a *app) sweepWriter(format string, sweep *result.Sweep) func(io.Writer) error {
 	early := a.answered
 	switch {
-	case early == nil:
+	case format != "text":
 		return sweepFormats.writer(format, sweep)
+	case early == nil:
+		return func(w io.Writer) error { return a.view.SweepText(w, sweep) }
 	case maps.Equal(early.winner, winnerOf(sweep)):
 		return func(w io.Writer) error { return cmp.Or(early.err, report.ConfirmationText(w, sweep)) }
 	}
 	return func(w io.Writer) error {
-		return cmp.Or(early.err, report.WithdrawalText(w), report.SweepText(w, sweep))
+		return cmp.Or(early.err, report.WithdrawalText(w), a.view.SweepText(w, sweep))
 	}
 }
 

@@ -60,11 +60,3 @@ func (a *app) runWriter(format string, run *result.Run) func(io.Writer) error {
 	}
 	return runFormats.writer(format, run)
 }
-
-// sweepWriter is runWriter for a sweep.
-func (a *app) sweepWriter(format string, sweep *result.Sweep) func(io.Writer) error {
-	if format == "text" {
-		return func(w io.Writer) error { return a.view.SweepText(w, sweep) }
-	}
-	return sweepFormats.writer(format, sweep)
-}
