@@ -20,7 +20,7 @@ type Options struct {
 	Seed       *int64 // the first; nil for the scenario's
 	Seeds      int
 	Settings   []string // as --set takes them; they win over those that line the scenario up with the rollout
-	OnProgress func(done, total int)
+	OnProgress func(result.Progress)
 }
 
 // Simulate adds the forecast, and returns the runs' warnings. The scenario is the cluster, if that is among the
@@ -36,7 +36,7 @@ func (r *Rollout) Simulate(ctx context.Context, scenario *scenarios.Scenario, op
 	lookAhead := r.readMidway() && r.Summary.RolloutSeconds == nil
 	var ends []float64
 	for i := range opts.Seeds {
-		opts.OnProgress(i, opts.Seeds)
+		opts.OnProgress(result.Progress{Done: i, Total: opts.Seeds, Share: float64(i) / float64(opts.Seeds)})
 		wantFindings := i == 0 && lookAhead
 		run, err := sim.Run(ctx, scenario, sim.Options{Seed: new(first + int64(i)), Timeline: true, NoFixes: !wantFindings})
 		if err != nil {
