@@ -7,7 +7,7 @@ metadata:
   name: driftsim
 rules:
   - apiGroups: [""]
-    resources: [nodes, pods, namespaces, limitranges, persistentvolumes, persistentvolumeclaims]
+    resources: [nodes, pods, namespaces, limitranges, persistentvolumes, persistentvolumeclaims, events]
     verbs: [list]
   - apiGroups: [apps]
     resources: [replicasets, deployments, statefulsets, daemonsets]

@@ -271,7 +271,8 @@ func TestTheClusterRoleGrantsJustWhatIsRead(t *testing.T) {
 	require.NoError(t, err)
 	var role rbacv1.ClusterRole
 	require.NoError(t, yaml.UnmarshalStrict(text, &role))
-	var granted, wanted []string
+	var granted []string
+	wanted := []string{"events."} // explain reads them
 	for _, rule := range role.Rules {
 		require.Equal(t, []string{"list"}, rule.Verbs)
 		require.Len(t, rule.APIGroups, 1)

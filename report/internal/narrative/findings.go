@@ -63,7 +63,7 @@ func (p *story) listFindings(found []result.Finding) {
 		f := alike[0]
 		point := page.Point{Text: words.Joined(" ", f.Text, whereAndCost(f))}
 		if f.Tried > 0 && len(f.Fixes) == 0 {
-			point.Text += " Nothing that was tried helps."
+			point.Text += " Nothing safe that was tried helps."
 		}
 		if f.Tried == 0 && f.Untried > 0 {
 			point.Text += " No fix was simulated for it."

@@ -26,7 +26,7 @@ Findings, worst first
        --set deployment/web.spec.replicas=3 --set 'a.b={c: 1}'
   2. So does api.
      Fix: as for 1.
-  3. A node is idle. Nothing that was tried helps.
+  3. A node is idle. Nothing safe that was tried helps.
 
 What would free it
   - Raise the limit.`

@@ -117,6 +117,11 @@ func (s *Search) risk(t *trial) string {
 	// A rollout that is held disturbs nothing, and any that ends takes pods down. So only
 	// the workloads whose own protection was edited are set against such a run.
 	held := !s.base.finished()
+	// Any edit changes the order in which nodes go. A dip in a workload that it does not bear on is such luck.
+	bearsOnAll := slices.ContainsFunc(t.set, func(edit string) bool {
+		target, _, _ := strings.Cut(edit, "=")
+		return strings.HasPrefix(target, "nodepool/") || !strings.Contains(target, "/")
+	})
 	dip := ""
 	for _, key := range slices.Sorted(maps.Keys(t.Workloads)) {
 		before, after := s.base.Workloads[key], t.Workloads[key]
@@ -130,7 +135,7 @@ func (s *Search) risk(t *trial) string {
 			return fmt.Sprintf("%s then has no Ready pod for %s.", key, units.Rounded(after.OutageSeconds))
 		case overloaded:
 			return fmt.Sprintf("%s is then overloaded for %s.", key, units.Rounded(after.Load.OverloadSeconds))
-		case !held && dip == "" && after.MinWarmShare < before.MinWarmShare-warmNoise:
+		case !held && dip == "" && after.MinWarmShare < before.MinWarmShare-warmNoise && (bearsOnAll || s.edited(key, t.set)):
 			dip = fmt.Sprintf("%s then falls to %.0f%% warm, where it kept %.0f%%.",
 				key, 100*after.MinWarmShare, 100*before.MinWarmShare)
 		}
