@@ -99,7 +99,11 @@ func (a *adviser) warnOfCalendar(o *manifest.Object, stretches []karpenter.Stret
 
 // warnOfUnlimitedConsolidation looks for a schedule that is meant to allow consolidation only in its hours.
 func (a *adviser) warnOfUnlimitedConsolidation(o *manifest.Object, budgets []karpv1.Budget) {
-	if !(&karpenter.Pool{Object: o.NodePool}).Consolidates() {
+	// A budget that also covers drift has a warning of its own.
+	forConsolidation := func(b karpv1.Budget) bool {
+		return b.Schedule != nil && !karpenter.Covers(b, karpv1.DisruptionReasonDrifted)
+	}
+	if !slices.ContainsFunc(budgets, forConsolidation) || !(&karpenter.Pool{Object: o.NodePool}).Consolidates() {
 		return
 	}
 	reasons := []karpv1.DisruptionReason{karpv1.DisruptionReasonEmpty}

@@ -1,6 +1,7 @@
 package advise_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -94,4 +95,14 @@ func TestSoundInputHasNoTrap(t *testing.T) {
 	} {
 		assert.Empty(t, MustParse(t, documents...).Warnings(), name)
 	}
+}
+
+func TestConsolidationOutsideItsScheduleHasNoLimit(t *testing.T) {
+	const scheduled = `{nodes: "1", reasons: [Empty, Underutilized], schedule: "0 8 * * *", duration: 8h}`
+	warnings := func(budgets string) string {
+		pool := Pool + "  disruption: {consolidateAfter: 0s, budgets: [" + budgets + "]}"
+		return strings.Join(MustParse(t, pool, Web).Warnings(), " ")
+	}
+	assert.Contains(t, warnings(scheduled+`, {nodes: "1", reasons: [Drifted]}`), "consolidation may take every node")
+	assert.NotContains(t, warnings(scheduled+`, {nodes: "1"}`), "consolidation may take every node")
 }

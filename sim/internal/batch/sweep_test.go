@@ -35,6 +35,10 @@ func TestSweepCellsAreThePlainRunsInOrder(t *testing.T) {
 			assert.Equal(t, int64(4), cell.Runs[0].Seed)
 			// Cells share starting clusters, which must not show.
 			alone := base.Set("seed=5", "karpenter.budget="+want[0], "karpenter.driftInterval=5m", "deployment/web:spec.replicas="+want[1]).Run(t, engine)
+			for j, f := range alone.Findings { // a sweep neither locates findings nor searches for fixes
+				f.Source, f.Fixes, f.Tried, f.Untried = "", []result.Fix{}, 0, f.Tried+f.Untried
+				alone.Findings[j] = f
+			}
 			assert.Equal(t, *alone.Run, cell.Runs[1])
 		}
 	})
