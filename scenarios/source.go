@@ -19,10 +19,10 @@ func (s *Scenario) Sources(refs ...string) map[string]string {
 			o = o.MadeBy
 		}
 		if o != nil && !o.StandIn {
-			sources[ref] = o.Source.Place.String()
+			sources[ref] = o.Source.String()
 		}
 		if group := s.nodeGroup(ref); group != nil {
-			sources[ref] = group.Place.String()
+			sources[ref] = group.String()
 		}
 	}
 	return sources

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	awsapis "github.com/aws/karpenter-provider-aws/pkg/apis"
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,6 +22,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/driftsim/driftsim/internal/kinds"
 )
@@ -69,6 +71,7 @@ func startAPIServer(t testing.TB) *apiServer {
 		Set("audit-policy-file", write("audit.yaml", auditPolicy)).Set("audit-log-path", s.auditLog).
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition") // no controller would follow these up
+	ctrllog.SetLogger(logr.Discard()) // envtest prints a stack trace if none is set
 	config, err := s.Start()
 	t.Cleanup(func() { _ = s.Stop() })
 	require.NoError(t, err)

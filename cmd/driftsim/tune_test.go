@@ -56,8 +56,6 @@ func merge(into, patch map[string]any) {
 	}
 }
 
-const verifiedSeeds = 3
-
 func TestPastingTheRecommendationKeepsThePromise(t *testing.T) {
 	examples := scenarios.Examples()
 	java := examples[slices.IndexFunc(examples, func(e scenarios.Example) bool { return e.Name == "java-slow-start" })]

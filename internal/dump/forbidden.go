@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	karpv1alpha1 "sigs.k8s.io/karpenter/pkg/apis/v1alpha1"
 
 	"github.com/driftsim/driftsim/internal/kinds"
 )
@@ -53,6 +54,8 @@ func (c *Cluster) needs(kind kinds.Kind) string {
 		return "" // an import only names them; their running Jobs are read as Jobs
 	case "NodeClaim":
 		return because(slices.ContainsFunc(c.Nodes, isKarpenters), "Karpenter's nodes have their age and drift there")
+	case "NodeOverlay":
+		return because(slices.ContainsFunc(c.OfKind("NodeClaim"), wasOverlaid), "Karpenter applied one to a NodeClaim")
 	case "EC2NodeClass", "NodeClass":
 		return because(c.hasPoolOf(kind), "a NodePool uses one")
 	case "PersistentVolume", "PersistentVolumeClaim", "StorageClass":
@@ -69,6 +72,13 @@ func (c *Cluster) needs(kind kinds.Kind) string {
 }
 
 func isKarpenters(node *corev1.Node) bool { return node.Labels[karpv1.NodePoolLabelKey] != "" }
+
+func wasOverlaid(claim *Object) bool { return lo.SomeBy(lo.Keys(claim.Annotations), marksOverlay) }
+
+func marksOverlay(annotation string) bool {
+	return annotation == karpv1alpha1.PriceOverlayAppliedAnnotationKey ||
+		annotation == karpv1alpha1.CapacityOverlayAppliedAnnotationKey
+}
 
 func (c *Cluster) hasPoolOf(class kinds.Kind) bool {
 	return slices.ContainsFunc(c.OfKind("NodePool"), func(pool *Object) bool {

@@ -63,17 +63,17 @@ func TestWarnings(t *testing.T) {
 func TestAssumptions(t *testing.T) {
 	const release = Header + "events: [{at: 0s, releaseAMI: {}}]"
 	for want, documents := range map[string][]string{
-		"drift every NodePool at 0s":            {Pool},
+		"drift every NodePool at 0s":           {Pool},
 		"launch 2.5s, ready 4s, terminate 1m.": {Drift + "cloud: {latency: {register: 9s}}", Pool},
-		"a floor: default/web (0s).":            {Pool, Web},
-		"run one pod: default/web.":             {Pool, Swap(Web, "  replicas: 4\n", "")},
-		"Spot costs 60% less":                   {Swap(Pool, "on-demand", "spot")},
-		"(cloud.startupTaints): cni.":           {Pool + "      startupTaints: [{key: cni, effect: NoSchedule}]"},
-		"not in the input: default.":            {Pool},
-		"eu-west-1a, eu-west-1b, eu-west-1c.":   {Pool + "        - {key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1b]}"},
-		"after up to 24h":                       {release, Pool, Class},
-		"within seconds":                        {release, Pool, Swap(Class, "latest", "v20260101")},
-		"after up to 2m":                        {release, Pool},
+		"a floor: default/web (0s).":           {Pool, Web},
+		"run one pod: default/web.":            {Pool, Swap(Web, "  replicas: 4\n", "")},
+		"Spot costs 60% less":                  {Swap(Pool, "on-demand", "spot")},
+		"(cloud.startupTaints): cni.":          {Pool + "      startupTaints: [{key: cni, effect: NoSchedule}]"},
+		"not in the input: default.":           {Pool},
+		"eu-west-1a, eu-west-1b, eu-west-1c.":  {Pool + "        - {key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1b]}"},
+		"after up to 24h":                      {release, Pool, Class},
+		"within seconds":                       {release, Pool, Swap(Class, "latest", "v20260101")},
+		"after up to 2m":                       {release, Pool},
 	} {
 		assert.Contains(t, strings.Join(MustParse(t, documents...).Assumptions(), "\n"), want)
 	}

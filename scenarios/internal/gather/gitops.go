@@ -29,7 +29,7 @@ func (p *pass) warnOfDeployedFolders() {
 				unread = append(unread, path)
 			}
 			if slices.ContainsFunc(edits, func(field string) bool { return source.Get(field).Given() }) {
-				edited = append(edited, source.Place.String())
+				edited = append(edited, source.String())
 			}
 		}
 	}

@@ -165,6 +165,8 @@ func (b *build) decode(v tree.Value) (k types.Kustomization, text []byte) {
 // modernized asks for each object's origin. It also spares the user kustomize's remark on commonLabels,
 // by writing them in the newer form that means just the same. Patches in the older
 // fields are applied in another order than `patches`, and `vars` has no newer form, so their remarks stay.
+//
+//nolint:staticcheck // The deprecated field is read so that it can be replaced.
 func modernized(k types.Kustomization) []byte {
 	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	if len(k.CommonLabels) > 0 {

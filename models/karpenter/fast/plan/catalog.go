@@ -223,12 +223,12 @@ func needsLabel(requirements scheduling.Requirements, key string) bool {
 
 // valuesOf lists the values that an instance of the model can have for a label.
 func (cat *catalog) valuesOf(m *ec2.Model, key string) []string {
-	switch {
-	case key == corev1.LabelTopologyZone:
+	switch key {
+	case corev1.LabelTopologyZone:
 		return m.Zones
-	case key == awsv1.LabelTopologyZoneID:
+	case awsv1.LabelTopologyZoneID:
 		return cat.fleet.Cloud.IDsOf(m.Zones)
-	case key == karpv1.CapacityTypeLabelKey:
+	case karpv1.CapacityTypeLabelKey:
 		return m.CapacityTypes()
 	}
 	return m.Values(key)
