@@ -23,7 +23,7 @@ const (
 // keepsAnnotation reports whether something reads an annotation. Any other may hold a secret.
 func keepsAnnotation(key string) bool {
 	return strings.Contains(key, "karpenter.") || Steers(key) || kinds.ReadByAdmission(key) ||
-		key == defaultClassAnnotation || key == betaDefaultClassAnnotation || marksOverlay(key)
+		key == defaultClassAnnotation || key == betaDefaultClassAnnotation
 }
 
 // Steers reports whether an annotation changes what an autoscaler does with a pod or node.
