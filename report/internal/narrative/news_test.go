@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/resulttest"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -52,6 +53,15 @@ func TestASweepLeadsWithTheFastestSettingThatDoesNoHarm(t *testing.T) {
 	assert.Contains(t, lines[1], "Faster, but default/web falls to 0% warm: 10m with budget 3")
 	assert.Equal(t, "No setting keeps its checks and its services up.", firstLines(0)[0])
 	assert.Contains(t, firstLines(3)[0], "Fastest: 10m with budget 3")
+}
+
+func TestADeepDipIsToldWithTheBestSetting(t *testing.T) {
+	dipTo := func(share float64) string {
+		run := result.Run{Workloads: map[string]result.Workload{"default/web": {Replicas: 12, MinWarmShare: share}}}
+		return deepDip(digest.Cell{Cell: result.Cell{Runs: []result.Run{run}}})
+	}
+	assert.Equal(t, " Even there default/web falls to 25% warm.", dipTo(0.25))
+	assert.Empty(t, dipTo(0.75))
 }
 
 func TestALargeClusterFitsAScreen(t *testing.T) {

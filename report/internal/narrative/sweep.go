@@ -110,6 +110,17 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 	p.dispute(sweep)
 }
 
+// deepDip tells of a workload that stays up in a cell, but with under half of its replicas warm.
+func deepDip(c digest.Cell) string {
+	w, found := lo.Find(digest.WorstWorkloads(c.Runs...), func(w digest.Workload) bool {
+		return w.Replicas > 1 && w.MinWarmShare < 0.5
+	})
+	if !found {
+		return ""
+	}
+	return fmt.Sprintf(" Even there %s falls to %s warm.", w.Name, words.Percent(w.MinWarmShare))
+}
+
 func (p *story) extremes(axes []result.Axis, cells []digest.Cell) {
 	timed := digest.Timed(cells)
 	if len(timed) == 0 {
@@ -120,7 +131,7 @@ func (p *story) extremes(axes []result.Axis, cells []digest.Cell) {
 	switch {
 	case len(sound) > 0 && fastest.Flaw() != "":
 		best := slices.MinFunc(sound, digest.ByTime)
-		p.Line("Fastest that " + digest.KeepsUp + ": " + standing(axes, best, sound))
+		p.Line("Fastest that " + digest.KeepsUp + ": " + standing(axes, best, sound) + deepDip(best))
 		p.Line(fmt.Sprintf("%s, but %s: %s", lo.Ternary(digest.ByTime(fastest, best) < 0, "Faster", "As fast"),
 			fastest.Flaw(), standing(axes, fastest, timed)))
 	case len(timed) == 1:

@@ -9,6 +9,7 @@ import (
 
 	. "github.com/driftsim/driftsim/internal/storytest"
 	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // Each story has a rule that flips with the clock alone, after a quiet spell.
@@ -77,6 +78,12 @@ func TestSkippingPollsChangesNothing(t *testing.T) {
 				require.NotEmpty(t, log.Of(s.event), "the story never gets to %s", s.event)
 				skipping := s.Run(t, engine)
 				AssertSameLog(t, log, skipping.Log)
+				// Only sim.Run adds sources and fixes to the findings.
+				for _, findings := range [][]result.Finding{run.Findings, skipping.Findings} {
+					for i, f := range findings {
+						findings[i] = result.Finding{Harm: f.Harm, Cause: f.Cause, Object: f.Object, Cost: f.Cost}
+					}
+				}
 				assert.Equal(t, AsJSON(t, run), AsJSON(t, skipping.Run))
 			})
 		}
