@@ -20,6 +20,8 @@ const (
 	maxWork = 1_500_000
 	// A run with a finding that cannot be lived with gets more work, and some trials whatever their work.
 	graveWork, graveTrials = 4 * maxWork, 4
+	// lastingOverload is the seconds from which an overload is such a finding, and no dip while pods warm up.
+	lastingOverload = 15 * 60
 )
 
 // trial is a simulation of the scenario with some settings.
@@ -49,7 +51,7 @@ func NewSearch(ctx context.Context, scenario *scenarios.Scenario, run *result.Ru
 	base := &trial{Run: run, findings: d.Findings, work: d.Work}
 	s := &Search{ctx: ctx, scenario: scenario, base: base, trials: map[string]*trial{}, lastWork: base.work, allowed: maxWork}
 	grave := func(f diagnose.Finding) bool {
-		return f.Holds() || f.Harm == result.HarmOverload || f.Harm == result.HarmForced
+		return f.Holds() || f.Harm == result.HarmForced || f.Harm == result.HarmOverload && f.Cost.Seconds >= lastingOverload
 	}
 	if slices.ContainsFunc(base.findings, grave) {
 		s.allowed, s.granted = graveWork, graveTrials
