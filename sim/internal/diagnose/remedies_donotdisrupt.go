@@ -124,7 +124,8 @@ func unprotectJob(w *cluster.Workload) Edit {
 
 func gracePeriodEdit(pools []string, minutes int) Edit {
 	return Edit{
-		Text: fmt.Sprintf("Give NodePool %s a terminationGracePeriod of %dm; only nodes launched afterwards get it.",
+		Text: fmt.Sprintf("Give NodePool %s a terminationGracePeriod of %dm. This is simulated for nodes that were "+
+			"launched with it: those that exist keep their own, so it helps only from the next rollout on.",
 			english.WordSeries(pools, "and"), minutes),
 		Set: lo.Map(pools, func(pool string, _ int) string {
 			return fmt.Sprintf("nodepool/%s:spec.template.spec.terminationGracePeriod=%dm", pool, minutes)
