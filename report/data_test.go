@@ -18,7 +18,7 @@ func TestSweepCSV(t *testing.T) {
 	sweep := resulttest.SweepOf(func(n int) []result.Run { return runs[n] },
 		resulttest.Axis(digest.BudgetAxis, "0", "10%", "50%"))
 	sweep.Cells[1].Runs[1].Scenario = "=1+1"
-	assertGolden(t, "sweep.csv", written(t, SweepCSV, sweep))
+	resulttest.AssertGolden(t, "sweep.csv", written(t, SweepCSV, sweep))
 }
 
 func TestTextNeverBecomesAFormula(t *testing.T) {

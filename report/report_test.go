@@ -1,10 +1,7 @@
 package report
 
 import (
-	"flag"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,24 +13,11 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-var update = flag.Bool("update", false, "rewrite the files in testdata")
-
 func written[R *result.Run | *result.Sweep | *result.Verification](t *testing.T, write func(io.Writer, R) error, r R) string {
 	t.Helper()
 	var out strings.Builder
 	require.NoError(t, write(&out, r))
 	return out.String()
-}
-
-func assertGolden(t *testing.T, name, got string) {
-	t.Helper()
-	path := filepath.Join("testdata", name)
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
-	}
-	want, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, string(want), got)
 }
 
 func TestCooldownIsNeverOfferedForDeployment(t *testing.T) {

@@ -1,10 +1,7 @@
 package narrative
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,8 +15,6 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-var update = flag.Bool("update", false, "rewrite the files in testdata")
-
 func told[R any](t *testing.T, tell func(R) *page.Page, r R) string {
 	t.Helper()
 	var out strings.Builder
@@ -27,30 +22,19 @@ func told[R any](t *testing.T, tell func(R) *page.Page, r R) string {
 	return out.String()
 }
 
-func assertGolden(t *testing.T, name, got string) {
-	t.Helper()
-	path := filepath.Join("testdata", name)
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
-	}
-	want, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, string(want), got)
-}
-
 func TestRunText(t *testing.T) {
-	assertGolden(t, "run.txt", told(t, View{}.Run, new(resulttest.PacedRun())))
+	resulttest.AssertGolden(t, "run.txt", told(t, View{}.Run, new(resulttest.PacedRun())))
 }
 
 func TestSweepText(t *testing.T) {
 	sweep := resulttest.TroubledSweep()
 	sweep.Cells[3].Checks = resulttest.PacedRun().Checks[:2]
-	assertGolden(t, "sweep.txt", told(t, Sweep, sweep))
+	resulttest.AssertGolden(t, "sweep.txt", told(t, Sweep, sweep))
 }
 
 func TestSeedsText(t *testing.T) {
 	runs := []result.Run{resulttest.UnfinishedRun(result.Stuck), resulttest.PacedRun(), resulttest.FinishedRun(3000)}
-	assertGolden(t, "seeds.txt", told(t, Sweep, resulttest.SweepOf(func(int) []result.Run { return runs })))
+	resulttest.AssertGolden(t, "seeds.txt", told(t, Sweep, resulttest.SweepOf(func(int) []result.Run { return runs })))
 }
 
 func TestTextLeadsWithTheAnswer(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func TestVerificationText(t *testing.T) {
-	assertGolden(t, "verify.txt", told(t, Verification, resulttest.Differing()))
+	resulttest.AssertGolden(t, "verify.txt", told(t, Verification, resulttest.Differing()))
 }
 
 func TestVerdicts(t *testing.T) {
