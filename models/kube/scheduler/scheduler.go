@@ -11,8 +11,8 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// clientLimit is the default rate of the scheduler's API client.
-var clientLimit = engine.Bucket{Every: time.Second / 50, Burst: 100}
+// ClientLimit is the default rate of the scheduler's API client.
+var ClientLimit = engine.Bucket{Every: time.Second / 50, Burst: 100}
 
 // Scheduler binds pods, and makes room for them by preemption.
 type Scheduler struct {
@@ -73,7 +73,7 @@ func Start(c *cluster.Cluster, instant bool) *Scheduler {
 		nominees: map[*cluster.Node][]*cluster.Pod{}, victims: map[*cluster.Pod]bool{},
 	}
 	if !instant {
-		s.limit = clientLimit
+		s.limit = ClientLimit
 	}
 	for _, w := range c.Workloads {
 		s.lowestPriority = min(s.lowestPriority, w.Priority)

@@ -7,15 +7,15 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// clientLimit is the default rate of one controller's API client. A managed
+// ClientLimit is the default rate of one controller's API client. A managed
 // control plane may allow more.
-var clientLimit = engine.Bucket{Every: time.Second / 20, Burst: 30}
+var ClientLimit = engine.Bucket{Every: time.Second / 20, Burst: 30}
 
 // Start keeps every workload at its size. Unless instant, pods are created and
 // deleted no faster than the controllers' clients allow. If instant, StatefulSets
 // keep no order and Jobs do no work.
 func Start(c *cluster.Cluster, instant bool) {
-	limit, lag := clientLimit, c.APIDelay
+	limit, lag := ClientLimit, c.APIDelay
 	if instant {
 		limit, lag = engine.Bucket{}, 0
 	}

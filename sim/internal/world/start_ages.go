@@ -7,17 +7,13 @@ import (
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/models/kube/scheduler"
+	"github.com/driftsim/driftsim/models/kube/workloads"
 )
 
-const (
-	// These are the defaults of kube-controller-manager's API client, which pace the creation of pods.
-	controllerBurst, controllerQPS = 30, 20
-	// schedulerQPS is the default of kube-scheduler's API client, which paces their binding.
-	schedulerQPS = 50
-	// The nodes of a deploy had room at once if they were there already. New ones join over about this long: 25 to 30 s
-	// after the pods in aws-samples/sample-eks-hpa-scaleout-benchmark. No scenario shows which, so each seed draws it.
-	longestSpread = 5 * time.Second
-)
+// The nodes of a deploy had room at once if they were there already. New ones join over about this long: 25 to 30 s
+// after the pods in aws-samples/sample-eks-hpa-scaleout-benchmark. No scenario shows which, so each seed draws it.
+const longestSpread = 5 * time.Second
 
 // podCreationTimes gives each starting pod the second of its creation. Karpenter orders like pods by that second and
 // then by their random UID. So pods of one second are mixed, and a node whose pods share a second of their own keeps
@@ -39,7 +35,8 @@ func (w *World) podCreationTimes(start StartingCluster, nodes []*cluster.Node) m
 	draws := w.Seed.For("pod-ages").Stream(0)
 	phase := draws.Within(time.Second)
 	secondOf := func(ordinal int) time.Duration {
-		return (phase + time.Duration(max(0, ordinal-controllerBurst))*time.Second/controllerQPS).Truncate(time.Second)
+		limit := workloads.ClientLimit
+		return (phase + time.Duration(max(0, ordinal-limit.Burst))*limit.Every).Truncate(time.Second)
 	}
 	for _, shares := range sharesByWorkload(start, &draws) {
 		pods := orderOfBinding(shares)
@@ -95,7 +92,7 @@ func orderOfBinding(shares []share) (bound []*StartingPod) {
 		next := withRoom[level][0]
 		withRoom[level] = withRoom[level][1:]
 		bound = append(bound, next.pods[level])
-		now += time.Second / schedulerQPS
+		now += scheduler.ClientLimit.Every
 		if level+1 == len(withRoom) {
 			withRoom = append(withRoom, nil)
 		}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/driftsim/driftsim/models/kube/scheduler"
 )
 
 func TestPodsGoInTurnToTheNodesThatHaveRoom(t *testing.T) {
@@ -20,7 +22,7 @@ func TestPodsGoInTurnToTheNodesThatHaveRoom(t *testing.T) {
 	for want, shares := range map[string][]share{
 		"abcabca": {node('a', 3, 0), node('b', 2, 0), node('c', 2, 0)},
 		"aaabb":   {node('a', 3, 0), node('b', 2, time.Second)},
-		"aabbaba": {node('a', 4, 0), node('b', 3, 2*time.Second/schedulerQPS)},
+		"aabbaba": {node('a', 4, 0), node('b', 3, 2*scheduler.ClientLimit.Every)},
 	} {
 		var got []rune
 		for _, pod := range orderOfBinding(shares) {
