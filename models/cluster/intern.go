@@ -23,6 +23,9 @@ func (c *Cluster) InternShape(set map[string]string) *Shape {
 		shape = &Shape{ID: len(c.Shapes), Labels: set}
 		c.shapes[key] = shape
 		c.Shapes = append(c.Shapes, shape)
+		for _, t := range c.topologies {
+			t.add(shape)
+		}
 	}
 	return shape
 }

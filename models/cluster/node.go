@@ -13,17 +13,20 @@ import (
 // Node is one machine through its whole life: the NodeClaim that asks for it,
 // the instance, and the Node object. All three go by the claim's name.
 type Node struct {
+	// The first four fields lie together in memory, since the scheduler reads them of hundreds of nodes for each pod.
+
+	ID        int     // counts all claims from 0, and is never reused
+	JoinOrder int     // counts all Node objects from 0, so it rises along Cluster.Joined
+	Taints    *Taints // nil until NodeCreated
+	*Machine          // nil until Launched
+
 	// Free is what pods may still request. Terminating pods keep their share.
 	Free Resources
 	// ScoredCPU and ScoredMemory sum the pods' requests as kube-scheduler scores them.
 	ScoredCPU, ScoredMemory int64
-	Taints                  *Taints // nil until NodeCreated
-	*Machine                        // nil until Launched
 	Pods                    []*Pod
 	Finished                []*Pod // of Jobs; they take no room
 
-	ID        int // counts all claims from 0, and is never reused
-	JoinOrder int // counts all Node objects from 0, so it rises along Cluster.Joined
 	Ordinal   int // counts the pool's claims
 	Name      string
 	UID       UID

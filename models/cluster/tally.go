@@ -86,11 +86,11 @@ type sparseCounts struct {
 const pageSize = 16
 
 func (s *sparseCounts) at(id int) int {
-	page := id / pageSize
-	if page >= len(s.pageEnds) || s.pageEnds[page] == 0 {
+	page, offset := uint(id)/pageSize, uint(id)%pageSize
+	if page >= uint(len(s.pageEnds)) || s.pageEnds[page] == 0 {
 		return 0
 	}
-	return int(s.counts[int(s.pageEnds[page])-pageSize+id%pageSize])
+	return int(s.counts[uint(s.pageEnds[page])-pageSize+offset])
 }
 
 // add returns the new count.

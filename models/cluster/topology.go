@@ -12,13 +12,16 @@ type Topology struct {
 	Key      string
 	Hostname bool // every node is its own domain, numbered by its ID
 	domains  map[string]int
-	byShape  Memo[int]
+	byShape  []int // the domain of every Shape, by its ID
 }
 
 // Topology returns the one Topology for a label key.
 func (c *Cluster) Topology(key string) *Topology {
 	if c.topologies[key] == nil {
 		c.topologies[key] = &Topology{Key: key, Hostname: key == corev1.LabelHostname, domains: map[string]int{}}
+		for _, shape := range c.Shapes {
+			c.topologies[key].add(shape)
+		}
 	}
 	return c.topologies[key]
 }
@@ -32,16 +35,17 @@ func (t *Topology) Domain(n *Node) int {
 }
 
 // ShapeDomain is Domain for a topology other than the hostname.
-func (t *Topology) ShapeDomain(s *Shape) int {
-	if domain, ok := t.byShape.Get(s.ID); ok {
-		return domain
-	}
-	value, ok := s.Labels[t.Key]
-	if !ok {
-		return t.byShape.Put(s.ID, NoDomain)
+func (t *Topology) ShapeDomain(s *Shape) int { return t.byShape[s.ID] }
+
+// add numbers the domain of the next Shape.
+func (t *Topology) add(s *Shape) {
+	value, labelled := s.Labels[t.Key]
+	if !labelled {
+		t.byShape = append(t.byShape, NoDomain)
+		return
 	}
 	if _, seen := t.domains[value]; !seen {
 		t.domains[value] = len(t.domains)
 	}
-	return t.byShape.Put(s.ID, t.domains[value])
+	t.byShape = append(t.byShape, t.domains[value])
 }

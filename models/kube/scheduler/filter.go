@@ -148,11 +148,11 @@ func (r *rules) allows(n *cluster.Node) bool { return n.Admits(r.w) && r.allowsA
 // allowsAmongPods leaves out the filters of the node's own labels and taints.
 func (r *rules) allowsAmongPods(n *cluster.Node) bool {
 	for _, s := range r.hard {
-		domain, lowest := s.topology.Domain(n), s.lowest
-		if s.trialDelta > 0 && s.around(n) == lowest {
+		domain, around, lowest := s.topology.Domain(n), s.around(n), s.lowest
+		if s.trialDelta > 0 && around == lowest {
 			lowest = s.findLowest(r, domain)
 		}
-		if domain == cluster.NoDomain || s.around(n)+s.trialDelta+s.self-lowest > s.maxSkew {
+		if domain == cluster.NoDomain || around+s.trialDelta+s.self-lowest > s.maxSkew {
 			return false
 		}
 	}
@@ -193,7 +193,7 @@ func (t *term) around(n *cluster.Node) int {
 	if t.topology.Hostname {
 		return t.pods.OnNode(n)
 	}
-	return t.inDomain(t.topology.Domain(n))
+	return t.inDomain(t.topology.ShapeDomain(n.Shape))
 }
 
 func (t *term) inDomain(domain int) int {

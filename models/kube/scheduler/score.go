@@ -34,11 +34,13 @@ func (s *Scheduler) best(p *cluster.Pod, r *rules) *cluster.Node {
 			mostPreference = max(mostPreference, w.OnShape(n.Shape).Preference)
 		}
 	}
-	for i, n := range nodes {
-		if mostDislikes > 0 {
+	if mostDislikes > 0 {
+		for i, n := range nodes {
 			s.totals[i] += taintWeight * (fullScore - fullScore*w.OnTaints(n.Taints).Dislikes/mostDislikes)
 		}
-		if mostPreference > 0 {
+	}
+	if mostPreference > 0 {
+		for i, n := range nodes {
 			s.totals[i] += nodeAffinityWeight * (fullScore * w.OnShape(n.Shape).Preference / mostPreference)
 		}
 	}
@@ -77,35 +79,40 @@ func (s *Scheduler) scoreSpread(r *rules) {
 		return
 	}
 	// A node that lacks one of the labels scores nothing.
-	if first := r.soft[0]; len(first.needs) > 0 {
+	raw, totals := s.raw, s.totals
+	for _, topology := range r.soft[0].needs {
+		if topology.Hostname {
+			continue
+		}
 		for i, n := range s.feasible {
-			if !first.hasLabels(n.Shape) {
-				s.raw[i] = unscored
+			if topology.ShapeDomain(n.Shape) == cluster.NoDomain {
+				raw[i] = unscored
 			}
 		}
 	}
 	s.crowding = zeroed(s.crowding, len(s.feasible))
+	crowding := s.crowding
 	for _, c := range r.soft {
 		c.count(r)
-		weight := math.Log(float64(s.countAroundFeasible(&c.term) + 2))
+		weight, allowance := math.Log(float64(s.countAroundFeasible(&c.term)+2)), float64(c.maxSkew-1)
 		for i, pods := range s.around {
-			s.crowding[i] += float64(float64(pods)*weight) + float64(c.maxSkew-1)
+			crowding[i] += float64(float64(pods)*weight) + allowance
 		}
 	}
 	lowest, highest := int64(math.MaxInt64), int64(0)
-	for i, crowding := range s.crowding {
-		if s.raw[i] != unscored {
-			s.raw[i] = int64(math.Round(crowding))
-			lowest, highest = min(lowest, s.raw[i]), max(highest, s.raw[i])
+	for i := range crowding {
+		if raw[i] != unscored {
+			raw[i] = int64(math.Round(crowding[i]))
+			lowest, highest = min(lowest, raw[i]), max(highest, raw[i])
 		}
 	}
-	for i, raw := range s.raw {
-		switch raw {
+	for i := range raw {
+		switch raw[i] {
 		case unscored:
 		case lowest:
-			s.totals[i] += spreadWeight * fullScore
+			totals[i] += spreadWeight * fullScore
 		default:
-			s.totals[i] += spreadWeight * (fullScore * (highest + lowest - raw) / highest)
+			totals[i] += spreadWeight * (fullScore * (highest + lowest - raw[i]) / highest)
 		}
 	}
 }
@@ -114,21 +121,23 @@ func (s *Scheduler) scoreSpread(r *rules) {
 // and returns how many domains those nodes are in.
 func (s *Scheduler) countAroundFeasible(t *term) (domains int) {
 	s.around = zeroed(s.around, len(s.feasible))
+	around, raw := s.around, s.raw
+	if t.topology.Hostname {
+		for i, n := range s.feasible {
+			if raw[i] != unscored {
+				around[i] = t.pods.OnNode(n)
+				domains++
+			}
+		}
+		return domains
+	}
 	seen := make([]bool, 0, 64)
 	for i, n := range s.feasible {
-		if s.raw[i] == unscored {
-			continue
-		}
-		if t.topology.Hostname {
-			s.around[i] = t.pods.OnNode(n)
-			domains++
-			continue
-		}
 		domain := t.topology.ShapeDomain(n.Shape)
-		if domain == cluster.NoDomain {
+		if raw[i] == unscored || domain == cluster.NoDomain {
 			continue
 		}
-		s.around[i] = t.inDomain(domain)
+		around[i] = t.inDomain(domain)
 		seen = cluster.Grown(seen, domain)
 		if !seen[domain] {
 			seen[domain] = true

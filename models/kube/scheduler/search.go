@@ -19,6 +19,8 @@ func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
 	}
 	nodes, enough := s.room.nodesFor(w), nodesToScore(len(joined))
 	first := firstFrom(nodes, joined[s.nextNode%len(joined)])
+	anyZone := zone == "" && len(w.Volumes.Allowed) == 0
+	anyNeighbours := len(s.nominees)+len(r.hard)+len(r.antiAffinity)+len(r.affinity) == 0
 	// Most nodes have the same taints as the one before.
 	var taints *cluster.Taints
 	var verdict cluster.TaintVerdict
@@ -28,7 +30,10 @@ func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
 			if n.Taints != taints {
 				taints, verdict = n.Taints, w.OnTaints(n.Taints)
 			}
-			if !verdict.Tolerated || !w.Volumes.AllowNode(zone, n.Node) || !s.fitsAmongPods(p, r, n.Node) {
+			if !verdict.Tolerated || !anyZone && !w.Volumes.AllowNode(zone, n.Node) {
+				continue
+			}
+			if !anyNeighbours && !s.fitsAmongPods(p, r, n.Node) {
 				continue
 			}
 			s.mostDislikes = max(s.mostDislikes, verdict.Dislikes)
