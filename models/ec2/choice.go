@@ -108,15 +108,21 @@ func (c *Choice) Offers(m *Model) bool {
 		c.Sells(m, karpv1.CapacityTypeReserved)
 }
 
-// offerings lists those of a model and a capacity type that the choice sells.
-func (c *Choice) offerings(m *Model, capacityType string) []Offering {
+// appendOfferings appends those of a model and a capacity type that the choice sells.
+func (c *Choice) appendOfferings(offerings []Offering, m *Model, capacityType string) []Offering {
 	if capacityType == karpv1.CapacityTypeReserved {
-		return lo.Map(c.OpenReservations(m), func(r *Reservation, _ int) Offering { return r.offering(m) })
+		for _, r := range c.OpenReservations(m) {
+			offerings = append(offerings, r.offering(m))
+		}
+		return offerings
 	}
-	return lo.FilterMap(c.Zones, func(zone string, _ int) (Offering, bool) {
-		o := Offering{Model: m, Zone: zone, CapacityType: capacityType}
-		return o, !c.Hidden.Has(o.Market())
-	})
+	hidden := c.Hidden[m.Type]
+	for _, zone := range c.Zones {
+		if !slices.Contains(hidden, Market{m.Type, zone, capacityType}) {
+			offerings = append(offerings, Offering{Model: m, Zone: zone, CapacityType: capacityType})
+		}
+	}
+	return offerings
 }
 
 // Shortlist is what one CreateFleet call asks for: offerings of one capacity type, the cheapest first and equals by
@@ -127,7 +133,10 @@ func (cfg *Config) Shortlist(choice Choice) []Offering {
 	if len(offerings) == 0 {
 		offerings = cfg.unreservedShortlist(&choice)
 	}
-	slices.SortStableFunc(offerings, func(a, b Offering) int { return cmp.Compare(cfg.Quote(a), cfg.Quote(b)) })
+	byQuote := func(a, b Offering) int { return cmp.Compare(cfg.Quote(a), cfg.Quote(b)) }
+	if !slices.IsSortedFunc(offerings, byQuote) {
+		slices.SortStableFunc(offerings, byQuote)
+	}
 	return slices.DeleteFunc(offerings, func(o Offering) bool { return o.LacksImage })
 }
 
@@ -160,16 +169,20 @@ func (cfg *Config) unreservedShortlist(choice *Choice) (offerings []Offering) {
 	}
 	ranked = slices.DeleteFunc(ranked, func(p priced) bool { return min(p.onDemand, p.spot) == NoQuote })
 	slices.SortFunc(ranked, func(a, b priced) int {
-		return cmp.Or(cmp.Compare(min(a.onDemand, a.spot), min(b.onDemand, b.spot)), strings.Compare(a.Name, b.Name))
+		if order := cmp.Compare(min(a.onDemand, a.spot), min(b.onDemand, b.spot)); order != 0 {
+			return order
+		}
+		return strings.Compare(a.Name, b.Name)
 	})
 	ranked = ranked[:min(len(ranked), maxFleetTypes)]
 	spot := slices.ContainsFunc(ranked, func(p priced) bool { return p.spot < NoQuote })
+	offerings = slices.Grow(offerings, len(ranked)*len(choice.Zones))
 	for _, p := range ranked {
 		switch {
 		case !spot:
-			offerings = append(offerings, choice.offerings(p.Model, karpv1.CapacityTypeOnDemand)...)
+			offerings = choice.appendOfferings(offerings, p.Model, karpv1.CapacityTypeOnDemand)
 		case p.spot < NoQuote:
-			offerings = append(offerings, choice.offerings(p.Model, karpv1.CapacityTypeSpot)...)
+			offerings = choice.appendOfferings(offerings, p.Model, karpv1.CapacityTypeSpot)
 		}
 	}
 	return slices.DeleteFunc(offerings, func(o Offering) bool { return spot && cfg.Quote(o) > spotCeiling })

@@ -23,6 +23,7 @@ type Cloud struct {
 	running    map[Quota]int64             // vCPUs
 	incidents  []*Incident
 	onRecovery []func()
+	shapes     map[Offering][]knownShape // never cleared, since the labels of an offering do not change
 }
 
 // instance is what EC2 knows of a node.
@@ -61,6 +62,7 @@ type Boot struct {
 func NewCloud(cfg Config, c *cluster.Cluster) *Cloud {
 	cloud := &Cloud{
 		Config: cfg, Occupancy: Occupancy{}, c: c, instances: map[*cluster.Node]*instance{}, running: map[Quota]int64{},
+		shapes: map[Offering][]knownShape{},
 	}
 	c.On(func(e cluster.Event) { delete(cloud.instances, e.Node) }, cluster.ClaimGone)
 	c.On(func(e cluster.Event) {
@@ -148,21 +150,39 @@ func (cloud *Cloud) Adopt(n *cluster.Node, o Offering, boot Boot) {
 
 // Machine is what a launch would yield.
 func (cloud *Cloud) Machine(o Offering, boot Boot) *cluster.Machine {
-	labels := boot.Labels
-	if !boot.Grouped {
-		labels = o.NodeLabels()
-		maps.Copy(labels, boot.Labels)
-		AddAliases(labels)
-		// Karpenter sets these two during the boot. A node's labels are fixed at launch here.
-		labels[karpv1.NodeRegisteredLabelKey], labels[karpv1.NodeInitializedLabelKey] = "true", "true"
-	}
-	size := cloud.RealSize(o.Model, labels)
+	shape := cloud.shapeOf(o, boot)
+	size := cloud.RealSize(o.Model, shape.Labels)
 	return &cluster.Machine{
-		Shape: cloud.c.InternShape(labels), Capacity: size.Capacity, Allocatable: size.Allocatable,
+		Shape: shape, Capacity: size.Capacity, Allocatable: size.Allocatable,
 		Planned: cluster.Size{Capacity: o.Capacity, Allocatable: o.Allocatable}, Addresses: cloud.podAddresses(o.Model, size),
 		InstanceType: o.Name, Zone: o.Zone, CapacityType: o.CapacityType, Price: cloud.PriceOf(o.Type, o.CapacityType),
 		Image: boot.Image, StartupTaints: boot.StartupTaints,
 	}
+}
+
+// knownShape is the labels of the nodes that boot with some labels from one offering.
+type knownShape struct {
+	bootLabels map[string]string
+	shape      *cluster.Shape
+}
+
+func (cloud *Cloud) shapeOf(o Offering, boot Boot) *cluster.Shape {
+	if boot.Grouped {
+		return cloud.c.InternShape(boot.Labels)
+	}
+	for _, known := range cloud.shapes[o] {
+		if maps.Equal(known.bootLabels, boot.Labels) {
+			return known.shape
+		}
+	}
+	labels := o.NodeLabels()
+	maps.Copy(labels, boot.Labels)
+	AddAliases(labels)
+	// Karpenter sets these two during the boot. A node's labels are fixed at launch here.
+	labels[karpv1.NodeRegisteredLabelKey], labels[karpv1.NodeInitializedLabelKey] = "true", "true"
+	shape := cloud.c.InternShape(labels)
+	cloud.shapes[o] = append(cloud.shapes[o], knownShape{maps.Clone(boot.Labels), shape})
+	return shape
 }
 
 // KeepsTaint reports whether a node's startup taint will never be removed.

@@ -25,6 +25,9 @@ func (o Offering) quoteKey() quoteKey { return quoteKey{o.Zone, o.CapacityType, 
 
 // Quote is the price by which Karpenter chooses. It differs from the bill for a reservation, and under an overlay.
 func (cfg *Config) Quote(o Offering) float64 {
+	if o.quotes == nil {
+		return cfg.plainQuote(o)
+	}
 	if quote, overlaid := o.quotes[o.quoteKey()]; overlaid {
 		return quote
 	}
@@ -54,7 +57,7 @@ func (cfg *Config) quoteRange(c *Choice, m *Model, capacityType string) (least, 
 		return quote, quote
 	}
 	least = NoQuote
-	for _, o := range c.offerings(m, capacityType) {
+	for _, o := range c.appendOfferings(nil, m, capacityType) {
 		least, greatest = min(least, cfg.Quote(o)), max(greatest, cfg.Quote(o))
 	}
 	return least, greatest

@@ -85,6 +85,9 @@ func (c *Choice) OpenReservations(m *Model) []*Reservation {
 func (c *Choice) reservedShortlist() (offerings []Offering) {
 	for _, m := range c.Models {
 		open := c.OpenReservations(m)
+		if len(open) == 0 {
+			continue
+		}
 		slices.SortStableFunc(open, func(a, b *Reservation) int { return c.Occupancy.Spare(b) - c.Occupancy.Spare(a) })
 		for _, r := range lo.UniqBy(open, func(r *Reservation) string { return r.Zone }) {
 			offerings = append(offerings, r.offering(m))
