@@ -18,7 +18,7 @@ type Workload struct {
 
 // WorstWorkloads gives each workload's worst figures over the runs, the hardest hit first.
 func WorstWorkloads(runs ...result.Run) []Workload {
-	worst := map[string]Workload{}
+	worst := map[string]*Workload{}
 	for _, run := range runs {
 		for name, w := range run.Workloads {
 			if w.Job != nil {
@@ -35,13 +35,14 @@ func WorstWorkloads(runs ...result.Run) []Workload {
 					w.Load = seen.Load
 				}
 			}
-			worst[name] = Workload{name, w}
+			worst[name] = &Workload{name, w}
 		}
 	}
-	return slices.SortedFunc(maps.Values(worst), func(a, b Workload) int {
+	sorted := slices.SortedFunc(maps.Values(worst), func(a, b *Workload) int {
 		return cmp.Or(cmp.Compare(b.OutageSeconds, a.OutageSeconds), cmp.Compare(a.MinWarmShare, b.MinWarmShare),
 			cmp.Compare(a.Name, b.Name))
 	})
+	return lo.FromSlicePtr(sorted)
 }
 
 // TotalSeconds sums waits.

@@ -57,6 +57,7 @@ type Template struct {
 	consolidateAfter *time.Duration          // consolidateAfter, or nil if the pool never consolidates
 	methods          [karpenter.Methods]bool // those that may take its nodes
 	overhead         []cluster.Resources     // of the DaemonSets that would run on each
+	roomOf           []cluster.Resources     // what each has left for other pods
 	ports            [][]scheduling.HostPort
 	largest          cluster.Resources // capacity
 
@@ -153,6 +154,7 @@ func (cat *catalog) newTemplate(pool *karpenter.Pool) *Template {
 	t.quotedAsBilled = lo.EveryBy(t.models, (*ec2.Model).QuotedAsBilled)
 	slices.SortFunc(t.models, byPrice)
 	t.overhead, t.ports = make([]cluster.Resources, len(t.models)), make([][]scheduling.HostPort, len(t.models))
+	t.roomOf = lo.Map(t.models, func(m *ec2.Model, _ int) cluster.Resources { return m.Allocatable })
 	for r, name := range cluster.ResourceNames {
 		t.limits[r] = unlimited
 		if t.limited {
@@ -193,6 +195,7 @@ func (cat *catalog) addOverhead(t *Template) {
 			}
 			if cat.runsOn(d, t, m) {
 				t.overhead[i].Add(&d.Requests)
+				t.roomOf[i].Sub(&d.Requests)
 				t.ports[i] = append(t.ports[i], d.ports...)
 			}
 		}

@@ -70,7 +70,7 @@ func (s *simulation) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 		if t.limited { // the launch may take any of its types, so the largest is set aside
 			var largest cluster.Resources
 			for i := range claim.reqs.types().within(claim.allowed) {
-				if room := t.room(i); claim.requests.Fits(&room) {
+				if claim.requests.Fits(&t.roomOf[i]) {
 					for r, amount := range t.models[i].Capacity {
 						largest[r] = max(largest[r], amount)
 					}
@@ -143,7 +143,7 @@ func (s *simulation) addWithin(pod *cluster.Pod, v *relaxedPod,
 
 func (t *labelRequirements) fitting(allowed typeSet, requests *cluster.Resources) (types []int) {
 	for i := range t.types().within(allowed) {
-		if room := t.template.room(i); requests.Fits(&room) {
+		if requests.Fits(&t.template.roomOf[i]) {
 			types = append(types, i)
 		}
 	}

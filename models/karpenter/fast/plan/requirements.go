@@ -155,11 +155,7 @@ func (t *labelRequirements) types() typeSet {
 	return t.offered
 }
 
-func (t *Template) room(i int) cluster.Resources {
-	room := t.models[i].Allocatable
-	room.Sub(&t.overhead[i])
-	return room
-}
+func (t *Template) room(i int) cluster.Resources { return t.roomOf[i] }
 
 // rooms returns a claim's largestRooms.
 func (t *labelRequirements) rooms() []cluster.Resources {
