@@ -3,6 +3,9 @@ package plan
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
@@ -11,27 +14,58 @@ import (
 // simulations.
 func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 	var displaced cluster.Resources
-	add := func(e queuedPod) {
+	p.openPools = append(p.openPools[:0], p.dynamic...)
+	rulesOutTheLastPool := func(e queuedPod) bool {
 		k := p.podClasses[e.workload]
-		if k.mayStay {
-			return
+		if k.mayStay || p.fitsElsewhere(e, candidates) {
+			return false
 		}
-		skipRecent := e.origin == candidateNode && e.pod.Running
-		if !slices.ContainsFunc(p.nodesFitting(k).nodes, func(fit nodeInTurn) bool {
-			n := fit.node
-			return !slices.Contains(candidates, n) && (!skipRecent || !p.shunsAsRecent(n))
-		}) {
-			displaced.Add(&k.Requests)
-		}
+		displaced.Add(&k.Requests)
+		barred := p.barredPools(k)
+		p.openPools = slices.DeleteFunc(p.openPools, func(t *Template) bool {
+			return barred[t.index] || !p.anyCheaper(t.root, &displaced, price)
+		})
+		return len(p.openPools) == 0
 	}
 	for _, n := range candidates {
-		for _, e := range n.listed {
-			add(e)
+		if slices.ContainsFunc(n.listed, rulesOutTheLastPool) {
+			return true
 		}
 	}
-	for _, e := range p.leaving {
-		add(e)
+	return slices.ContainsFunc(p.leaving, rulesOutTheLastPool)
+}
+
+// fitsElsewhere reports whether a node other than the candidates has room for the pod.
+func (p *Planner) fitsElsewhere(e queuedPod, candidates []*Node) bool {
+	skipRecent := e.origin == candidateNode && e.pod.Running
+	for _, fit := range p.nodesFitting(p.podClasses[e.workload]).nodes {
+		if !slices.Contains(candidates, fit.node) && (!skipRecent || !p.shunsAsRecent(fit.node)) {
+			return true
+		}
 	}
-	return displaced[cluster.Pods] > 0 &&
-		!slices.ContainsFunc(p.dynamic, func(t *Template) bool { return p.anyCheaper(t.root, &displaced, price) })
+	return false
+}
+
+// barredPools says of each pool whether a taint or a label keeps the class off its claims, however far it is relaxed.
+func (cat *catalog) barredPools(k *podClass) []bool {
+	l := cat.fitListOf(k)
+	if l.barredPools == nil {
+		l.barredPools = make([]bool, len(cat.pools))
+		for _, t := range cat.dynamic {
+			suits := func(r scheduling.Requirements) bool { return !contradicts(t.root.requirements, r) }
+			l.barredPools[t.index] = !k.OnTaints(t.taints).Tolerated || !slices.ContainsFunc(l.alternatives, suits)
+		}
+	}
+	return l.barredPools
+}
+
+// contradicts reports whether a pool lists the values of a label, and a pod accepts none of them.
+func contradicts(pool, pod scheduling.Requirements) bool {
+	for key, wanted := range pod {
+		offered := pool[key]
+		if offered != nil && offered.Operator() == corev1.NodeSelectorOpIn && !offered.HasIntersection(wanted) {
+			return true
+		}
+	}
+	return false
 }

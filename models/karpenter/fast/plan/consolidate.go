@@ -126,12 +126,8 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 		p.tied = false
 		return nil
 	}
-	s := p.sim.simulate(forConsolidation, candidates)
+	s := p.sim.simulateBelow(price, forConsolidation, candidates)
 	if s.failed || len(s.claims) > 1 {
-		return nil
-	}
-	// Most simulations that get this far have no cheaper type, which is quick to find out.
-	if len(s.claims) == 1 && !p.noShortcuts && !p.anyCheaper(s.claims[0].reqs, &s.claims[0].requests, price) {
 		return nil
 	}
 	plan := p.planOf(s, candidates)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -65,6 +66,12 @@ type simulation struct {
 
 // simulate places the pending pods, those of leaving nodes and those of the candidates.
 func (s *simulation) simulate(why purpose, candidates []*Node) *simulation {
+	return s.simulateBelow(math.Inf(1), why, candidates)
+}
+
+// simulateBelow is simulate, but gives up as failed once a claim has no instance type below a price. More pods
+// never make a claim cheaper.
+func (s *simulation) simulateBelow(price float64, why purpose, candidates []*Node) *simulation {
 	s.refresh()
 	s.begin(why, candidates)
 	for _, e := range s.queue {
@@ -96,7 +103,13 @@ func (s *simulation) simulate(why purpose, candidates []*Node) *simulation {
 		if e.origin == candidateNode && at.node != nil && !at.node.initialized() {
 			s.failed, s.uninitialized = true, true
 		}
-		if !s.noShortcuts && (s.failed || why == forConsolidation && len(s.claims) > 1) {
+		if s.noShortcuts {
+			continue
+		}
+		if at.node == nil && !math.IsInf(price, 1) && !s.anyCheaper(at.reqs, &at.requests, price) {
+			s.failed = true
+		}
+		if s.failed || why == forConsolidation && len(s.claims) > 1 {
 			break
 		}
 	}

@@ -68,6 +68,7 @@ type fitList struct {
 	class        *podClass
 	alternatives []scheduling.Requirements // one for each term of its required node affinity
 	byShape      cluster.Memo[bool]        // whether the labels suit it
+	barredPools  []bool                    // see catalog.barredPools
 
 	// The first `full` nodes have no room left for such a pod in the simulation `fullIn`.
 	full, fullIn int
