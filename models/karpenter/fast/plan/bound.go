@@ -35,10 +35,13 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 	return slices.ContainsFunc(p.leaving, rulesOutTheLastPool)
 }
 
-// fitsElsewhere reports whether a node other than the candidates has room for the pod.
+// fitsElsewhere reports whether a node other than the candidates has room for the pod, and may have it.
 func (p *Planner) fitsElsewhere(e queuedPod, candidates []*Node) bool {
 	skipRecent := e.origin == candidateNode && e.pod.Running
 	for _, fit := range p.nodesFitting(p.podClasses[e.workload]).nodes {
+		if fit.booting && e.origin == candidateNode { // the rest are booting too
+			return false
+		}
 		if !slices.Contains(candidates, fit.node) && (!skipRecent || !p.shunsAsRecent(fit.node)) {
 			return true
 		}
