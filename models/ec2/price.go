@@ -41,9 +41,6 @@ func (cfg *Config) plainQuote(o Offering) float64 {
 	return cfg.PriceOf(o.Type, o.CapacityType)
 }
 
-// QuotedAsBilled reports whether every offering's Quote is its price.
-func (m *Model) QuotedAsBilled() bool { return m.quotes == nil && len(m.Reservations) == 0 }
-
 // NoQuote is the price of what is not on offer.
 const NoQuote = math.MaxFloat64
 

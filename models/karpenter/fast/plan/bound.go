@@ -12,7 +12,7 @@ import (
 // cannotBeCheaper reports whether no cheaper instance type can hold the displaced pods that fit on no other node.
 // Those pods must all go on the one replacement, so a simulation would fail. This spares most of consolidation's
 // simulations.
-func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
+func (p *Planner) cannotBeCheaper(candidates []*Node, below ceiling) bool {
 	var displaced cluster.Resources
 	p.openPools = append(p.openPools[:0], p.dynamic...)
 	rulesOutTheLastPool := func(e queuedPod) bool {
@@ -23,7 +23,7 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, price float64) bool {
 		displaced.Add(&k.Requests)
 		barred := p.barredPools(k)
 		p.openPools = slices.DeleteFunc(p.openPools, func(t *Template) bool {
-			return barred[t.index] || !p.anyCheaper(t.root, &displaced, price)
+			return barred[t.index] || !p.anyCheaper(t.root, &displaced, below)
 		})
 		return len(p.openPools) == 0
 	}

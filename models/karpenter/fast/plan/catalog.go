@@ -56,13 +56,11 @@ type Template struct {
 	models           []*ec2.Model
 	consolidateAfter *time.Duration          // consolidateAfter, or nil if the pool never consolidates
 	methods          [karpenter.Methods]bool // those that may take its nodes
-	overhead         []cluster.Resources     // of the DaemonSets that would run on each
-	roomOf           []cluster.Resources     // what each has left for other pods
+	rooms            []cluster.Resources     // what each has for pods, after the DaemonSets that would run on it
 	ports            [][]scheduling.HostPort
 	largest          cluster.Resources // capacity
 
-	reserves       bool // some of its models have reservations
-	quotedAsBilled bool // no overlay or reservation bears on their prices
+	reserves bool // some of its models have reservations
 
 	limited   bool
 	limits    cluster.Resources
@@ -121,7 +119,7 @@ func newCatalog(fleet *karpenter.Fleet) *catalog {
 // forgetOfferings clears the caches that depend on which offerings are hidden.
 func (cat *catalog) forgetOfferings() {
 	for _, t := range cat.interned {
-		t.offered, t.cheapTypes, t.largestRooms = nil, nil, nil
+		t.offered, t.typesByPrice, t.cheapTypes, t.largestRooms = nil, nil, nil, nil
 	}
 }
 
@@ -151,10 +149,9 @@ func (cat *catalog) newTemplate(pool *karpenter.Pool) *Template {
 	requirements := pool.ClaimRequirements()
 	t.models = ec2.Meeting(t.classModels, requirements)
 	t.reserves = slices.ContainsFunc(t.models, func(m *ec2.Model) bool { return len(m.Reservations) > 0 })
-	t.quotedAsBilled = lo.EveryBy(t.models, (*ec2.Model).QuotedAsBilled)
 	slices.SortFunc(t.models, byPrice)
-	t.overhead, t.ports = make([]cluster.Resources, len(t.models)), make([][]scheduling.HostPort, len(t.models))
-	t.roomOf = lo.Map(t.models, func(m *ec2.Model, _ int) cluster.Resources { return m.Allocatable })
+	t.rooms = lo.Map(t.models, func(m *ec2.Model, _ int) cluster.Resources { return m.Allocatable })
+	t.ports = make([][]scheduling.HostPort, len(t.models))
 	for r, name := range cluster.ResourceNames {
 		t.limits[r] = unlimited
 		if t.limited {
@@ -194,8 +191,7 @@ func (cat *catalog) addOverhead(t *Template) {
 				d.alternatives = d.alternatives[1:]
 			}
 			if cat.runsOn(d, t, m) {
-				t.overhead[i].Add(&d.Requests)
-				t.roomOf[i].Sub(&d.Requests)
+				t.rooms[i].Sub(&d.Requests)
 				t.ports[i] = append(t.ports[i], d.ports...)
 			}
 		}

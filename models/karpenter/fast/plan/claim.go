@@ -1,12 +1,9 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
-	corev1 "k8s.io/api/core/v1"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -70,7 +67,7 @@ func (s *simulation) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 		if t.limited { // the launch may take any of its types, so the largest is set aside
 			var largest cluster.Resources
 			for i := range claim.reqs.types().within(claim.allowed) {
-				if claim.requests.Fits(&t.roomOf[i]) {
+				if claim.requests.Fits(&t.rooms[i]) {
 					for r, amount := range t.models[i].Capacity {
 						largest[r] = max(largest[r], amount)
 					}
@@ -143,7 +140,7 @@ func (s *simulation) addWithin(pod *cluster.Pod, v *relaxedPod,
 
 func (t *labelRequirements) fitting(allowed typeSet, requests *cluster.Resources) (types []int) {
 	for i := range t.types().within(allowed) {
-		if requests.Fits(&t.template.roomOf[i]) {
+		if requests.Fits(&t.template.rooms[i]) {
 			types = append(types, i)
 		}
 	}
@@ -163,15 +160,15 @@ type Order struct {
 // the policy is Strict.
 func (cat *catalog) order(claim *target) *Order {
 	t := claim.reqs
-	o := &Order{
-		Template: t.template, reqs: t, types: t.fitting(claim.allowed, &claim.requests),
-		requests: claim.requests, pods: len(claim.placed),
-	}
+	o := &Order{Template: t.template, reqs: t, requests: claim.requests, pods: len(claim.placed)}
+	o.types = lo.Filter(cat.typesByPrice(t), func(i, _ int) bool {
+		return (claim.allowed == nil || claim.allowed.has(i)) && claim.requests.Fits(&t.template.rooms[i])
+	})
 	if len(claim.reserved) > 0 {
 		t = cat.inReservations(t, claim.reserved)
 		o.reqs = t
 	}
-	if t.choice.Spot || !t.template.quotedAsBilled { // the order then differs from that of the on-demand prices
+	if t.template.reserves { // a reservation's price holds only while it has room
 		cat.sortByPrice(t, o.types)
 	}
 	o.types = o.types[:min(len(o.types), lo.Ternary(cat.fleet.Behavior.ShortTypeLists, shortTypeList, maxTypes))]
@@ -179,14 +176,6 @@ func (cat *catalog) order(claim *target) *Order {
 		return nil
 	}
 	return o
-}
-
-func (cat *catalog) sortByPrice(t *labelRequirements, types []int) {
-	prices := make([]float64, len(t.template.models))
-	for _, i := range types {
-		prices[i] = cat.price(t, i)
-	}
-	slices.SortFunc(types, func(a, b int) int { return cmp.Or(cmp.Compare(prices[a], prices[b]), a-b) })
 }
 
 // StaticOrder returns a claim for a static pool, which no pod narrows. A real one lists no instance types, so this
@@ -210,20 +199,4 @@ func (o *Order) Choice(f *karpenter.Fleet) ec2.Choice {
 		return f.Cloud.ChoiceFor(named, o.reqs.requirements, o.requests)
 	}
 	return choice
-}
-
-// cheaperThan keeps the types that cost less, and reports whether enough are left.
-func (cat *catalog) cheaperThan(o *Order, price float64) bool {
-	o.types = slices.DeleteFunc(o.types, func(i int) bool {
-		return cat.fleet.Cloud.WorstQuote(&o.reqs.choice, o.Template.models[i]) >= price
-	})
-	return len(o.types) > 0 && cat.typesForMinValues(o.reqs, o.types) >= 0
-}
-
-func (cat *catalog) requireSpot(o *Order) {
-	if o.reqs.spotOnly == nil {
-		o.reqs.spotOnly = cat.with(o.reqs, scheduling.NewRequirements(
-			scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, karpv1.CapacityTypeSpot)))
-	}
-	o.reqs = o.reqs.spotOnly
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
 )
 
@@ -61,13 +60,13 @@ func (p *Planner) multiNode(candidates []*Node) (best *Plan) {
 
 // dropSameTypes rules out a replacement that is no better than keeping one of the nodes.
 func (p *Planner) dropSameTypes(plan *Plan) bool {
-	o, ceiling := plan.Launch[0], math.MaxFloat64
+	o, price := plan.Launch[0], math.MaxFloat64
 	for _, n := range plan.Remove {
 		if slices.ContainsFunc(o.types, func(i int) bool { return o.Template.models[i].Name == n.InstanceType }) {
-			ceiling = min(ceiling, n.Price)
+			price = min(price, n.Price)
 		}
 	}
-	return p.cheaperThan(o, ceiling)
+	return p.cheaperThan(o, price)
 }
 
 func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) {
@@ -121,12 +120,13 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 	for _, n := range candidates {
 		price, allSpot = price+n.Price, allSpot && n.CapacityType == karpv1.CapacityTypeSpot
 	}
+	below := ceiling{price, allSpot && !p.fleet.SpotToSpotConsolidation}
 	p.refresh()
-	if !p.noShortcuts && p.cannotBeCheaper(candidates, price) {
+	if !p.noShortcuts && p.cannotBeCheaper(candidates, below) {
 		p.tied = false
 		return nil
 	}
-	s := p.sim.simulateBelow(price, forConsolidation, candidates)
+	s := p.sim.simulateBelow(&below, forConsolidation, candidates)
 	if s.failed || len(s.claims) > 1 {
 		return nil
 	}
@@ -156,40 +156,6 @@ func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 		p.requireSpot(o)
 	}
 	return plan
-}
-
-func (cat *catalog) anyCheaper(t *labelRequirements, requests *cluster.Resources, than float64) bool {
-	for _, b := range cat.cheapTypes(t) {
-		if b.price >= than {
-			break
-		}
-		if requests.Fits(&b.room) {
-			return true
-		}
-	}
-	return false
-}
-
-// cheapType is an instance type that has more room, in some resource, than each cheaper one.
-type cheapType struct {
-	price float64
-	room  cluster.Resources
-}
-
-// cheapTypes lists a claim's cheapTypes by rising price. No other type can be the cheapest that fits.
-func (cat *catalog) cheapTypes(t *labelRequirements) []*cheapType {
-	if t.cheapTypes == nil {
-		t.cheapTypes = []*cheapType{}
-		types := slices.Collect(t.types().within(nil))
-		cat.sortByPrice(t, types)
-		for _, i := range types {
-			room := t.template.room(i)
-			if !slices.ContainsFunc(t.cheapTypes, func(b *cheapType) bool { return room.Fits(&b.room) }) {
-				t.cheapTypes = append(t.cheapTypes, &cheapType{cat.price(t, i), room})
-			}
-		}
-	}
-	return t.cheapTypes
 }
 
 // Validate returns the nodes of a plan that may still go, after the wait.

@@ -35,7 +35,8 @@
 //	labelRequirements: byPod,          what narrowing gives, and what the     only with the catalog
 //	  byDomains, domainSets, passes    requirements allow
 //	labelRequirements: offered,        the instance types on offer            forgetOfferings, when an offering is
-//	  largestRooms, cheapTypes                                                hidden or shown
+//	  largestRooms, typesByPrice,                                             hidden or shown
+//	  cheapTypes
 //	Node: room, movable, cost, filing  what depends on one node, with its     touch: an event on that node, or Mark;
 //	                                   place in the nodeSets and its part of  startOver: a new catalog, or a PDB that
 //	                                   its pool's use                         is added, edited or deleted

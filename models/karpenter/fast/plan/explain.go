@@ -197,11 +197,11 @@ func (e *Explainer) values(reqs *labelRequirements, key string) (values []string
 func withRoom(reqs *labelRequirements, requests *cluster.Resources) ([]int, *cluster.Misfit) {
 	t, types := reqs.template, sold(reqs)
 	for r, amount := range requests {
-		largest := slices.MaxFunc(types, func(a, b int) int { return cmp.Compare(t.room(a)[r], t.room(b)[r]) })
-		types = slices.DeleteFunc(types, func(i int) bool { return t.room(i)[r] < amount })
+		largest := slices.MaxFunc(types, func(a, b int) int { return cmp.Compare(t.rooms[a][r], t.rooms[b][r]) })
+		types = slices.DeleteFunc(types, func(i int) bool { return t.rooms[i][r] < amount })
 		if len(types) == 0 {
 			return nil, &cluster.Misfit{
-				Constraint: cluster.Requests, Resource: cluster.Resource(r), Room: max(0, t.room(largest)[r]),
+				Constraint: cluster.Requests, Resource: cluster.Resource(r), Room: max(0, t.rooms[largest][r]),
 				Offered: []string{t.models[largest].Name},
 			}
 		}

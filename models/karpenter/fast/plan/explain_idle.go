@@ -168,7 +168,7 @@ func (e *Explainer) refusingEverywhere(from *Node, pod *cluster.Pod, v *relaxedP
 func (e *Explainer) outOfReach(n *Node, claim *target) (best *cluster.Stay) {
 	t, least := claim.reqs.template, n.Price
 	for _, i := range sold(claim.reqs) {
-		count := nodesFor(claim.placed, t.room(i))
+		count := nodesFor(claim.placed, t.rooms[i])
 		if price := float64(count) * e.p.price(claim.reqs, i); count > 1 && price < least {
 			best = &cluster.Stay{Reason: cluster.StaysByOneReplacement, Cheaper: t.models[i].Name, Count: count}
 			least = price
@@ -180,7 +180,8 @@ func (e *Explainer) outOfReach(n *Node, claim *target) (best *cluster.Stay) {
 	}
 	family, _, _ := strings.Cut(n.InstanceType, ".")
 	needed, least := claim.requests, t.models[own].Price
-	needed.Add(&t.overhead[own])
+	needed.Add(&t.models[own].Allocatable)
+	needed.Sub(&t.rooms[own])
 	for _, m := range t.classModels {
 		if strings.HasPrefix(m.Name, family+".") && m.Price < least && needed.Fits(&m.Allocatable) {
 			best, least = &cluster.Stay{Reason: cluster.StaysByTypes, Cheaper: m.Name, Count: 1}, m.Price

@@ -33,7 +33,9 @@ type labelRequirements struct {
 	minValues    []*scheduling.Requirement
 	offered      typeSet
 	spotOnly     *labelRequirements
-	cheapTypes   []*cheapType
+	withoutSpot  *labelRequirements
+	typesByPrice []int
+	cheapTypes   []cheapType
 	largestRooms []cluster.Resources // of the types that no other type exceeds in every resource
 }
 
@@ -155,14 +157,12 @@ func (t *labelRequirements) types() typeSet {
 	return t.offered
 }
 
-func (t *Template) room(i int) cluster.Resources { return t.roomOf[i] }
-
 // rooms returns a claim's largestRooms.
 func (t *labelRequirements) rooms() []cluster.Resources {
 	if t.largestRooms == nil {
 		t.largestRooms = []cluster.Resources{}
 		for _, i := range slices.Backward(slices.Collect(t.types().within(nil))) { // the dearest tend to be the largest
-			room := t.template.room(i)
+			room := t.template.rooms[i]
 			if !slices.ContainsFunc(t.largestRooms, func(other cluster.Resources) bool { return room.Fits(&other) }) {
 				smaller := func(other cluster.Resources) bool { return other.Fits(&room) }
 				t.largestRooms = append(slices.DeleteFunc(t.largestRooms, smaller), room)
@@ -181,11 +181,6 @@ func (t *labelRequirements) holds(requests *cluster.Resources) bool {
 		}
 	}
 	return false
-}
-
-// price is the least that a launch of the type would cost under a claim's requirements, as Karpenter reckons.
-func (cat *catalog) price(t *labelRequirements, i int) float64 {
-	return cat.fleet.Cloud.BestQuote(&t.choice, t.template.models[i])
 }
 
 // topologyKey numbers the values of a topology key other than the hostname.

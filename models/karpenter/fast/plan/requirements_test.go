@@ -98,7 +98,7 @@ func TestShortListsOfTypesAnswerAsTheFullListDoes(t *testing.T) {
 		fitting := reqs.fitting(nil, &requests)
 		require.Equal(t, len(fitting) > 0, reqs.holds(&requests))
 		cheaper := slices.ContainsFunc(fitting, func(i int) bool { return p.price(reqs, i) < price })
-		require.Equal(t, cheaper, p.anyCheaper(reqs, &requests, price))
+		require.Equal(t, cheaper, p.anyCheaper(reqs, &requests, ceiling{price: price}))
 	})
 }
 

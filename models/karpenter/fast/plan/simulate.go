@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"math"
 	"slices"
 
 	"github.com/driftsim/driftsim/models/cluster"
@@ -66,12 +65,13 @@ type simulation struct {
 
 // simulate places the pending pods, those of leaving nodes and those of the candidates.
 func (s *simulation) simulate(why purpose, candidates []*Node) *simulation {
-	return s.simulateBelow(math.Inf(1), why, candidates)
+	return s.simulateBelow(nil, why, candidates)
 }
 
-// simulateBelow is simulate, but gives up as failed once a claim has no instance type below a price. More pods
+// simulateBelow is simulate, but gives up as failed once a claim has no instance type below the ceiling, if
+// there is one. More pods
 // never make a claim cheaper.
-func (s *simulation) simulateBelow(price float64, why purpose, candidates []*Node) *simulation {
+func (s *simulation) simulateBelow(below *ceiling, why purpose, candidates []*Node) *simulation {
 	s.refresh()
 	s.begin(why, candidates)
 	for _, e := range s.queue {
@@ -106,7 +106,7 @@ func (s *simulation) simulateBelow(price float64, why purpose, candidates []*Nod
 		if s.noShortcuts {
 			continue
 		}
-		if at.node == nil && !math.IsInf(price, 1) && !s.anyCheaper(at.reqs, &at.requests, price) {
+		if at.node == nil && below != nil && !s.anyCheaper(at.reqs, &at.requests, *below) {
 			s.failed = true
 		}
 		if s.failed || why == forConsolidation && len(s.claims) > 1 {
