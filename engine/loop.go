@@ -17,7 +17,7 @@ type Loop struct {
 	arrivals uint64
 	// Each timer that is set is in one of these.
 	heap  timerHeap
-	polls timerList // see PollAgain
+	polls timerRing // see PollAgain
 
 	unusedPolls []Timer // see NewPoll
 
@@ -103,7 +103,7 @@ type Timer struct {
 	place   place
 
 	index          int    // in the heap
-	previous, next *Timer // in the list of polls
+	previous, next *Timer // in the ring of polls
 }
 
 // place is where a timer waits.

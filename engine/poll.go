@@ -14,15 +14,11 @@ func (l *Loop) NewPoll(fn func()) *Timer {
 }
 
 // PollAgain is Set for a Poll timer that fires again after a period. Polls of one period come due in the order in
-// which they are set, so thousands of them can wait in a plain list.
+// which they are set, so thousands of them can wait in a plain ring.
 func (t *Timer) PollAgain(period time.Duration) {
 	t.period = period
-	t.pollAt(t.loop.now + period)
-}
-
-func (t *Timer) pollAt(at time.Duration) {
-	polls := &t.loop.polls
-	if !t.Poll || polls.last != nil && at < polls.last.at {
+	polls, at := &t.loop.polls, t.loop.now+period
+	if !t.Poll || polls.endsAfter(at) {
 		t.Set(at)
 		return
 	}
@@ -36,11 +32,20 @@ func (t *Timer) pollAt(at time.Duration) {
 // this Step. It sets all but the last for their next period without firing them. A callback calls it when it knows
 // that the last would overwrite whatever the others did.
 func (l *Loop) SkipPolls() {
-	for t := l.polls.first; t != nil && t.Skippable && l.canStandIn(t.next); t = l.polls.first {
-		t.pollAt(t.at + t.period)
+	t, until := l.polls.first, l.limit
+	if t == nil || t.next == t || !t.Skippable {
+		return
 	}
-}
-
-func (l *Loop) canStandIn(t *Timer) bool {
-	return t != nil && t.Skippable && t.at <= l.limit && (len(l.heap) == 0 || t.at < l.heap[0].at)
+	if len(l.heap) > 0 {
+		until = min(until, l.heap[0].at-1)
+	}
+	// A poll with a shorter period than the one before it would be out of order, so it is left to fire.
+	last, arrivals := t.previous.at, l.arrivals
+	for t.next.Skippable && t.next.at <= until && t.at+t.period >= last {
+		last = t.at + t.period
+		arrivals++
+		t.at, t.arrival = last, arrivals
+		t = t.next
+	}
+	l.polls.first, l.arrivals = t, arrivals
 }

@@ -62,29 +62,29 @@ func (h *timerHeap) firstWork(i int, limit time.Duration) time.Duration {
 	return h.firstWork(2*i+2, h.firstWork(2*i+1, limit))
 }
 
-// timerList is a linked list of timers, in order.
-type timerList struct{ first, last *Timer }
+// timerRing is a circular list of timers, in order from the first. So the first becomes the last at no cost.
+type timerRing struct{ first *Timer }
 
-func (l *timerList) push(t *Timer) {
-	t.previous = l.last
-	if l.last == nil {
-		l.first = t
-	} else {
-		l.last.next = t
-	}
-	l.last = t
+// endsAfter reports whether the last timer is due later than at.
+func (r *timerRing) endsAfter(at time.Duration) bool {
+	return r.first != nil && r.first.previous.at > at
 }
 
-func (l *timerList) remove(t *Timer) {
-	if t.previous == nil {
-		l.first = t.next
-	} else {
-		t.previous.next = t.next
+func (r *timerRing) push(t *Timer) {
+	if r.first == nil {
+		r.first, t.previous, t.next = t, t, t
+		return
 	}
-	if t.next == nil {
-		l.last = t.previous
-	} else {
-		t.next.previous = t.previous
+	t.previous, t.next = r.first.previous, r.first
+	t.previous.next, t.next.previous = t, t
+}
+
+func (r *timerRing) remove(t *Timer) {
+	t.previous.next, t.next.previous = t.next, t.previous
+	if t.next == t {
+		r.first = nil
+	} else if r.first == t {
+		r.first = t.next
 	}
 	t.previous, t.next = nil, nil
 }
