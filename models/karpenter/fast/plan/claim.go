@@ -32,8 +32,11 @@ func newOpenClaim(claim *target) openClaim {
 
 // onClaim puts a pod on the claim with the fewest pods that will have it, or on a new one.
 func (s *simulation) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
-	// The same unstable sort as upstream's, so that equals end up in the same order.
-	slices.SortFunc(s.claims, func(a, b openClaim) int { return a.pods - b.pods })
+	// The same unstable sort as upstream's, so that equals end up in the same order. It leaves a sorted list as it is.
+	if s.claimsUnsorted || s.noShortcuts {
+		slices.SortFunc(s.claims, func(a, b openClaim) int { return a.pods - b.pods })
+		s.claimsUnsorted = false
+	}
 	cpu, memory := v.Requests[cluster.CPU], v.Requests[cluster.Memory]
 	for i, claim := range s.claims {
 		if (cpu > claim.cpuLeft || memory > claim.memoryLeft) && !s.noShortcuts {
@@ -41,6 +44,7 @@ func (s *simulation) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 		}
 		if s.addToClaim(pod, v, claim.target) {
 			s.claims[i] = newOpenClaim(claim.target)
+			s.claimsUnsorted = i+1 < len(s.claims) && s.claims[i+1].pods < s.claims[i].pods
 			return claim.target
 		}
 	}
@@ -76,6 +80,7 @@ func (s *simulation) onClaim(pod *cluster.Pod, v *relaxedPod) *target {
 			headroom.Sub(&largest)
 		}
 		s.spare, s.claims = s.spare[:len(s.spare)-1], append(s.claims, newOpenClaim(claim))
+		s.claimsUnsorted = true
 		return claim
 	}
 	return nil

@@ -105,7 +105,7 @@ func (cat *catalog) addPodClasses() {
 
 // ignored reports whether a pod asks for a node that Karpenter will not make, or for a label that it reserves.
 func ignored(pod *corev1.Pod) bool {
-	pool := scheduling.NewPodRequirements(relaxable(pod))[karpv1.NodePoolLabelKey]
+	pool := scheduling.NewPodRequirements(sortable(pod))[karpv1.NodePoolLabelKey]
 	if pool != nil && pool.Operator() == corev1.NodeSelectorOpDoesNotExist {
 		return true
 	}
@@ -125,7 +125,7 @@ func ignored(pod *corev1.Pod) bool {
 
 func (cat *catalog) strictest(k *podClass) *relaxedPod {
 	if k.strictest == nil {
-		k.strictest = cat.newRelaxedPod(k, relaxable(k.Admitted), false)
+		k.strictest = cat.newRelaxedPod(k, sortable(k.Admitted), false)
 	}
 	return k.strictest
 }
@@ -185,6 +185,14 @@ func relaxable(pod *corev1.Pod) *corev1.Pod {
 	copied.Spec.Affinity = pod.Spec.Affinity.DeepCopy()
 	copied.Spec.TopologySpreadConstraints = slices.Clone(pod.Spec.TopologySpreadConstraints)
 	return &copied
+}
+
+// sortable copies a pod if it has a node affinity, whose preferred terms NewPodRequirements sorts in place.
+func sortable(pod *corev1.Pod) *corev1.Pod {
+	if pod.Spec.Affinity == nil || pod.Spec.Affinity.NodeAffinity == nil {
+		return pod
+	}
+	return relaxable(pod)
 }
 
 // strictAlternatives lists a pod's requirements under each term of its required node affinity.

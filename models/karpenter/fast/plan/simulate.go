@@ -61,6 +61,8 @@ type simulation struct {
 	uninitialized bool // because it would go to a node that is not initialized
 	limited       bool // limits refused a claim
 	deferred      bool // the last pod tried must wait, since other claims hold what is left of a reservation
+
+	claimsUnsorted bool // they may be out of order by their number of pods
 }
 
 // simulate places the pending pods, those of leaving nodes and those of the candidates.
