@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
@@ -159,6 +160,7 @@ func (n *Node) scalar(from *yaml.Node) {
 
 func (p *parser) mapping(n *Node, from *yaml.Node, path Path, depth int, aliased bool) {
 	n.Kind = Map
+	n.Keys, n.Items = slices.Grow(n.Keys, len(from.Content)/2), slices.Grow(n.Items, len(from.Content)/2)
 	taken := make(map[string]*Node, len(from.Content)/2)
 	var merged []*Node
 	for i := 0; i < len(from.Content); i += 2 {

@@ -58,10 +58,17 @@ func (p Path) String() (text string) {
 func joinIndex(path string, index int) string { return path + "[" + strconv.Itoa(index) + "]" }
 
 func joinKey(path, key string) string {
+	needsQuotes := strings.ContainsFunc(key, func(r rune) bool {
+		switch r {
+		case '"', '.', '[', ']', '\'', ' ', '\t', '\n', '\f', '\r':
+			return true
+		}
+		return false
+	})
 	switch {
-	case strings.Contains(key, `"`):
+	case needsQuotes && strings.Contains(key, `"`):
 		return path + "['" + key + "']"
-	case strings.ContainsAny(key, ".[]' \t\n\f\r"):
+	case needsQuotes:
 		return path + `["` + key + `"]`
 	case path == "":
 		return key

@@ -17,11 +17,13 @@ import (
 // name: with the labels and tolerations that its controller adds, and the
 // defaults of admission.
 func Admit(m *Manifest) *corev1.Pod {
-	template := m.Template.DeepCopy()
+	template := &m.Template
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Labels: map[string]string{}, Annotations: template.Annotations},
-		Spec:       template.Spec,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: m.Namespace, Labels: map[string]string{}, Annotations: maps.Clone(template.Annotations),
+		},
 	}
+	template.Spec.DeepCopyInto(&pod.Spec)
 	maps.Copy(pod.Labels, template.Labels)
 	spec := &pod.Spec
 

@@ -59,6 +59,7 @@ func New(loop *engine.Loop, seed engine.Seed, namespaces map[string]map[string]s
 		placements: map[string]*Placement{}, pdbsIn: map[string][]*PDB{},
 		index: workloadIndex{
 			byRef: map[string]*Workload{}, byNamespace: map[string][]*Workload{}, byLabel: map[podLabel][]*Workload{},
+			withTerms: map[string][]*Workload{},
 		},
 	}
 }

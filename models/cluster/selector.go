@@ -13,6 +13,7 @@ type workloadIndex struct {
 	byRef       map[string]*Workload // the first revision
 	byNamespace map[string][]*Workload
 	byLabel     map[podLabel][]*Workload
+	withTerms   map[string][]*Workload // by namespace, those with a term of pod affinity
 	// crossNamespace are those with a term of pod affinity that names namespaces.
 	crossNamespace []*Workload
 }
@@ -27,6 +28,9 @@ func (x *workloadIndex) add(w *Workload) {
 	for key, value := range w.Admitted.Labels {
 		label := podLabel{w.Namespace, key, value}
 		x.byLabel[label] = append(x.byLabel[label], w)
+	}
+	if len(w.Affinities) > 0 {
+		x.withTerms[w.Namespace] = append(x.withTerms[w.Namespace], w)
 	}
 	if slices.ContainsFunc(w.Affinities, Affinity.NamesNamespaces) {
 		x.crossNamespace = append(x.crossNamespace, w)
@@ -61,7 +65,7 @@ func (c *Cluster) Concerned(a Affinity) []*Workload {
 // and with the workload that has the term.
 func (c *Cluster) TermsAbout(w *Workload, visit func(owner *Workload, a Affinity)) {
 	elsewhere := workloadsWhere(c.index.crossNamespace, func(owner *Workload) bool { return owner.Namespace != w.Namespace })
-	for _, owner := range append(elsewhere, c.index.byNamespace[w.Namespace]...) {
+	for _, owner := range append(elsewhere, c.index.withTerms[w.Namespace]...) {
 		for _, a := range owner.Affinities {
 			if c.Concerns(a, w) {
 				visit(owner, a)

@@ -52,8 +52,8 @@ var Catalogue = sync.OnceValue(func() []*Type {
 		panic(err)
 	}
 	types := make([]*Type, len(rows)-1)
+	r := row{}
 	for i, cells := range rows[1:] {
-		r := row{}
 		for column, name := range rows[0] {
 			r[name] = cells[column]
 		}

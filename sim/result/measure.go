@@ -184,7 +184,7 @@ func MeasureNamed(key string) (m Measure, known bool) {
 // Measures lists a run's figures by the keys of Cell.Stats: a measure's name, and for a
 // workload's a colon and the workload. A time that never came about is infinite.
 func (r *Run) Measures() map[string]float64 {
-	values := map[string]float64{}
+	values := make(map[string]float64, len(r.Workloads)*len(ofService))
 	read(values, ofSummary, &r.Summary, "")
 	read(values, ofRequests, &r.ProvisioningRequests, "")
 	for key, w := range r.Workloads {

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"slices"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -10,36 +11,37 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
-// imageCache says since when a node has each image. The time is still to come for one that is being pulled.
-type imageCache map[string]time.Duration
+// pulledImage says since when a node has an image. The time is still to come for one that is being pulled.
+type pulledImage struct {
+	image unique.Handle[string]
+	at    time.Duration
+}
 
 // fetch has a node get the images of a workload, and returns when it will have them all.
 // If it lacks any, that takes until done. Otherwise the pod waits only for the pulls that are under way.
 func (k *kubelets) fetch(n *cluster.Node, w *cluster.Workload, done time.Duration) time.Duration {
-	if k.caches[n] == nil {
-		k.caches[n] = imageCache{}
-	}
 	cache, pulled, lacks := k.caches[n], -engine.Never, false
 	for _, image := range k.imagesOf(w) {
-		if at, has := cache[image]; has {
-			pulled = max(pulled, at)
+		if i := slices.IndexFunc(cache, func(has pulledImage) bool { return has.image == image }); i >= 0 {
+			pulled = max(pulled, cache[i].at)
 		} else {
-			cache[image], lacks = done, true
+			cache, lacks = append(cache, pulledImage{image, done}), true
 		}
 	}
 	if lacks {
+		k.caches[n] = cache
 		return done
 	}
 	return pulled
 }
 
-func (k *kubelets) imagesOf(w *cluster.Workload) []string {
+func (k *kubelets) imagesOf(w *cluster.Workload) []unique.Handle[string] {
 	if images, known := k.images.Get(w.ID); known {
 		return images
 	}
-	var images []string
+	var images []unique.Handle[string]
 	for _, c := range slices.Concat(w.Template.Spec.InitContainers, w.Template.Spec.Containers) {
-		images = append(images, imageOf(w, &c))
+		images = append(images, unique.Make(imageOf(w, &c)))
 	}
 	return k.images.Put(w.ID, images)
 }

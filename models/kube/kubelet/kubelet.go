@@ -3,6 +3,7 @@ package kubelet
 import (
 	"cmp"
 	"time"
+	"unique"
 
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
@@ -23,8 +24,8 @@ type kubelets struct {
 	// killers, readiness and images are by workload ID.
 	killers   cluster.Memo[*Killer]
 	readiness cluster.Memo[*readiness]
-	images    cluster.Memo[[]string]
-	caches    map[*cluster.Node]imageCache
+	images    cluster.Memo[[]unique.Handle[string]]
+	caches    map[*cluster.Node][]pulledImage
 	// deadlines run out with the activeDeadlineSeconds of the pods that have them.
 	deadlines map[*cluster.Pod]*engine.Timer
 	// exits are those of the terminating pods whose application was running.
@@ -40,7 +41,7 @@ type kubelets struct {
 // Start runs the pods that are still starting and those that are bound from now on, and stops any pod.
 func Start(c *cluster.Cluster, instant bool) {
 	k := &kubelets{
-		c: c, instant: instant, caches: map[*cluster.Node]imageCache{}, deadlines: map[*cluster.Pod]*engine.Timer{},
+		c: c, instant: instant, caches: map[*cluster.Node][]pulledImage{}, deadlines: map[*cluster.Pod]*engine.Timer{},
 		exits: map[*cluster.Pod]exit{}, exited: map[*cluster.Pod]bool{}, held: map[*cluster.Pod]*hold{},
 		attaching: map[*cluster.Pod]*start{},
 	}

@@ -32,7 +32,10 @@ var meshProxies = []string{"istio-proxy", "linkerd-proxy"}
 // Application returns the container that a pod's start-up time is taken to be about: the first
 // of those that ask for the most memory, a mesh's proxy aside. The others answer as soon as they run.
 func Application(pod *corev1.PodSpec) *corev1.Container {
-	app, most := &corev1.Container{}, int64(-2)
+	if len(pod.Containers) == 0 {
+		return &corev1.Container{}
+	}
+	app, most := &pod.Containers[0], int64(-2)
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
 		memory := cmp.Or(c.Resources.Requests.Memory().Value(), c.Resources.Limits.Memory().Value())

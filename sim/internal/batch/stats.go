@@ -35,7 +35,7 @@ func summarise(runs []result.Run) map[string]result.Stats {
 			samples[name] = append(samples[name], value)
 		}
 	}
-	stats := map[string]result.Stats{}
+	stats := make(map[string]result.Stats, len(samples))
 	for name, values := range samples {
 		slices.Sort(values)
 		// The nearest rank, in integers so that 5% of 60 is exactly the third.
