@@ -55,7 +55,7 @@ func (l *Loop) After(d time.Duration, fn func()) *Timer { return l.At(l.now+d, f
 
 // first is the timer that fires next, or nil.
 func (l *Loop) first() *Timer {
-	poll := l.polls.first
+	poll := l.polls.first()
 	if len(l.heap) == 0 || poll != nil && poll.before(l.heap[0]) {
 		return poll
 	}
@@ -102,8 +102,7 @@ type Timer struct {
 	period  time.Duration // of the last PollAgain
 	place   place
 
-	index          int    // in the heap
-	previous, next *Timer // in the ring of polls
+	index int // in that place
 }
 
 // place is where a timer waits.

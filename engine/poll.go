@@ -18,7 +18,7 @@ func (l *Loop) NewPoll(fn func()) *Timer {
 func (t *Timer) PollAgain(period time.Duration) {
 	t.period = period
 	polls, at := &t.loop.polls, t.loop.now+period
-	if !t.Poll || polls.endsAfter(at) {
+	if !t.Poll || at < polls.latest {
 		t.Set(at)
 		return
 	}
@@ -32,20 +32,29 @@ func (t *Timer) PollAgain(period time.Duration) {
 // this Step. It sets all but the last for their next period without firing them. A callback calls it when it knows
 // that the last would overwrite whatever the others did.
 func (l *Loop) SkipPolls() {
-	t, until := l.polls.first, l.limit
-	if t == nil || t.next == t || !t.Skippable {
+	t, until := l.polls.first(), l.limit
+	if t == nil || !t.Skippable {
 		return
 	}
 	if len(l.heap) > 0 {
 		until = min(until, l.heap[0].at-1)
 	}
-	// A poll with a shorter period than the one before it would be out of order, so it is left to fire.
-	last, arrivals := t.previous.at, l.arrivals
-	for t.next.Skippable && t.next.at <= until && t.at+t.period >= last {
-		last = t.at + t.period
-		arrivals++
-		t.at, t.arrival = last, arrivals
-		t = t.next
+	// A backlog spends much of its run in this loop, which is quicker on local copies.
+	slots, mask := l.polls.slots, len(l.polls.slots)-1
+	end, latest, arrivals := l.polls.end, l.polls.latest, l.arrivals
+	for i := t.index + 1; i < end; i++ {
+		next := slots[i&mask]
+		if next == nil {
+			continue
+		}
+		// A poll with a shorter period than the one before it would be out of order, so it is left to fire.
+		if !next.Skippable || next.at > until || t.at+t.period < latest {
+			break
+		}
+		latest, arrivals = t.at+t.period, arrivals+1
+		t.at, t.arrival, t.index = latest, arrivals, end
+		slots[end&mask] = t
+		t, end = next, end+1
 	}
-	l.polls.first, l.arrivals = t, arrivals
+	l.polls.start, l.polls.end, l.polls.latest, l.arrivals = t.index, end, latest, arrivals
 }

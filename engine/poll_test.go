@@ -33,6 +33,9 @@ func lastPolls(seed uint64, again func(*engine.Loop, *engine.Timer)) (seen []str
 		if random.IntN(10) == 0 {
 			polls[random.IntN(len(polls))].Set(loop.Now() + within(50))
 		}
+		if random.IntN(10) == 0 {
+			polls[random.IntN(len(polls))].Cancel()
+		}
 		loop.After(within(150), other)
 	}
 	loop.At(0, other)

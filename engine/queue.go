@@ -62,29 +62,37 @@ func (h *timerHeap) firstWork(i int, limit time.Duration) time.Duration {
 	return h.firstWork(2*i+2, h.firstWork(2*i+1, limit))
 }
 
-// timerRing is a circular list of timers, in order from the first. So the first becomes the last at no cost.
-type timerRing struct{ first *Timer }
+// timerRing is a queue of timers in a circular buffer. Their indices count up for ever, and slot wraps them round.
+type timerRing struct {
+	slots      []*Timer // their number is a power of two; a timer that is removed leaves a nil
+	start, end int
+	latest     time.Duration // when the last timer that was pushed was due
+}
 
-// endsAfter reports whether the last timer is due later than at.
-func (r *timerRing) endsAfter(at time.Duration) bool {
-	return r.first != nil && r.first.previous.at > at
+func (r *timerRing) slot(index int) **Timer { return &r.slots[index&(len(r.slots)-1)] }
+
+func (r *timerRing) first() *Timer {
+	if r.start == r.end {
+		return nil
+	}
+	return *r.slot(r.start)
 }
 
 func (r *timerRing) push(t *Timer) {
-	if r.first == nil {
-		r.first, t.previous, t.next = t, t, t
-		return
+	if r.end-r.start == len(r.slots) {
+		old := *r
+		r.slots = make([]*Timer, max(16, 2*len(old.slots)))
+		for i := r.start; i < r.end; i++ {
+			*r.slot(i) = *old.slot(i)
+		}
 	}
-	t.previous, t.next = r.first.previous, r.first
-	t.previous.next, t.next.previous = t, t
+	*r.slot(r.end), t.index, r.latest = t, r.end, t.at
+	r.end++
 }
 
 func (r *timerRing) remove(t *Timer) {
-	t.previous.next, t.next.previous = t.next, t.previous
-	if t.next == t {
-		r.first = nil
-	} else if r.first == t {
-		r.first = t.next
+	*r.slot(t.index) = nil
+	for r.start < r.end && *r.slot(r.start) == nil {
+		r.start++
 	}
-	t.previous, t.next = nil, nil
 }
