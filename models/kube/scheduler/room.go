@@ -32,7 +32,8 @@ type nodesWithRoom struct {
 
 type nodeWithRoom struct {
 	*cluster.Node
-	score int64 // for resources, or unscored until it is needed
+	shape *cluster.Shape // the node's own, kept here to save following the pointers
+	score int64          // for resources, or unscored until it is needed
 }
 
 func newRoomIndex(c *cluster.Cluster) *roomIndex {
@@ -85,7 +86,7 @@ func (l *nodesWithRoom) rebuild(w *cluster.Workload, joined []*cluster.Node) {
 	l.nodes = l.nodes[:0]
 	for _, n := range joined {
 		if hasRoom(n, w) {
-			l.nodes = append(l.nodes, nodeWithRoom{n, unscored})
+			l.nodes = append(l.nodes, nodeWithRoom{n, n.Shape, unscored})
 		}
 	}
 }
@@ -103,7 +104,7 @@ func (l *nodesWithRoom) update(w *cluster.Workload, n *cluster.Node) {
 	case listed:
 		l.nodes = slices.Delete(l.nodes, i, i+1)
 	case belongs:
-		l.nodes = slices.Insert(l.nodes, i, nodeWithRoom{n, unscored})
+		l.nodes = slices.Insert(l.nodes, i, nodeWithRoom{n, n.Shape, unscored})
 	}
 }
 

@@ -38,7 +38,8 @@ type Scheduler struct {
 	room         *roomIndex
 	nextNode     int // where the search for feasible nodes resumes
 	feasible     []*cluster.Node
-	mostDislikes int64 // among the feasible
+	shapes       []*cluster.Shape // of the feasible
+	mostDislikes int64            // among the feasible
 	totals       []int64
 	raw          []int64
 	crowding     []float64

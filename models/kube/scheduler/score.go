@@ -84,8 +84,8 @@ func (s *Scheduler) scoreSpread(r *rules) {
 		if topology.Hostname {
 			continue
 		}
-		for i, n := range s.feasible {
-			if topology.ShapeDomain(n.Shape) == cluster.NoDomain {
+		for i, shape := range s.shapes {
+			if topology.ShapeDomain(shape) == cluster.NoDomain {
 				raw[i] = unscored
 			}
 		}
@@ -102,7 +102,7 @@ func (s *Scheduler) scoreSpread(r *rules) {
 	lowest, highest := int64(math.MaxInt64), int64(0)
 	for i := range crowding {
 		if raw[i] != unscored {
-			raw[i] = int64(math.Round(crowding[i]))
+			raw[i] = int64(crowding[i] + 0.5) // rounds, since it is 0 or at least log 2
 			lowest, highest = min(lowest, raw[i]), max(highest, raw[i])
 		}
 	}
@@ -132,8 +132,8 @@ func (s *Scheduler) countAroundFeasible(t *term) (domains int) {
 		return domains
 	}
 	seen := make([]bool, 0, 64)
-	for i, n := range s.feasible {
-		domain := t.topology.ShapeDomain(n.Shape)
+	for i, shape := range s.shapes {
+		domain := t.topology.ShapeDomain(shape)
 		if raw[i] == unscored || domain == cluster.NoDomain {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 // It starts their totals with the scores for resources.
 func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
 	w, zone, joined := p.Workload, p.Zone(), s.c.Joined
-	s.feasible, s.totals, s.mostDislikes = s.feasible[:0], s.totals[:0], 0
+	s.feasible, s.shapes, s.totals, s.mostDislikes = s.feasible[:0], s.shapes[:0], s.totals[:0], 0
 	if len(joined) == 0 {
 		return
 	}
@@ -40,7 +40,7 @@ func (s *Scheduler) findFeasible(p *cluster.Pod, r *rules) {
 			if n.score == unscored {
 				n.score = leastAllocated(w, n.Node) + balancedAllocation(w, n.Node)
 			}
-			s.feasible, s.totals = append(s.feasible, n.Node), append(s.totals, n.score)
+			s.feasible, s.shapes, s.totals = append(s.feasible, n.Node), append(s.shapes, n.shape), append(s.totals, n.score)
 			if len(s.feasible) == enough {
 				s.nextNode = sort.Search(len(joined), func(i int) bool { return joined[i].JoinOrder > n.JoinOrder })
 				return

@@ -40,5 +40,9 @@ func (j *job) delete() {
 }
 
 func without(jobs []*job, j *job) []*job {
-	return slices.DeleteFunc(jobs, func(other *job) bool { return other == j })
+	i := slices.Index(jobs, j)
+	if i < 0 {
+		return jobs
+	}
+	return slices.Delete(jobs, i, i+1)
 }

@@ -20,7 +20,6 @@ type queuedPod struct {
 	pod      *cluster.Pod
 	class    *podClass
 	origin   origin
-	dropped  bool  // it is about to be taken out of waitingPods.pending
 	workload int32 // its ID, to save following the pointers
 }
 
@@ -43,6 +42,18 @@ func appendMerged(to, few, many []queuedPod) []queuedPod {
 		many = many[i:]
 	}
 	return append(to, many...)
+}
+
+// deleteAt removes, in place, the pods at some indices, which are in order.
+func deleteAt(pods []queuedPod, indices []int) []queuedPod {
+	for deleted, i := range indices {
+		end := len(pods)
+		if deleted+1 < len(indices) {
+			end = indices[deleted+1]
+		}
+		copy(pods[i-deleted:], pods[i+1:end])
+	}
+	return pods[:len(pods)-len(indices)]
 }
 
 // waitingPods are those that every simulation must place. Each list is in placingOrder, as of the last refresh.
@@ -94,7 +105,7 @@ func (ix *nodeIndex) listWaiting() {
 
 func (ix *nodeIndex) updatePending() {
 	var added []queuedPod
-	anyDropped := false
+	var dropped []int
 	for _, pod := range ix.changedPods {
 		k := ix.podClasses[pod.Workload.ID]
 		e := queuedPod{pod: pod, class: k, origin: unbound, workload: int32(k.ID)}
@@ -104,13 +115,12 @@ func (ix *nodeIndex) updatePending() {
 		case waits && !listed:
 			added = append(added, e)
 		case listed && !waits:
-			ix.pending[i].dropped, anyDropped = true, true
+			dropped = append(dropped, i)
 		}
 	}
 	ix.changedPods = ix.changedPods[:0]
-	if anyDropped {
-		ix.pending = slices.DeleteFunc(ix.pending, func(e queuedPod) bool { return e.dropped })
-	}
+	slices.Sort(dropped)
+	ix.pending = deleteAt(ix.pending, slices.Compact(dropped))
 	if len(added) > 0 {
 		slices.SortFunc(added, placingOrder)
 		// The list of waiting pods is about to be made anew, so the two can swap their memory.
