@@ -56,10 +56,10 @@ func (l *Loop) After(d time.Duration, fn func()) *Timer { return l.At(l.now+d, f
 // first is the timer that fires next, or nil.
 func (l *Loop) first() *Timer {
 	poll := l.polls.first()
-	if len(l.heap) == 0 || poll != nil && poll.before(l.heap[0]) {
+	if len(l.heap) == 0 || poll != nil && poll.before(l.heap[0].timer) {
 		return poll
 	}
-	return l.heap[0]
+	return l.heap[0].timer
 }
 
 // Next is the time of the next event, or Never.

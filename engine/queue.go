@@ -9,18 +9,28 @@ func (t *Timer) before(other *Timer) bool {
 
 // timerHeap is a binary heap with the earliest timer first. It is written out, since the calls through
 // container/heap's interface would be much of a run's time.
-type timerHeap []*Timer
+type timerHeap []heapEntry
+
+// heapEntry repeats its timer's time, so that most comparisons follow no pointer.
+type heapEntry struct {
+	at    time.Duration
+	timer *Timer
+}
+
+func (e heapEntry) before(other heapEntry) bool {
+	return e.at < other.at || e.at == other.at && e.timer.arrival < other.timer.arrival
+}
 
 func (h *timerHeap) push(t *Timer) {
 	t.index = len(*h)
-	*h = append(*h, t)
+	*h = append(*h, heapEntry{})
 	h.fix(t)
 }
 
 func (h *timerHeap) remove(t *Timer) {
 	end := len(*h) - 1
-	last := (*h)[end]
-	(*h)[end] = nil
+	last := (*h)[end].timer
+	(*h)[end] = heapEntry{}
 	*h = (*h)[:end]
 	if last != t {
 		last.index = t.index
@@ -30,25 +40,25 @@ func (h *timerHeap) remove(t *Timer) {
 
 // fix moves a timer up or down from its index to where it belongs.
 func (h *timerHeap) fix(t *Timer) {
-	timers, i := *h, t.index
+	entries, i, moving := *h, t.index, heapEntry{t.at, t}
 	moveHere := func(from int) {
-		timers[i] = timers[from]
-		timers[i].index = i
+		entries[i] = entries[from]
+		entries[i].timer.index = i
 		i = from
 	}
-	for i > 0 && t.before(timers[(i-1)/2]) {
+	for i > 0 && moving.before(entries[(i-1)/2]) {
 		moveHere((i - 1) / 2)
 	}
-	for child := 2*i + 1; child < len(timers); child = 2*i + 1 {
-		if child+1 < len(timers) && timers[child+1].before(timers[child]) {
+	for child := 2*i + 1; child < len(entries); child = 2*i + 1 {
+		if child+1 < len(entries) && entries[child+1].before(entries[child]) {
 			child++
 		}
-		if !timers[child].before(t) {
+		if !entries[child].before(moving) {
 			break
 		}
 		moveHere(child)
 	}
-	timers[i], t.index = t, i
+	entries[i], t.index = moving, i
 }
 
 // firstWork is the time of the earliest timer at or below index i that is not a poll, or else limit if that is earlier.
@@ -56,7 +66,7 @@ func (h *timerHeap) firstWork(i int, limit time.Duration) time.Duration {
 	switch {
 	case i >= len(*h) || (*h)[i].at >= limit:
 		return limit
-	case !(*h)[i].Poll:
+	case !(*h)[i].timer.Poll:
 		return (*h)[i].at
 	}
 	return h.firstWork(2*i+2, h.firstWork(2*i+1, limit))
