@@ -102,12 +102,16 @@ func localVolumes(v tree.Value) (local []corev1.Volume) {
 func (o *Object) readContainer(v tree.Value, c *corev1.Container, preStop *time.Duration) {
 	checkResources(v.Get("resources"), &c.Resources)
 	v.Get("restartPolicy").OneOf("Always", "OnFailure", "Never")
-	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
+	for _, name := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
+		if v.Child(name) == nil {
+			continue
+		}
+		probe := v.Get(name)
 		for _, key := range []string{"initialDelaySeconds", "periodSeconds", "timeoutSeconds"} {
-			v.Get(probe, key).Int(0, int64(24*time.Hour/time.Second), 0)
+			probe.Get(key).Int(0, int64(24*time.Hour/time.Second), 0)
 		}
 		for _, key := range []string{"successThreshold", "failureThreshold"} {
-			v.Get(probe, key).Int(0, 100_000, 0)
+			probe.Get(key).Int(0, 100_000, 0)
 		}
 	}
 	if c.Lifecycle == nil {

@@ -37,9 +37,10 @@ type Node struct {
 	seenCost  float64       // its disruption cost in the real cluster state, if a DecisionChecker was shown that
 
 	target
-	dirty bool
-	room  cluster.Resources // what is free, less the requests of DaemonSet pods yet to come
-	cost  float64           // of disrupting its pods
+	indexed bool // it is in nodeIndex.nodes
+	dirty   bool
+	room    cluster.Resources // what is free, less the requests of DaemonSet pods yet to come
+	cost    float64           // of disrupting its pods
 	filing
 }
 

@@ -51,6 +51,7 @@ func newNodeIndex(fleet *karpenter.Fleet, noShortcuts bool) *nodeIndex {
 		ix.add(n).IdleSince = n.SettledAt
 		if ix.byID[n.ID].known() {
 			ix.nodes = append(ix.nodes, ix.byID[n.ID])
+			ix.byID[n.ID].indexed = true
 		}
 	}
 	slices.SortFunc(ix.nodes, byName)
@@ -98,8 +99,9 @@ func (ix *nodeIndex) follow(e cluster.Event) {
 	}
 	n := ix.byID[e.Node.ID]
 	ix.touch(n)
-	if e.Type <= cluster.ClaimGone { // a milestone
-		ix.nodes.set(n, n.known())
+	if e.Type <= cluster.ClaimGone && n.indexed != n.known() { // a milestone
+		n.indexed = n.known()
+		ix.nodes.set(n, n.indexed)
 	}
 	if e.Type == cluster.NodeCreated && n.Shape.Nodes == 1 || e.Type == cluster.NodeGone && n.Shape.Nodes == 0 {
 		ix.shapesVersion++
