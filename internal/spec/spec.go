@@ -31,6 +31,7 @@ type Scenario struct {
 
 	Priced     []string // the instance types whose prices the scenario replaces
 	Cloud      ec2.Config
+	ModelCache *ec2.ModelCache // that its runs share
 	Karpenter  karpenter.Settings
 	Groups     []*nodegroup.Spec // in the order written
 	Autoscaler Autoscaler

@@ -16,7 +16,8 @@ import (
 // Cloud launches, boots and terminates the instances of one run.
 type Cloud struct {
 	Config
-	Occupancy Occupancy // kept up to date in place
+	Occupancy  Occupancy   // kept up to date in place
+	ModelCache *ModelCache // its own, unless runs share one
 
 	c          *cluster.Cluster
 	instances  map[*cluster.Node]*instance // until their claims are gone
@@ -61,7 +62,8 @@ type Boot struct {
 // NewCloud attaches a cloud to a cluster.
 func NewCloud(cfg Config, c *cluster.Cluster) *Cloud {
 	cloud := &Cloud{
-		Config: cfg, Occupancy: Occupancy{}, c: c, instances: map[*cluster.Node]*instance{}, running: map[Quota]int64{},
+		ModelCache: &ModelCache{},
+		Config:     cfg, Occupancy: Occupancy{}, c: c, instances: map[*cluster.Node]*instance{}, running: map[Quota]int64{},
 		shapes: map[Offering][]knownShape{},
 	}
 	c.On(func(e cluster.Event) { delete(cloud.instances, e.Node) }, cluster.ClaimGone)

@@ -59,7 +59,7 @@ func (f *Fleet) ApplyClass(object *awsv1.EC2NodeClass) {
 	if class.Object != nil && slices.ContainsFunc(object.Spec.AMISelectorTerms, keptParameter) {
 		seen[AMI] = class.seen[AMI]
 	}
-	class.Object, class.estimated, class.seen = object, f.Cloud.Models(object), seen
+	class.Object, class.estimated, class.seen = object, f.Cloud.ClassModels(object), seen
 	f.resolve(class)
 }
 

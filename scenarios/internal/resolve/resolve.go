@@ -12,6 +12,7 @@ import (
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/scenarios/internal/advise"
 )
 
@@ -56,6 +57,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	cloud.observeSizes(s.Nodes, history, in)
 	s.Objects, s.Events, s.Namespaces = *history.handedOut[0], events, history.namespaceLabels()
 	s.Cloud, s.Priced = cloud.Config, doc.Cloud.Prices.Keys
+	s.ModelCache = &ec2.ModelCache{}
 	s.Defaults = spec.Defaults{
 		Register: !doc.Cloud.Latency.Register.Given() && !slices.ContainsFunc(history.versions, isWindowsClass),
 		PodAges:  !doc.PodAges.Given() && !s.PodAgesListed(),

@@ -59,6 +59,7 @@ func (t *Trial) newWorld(instant bool) *World {
 	c.Detach = cloud.Latency.Detach
 	w := &World{Cluster: c, Scenario: s, Engine: t.Engine, instant: instant, karpenter: noKarpenter{}}
 	w.Fleet = karpenter.NewFleet(s.Karpenter, c, ec2.NewCloud(cloud, c))
+	w.Fleet.Cloud.ModelCache = s.ModelCache
 	w.Fleet.Absent = !s.HasKarpenter()
 	w.Groups = nodegroup.New(s.Groups, c, w.Fleet.Cloud)
 	w.apply(&s.Objects)

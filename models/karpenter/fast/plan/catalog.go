@@ -124,7 +124,10 @@ func (cat *catalog) forgetOfferings() {
 }
 
 func byPrice(a, b *ec2.Model) int {
-	return cmp.Or(cmp.Compare(a.Price, b.Price), strings.Compare(a.Name, b.Name))
+	if a.Price != b.Price {
+		return cmp.Compare(a.Price, b.Price)
+	}
+	return strings.Compare(a.Name, b.Name)
 }
 
 func isSoft(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectPreferNoSchedule }
@@ -177,16 +180,17 @@ func (cat *catalog) newTemplate(pool *karpenter.Pool) *Template {
 func (cat *catalog) addOverhead(t *Template) {
 	everything := t.root.choice
 	everything.Hidden, everything.Occupancy = nil, nil // the overhead stays cached when those change
+	// In the catalogue's order, which decides when an alternative is dropped.
+	offered := lo.FilterMap(t.classModels, func(m *ec2.Model, _ int) (int, bool) {
+		i, allowed := slices.BinarySearchFunc(t.models, m, byPrice)
+		return i, allowed && everything.Offers(m)
+	})
 	for _, d := range cat.daemons {
 		if !d.toleratesHard(t.taints) {
 			continue
 		}
-		// In the catalogue's order, which decides when an alternative is dropped.
-		for _, m := range t.classModels {
-			i, allowed := slices.BinarySearchFunc(t.models, m, byPrice)
-			if !allowed || !everything.Offers(m) {
-				continue
-			}
+		for _, i := range offered {
+			m := t.models[i]
 			for !cat.runsOn(d, t, m) && len(d.alternatives) > 1 {
 				d.alternatives = d.alternatives[1:]
 			}

@@ -33,7 +33,9 @@
 //	catalog, topology                  Templates, podClasses, topologyGroups  a change to a pool or node class, or a
 //	                                   and every labelRequirements            workload that is added or deleted
 //	labelRequirements: byPod,          what narrowing gives, and what the     only with the catalog
-//	  byDomains, domainSets, passes    requirements allow
+//	  byDomains, domainSets, passes,   requirements allow
+//	  spotOnly, withoutSpot
+//	fitList.barredPools                the pools that a pod cannot use        only with the catalog
 //	labelRequirements: offered,        the instance types on offer            forgetOfferings, when an offering is
 //	  largestRooms, typesByPrice,                                             hidden or shown
 //	  cheapTypes
