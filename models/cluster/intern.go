@@ -13,6 +13,8 @@ type Shape struct {
 	ID     int
 	Labels map[string]string
 	Nodes  int // Node objects that have it now
+
+	node *corev1.Node // see asNode
 }
 
 // InternShape returns the one Shape with these labels, which it keeps.

@@ -129,10 +129,17 @@ func (w *Workload) OnShape(s *Shape) ShapeVerdict {
 	return w.byShape.Put(s.ID, w.judgeShape(s))
 }
 
+// asNode is a Node of the shape. Manifests cannot know generated names, so any name gives the verdict of all.
+func (s *Shape) asNode() *corev1.Node {
+	if s.node == nil {
+		s.node = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "generated", Labels: maps.Clone(s.Labels)}}
+		s.node.Labels[corev1.LabelHostname] = s.node.Name
+	}
+	return s.node
+}
+
 func (w *Workload) judgeShape(s *Shape) ShapeVerdict {
-	// Manifests cannot know generated names, so any name gives the verdict of all.
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "generated", Labels: maps.Clone(s.Labels)}}
-	node.Labels[corev1.LabelHostname] = node.Name
+	node := s.asNode()
 	allowed, err := nodeaffinity.GetRequiredNodeAffinity(w.Admitted).Match(node)
 	v := ShapeVerdict{Allowed: allowed && err == nil}
 	if a := w.Admitted.Spec.Affinity; a != nil && a.NodeAffinity != nil {

@@ -189,7 +189,8 @@ func (p *Pool) DriftOf(n *cluster.Node) string {
 	}
 	meets, known := p.meets.Get(n.Shape.ID)
 	if !known {
-		meets = p.meets.Put(n.Shape.ID, scheduling.NewLabelRequirements(n.Shape.Labels).IsCompatible(p.Requirements))
+		named := lo.PickBy(n.Shape.Labels, func(key, _ string) bool { return p.Requirements.Has(ec2.NormalLabel(key)) })
+		meets = p.meets.Put(n.Shape.ID, scheduling.NewLabelRequirements(named).IsCompatible(p.Requirements))
 	}
 	if !meets {
 		return "RequirementsDrifted"

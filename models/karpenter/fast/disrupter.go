@@ -120,16 +120,10 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 		return nil
 	}
 	budgets := p.Budgets(m)
-	inOrder := func() []*plan.Node {
-		if !e.EveryPoll && slices.Max(budgets) == 0 { // none will be tried
-			return candidates
-		}
-		return p.InOrder(m, candidates)
-	}
 	var decided *plan.Plan
 	switch m {
 	case karpenter.StaticDrift:
-		candidates = inOrder()
+		candidates = p.InOrder(m, candidates)
 		plans := p.ReplaceStatic(candidates, budgets)
 		for _, n := range candidates {
 			if len(plans) == 0 && budgets.Left(n) > 0 {
@@ -142,7 +136,7 @@ func (e *Engine) try(m karpenter.Method) []*plan.Plan {
 	default:
 		e.passes.Consolidate(m, func() (simulations int, conclusive bool) {
 			before := p.Simulations
-			decided, conclusive = p.Consolidate(m, inOrder(), budgets)
+			decided, conclusive = p.ConsolidateEligible(m, candidates, budgets)
 			simulations = p.Simulations - before
 			if decided != nil {
 				e.loop.Sleep(karpenter.ValidationDelay)

@@ -1,7 +1,6 @@
 package fast
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -177,7 +176,10 @@ func (e *Engine) evictWave(c *claim) (waiting bool, lookAt time.Duration) {
 	due := func(p *cluster.Pod) bool { return !p.Terminating && wave(p.Workload) == first && e.evictions[p] == nil }
 	if deadline != engine.Never || slices.ContainsFunc(pods, due) {
 		slices.SortFunc(pods, func(a, b *cluster.Pod) int {
-			return cmp.Or(strings.Compare(a.Workload.Namespace, b.Workload.Namespace), strings.Compare(a.Name(), b.Name()))
+			if a.Workload.Namespace != b.Workload.Namespace {
+				return strings.Compare(a.Workload.Namespace, b.Workload.Namespace)
+			}
+			return strings.Compare(a.Name(), b.Name())
 		})
 	}
 	c.holding = false

@@ -37,12 +37,12 @@ func (p *Planner) cannotBeCheaper(candidates []*Node, below ceiling) bool {
 
 // fitsElsewhere reports whether a node other than the candidates has room for the pod, and may have it.
 func (p *Planner) fitsElsewhere(e queuedPod, candidates []*Node) bool {
-	skipRecent := e.origin == candidateNode && e.pod.Running
 	for _, fit := range p.nodesFitting(p.podClasses[e.workload]).nodes {
 		if fit.booting && e.origin == candidateNode { // the rest are booting too
 			return false
 		}
-		if !slices.Contains(candidates, fit.node) && (!skipRecent || !p.shunsAsRecent(fit.node)) {
+		tooRecent := e.origin == candidateNode && p.shunsAsRecent(fit.node) && e.pod.Running
+		if !tooRecent && !slices.Contains(candidates, fit.node) {
 			return true
 		}
 	}

@@ -48,13 +48,20 @@ func (p *Planner) keysOf(m karpenter.Method, list []*Node) []sortKey {
 // InOrder returns what Eligible has just listed, in the order that a method tries it.
 func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
 	keys := p.keysOf(m, list)
-	// Multi- and single-node consolidation, and passes with nothing new, ask for the same order.
-	last := &p.sorted[min(m, karpenter.MultiNode)]
-	if p.noShortcuts || !slices.Equal(keys, last.from) {
-		last.from, last.to = append(last.from[:0], keys...), append(last.to[:0], keys...)
-		sortByKey(last.to)
+	sortByKey(keys)
+	return lo.Map(keys, func(at sortKey, _ int) *Node { return list[at.id] })
+}
+
+// firstAffordable is the first few of InOrder that their pools' budgets allow.
+func (p *Planner) firstAffordable(m karpenter.Method, list []*Node, budgets Budgets, few int) []*Node {
+	byPool := make([][]sortKey, len(budgets))
+	for _, key := range p.keysOf(m, list) {
+		pool := list[key.id].pool.index
+		byPool[pool] = keepLeast(byPool[pool], key, min(budgets[pool], few))
 	}
-	return lo.Map(last.to, func(at sortKey, _ int) *Node { return list[at.id] })
+	keys := slices.Concat(byPool...)
+	sortByKey(keys)
+	return lo.Map(keys[:min(len(keys), few)], func(at sortKey, _ int) *Node { return list[at.id] })
 }
 
 // firstTries is how many of drift's candidates are put in order before the rest, which few passes come to.
@@ -68,7 +75,10 @@ func (p *Planner) InDriftOrder(list []*Node, budgets Budgets) iter.Seq[*Node] {
 			list = lo.Filter(list, func(n *Node, _ int) bool { return budgets.Left(n) > 0 })
 		}
 		keys := p.keysOf(karpenter.Drift, list)
-		first := least(keys, lo.Ternary(p.noShortcuts, 1, firstTries))
+		first := make([]sortKey, 0, firstTries+1)
+		for _, key := range keys {
+			first = keepLeast(first, key, lo.Ternary(p.noShortcuts, 1, firstTries))
+		}
 		for _, at := range first {
 			if !yield(list[at.id]) {
 				return
@@ -83,18 +93,14 @@ func (p *Planner) InDriftOrder(list []*Node, budgets Budgets) iter.Seq[*Node] {
 	}
 }
 
-// least returns the first few keys in order.
-func least(keys []sortKey, few int) []sortKey {
-	found := make([]sortKey, 0, few+1)
-	for _, key := range keys {
-		i := len(found)
-		for i > 0 && key.before(found[i-1]) {
-			i--
-		}
-		if i < few {
-			found = slices.Insert(found, i, key)
-			found = found[:min(len(found), few)]
-		}
+// keepLeast adds a key to a list that is in order, and keeps the first few.
+func keepLeast(found []sortKey, key sortKey, few int) []sortKey {
+	i := len(found)
+	for i > 0 && key.before(found[i-1]) {
+		i--
 	}
-	return found
+	if i < few {
+		found = slices.Insert(found, i, key)
+	}
+	return found[:min(len(found), few)]
 }

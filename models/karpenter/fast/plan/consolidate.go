@@ -22,7 +22,7 @@ const (
 // reports whether that is conclusive, or a budget was in the way.
 func (p *Planner) Consolidate(m karpenter.Method, candidates []*Node, budgets Budgets) (plan *Plan, conclusive bool) {
 	if m == karpenter.SingleNode {
-		return p.singleNode(candidates, budgets)
+		return p.singleNode(p.interleavePools(candidates), budgets)
 	}
 	affordable := slices.DeleteFunc(slices.Clone(candidates), func(n *Node) bool { return !budgets.spend(n) })
 	if m == karpenter.MultiNode {
@@ -31,6 +31,25 @@ func (p *Planner) Consolidate(m karpenter.Method, candidates []*Node, budgets Bu
 		plan = &Plan{Remove: affordable}
 	}
 	return plan, plan == nil && len(affordable) == len(candidates)
+}
+
+// ConsolidateEligible is Consolidate for what Eligible has just listed. Most searches find nothing, so it sorts no
+// more than it must.
+func (p *Planner) ConsolidateEligible(m karpenter.Method, list []*Node, budgets Budgets) (plan *Plan, conclusive bool) {
+	switch {
+	case p.noShortcuts:
+	case m == karpenter.MultiNode:
+		plan = p.multiNode(p.firstAffordable(m, list, budgets, maxMerged))
+		return plan, plan == nil && lo.EveryBy(list, budgets.spend)
+	case m == karpenter.SingleNode:
+		before := p.Simulations
+		plan, conclusive = p.singleNode(list, budgets)
+		if plan == nil {
+			return nil, conclusive
+		}
+		p.Simulations = before
+	}
+	return p.Consolidate(m, p.InOrder(m, list), budgets)
 }
 
 // multiNode bisects for the longest run of candidates, from the first, that one node or none can replace.
@@ -71,7 +90,7 @@ func (p *Planner) dropSameTypes(plan *Plan) bool {
 
 func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) {
 	totals, conclusive := p.poolTotals(), true
-	for _, n := range p.interleavePools(candidates) {
+	for _, n := range candidates {
 		if budgets.Left(n) == 0 {
 			conclusive = false
 			continue

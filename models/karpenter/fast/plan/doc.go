@@ -52,7 +52,6 @@
 //	  domainCounts.base                pods by domain                         any event that it follows
 //	domainCounts, targets, openClaims, the state of one simulation            the next simulation's run number, and begin
 //	  fitList.full, relaxedPod.failedAt
-//	Planner.sorted                     the last order of candidates           different sort keys
 //
 // A simulation also stops as soon as its answer is known, and cannotBeCheaper rules out most of consolidation's
 // without running them. Tests require the same events from a planner with noShortcuts.

@@ -20,7 +20,6 @@ type Planner struct {
 	sim       simulation
 	openPools []*Template // those that cannotBeCheaper has yet to rule out
 	sortKeys  []sortKey
-	sorted    [karpenter.Methods]struct{ from, to []sortKey } // the last sort for each method
 }
 
 // New returns a planner for the fleet's cluster as it stands. Tests set noShortcuts to show that the caches and
