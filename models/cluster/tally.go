@@ -10,6 +10,8 @@ import (
 // as pods come and go.
 type Tally struct {
 	Total int
+	// Changes counts the times that a pod has been added or taken out.
+	Changes int
 	// Shapes are those on which the count is not 0, in no particular order.
 	Shapes []*Shape
 
@@ -65,6 +67,7 @@ func (t *Tally) add(n *Node, delta int32) {
 		t.Shapes = append(t.Shapes, n.Shape)
 	}
 	t.Total += int(delta)
+	t.Changes++
 }
 
 // tally adds or removes one pod in the tallies that count a pod in its state.

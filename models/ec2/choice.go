@@ -62,6 +62,14 @@ type Choice struct {
 
 // ChoiceFor lists what the requirements allow and the requests fit on. The models are of one class.
 func (cfg *Config) ChoiceFor(models []*Model, requirements scheduling.Requirements, requests cluster.Resources) Choice {
+	return cfg.ChoiceAmong(models, nil, requirements, requests)
+}
+
+// ChoiceAmong is ChoiceFor for models that are known to meet some requirements, which it does not test again.
+func (cfg *Config) ChoiceAmong(
+	models []*Model, met, requirements scheduling.Requirements, requests cluster.Resources,
+) Choice {
+	untested := lo.OmitBy(requirements, func(key string, r *scheduling.Requirement) bool { return met[key] == r })
 	capacityTypes := requirements.Get(karpv1.CapacityTypeLabelKey)
 	names, ids := requirements.Get(corev1.LabelTopologyZone), requirements.Get(awsv1.LabelTopologyZoneID)
 	zones := cfg.Zones
@@ -70,7 +78,7 @@ func (cfg *Config) ChoiceFor(models []*Model, requirements scheduling.Requiremen
 	}
 	unreserved := allowLabels(requirements, ReservationLabels, nil)
 	return Choice{
-		Models: slices.DeleteFunc(Meeting(models, requirements), func(m *Model) bool { return !requests.Fits(&m.Allocatable) }),
+		Models: slices.DeleteFunc(Meeting(models, untested), func(m *Model) bool { return !requests.Fits(&m.Allocatable) }),
 		Zones: slices.DeleteFunc(slices.Clone(zones), func(zone string) bool {
 			return !names.Has(zone) || !ids.Has(cfg.ZoneID(zone))
 		}),
@@ -145,7 +153,7 @@ func (cfg *Config) unreservedShortlist(choice *Choice) (offerings []Offering) {
 		*Model
 		onDemand, spot float64 // the least quotes
 	}
-	ranked := make([]priced, 0, len(choice.Models))
+	ranked := make([]priced, 0, 256) // a fixed size stays on the stack
 	for _, m := range choice.Models {
 		onDemand, _ := cfg.quoteRange(choice, m, karpv1.CapacityTypeOnDemand)
 		spot, _ := cfg.quoteRange(choice, m, karpv1.CapacityTypeSpot)

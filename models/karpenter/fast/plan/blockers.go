@@ -31,7 +31,11 @@ func (ix *nodeIndex) followBlockers() {
 		}
 	}, cluster.PDBChanged)
 	ix.c.On(func(cluster.Event) { ix.allStale = true }, cluster.PDBDeleted)
-	ix.c.On(func(e cluster.Event) { ix.forgetBlocker(e.Pod) }, cluster.PodReady, cluster.PodNotReady)
+	ix.c.On(func(e cluster.Event) {
+		if slices.ContainsFunc(e.Workload.PDBs, (*cluster.PDB).AlwaysEvictsUnready) { // no other asks who is Ready
+			ix.forgetBlocker(e.Pod)
+		}
+	}, cluster.PodReady, cluster.PodNotReady)
 }
 
 func (ix *nodeIndex) forgetBlocker(pod *cluster.Pod) {
@@ -59,20 +63,20 @@ func (ix *nodeIndex) refreshBlockers() {
 // blockOf is blocker for one method, or nil. It is cached, so call refresh and refreshBlockers first.
 func (ix *nodeIndex) blockOf(n *Node, drifts bool) *cluster.Block {
 	if !n.blockKnown {
-		n.block = nil
-		if why, blocked := ix.blocker(n, true); blocked {
-			n.block = new(why)
-		}
+		n.block, _ = ix.blocker(n, true)
 		// The clock alone can end a do-not-disrupt, but never begins one.
-		n.blockKnown = n.block == nil || n.block.Cause != cluster.ByDoNotDisrupt
+		n.blockKnown = n.block.Cause != cluster.ByDoNotDisrupt
+	}
+	if n.block.Cause == "" {
+		return nil
 	}
 	// A terminationGracePeriod puts an end to any pod's objection, so drift need not ask.
-	if n.block != nil && drifts && n.Spec.Spec.TerminationGracePeriod != nil {
+	if drifts && n.Spec.Spec.TerminationGracePeriod != nil {
 		if _, blocked := ix.blocker(n, false); !blocked {
 			return nil
 		}
 	}
-	return n.block
+	return &n.block
 }
 
 func (k *podClass) protects(pod *cluster.Pod, now time.Duration) bool {

@@ -13,26 +13,66 @@ import (
 // Those pods must all go on the one replacement, so a simulation would fail. This spares most of consolidation's
 // simulations.
 func (p *Planner) cannotBeCheaper(candidates []*Node, below ceiling) bool {
+	alone := len(candidates) == 1
+	if alone && p.stillStranded(candidates) {
+		return true
+	}
+	p.openPools, p.stranded = p.openPools[:0], p.stranded[:0]
+	for _, t := range p.dynamic {
+		p.openPools = append(p.openPools, openPool{t.index, p.typesBelow(t.root, below)})
+	}
 	var displaced cluster.Resources
-	p.openPools = append(p.openPools[:0], p.dynamic...)
 	rulesOutTheLastPool := func(e queuedPod) bool {
 		k := p.podClasses[e.workload]
 		if k.mayStay || p.fitsElsewhere(e, candidates) {
 			return false
 		}
 		displaced.Add(&k.Requests)
-		barred := p.barredPools(k)
-		p.openPools = slices.DeleteFunc(p.openPools, func(t *Template) bool {
-			return barred[t.index] || !p.anyCheaper(t.root, &displaced, below)
-		})
+		p.stranded = append(p.stranded, e)
+		p.narrowOpenPools(p.barredPools(k), &displaced)
 		return len(p.openPools) == 0
 	}
 	for _, n := range candidates {
 		if slices.ContainsFunc(n.listed, rulesOutTheLastPool) {
+			if alone {
+				n.stranded = append(n.stranded[:0], p.stranded...)
+			}
 			return true
 		}
 	}
 	return slices.ContainsFunc(p.leaving, rulesOutTheLastPool)
+}
+
+// stillStranded reports whether the pods that last ruled out a lone candidate still fit on no other node.
+func (p *Planner) stillStranded(alone []*Node) bool {
+	stranded := alone[0].stranded
+	for _, e := range stranded {
+		if p.fitsElsewhere(e, alone) {
+			return false
+		}
+	}
+	return len(stranded) > 0
+}
+
+// openPool is a pool that cannotBeCheaper has yet to rule out, with the instance types that may still do.
+type openPool struct {
+	index int
+	types []cheapType
+}
+
+// narrowOpenPools drops the pools that are barred, or that have no type left with room for the requests.
+func (p *Planner) narrowOpenPools(barred []bool, requests *cluster.Resources) {
+	open := p.openPools[:0]
+	for _, pool := range p.openPools {
+		if barred[pool.index] {
+			continue
+		}
+		pool.types = fromFirstHolding(pool.types, requests)
+		if len(pool.types) > 0 {
+			open = append(open, pool)
+		}
+	}
+	p.openPools = open
 }
 
 // fitsElsewhere reports whether a node other than the candidates has room for the pod, and may have it.

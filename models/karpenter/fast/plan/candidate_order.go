@@ -54,7 +54,7 @@ func (p *Planner) InOrder(m karpenter.Method, list []*Node) []*Node {
 
 // firstAffordable is the first few of InOrder that their pools' budgets allow.
 func (p *Planner) firstAffordable(m karpenter.Method, list []*Node, budgets Budgets, few int) []*Node {
-	byPool := make([][]sortKey, len(budgets))
+	byPool := lo.Map(budgets, func(budget, _ int) []sortKey { return make([]sortKey, 0, min(budget, few)+1) })
 	for _, key := range p.keysOf(m, list) {
 		pool := list[key.id].pool.index
 		byPool[pool] = keepLeast(byPool[pool], key, min(budgets[pool], few))
@@ -95,12 +95,9 @@ func (p *Planner) InDriftOrder(list []*Node, budgets Budgets) iter.Seq[*Node] {
 
 // keepLeast adds a key to a list that is in order, and keeps the first few.
 func keepLeast(found []sortKey, key sortKey, few int) []sortKey {
-	i := len(found)
-	for i > 0 && key.before(found[i-1]) {
-		i--
-	}
-	if i < few {
-		found = slices.Insert(found, i, key)
+	found = append(found, key)
+	for i := len(found) - 1; i > 0 && key.before(found[i-1]); i-- {
+		found[i], found[i-1] = found[i-1], key
 	}
 	return found[:min(len(found), few)]
 }

@@ -14,7 +14,7 @@ func (p *Planner) Candidates(m karpenter.Method) []*Node {
 }
 
 // Eligible is Candidates in no particular order. It tells passedOver, if given,
-// why a drifted node is not among them.
+// why a drifted node is not among them. The next call reuses the slice.
 func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cluster.Block)) []*Node {
 	p.refresh()
 	if !p.noShortcuts && !slices.ContainsFunc(p.pools, func(t *Template) bool { return t.methods[m] }) {
@@ -28,7 +28,7 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 		nodes = p.emptied
 	}
 	skipsEmpty := m == karpenter.Drift && p.fleet.Behavior.DriftSkipsEmptyNodes
-	list := make([]*Node, 0, len(nodes))
+	list := p.eligible[:0]
 	for _, n := range nodes {
 		if !n.pool.methods[m] || n.NominatedUntil > now || skipsEmpty && len(n.movable) == 0 {
 			continue
@@ -39,9 +39,10 @@ func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cl
 			}
 			continue
 		}
-		n.listed = n.movable
+		n.list()
 		list = append(list, n)
 	}
+	p.eligible = list
 	return list
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -54,6 +55,7 @@ type Template struct {
 	root        *labelRequirements
 	// models are those that the pool allows, cheapest first. A typeSet indexes them.
 	models           []*ec2.Model
+	met              scheduling.Requirements // by all the models
 	consolidateAfter *time.Duration          // consolidateAfter, or nil if the pool never consolidates
 	methods          [karpenter.Methods]bool // those that may take its nodes
 	rooms            []cluster.Resources     // what each has for pods, after the DaemonSets that would run on it
@@ -150,7 +152,7 @@ func (cat *catalog) newTemplate(pool *karpenter.Pool) *Template {
 		t.methods[m] = t.uses(m)
 	}
 	requirements := pool.ClaimRequirements()
-	t.models = ec2.Meeting(t.classModels, requirements)
+	t.models, t.met = ec2.Meeting(t.classModels, requirements), maps.Clone(requirements)
 	t.reserves = slices.ContainsFunc(t.models, func(m *ec2.Model) bool { return len(m.Reservations) > 0 })
 	slices.SortFunc(t.models, byPrice)
 	t.rooms = lo.Map(t.models, func(m *ec2.Model, _ int) cluster.Resources { return m.Allocatable })

@@ -194,7 +194,7 @@ func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
 		if again == nil || len(again.Launch) != len(plan.Launch) {
 			return nil
 		}
-		if len(plan.Launch) == 1 && !lo.Every(again.Launch[0].typeNames(), plan.Launch[0].typeNames()) {
+		if len(plan.Launch) == 1 && !again.Launch[0].allowsTypesOf(plan.Launch[0]) {
 			return nil
 		}
 		return again
@@ -203,6 +203,18 @@ func (p *Planner) Validate(m karpenter.Method, plan *Plan) []*Node {
 		return nil
 	}
 	return still
+}
+
+// allowsTypesOf reports whether the order lists every instance type that the other does.
+func (o *Order) allowsTypesOf(other *Order) bool {
+	if o.Template != other.Template {
+		return lo.Every(o.typeNames(), other.typeNames())
+	}
+	listed := make([]bool, len(o.Template.models))
+	for _, i := range o.types {
+		listed[i] = true
+	}
+	return lo.EveryBy(other.types, func(i int) bool { return listed[i] })
 }
 
 func (o *Order) typeNames() []string {

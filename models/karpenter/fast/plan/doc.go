@@ -42,14 +42,18 @@
 //	Node: room, movable, cost, filing  what depends on one node, with its     touch: an event on that node, or Mark;
 //	                                   place in the nodeSets and its part of  startOver: a new catalog, or a PDB that
 //	                                   its pool's use                         is added, edited or deleted
-//	Node.block                         what keeps it from being a candidate   the same; a pod's readiness; a PDB that
-//	                                                                          runs out, or no longer has
+//	Node.block                         what keeps it from being a candidate   the same; a PDB that runs out, or no longer
+//	                                                                          has; a pod's readiness, under AlwaysAllow
+//	Node.stranded                      the pods that last ruled out its       touch; startOver; a new listing of its pods;
+//	                                   consolidation                          an offering that is hidden or shown
 //	fitList                            the nodes that a pod fits on           kept up from the vacancyLog, and made
 //	                                                                          anew once that has been dropped
 //	liveShapes                         the shapes that have nodes, by domain  a shape's first Node, or its last
 //	waitingPods.pending                the pending pods, in placingOrder      kept up from changedPods; startOver
-//	waitingPods.leaving and waiting,   the pods that need a place; running    the next version of the index, after
-//	  domainCounts.base                pods by domain                         any event that it follows
+//	waitingPods.leaving and waiting    the pods that need a place             the next version of the index, after
+//	                                                                          any event that it follows
+//	domainCounts.base                  running pods by domain                 a change to its Tally or to liveShapes; the
+//	                                                                          next version of the index if taints count
 //	domainCounts, targets, openClaims, the state of one simulation            the next simulation's run number, and begin
 //	  fitList.full, relaxedPod.failedAt
 //

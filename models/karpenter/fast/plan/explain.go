@@ -49,7 +49,7 @@ func (e *Explainer) Holding(n *cluster.Node) []cluster.Unplaced {
 
 func (e *Explainer) alone(n *cluster.Node) []*Node {
 	node := e.p.Node(n)
-	node.listed = node.movable
+	node.list()
 	return []*Node{node}
 }
 

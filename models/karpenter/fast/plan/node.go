@@ -16,14 +16,16 @@ import (
 type Node struct {
 	// What each pass reads of each candidate comes first, to lie together in memory.
 	*cluster.Node
-	NominatedUntil time.Duration
-	DriftedAt      time.Duration
-	pool           *Template
-	movable        []queuedPod // in the order of placing; replaced, never changed
-	listed         []queuedPod // movable, when it was last listed as a candidate
-	uid            cluster.UID
-	blockKnown     bool
-	block          *cluster.Block // what keeps it from being a candidate, if blockKnown
+	NominatedUntil  time.Duration
+	DriftedAt       time.Duration
+	pool            *Template
+	movable         []queuedPod // in the order of placing; replaced, never changed
+	listed          []queuedPod // movable, when it was last listed as a candidate
+	stranded        []queuedPod // some of listed, which no cheaper node could hold; see cannotBeCheaper
+	uid             cluster.UID
+	listedIsMovable bool
+	blockKnown      bool
+	block           cluster.Block // what keeps it from being a candidate, if blockKnown
 
 	// Spec is the template that it was made from, whose taints, annotations and
 	// terminationGracePeriod stay with it when the pool changes.
@@ -42,6 +44,13 @@ type Node struct {
 	room    cluster.Resources // what is free, less the requests of DaemonSet pods yet to come
 	cost    float64           // of disrupting its pods
 	filing
+}
+
+// list notes the pods that the node has as it becomes a candidate.
+func (n *Node) list() {
+	if !n.listedIsMovable {
+		n.listed, n.listedIsMovable, n.stranded = n.movable, true, n.stranded[:0]
+	}
 }
 
 // Leaving reports whether the node's pods count as needing a new place.

@@ -39,9 +39,10 @@ type nodeIndex struct {
 
 // filing is where the index has a node.
 type filing struct {
-	sets    [4]bool            // whether it is in unavailable, drifted, emptied and underused
-	counted *cluster.Resources // what it adds to its pool's use; nil if it is not among the pool's active nodes
-	vacancy *vacancy           // nil if no pod can go to it
+	sets    [4]bool           // whether it is in unavailable, drifted, emptied and underused
+	active  bool              // it is among its pool's active nodes
+	counted cluster.Resources // what it then adds to the pool's use
+	vacancy *vacancy          // nil if no pod can go to it
 }
 
 func newNodeIndex(fleet *karpenter.Fleet, noShortcuts bool) *nodeIndex {
@@ -73,6 +74,9 @@ func (ix *nodeIndex) followCatalog() {
 	ix.fleet.OnHidden(func() {
 		if ix.catalog != nil {
 			ix.forgetOfferings()
+			for _, n := range ix.nodes {
+				n.stranded = nil
+			}
 		}
 	})
 	ix.c.On(func(e cluster.Event) {
@@ -129,10 +133,10 @@ func (ix *nodeIndex) refresh() {
 	ix.version++
 	for _, n := range ix.changed {
 		n.dirty, n.blockKnown = false, false
-		if n.counted != nil {
+		if n.active {
 			n.pool.active--
-			n.pool.used.Sub(n.counted)
-			n.counted = nil
+			n.pool.used.Sub(&n.counted)
+			n.active = false
 		}
 		if n.known() {
 			ix.refreshNode(n)
@@ -173,9 +177,9 @@ func (ix *nodeIndex) startOver() {
 func (ix *nodeIndex) file(n *Node) {
 	staying := n.known() && !n.Leaving()
 	if staying && !n.Grouped {
-		n.counted = new(*n.knownCapacity())
+		n.active, n.counted = true, *n.knownCapacity()
 		n.pool.active++
-		n.pool.used.Add(n.counted)
+		n.pool.used.Add(&n.counted)
 	}
 	settled := staying && n.initialized()
 	sets := [...]bool{
@@ -205,7 +209,7 @@ func (ix *nodeIndex) refreshNode(n *Node) {
 		n.taints = ix.c.InternTaints(n.lastingTaints())
 	}
 	owed := ix.daemonRequests(n)
-	n.movable = nil
+	n.movable, n.listedIsMovable, n.stranded = nil, false, n.stranded[:0]
 	for _, pod := range n.Pods {
 		switch k := ix.podClasses[pod.Workload.ID]; {
 		case k.Daemon():

@@ -17,8 +17,12 @@ type Planner struct {
 
 	*nodeIndex
 	ties
-	sim       simulation
-	openPools []*Template // those that cannotBeCheaper has yet to rule out
+	sim simulation
+
+	// These are kept only to reuse their memory.
+	openPools []openPool
+	stranded  []queuedPod
+	eligible  []*Node
 	sortKeys  []sortKey
 }
 

@@ -59,23 +59,36 @@ type ceiling struct {
 	noSpot bool // spot nodes may not be replaced by another
 }
 
-// anyCheaper reports whether a claim has an instance type below the ceiling with room for the requests.
-func (cat *catalog) anyCheaper(t *labelRequirements, requests *cluster.Resources, than ceiling) bool {
-	if than.noSpot && t.choice.Spot {
+// typesBelow lists a claim's cheapTypes that are below the ceiling.
+func (cat *catalog) typesBelow(t *labelRequirements, limit ceiling) []cheapType {
+	if limit.noSpot && t.choice.Spot {
 		t = cat.withoutSpot(t)
 	}
 	if t == nil {
-		return false
+		return nil
 	}
-	for _, b := range cat.cheapTypes(t) {
-		if b.price >= than.price {
-			break
-		}
-		if requests.Fits(b.room) {
-			return true
+	types := cat.cheapTypes(t)
+	for i := range types {
+		if types[i].price >= limit.price {
+			return types[:i]
 		}
 	}
-	return false
+	return types
+}
+
+// fromFirstHolding drops the types before the first that has room for the requests.
+func fromFirstHolding(types []cheapType, requests *cluster.Resources) []cheapType {
+	for i := range types {
+		if requests.Fits(types[i].room) {
+			return types[i:]
+		}
+	}
+	return nil
+}
+
+// anyCheaper reports whether a claim has an instance type below the ceiling with room for the requests.
+func (cat *catalog) anyCheaper(t *labelRequirements, requests *cluster.Resources, than ceiling) bool {
+	return len(fromFirstHolding(cat.typesBelow(t, than), requests)) > 0
 }
 
 // withoutSpot narrows a claim to the other capacity types, or returns nil if it has none.

@@ -36,7 +36,10 @@ func placingOrder(a, b queuedPod) int {
 
 // appendMerged appends two lists that are each in placingOrder, in that order. It is quick if the first is short.
 func appendMerged(to, few, many []queuedPod) []queuedPod {
-	for _, e := range few {
+	for next, e := range few {
+		if len(many) == 0 {
+			return append(to, few[next:]...)
+		}
 		i, _ := slices.BinarySearchFunc(many, e, placingOrder)
 		to = append(append(to, many[:i]...), e)
 		many = many[i:]

@@ -77,7 +77,7 @@ func (cat *catalog) intern(template *Template, requirements scheduling.Requireme
 	if t == nil {
 		t = &labelRequirements{template: template, requirements: requirements}
 		if template != nil {
-			t.choice = cat.fleet.Cloud.ChoiceFor(template.models, requirements, cluster.Resources{})
+			t.choice = cat.fleet.Cloud.ChoiceAmong(template.models, template.met, requirements, cluster.Resources{})
 			t.choice.Hidden, t.choice.Occupancy = cat.fleet.Hidden(), cat.fleet.Cloud.Occupancy
 			t.minValues = slices.DeleteFunc(requirements.Values(), func(r *scheduling.Requirement) bool {
 				return r.MinValues == nil
@@ -233,11 +233,13 @@ func newDomainSet(tk *topologyKey, r *scheduling.Requirement) *domainSet {
 	return s
 }
 
-func (s *domainSet) allows(domain int) bool {
+func (s *domainSet) allows(domain int) bool { return s.any || s.has(domain) }
+
+func (s *domainSet) has(domain int) bool {
 	if s.open != nil {
 		return s.open.Has(s.key.values[domain])
 	}
-	return s.any || slices.Contains(s.values, domain)
+	return slices.Contains(s.values, domain)
 }
 
 func (t *labelRequirements) domains(tk *topologyKey) *domainSet {

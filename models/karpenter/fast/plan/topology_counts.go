@@ -19,14 +19,28 @@ type domainCounts struct {
 	counts    []int // by domain
 	total     int
 
-	// base caches the counts of running pods for one version of the index.
-	base        []int
-	baseTotal   int
-	baseVersion int
-	baseGroup   *topologyGroup
+	// base caches the counts of running pods.
+	base      []int
+	baseTotal int
+	baseOf    countsVersion
 	// nodeOnly lists the domains that have nodes but that no pool offers.
 	nodeOnly []int
 }
+
+// countsVersion changes whenever a group's counts of running pods may.
+type countsVersion struct {
+	group       *topologyGroup
+	pods, nodes int
+}
+
+func (ix *nodeIndex) versionOf(g *topologyGroup) countsVersion {
+	if g.honorsTaints() || ix.noShortcuts {
+		return countsVersion{g, g.running.Changes, ix.version}
+	}
+	return countsVersion{g, g.running.Changes, ix.shapesVersion}
+}
+
+func (g *topologyGroup) honorsTaints() bool { return g.filter != nil && g.filter.tolerating != nil }
 
 // beginCounting is called once for each class in a simulation's queue, before any pod is placed.
 func (s *simulation) beginCounting(k *podClass) {
@@ -87,7 +101,7 @@ func (s *simulation) count(c *domainCounts) {
 // countStaying counts the running pods that this simulation does not move.
 func (s *simulation) countStaying(c *domainCounts) {
 	g := c.topologyGroup
-	if c.baseVersion != s.version || c.baseGroup != g {
+	if c.baseOf != s.versionOf(g) {
 		s.countRunning(c)
 	}
 	c.counts, c.total = append(c.counts[:0], c.base...), c.baseTotal
@@ -123,7 +137,7 @@ func (s *simulation) discount(c *domainCounts, moving []*cluster.Pod) {
 
 func (s *simulation) countRunning(c *domainCounts) {
 	g := c.topologyGroup
-	c.base, c.baseTotal, c.baseVersion, c.baseGroup, c.nodeOnly = c.base[:0], g.running.Total, s.version, g, c.nodeOnly[:0]
+	c.base, c.baseTotal, c.baseOf, c.nodeOnly = c.base[:0], g.running.Total, s.versionOf(g), c.nodeOnly[:0]
 	if g.key == nil {
 		return
 	}
@@ -136,7 +150,7 @@ func (s *simulation) countRunning(c *domainCounts) {
 		}
 		c.base = addCount(c.base, domain, pods)
 	}
-	if g.filter != nil && g.filter.tolerating != nil {
+	if g.honorsTaints() {
 		for _, n := range s.c.Joined {
 			if domain, counts := g.domainOf(s.reqsOfShape(n.Shape), n.Taints); counts {
 				add(domain, g.running.OnNode(n))

@@ -16,7 +16,9 @@ func (s *simulation) constrain(pod *cluster.Pod, v *relaxedPod, at *target, t *l
 			continue
 		}
 		c := s.countsOf(g)
-		s.count(c)
+		if c.key != nil || c.rule == affinity { // other rules on hosts look at the one host alone
+			s.count(c)
+		}
 		if c.key == nil {
 			if !c.allowsHost(v, at) {
 				return nil

@@ -46,12 +46,17 @@ func (l *vacancyLog) dropVacancyLog() {
 
 func (ix *nodeIndex) setVacancy(n *Node, vacant bool) {
 	before := n.vacancy
-	n.vacancy = nil
-	if vacant {
-		n.vacancy = &vacancy{nodeInTurn{n, !n.initialized()}, n.room, n.taints, n.Shape}
-	}
 	if before == nil && !vacant {
 		return
+	}
+	n.vacancy = nil
+	if vacant {
+		now := vacancy{nodeInTurn{n, !n.initialized()}, n.room, n.taints, n.Shape}
+		if before != nil && *before == now {
+			n.vacancy = before
+			return
+		}
+		n.vacancy = new(now)
 	}
 	if len(ix.vacancyChanges) > 2*len(ix.nodes) { // catching up would cost more than starting anew
 		ix.dropVacancyLog()
