@@ -1,11 +1,10 @@
 package cluster
 
 import (
+	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Shape is a set of node labels, shared by all nodes that differ only in hostname.
@@ -19,11 +18,18 @@ type Shape struct {
 
 // InternShape returns the one Shape with these labels, which it keeps.
 func (c *Cluster) InternShape(set map[string]string) *Shape {
-	key := labels.Set(set).String()
-	shape := c.shapes[key]
+	names := slices.AppendSeq(make([]string, 0, 64), maps.Keys(set))
+	slices.Sort(names)
+	key := make([]byte, 0, 4096)
+	for _, name := range names {
+		for _, part := range []string{name, "=", set[name], ","} {
+			key = append(key, part...)
+		}
+	}
+	shape := c.shapes[string(key)]
 	if shape == nil {
 		shape = &Shape{ID: len(c.Shapes), Labels: set}
-		c.shapes[key] = shape
+		c.shapes[string(key)] = shape
 		c.Shapes = append(c.Shapes, shape)
 		for _, t := range c.topologies {
 			t.add(shape)
@@ -40,16 +46,16 @@ type Taints struct {
 
 // InternTaints returns the one Taints with this list.
 func (c *Cluster) InternTaints(list []corev1.Taint) *Taints {
-	var key strings.Builder
+	key := make([]byte, 0, 512)
 	for _, t := range list {
 		for _, part := range []string{t.Key, "=", t.Value, ":", string(t.Effect), ","} {
-			key.WriteString(part)
+			key = append(key, part...)
 		}
 	}
-	taints := c.taintSets[key.String()]
+	taints := c.taintSets[string(key)]
 	if taints == nil {
 		taints = &Taints{ID: len(c.taintSets), List: slices.Clone(list)}
-		c.taintSets[key.String()] = taints
+		c.taintSets[string(key)] = taints
 	}
 	return taints
 }

@@ -16,6 +16,8 @@ type PDB struct {
 	// Forbids says that the spec rules out every eviction, whatever the pods do.
 	Forbids bool
 	PDBStatus
+
+	ref string
 }
 
 // PDBStatus is what the disruption controller computes.
@@ -24,7 +26,7 @@ type PDBStatus struct {
 }
 
 // Ref is "pdb/namespace/name".
-func (b *PDB) Ref() string { return "pdb/" + b.Manifest.Namespace + "/" + b.Manifest.Name }
+func (b *PDB) Ref() string { return b.ref }
 
 // AlwaysEvictsUnready reports whether unhealthyPodEvictionPolicy is AlwaysAllow.
 func (b *PDB) AlwaysEvictsUnready() bool {
@@ -41,6 +43,7 @@ func (c *Cluster) ApplyPDB(manifest *policyv1.PodDisruptionBudget) {
 	b := &PDB{Manifest: manifest, Forbids: is(spec.MaxUnavailable, intstr.FromInt32(0)) ||
 		is(spec.MaxUnavailable, intstr.FromString("0%")) || is(spec.MinAvailable, intstr.FromString("100%"))}
 	namespace := manifest.Namespace
+	b.ref = "pdb/" + namespace + "/" + manifest.Name
 	for _, old := range c.pdbsIn[namespace] {
 		if old.Manifest.Name == manifest.Name {
 			c.dropPDB(old)

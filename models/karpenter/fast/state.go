@@ -60,10 +60,12 @@ func (s *clusterState) podWritten(p *cluster.Pod) {
 	if p.Workload.Daemon() {
 		return
 	}
-	if s.pods[p] == nil {
-		s.pods[p] = &resync{}
+	reads := s.pods[p]
+	if reads == nil {
+		reads = &resync{}
+		s.pods[p] = reads
 	}
-	s.written(s.pods[p])
+	s.written(reads)
 }
 
 // written asks for a read, unless one is about to come anyway.

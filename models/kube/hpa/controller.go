@@ -18,7 +18,7 @@ type Controller struct {
 
 	everySync bool // turns off sleeping, to show that it changes nothing
 	c         *cluster.Cluster
-	byTarget  map[*cluster.Owner]*Autoscaler
+	byTarget  cluster.Memo[*Autoscaler] // by the ID of the first revision
 }
 
 // Autoscaler is one HPA at work.
@@ -45,9 +45,9 @@ type Autoscaler struct {
 
 // Start returns a controller with no HPAs.
 func Start(c *cluster.Cluster) *Controller {
-	ctl := &Controller{c: c, byTarget: map[*cluster.Owner]*Autoscaler{}}
+	ctl := &Controller{c: c}
 	changed := func(w *cluster.Workload) {
-		if a := ctl.byTarget[w.Owner]; a != nil {
+		if a, scaled := ctl.byTarget.Get(w.Revisions[0].ID); scaled {
 			a.wake()
 		}
 	}
@@ -95,7 +95,7 @@ func (ctl *Controller) Resync() {
 func (a *Autoscaler) findTarget() {
 	a.Workload = a.ctl.c.Workload(a.Target)
 	if a.Workload != nil {
-		a.ctl.byTarget[a.Workload.Owner] = a
+		a.ctl.byTarget.Put(a.Workload.Revisions[0].ID, a)
 		a.wake()
 	}
 }

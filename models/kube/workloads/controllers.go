@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftsim/driftsim/engine"
@@ -67,7 +68,8 @@ type worklist[T comparable] struct {
 	limit  engine.Bucket
 	lag    time.Duration
 	timer  *engine.Timer
-	items  []T
+	items  []T // those from front on are waiting
+	front  int
 	queued map[T]bool
 	alarms map[T]*engine.Timer
 }
@@ -77,13 +79,12 @@ type worklist[T comparable] struct {
 func newWorklist[T comparable](loop *engine.Loop, limit engine.Bucket, next func(T) func()) *worklist[T] {
 	l := &worklist[T]{loop: loop, limit: limit, queued: map[T]bool{}, alarms: map[T]*engine.Timer{}}
 	l.timer = loop.NewTimer(func() {
-		for len(l.items) > 0 {
+		for l.front < len(l.items) {
 			if ready := l.limit.Ready(loop.Now()); ready > loop.Now() {
 				l.timer.Set(ready)
 				return
 			}
-			item := l.items[0]
-			l.items = l.items[1:]
+			item := l.take()
 			if call := next(item); call != nil {
 				l.limit.Take(loop.Now())
 				l.items = append(l.items, item) // the controller's workers take turns
@@ -94,6 +95,16 @@ func newWorklist[T comparable](loop *engine.Loop, limit engine.Bucket, next func
 		}
 	})
 	return l
+}
+
+// take removes the item in front. Once half of the list is spent, the rest moves up, so that its memory is reused.
+func (l *worklist[T]) take() T {
+	item := l.items[l.front]
+	l.front++
+	if 2*l.front >= len(l.items) {
+		l.items, l.front = slices.Delete(l.items, 0, l.front), 0
+	}
+	return item
 }
 
 // addAt adds an item at a later time, in place of any other such time. Never is allowed.

@@ -9,9 +9,26 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 )
 
+// placement is a DaemonSet's place on one node.
 type placement struct {
 	daemonSet *cluster.Workload
 	node      *cluster.Node
+	pod       *cluster.Pod // nil while it has none
+}
+
+// placements are by node ID.
+type placements [][]*placement
+
+func (all *placements) of(daemonSet *cluster.Workload, n *cluster.Node) *placement {
+	*all = cluster.Grown(*all, n.ID)
+	for _, at := range (*all)[n.ID] {
+		if at.daemonSet == daemonSet {
+			return at
+		}
+	}
+	at := &placement{daemonSet: daemonSet, node: n}
+	(*all)[n.ID] = append((*all)[n.ID], at)
+	return at
 }
 
 // startDaemonSets creates a pod wherever labels and taints allow one. Whether
@@ -19,13 +36,13 @@ type placement struct {
 // out, it deletes the unbound ones; the taint manager is taken to get to the rest first.
 func startDaemonSets(c *cluster.Cluster, limit engine.Bucket) {
 	var daemonSets []*cluster.Workload
-	pods := map[placement]*cluster.Pod{}
-	list := newWorklist(c.Loop, limit, func(at placement) func() {
-		p, w := pods[at], at.daemonSet
+	var places placements
+	list := newWorklist(c.Loop, limit, func(at *placement) func() {
+		p, w := at.pod, at.daemonSet
 		switch {
 		case p == nil:
 			if !w.Deleted && at.node.Present() && at.node.Admits(w) {
-				return func() { pods[at] = c.CreatePod(w, at.node, c.Now()) }
+				return func() { at.pod = c.CreatePod(w, at.node, c.Now()) }
 			}
 		case p.Terminating:
 		case w.Deleted, p.Node == nil && (!at.node.Present() || expels(at.node, w)):
@@ -39,10 +56,10 @@ func startDaemonSets(c *cluster.Cluster, limit engine.Bucket) {
 		}
 		daemonSets = append(daemonSets, w)
 		for _, p := range w.Pods {
-			pods[placement{w, p.Target}] = p
+			places.of(w, p.Target).pod = p
 		}
 		for _, n := range c.Joined {
-			list.add(placement{w, n})
+			list.add(places.of(w, n))
 		}
 	}
 	for _, w := range c.Workloads {
@@ -51,26 +68,27 @@ func startDaemonSets(c *cluster.Cluster, limit engine.Bucket) {
 	c.On(func(e cluster.Event) { adopt(e.Workload) }, cluster.WorkloadAdded)
 	c.On(func(e cluster.Event) {
 		for _, w := range daemonSets {
-			list.add(placement{w, e.Node})
+			list.add(places.of(w, e.Node))
 		}
 	}, cluster.NodeCreated, cluster.TaintRemoved, cluster.NodeGone)
 	c.On(func(e cluster.Event) {
 		for _, w := range daemonSets {
-			if p := pods[placement{w, e.Node}]; p != nil && p.Node == nil {
-				list.add(placement{w, e.Node})
+			if at := places.of(w, e.Node); at.pod != nil && at.pod.Node == nil {
+				list.add(at)
 			}
 		}
 	}, cluster.TaintAdded)
 	c.On(func(e cluster.Event) {
 		if w := e.Workload; w.Daemon() && w.Deleted {
 			for _, p := range w.Pods {
-				list.add(placement{w, p.Target})
+				list.add(places.of(w, p.Target))
 			}
 		}
 	}, cluster.WorkloadScaled)
 	c.On(func(e cluster.Event) {
-		if at := (placement{e.Workload, e.Pod.Target}); at.node != nil {
-			delete(pods, at)
+		if e.Pod.Target != nil {
+			at := places.of(e.Workload, e.Pod.Target)
+			at.pod = nil
 			list.add(at)
 		}
 	}, cluster.PodGone)
