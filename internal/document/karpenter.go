@@ -9,9 +9,9 @@ type Karpenter struct {
 	Version Field[string] `key:"version"`
 	// Replaces `nodes` for Drifted in each budget that is not zero. Default: as in the NodePools.
 	Budget Field[Budget] `key:"budget"`
-	// Paces drift, as `pacing` says. A window's is 2m or more and divides an hour, or is whole hours that divide a day.
+	// Paces drift, as `pacing` says. A window's is from 2m to 24h, and is whole minutes or divides an hour.
 	DriftInterval Field[time.Duration] `key:"driftInterval" default:"0s"`
-	// window: drift starts only in each interval's first minute, by a budget that can be deployed.
+	// window: drift starts only in each interval's first minute, by budgets that can be deployed.
 	// cooldown, a what-if: at most one budget of starts per pool in any interval.
 	Pacing Field[string] `key:"pacing" default:"window" enum:"window,cooldown"`
 	// A what-if for the period of the disruption loop.

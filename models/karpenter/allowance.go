@@ -38,8 +38,8 @@ func (f *Fleet) parseBudgets(pool *karpv1.NodePool) []budget {
 			budgets[i].schedule, budgets[i].broken, budgets[i].cause = schedule, err != nil, cluster.BySchedule
 		}
 	}
-	if f.Windowed() {
-		budgets[len(budgets)-1].cause = cluster.ByInterval
+	for i := range f.windowBudgets() {
+		budgets[len(budgets)-1-i].cause = cluster.ByInterval
 	}
 	return budgets
 }

@@ -1,13 +1,10 @@
 package karpenter
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/robfig/cron/v3"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/models/karpenter/release"
@@ -22,16 +19,20 @@ var (
 )
 
 // Budgets returns a pool's budgets as they are simulated: with DriftBudget in
-// force and, for Window pacing, the budget that closes the window at the end.
+// force and, for Window pacing, the budgets that close the window at the end.
 func (s Settings) Budgets(written []karpv1.Budget) []karpv1.Budget {
 	budgets := slices.Clone(written)
 	if s.DriftBudget != "" {
 		budgets = withDriftBudget(written, s.DriftBudget, s.reasonsButDrift())
 	}
-	if s.Windowed() {
-		budgets = append(budgets, windowBudget(s.DriftInterval))
+	return append(budgets, s.windowBudgets()...)
+}
+
+func (s Settings) windowBudgets() []karpv1.Budget {
+	if !s.Windowed() {
+		return nil
 	}
-	return budgets
+	return Openings{Interval: s.DriftInterval}.Budgets()
 }
 
 func (s Settings) reasonsButDrift() []karpv1.DisruptionReason {
@@ -74,35 +75,6 @@ func withDriftBudget(written []karpv1.Budget, nodes string, others []karpv1.Disr
 		budgets = append(budgets, karpv1.Budget{Nodes: nodes, Reasons: onlyDrift})
 	}
 	return budgets
-}
-
-// WindowIntervals are the intervals that a cron schedule can keep, shortest
-// first: those from 2m that divide an hour, and whole hours that divide a day.
-func WindowIntervals() (intervals []time.Duration) {
-	for d := 2 * time.Minute; d <= 24*time.Hour; d += time.Minute {
-		if time.Hour%d == 0 || d%time.Hour == 0 && 24*time.Hour%d == 0 {
-			intervals = append(intervals, d)
-		}
-	}
-	return intervals
-}
-
-// windowBudget blocks drift from the second minute of each interval to its end.
-func windowBudget(interval time.Duration) karpv1.Budget {
-	var schedule string
-	switch {
-	case interval < time.Hour:
-		schedule = fmt.Sprintf("1-59/%d * * * *", interval/time.Minute)
-	case interval == time.Hour:
-		schedule = "1 * * * *"
-	case interval < 24*time.Hour:
-		schedule = fmt.Sprintf("1 */%d * * *", interval/time.Hour)
-	default:
-		schedule = "1 0 * * *"
-	}
-	return karpv1.Budget{
-		Nodes: "0", Reasons: onlyDrift, Schedule: &schedule, Duration: &metav1.Duration{Duration: interval - time.Minute},
-	}
 }
 
 // ParseSchedule reads a budget's schedule as Karpenter does. When this fails,

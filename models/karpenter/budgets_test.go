@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	clocktesting "k8s.io/utils/clock/testing"
 	"pgregory.net/rapid"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -50,33 +48,10 @@ func TestOnlyWindowPacingAddsABudget(t *testing.T) {
 		karpenter.Settings{Pacing: karpenter.Window, DriftInterval: 5 * time.Minute}.Budgets(budgets(written)))
 }
 
-func TestWindowIntervals(t *testing.T) {
-	var minutes []float64
-	for _, interval := range karpenter.WindowIntervals() {
-		minutes = append(minutes, interval.Minutes())
-	}
-	assert.Equal(t, []float64{2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440}, minutes)
-}
-
 // anyTime lies within 40 days, and often on a minute or just before one, where budgets change.
 func anyTime(t *rapid.T) time.Duration {
 	minute := time.Duration(rapid.IntRange(0, 40*24*60).Draw(t, "minute")) * time.Minute
 	return minute + rapid.SampledFrom([]time.Duration{-1, 0, 1, 30 * time.Second}).Draw(t, "offset")
-}
-
-func TestKarpenterSeesAWindowOpenForExactlyTheFirstMinute(t *testing.T) {
-	modeltest.Check(t, func(t *rapid.T) {
-		near := anyTime(t) + 24*time.Hour
-		for _, interval := range karpenter.WindowIntervals() {
-			window := karpenter.Settings{Pacing: karpenter.Window, DriftInterval: interval}.Budgets(nil)[0]
-			opens := near.Truncate(interval)
-			for _, at := range []time.Duration{near, opens - 1, opens, opens + time.Minute - 1, opens + time.Minute} {
-				blocked, err := window.IsActive(clocktesting.NewFakeClock(modeltest.Monday.Add(at)))
-				require.NoError(t, err)
-				require.Equal(t, at%interval >= time.Minute, blocked, "every %v, at %v", interval, at)
-			}
-		}
-	})
 }
 
 func TestADriftBudgetLeavesTheOneForRepairs(t *testing.T) {

@@ -5,8 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/internal/units"
+	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
@@ -52,16 +56,17 @@ func budgetYAML(b result.Budget) string {
 	return "{" + strings.Join(fields, ", ") + "}"
 }
 
-// windows lists the budget that makes each interval. It is the last of every pool's.
+// windows lists the budgets that make each interval. They are the last of every pool's.
 func (p *story) windows(cells []digest.Cell) {
-	windows := map[float64]result.Budget{}
+	windows := map[float64][]result.Budget{}
 	for _, c := range cells {
 		if c.IntervalSeconds == 0 || isCooldown(c.WhatIf) || len(c.Budgets) == 0 {
 			continue
 		}
 		budgets := c.Budgets[slices.Min(slices.Collect(maps.Keys(c.Budgets)))]
-		if len(budgets) > 0 {
-			windows[c.IntervalSeconds] = budgets[len(budgets)-1]
+		own := len(karpenter.Openings{Interval: time.Duration(c.IntervalSeconds) * time.Second}.Budgets())
+		if len(budgets) >= own {
+			windows[c.IntervalSeconds] = budgets[len(budgets)-own:]
 		}
 	}
 	if len(windows) == 0 {
@@ -69,7 +74,9 @@ func (p *story) windows(cells []digest.Cell) {
 	}
 	var table page.Table
 	for _, seconds := range slices.Sorted(maps.Keys(windows)) {
-		table.Add(units.Rounded(seconds), "- "+budgetYAML(windows[seconds]))
+		for i, b := range windows[seconds] {
+			table.Add(lo.Ternary(i == 0, units.Rounded(seconds), ""), "- "+budgetYAML(b))
+		}
 	}
 	p.Paragraph("To deploy an interval, add its window to each NodePool's spec.disruption.budgets. " +
 		"Keep a drift budget beside it: alone, a window sets no limit while it is open. " +

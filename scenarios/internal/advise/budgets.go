@@ -2,7 +2,6 @@ package advise
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -25,8 +24,8 @@ const (
 func (a *adviser) warnOfPoolTraps(o *manifest.Object) {
 	pool := &o.NodePool.Spec
 	// A drift interval is meant, whether it is a setting or has been pasted into the pool.
-	written := slices.DeleteFunc(slices.Clone(pool.Disruption.Budgets), isIntervalWindow)
-	paced := len(written) < len(pool.Disruption.Budgets) || a.Scenario.Karpenter.DriftInterval > 0
+	written, interval := karpenter.WithoutOpenings(pool.Disruption.Budgets)
+	paced := interval > 0 || a.Scenario.Karpenter.DriftInterval > 0
 	budgets := karpenter.Settings{DriftBudget: a.Scenario.Karpenter.DriftBudget}.Budgets(written)
 	if calendar := karpenter.NewCalendar(a.Scenario.Start, budgets); calendar.Broken() == "" {
 		a.warnOfCalendar(o, calendar.Ahead(0))
@@ -48,15 +47,6 @@ func (a *adviser) warnOfPoolTraps(o *manifest.Object) {
 				"A startup taint that is never removed leaves each new node billed and unused, and the old one in place: %s.")
 		}
 	}
-}
-
-func isIntervalWindow(b karpv1.Budget) bool {
-	if b.Duration == nil {
-		return false
-	}
-	interval := b.Duration.Duration + time.Minute
-	return slices.Contains(karpenter.WindowIntervals(), interval) &&
-		reflect.DeepEqual(b, karpenter.Settings{Pacing: karpenter.Window, DriftInterval: interval}.Budgets(nil)[0])
 }
 
 func (a *adviser) warnOfCalendar(o *manifest.Object, stretches []karpenter.Stretch) {

@@ -27,7 +27,7 @@ func TestBadScenario(t *testing.T) {
 		{"cloud: {prices: {m5.large: {onDemand: 0.1, spot: 0.2}}}", `cloud.prices["m5.large"].spot`, "above the on-demand price"},
 		{"karpenter: {budget: 150%}", "karpenter.budget", "up to 100%"},
 		{"karpenter: {budget:3}", "karpenter.budget:3", "a space after the colon"},
-		{"karpenter: {driftInterval: 7m}", "karpenter.driftInterval", "use 6m or 10m, or `pacing: cooldown`"},
+		{"karpenter: {driftInterval: 7m10s}", "karpenter.driftInterval", "use 7m, or `pacing: cooldown`"},
 		{"karpenter: {driftInterval: 30s}", "karpenter.driftInterval", "use 2m, or"},
 		{"karpenter: {pollInterval: 10ms}", "karpenter.pollInterval", "1s to 1h"},
 		{"karpenter: {featureGates: {CapacityBuffer: true}}", "karpenter.featureGates.CapacityBuffer", "not modelled"},

@@ -2,8 +2,6 @@ package resolve
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/driftsim/driftsim/internal/document"
@@ -64,15 +62,10 @@ func readThinkScale(measured document.ThinkTime) float64 {
 }
 
 func readInterval(interval document.Field[time.Duration], pacing karpenter.Pacing) time.Duration {
-	fitting := karpenter.WindowIntervals()
-	i, fits := slices.BinarySearch(fitting, interval.Value)
-	if interval.Value != 0 && pacing == karpenter.Window && !fits {
-		var nearest []string
-		for _, d := range fitting[max(i-1, 0):min(i+1, len(fitting))] {
-			nearest = append(nearest, units.Short(d))
-		}
+	if interval.Value != 0 && pacing == karpenter.Window && !karpenter.FitsASchedule(interval.Value) {
+		nearest := min(max(interval.Value.Round(time.Minute), 2*time.Minute), units.Day)
 		interval.Fail("a cron schedule cannot open a window every %s; use %s, or `pacing: cooldown` for a what-if",
-			units.Short(interval.Value), strings.Join(nearest, " or "))
+			units.Short(interval.Value), units.Short(nearest))
 	}
 	return interval.Value
 }

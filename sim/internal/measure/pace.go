@@ -67,7 +67,7 @@ func (p *pace) maxStartsPerInterval() *int {
 		for i, at := range starts {
 			end := at + interval
 			if p.settings.Windowed() {
-				end = p.c.Loop.Virtual(p.c.Loop.Calendar(at).Truncate(interval)) + interval
+				end = p.c.Loop.Virtual(karpenter.Openings{Interval: interval}.After(p.c.Loop.Calendar(at)))
 			}
 			within, _ := slices.BinarySearch(starts[i:], end)
 			most = max(most, within)
