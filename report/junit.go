@@ -145,7 +145,7 @@ func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
 		outcome = "It is met by " + narrative.SettingsName(sweep.Recommendation.Settings) + "."
 	}
 	s.add("a setting meets the goal", failedUnless(sweep.Recommendation != nil),
-		"The goal is "+narrative.GoalPhrase(sweep)+". "+outcome)
+		"The goal is "+narrative.GoalPhrase(sweep.Tuning.Goal)+". "+outcome)
 	s.addChecks(nil, sweep.Checks())
 	return s.writeTo(w)
 }

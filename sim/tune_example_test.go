@@ -29,5 +29,6 @@ func ExampleTune() {
 	// Output:
 	// {Nodes:10% Reasons:[Empty Underutilized] Schedule: Duration:}
 	// {Nodes:1 Reasons:[Drifted] Schedule: Duration:}
-	// {Nodes:0 Reasons:[Drifted] Schedule:1-59/10 * * * * Duration:9m}
+	// {Nodes:0 Reasons:[Drifted] Schedule:9-59/15 * * * * Duration:6m}
+	// {Nodes:0 Reasons:[Drifted] Schedule:1-59/15 * * * * Duration:7m}
 }

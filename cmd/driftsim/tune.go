@@ -25,15 +25,17 @@ func (a *app) tuneCommand() *cobra.Command {
 	var goals []string
 	cmd := &cobra.Command{
 		Use:   "tune [INPUT...]",
-		Short: "Find the fastest rollout that keeps your pods serving, and print its budgets",
-		Long: `Search drift budgets and intervals for the lowest p95 rollout time that keeps each
-workload's warm share at or above the goal on at least 95% of seeds. The winner is checked
-on fresh seeds and, if its runs are small and short, on Karpenter's real controllers. If
-nothing meets the goal, the exit status is 1 and the output says what would help. It is also
-1 if the winner fails the Scenario's expect, which does not steer the search.
+		Short: "Plan the fastest rollout that keeps your pods serving, with budgets for each NodePool",
+		Long: `Find, for each NodePool, the fastest drift budget and interval that keep each workload at
+its goal. With no goal given, a workload keeps 90% warm or loses one pod at a time. The plan is
+checked on fresh seeds and, if its runs are small and short, on Karpenter's real controllers.
+Ctrl-C gives the best plan so far.
+
+If nothing meets the goal, the exit status is 1 and the output says what would help. It is also
+1 if the plan fails the Scenario's expect, which does not steer the search.
 
 ` + inputHelp,
-		Example: `  driftsim tune java-slow-start --min-available 90%
+		Example: `  driftsim tune java-slow-start
   driftsim tune my-manifests/ --min-available 80% --min-available checkout=90% --deadline 4h
   driftsim tune my-manifests/ --min-available 90% --pdb 1,10% --do-not-disrupt 5m --out out/`,
 		Args: a.needsInput,
@@ -43,6 +45,8 @@ nothing meets the goal, the exit status is 1 and the output says what would help
 				return usageError(cmd, err)
 			}
 			options.MinAvailable, options.Workloads = shares[""], lo.OmitByKeys(shares, []string{""})
+			share, given := shares[""]
+			options.OnlyGivenGoals = given && share == 0
 			return a.tune(cmd.Context(), inputs, f, options)
 		},
 	}

@@ -62,10 +62,10 @@ func TestPastingTheRecommendationKeepsThePromise(t *testing.T) {
 	for name, c := range map[string]struct {
 		manifests, flags, changes string
 	}{
-		"budgets": {string(java.Text), "--min-available 90%", `schedule: "1-59/10`},
+		"budgets": {string(java.Text), "--min-available 90%", `schedule: "1-59/15`},
 		"two pools, a PDB and an annotation": {
 			read(t, "testdata/two-pools.yaml"), "--min-available 75% --min-available api=50% --pdb 1 --do-not-disrupt 3m --interval 0s",
-			`(?s)# NodePool batch.*# NodePool default.*maxUnavailable: 1\n.*do-not-disrupt: "3m"`,
+			`(?s)# NodePool default.*maxUnavailable: 1\n.*do-not-disrupt: "3m"`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

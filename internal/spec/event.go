@@ -53,6 +53,8 @@ type Release struct {
 type Apply struct {
 	action
 	Objects *Objects
+	// PoolPaths says where in the Scenario each NodePool stands, by name, if it is written out whole.
+	PoolPaths map[string]string
 }
 
 // DeleteWorkload deletes a workload, by its Ref.

@@ -14,15 +14,69 @@ type Tuning struct {
 	RunnersUp []Standing `json:"runnersUp"`
 	// ClosestMiss is set if nothing meets the goal.
 	ClosestMiss *Miss `json:"closestMiss,omitempty"`
+	// Fastest has no drift budget and no interval, so that only PDBs and the like hold it back. It has a few seeds.
+	Fastest *Standing `json:"fastest,omitempty"`
+	// Unprotected are the workloads that no budget or interval keeps at their goal, the worst hit first.
+	Unprotected []Unprotected `json:"unprotected,omitempty"`
+	// Searches has what was tried for each NodePool that drifts.
+	Searches []PoolSearch `json:"searches,omitempty"`
+	// Runs counts the simulations that were made, but for those that confirm on the real controllers.
+	Runs int `json:"runs,omitempty"`
+}
+
+// Unprotected is a workload that falls below its goal however slowly nodes drift, or that only luck kept from it.
+type Unprotected struct {
+	Workload string `json:"workload"` // namespace/name
+	Replicas int    `json:"replicas"`
+	// Goal is the warm share that it should keep, and WarmShare the least that it kept under the chosen setting or
+	// a slower one. That is no lower than the goal if it was lucky on every seed.
+	Goal      float64 `json:"goal"`
+	WarmShare float64 `json:"warmShare"`
+}
+
+// PoolSearch is the search for one NodePool's setting. Pools that share a workload may have to share a setting.
+type PoolSearch struct {
+	NodePools []string    `json:"nodePools"`
+	Nodes     int         `json:"nodes"` // that drift in the largest of them
+	Tried     []PoolTrial `json:"tried"` // by budget, then by interval
+}
+
+// PoolTrial is what one setting did to the pools of a PoolSearch.
+type PoolTrial struct {
+	Budget   string  `json:"budget"`
+	Interval string  `json:"interval"`
+	Verdict  Verdict `json:"verdict"`
+	Chosen   bool    `json:"chosen,omitempty"`
+	Runs     int     `json:"runs"`
+	Missed   int     `json:"missed"` // of those, the ones in which these pools broke the goal
+	// MedianSeconds is the pools' own rollout time. It is null if that run did not finish.
+	MedianSeconds *float64 `json:"medianSeconds"`
+	// Workloads are those that it took below their goal, the most often first.
+	Workloads []string `json:"workloads,omitempty"`
+}
+
+// PoolPlan is one NodePool's part of a chosen setting.
+type PoolPlan struct {
+	Budget   string `json:"budget"`
+	Interval string `json:"interval"`
+	// Changed is false if the pool's budgets stay as they are written.
+	Changed bool `json:"changed"`
+	// RolloutSeconds and TodaySeconds are the pool's own p95 with this setting and with today's, or null if unfinished.
+	RolloutSeconds *float64 `json:"rolloutSeconds"`
+	TodaySeconds   *float64 `json:"todaySeconds"`
+	// HeldBy are the workloads that the nearest faster settings took below their goal.
+	HeldBy []string `json:"heldBy,omitempty"`
 }
 
 // Goal is what a rollout must keep to, all at once, on at least 95% of seeds.
 type Goal struct {
 	// MinAvailable is the least warm share, from 0 to 1, by "namespace/name". A
 	// workload that is absent has no goal.
-	MinAvailable    map[string]float64 `json:"minAvailable"`
-	DeadlineSeconds *float64           `json:"deadlineSeconds,omitempty"`
-	MaxExtraNodes   *int               `json:"maxExtraNodes,omitempty"` // peak nodes less starting nodes
+	MinAvailable map[string]float64 `json:"minAvailable"`
+	// ByDefault are those of them that were given no goal: each keeps 90% warm, or loses one pod at a time.
+	ByDefault       []string `json:"byDefault,omitempty"`
+	DeadlineSeconds *float64 `json:"deadlineSeconds,omitempty"`
+	MaxExtraNodes   *int     `json:"maxExtraNodes,omitempty"` // peak nodes less starting nodes
 }
 
 // Verdict is what a tuning made of a setting.
@@ -31,7 +85,7 @@ type Verdict string
 const (
 	// Meets: every seed finished, and at least 95% kept to the goal.
 	Meets Verdict = "meets"
-	// Misses: a seed did not finish, or more than 5% of those planned missed the goal.
+	// Misses: a seed did not finish or missed the goal, and the setting was dropped.
 	Misses Verdict = "misses"
 	// Slower: dropped once it could not be among the fastest. It may or may not meet the goal.
 	Slower Verdict = "slower"
@@ -44,12 +98,14 @@ const (
 // Standing judges one setting's runs against the goal. Its figures are those
 // that 95% of the runs reach or better; with under 20 runs, the worst run's.
 type Standing struct {
-	Settings map[string]string `json:"settings,omitempty"`
-	Verdict  Verdict           `json:"verdict"`
-	Seeds    int               `json:"seeds"` // that were run
-	Kept     int               `json:"kept"`  // of those, the ones that finished and kept to the goal
+	Settings  map[string]string `json:"settings,omitempty"`
+	Verdict   Verdict           `json:"verdict"`
+	FirstSeed int64             `json:"firstSeed"`
+	Seeds     int               `json:"seeds"` // that were run
+	Kept      int               `json:"kept"`  // of those, the ones that finished and kept to the goal
 	// RolloutSeconds is null if it lands on an unfinished run.
 	RolloutSeconds *float64 `json:"rolloutSeconds"`
+	MedianSeconds  *float64 `json:"medianSeconds,omitempty"`
 	// Workload is the one furthest below its goal, or else nearest above it, and WarmShare its least warm share.
 	Workload   string  `json:"workload"`
 	WarmShare  float64 `json:"warmShare"`
@@ -58,11 +114,13 @@ type Standing struct {
 
 // Recommendation is the setting that a tuning chose.
 type Recommendation struct {
-	// Settings equal those of one of the sweep's cells.
+	// Settings equal those of one of the sweep's cells. Where pools differ, a value reads "general=2 jvm=1".
 	Settings map[string]string `json:"settings"`
+	// Pools has the setting of each NodePool that drifts.
+	Pools map[string]PoolPlan `json:"pools,omitempty"`
 	// Budgets replace spec.disruption.budgets of the first NodePool by name.
 	Budgets []Budget `json:"budgets"`
-	// NodePools has the same for every pool. They differ where the pools' own budgets do.
+	// NodePools has the same for every pool.
 	NodePools map[string][]Budget `json:"nodePools"`
 	// PDBs gives the new maxUnavailable of each that changes, by "namespace/name".
 	PDBs map[string]string `json:"pdbs,omitempty"`
@@ -81,7 +139,13 @@ type Recommendation struct {
 // is on the runs that it missed the goal on: see Verdict.
 type Miss struct {
 	Standing
-	Set []string `json:"set"` // as in a Recommendation
+	// Set, Pools and NodePools are as in a Recommendation.
+	Set       []string            `json:"set"`
+	Pools     map[string]PoolPlan `json:"pools,omitempty"`
+	NodePools map[string][]Budget `json:"nodePools,omitempty"`
+	// Nearest is the goal, eased no more than it must be, that this setting keeps on all its seeds.
+	// It is absent if the rollout does not finish.
+	Nearest *Goal `json:"nearest,omitempty"`
 	// Blockers are what held its unfinished runs.
 	Blockers []Blocker `json:"blockers,omitempty"`
 	// Advice says what would help, a sentence or two for each cause.

@@ -18,8 +18,8 @@ import (
 
 // tuning tells the setting to deploy and its YAML, or else the closest miss and what would help.
 func (p *story) tuning(sweep *result.Sweep) {
-	if InDoubt(sweep) {
-		p.Prose(Confirmation(sweep))
+	if InDoubt(sweep) || sweep.Interrupted {
+		p.Prose(lo.Ternary(sweep.Interrupted, sweep.Unconfirmed, Confirmation(sweep)))
 		p.Add(page.Break{})
 	}
 	if sweep.Recommendation != nil {
@@ -29,6 +29,7 @@ func (p *story) tuning(sweep *result.Sweep) {
 		p.Prose(sweep.Unconfirmed)
 	}
 	p.EndVerdict()
+	p.unprotected(sweep.Tuning)
 	p.standings(sweep)
 	p.dispute(sweep)
 }
@@ -39,25 +40,21 @@ func (p *story) recommendation(sweep *result.Sweep) {
 	if news := WorstNews(sweep.Checks(), chosen.Runs...); len(news) > 0 {
 		p.Say("Even with the recommended setting: %s", strings.Join(news, " "))
 	}
-	p.Say("Recommended: %s. The rollout takes %s (p95), and %s stays at least %s warm.",
-		digest.SettingName(sweep.Axes, rec.Settings), p95Time(rec.Search), rec.Search.Workload,
-		result.Percent(rec.Search.WarmShare))
-	p.Prose(singleReplicas(chosen.Runs...))
-	p.Prose(gain(t.Today, rec.Search))
-	p.Say("The goal is %s. It held on %d of %d seeds, and on %d of %d fresh ones, where the rollout takes %s.",
-		GoalPhrase(sweep), rec.Search.Kept, rec.Search.Seeds, rec.Fresh.Kept, rec.Fresh.Seeds, p95Time(rec.Fresh))
-	p.winnerConfirmed(sweep)
-
-	p.Paragraph("Replace the budgets of each NodePool with these, which are the ones simulated:")
-	p.budgets(rec.NodePools)
-	if len(rec.PDBs)+len(rec.DoNotDisrupt) == 0 {
-		p.EndVerdict() // which ends with the last YAML to deploy
+	p.Say("Recommended: %s. The rollout takes %s (p95)%s.", planName(sweep, rec.Settings, rec.Pools), p95Time(rec.Search),
+		leastWarm(t.Goal, rec.Search))
+	p.Prose(unprotectedCount(t))
+	p.Prose(gain(t.Goal, t.Today, rec.Search))
+	p.Prose(distanceFromFastest(t.Fastest, rec.Search))
+	held := fmt.Sprintf("The goal is %s. It held on %d of %d seeds", GoalPhrase(t.Goal), rec.Search.Kept, rec.Search.Seeds)
+	if sweep.Interrupted {
+		p.Say("%s so far.", held)
+	} else {
+		p.Say("%s, and on %d of %d fresh ones, where the rollout takes %s.", held, rec.Fresh.Kept, rec.Fresh.Seeds,
+			p95Time(rec.Fresh))
+		p.winnerConfirmed(sweep)
 	}
-	paced := func(c result.Cell) bool { return c.IntervalSeconds > 0 && maps.Equal(c.Settings, rec.Settings) }
-	if slices.ContainsFunc(sweep.Cells, paced) {
-		p.Paragraph("The last budget is the interval. It follows the clock, "+
-			"so a rollout that begins between two windows takes up to %s longer.", rec.Settings["interval"])
-	}
+	p.poolPlans(rec.Pools)
+	p.newBudgets(rec)
 	if len(rec.PDBs) > 0 {
 		p.Paragraph("The result also needs this size of PDB, in place of any minAvailable:")
 		size := rec.Settings["pdb"] // a count must stay a number
@@ -68,6 +65,29 @@ func (p *story) recommendation(sweep *result.Sweep) {
 		p.Add(append(comments("", rec.DoNotDisrupt), "spec:", "  template:", "    metadata:", "      annotations:",
 			"        karpenter.sh/do-not-disrupt: "+strconv.Quote(rec.Settings["doNotDisrupt"])))
 	}
+	p.EndVerdict() // which ends with the last YAML to deploy
+	p.intervalNote(rec.Pools)
+}
+
+// leastWarm tells of the workload with the least to spare. Among many with the default goal, none stands out.
+func leastWarm(goal result.Goal, s result.Standing) string {
+	if s.Workload == "" || len(goal.ByDefault) > fewNames && slices.Contains(goal.ByDefault, s.Workload) {
+		return ""
+	}
+	return fmt.Sprintf(", and %s stays at least %s warm", s.Workload, result.Percent(s.WarmShare))
+}
+
+func distanceFromFastest(fastest *result.Standing, plan result.Standing) string {
+	if fastest == nil || fastest.MedianSeconds == nil || plan.MedianSeconds == nil {
+		return ""
+	}
+	limit := "With no budget at all, and only the PDBs to hold it back, a typical rollout takes " +
+		units.Rounded(*fastest.MedianSeconds)
+	times := *plan.MedianSeconds / max(*fastest.MedianSeconds, 1)
+	if times < 1.1 {
+		return limit + ", so this is about as fast as it can go."
+	}
+	return fmt.Sprintf("%s; this takes %.1f times as long.", limit, times)
 }
 
 func (p *story) winnerConfirmed(sweep *result.Sweep) {
@@ -89,14 +109,17 @@ func comments(kind string, objects map[string]string) (lines page.YAML) {
 	return lines
 }
 
-func p95Time(s result.Standing) string {
-	if s.RolloutSeconds == nil {
-		return "unfinished"
+func p95Time(s result.Standing) string { return timeOrUnfinished(s.RolloutSeconds) }
+
+// worstHit names the workload that fell furthest below its goal, if one did.
+func worstHit(goal result.Goal, s result.Standing) string {
+	if s.WarmShare >= goal.MinAvailable[s.Workload] {
+		return ""
 	}
-	return units.Rounded(*s.RolloutSeconds)
+	return fmt.Sprintf(", with %s at %s warm", s.Workload, result.Percent(s.WarmShare))
 }
 
-func gain(today, best result.Standing) string {
+func gain(goal result.Goal, today, best result.Standing) string {
 	if today.RolloutSeconds == nil {
 		return fmt.Sprintf("With today's settings the rollout does not finish, and they keep to the goal on %d of %d seeds.",
 			today.Kept, today.Seeds)
@@ -111,9 +134,8 @@ func gain(today, best result.Standing) string {
 	}
 	switch {
 	case today.Verdict != result.Meets:
-		return fmt.Sprintf("Today's settings take %s but miss the goal on %d of %d seeds, with %s at %s warm. "+
-			"The recommendation is %s.",
-			p95Time(today), today.Seeds-today.Kept, today.Seeds, today.Workload, result.Percent(today.WarmShare), change)
+		return fmt.Sprintf("Today's settings take %s but miss the goal on %d of %d seeds%s. The recommendation is %s.",
+			p95Time(today), today.Seeds-today.Kept, today.Seeds, worstHit(goal, today), change)
 	case saved < 1:
 		return fmt.Sprintf("Today's settings meet the goal too and take %s, so a change gains no time.", p95Time(today))
 	}
@@ -121,15 +143,20 @@ func gain(today, best result.Standing) string {
 }
 
 // GoalPhrase says what a tuning must achieve.
-func GoalPhrase(sweep *result.Sweep) string {
-	goal := sweep.Tuning.Goal
+func GoalPhrase(goal result.Goal) string {
 	byShare := map[float64][]string{}
-	for _, name := range slices.Sorted(maps.Keys(goal.MinAvailable)) {
+	for _, name := range lo.Without(slices.Sorted(maps.Keys(goal.MinAvailable)), goal.ByDefault...) {
 		byShare[goal.MinAvailable[name]] = append(byShare[goal.MinAvailable[name]], name)
 	}
 	var parts []string
 	for _, share := range slices.Backward(slices.Sorted(maps.Keys(byShare))) {
-		parts = append(parts, result.Percent(share)+" warm for "+words.List(byShare[share]))
+		parts = append(parts, result.Percent(share)+" warm for "+workloadNames(byShare[share]))
+	}
+	if len(goal.ByDefault) > 0 {
+		parts = append(parts, "90% warm, or one pod at a time, for "+workloadNames(goal.ByDefault))
+	}
+	if len(parts) == 0 {
+		parts = append(parts, "to take no workload lower than one node's drain does")
 	}
 	if goal.DeadlineSeconds != nil {
 		parts = append(parts, "a rollout within "+units.Rounded(*goal.DeadlineSeconds))
@@ -140,6 +167,16 @@ func GoalPhrase(sweep *result.Sweep) string {
 	return strings.Join(parts, "; ")
 }
 
+// fewNames is the most workloads that a sentence names.
+const fewNames = 3
+
+func workloadNames(names []string) string {
+	if len(names) > fewNames {
+		return words.Count(len(names), "workload")
+	}
+	return words.List(names)
+}
+
 var missedWhere = map[result.Verdict]string{
 	result.MissesFreshSeeds:  " that were fresh, after it had passed the search",
 	result.MissesOnKarpenter: " on the real controllers, after it had passed on the fast engine",
@@ -147,22 +184,44 @@ var missedWhere = map[result.Verdict]string{
 
 func (p *story) closestMiss(sweep *result.Sweep) {
 	miss := sweep.Tuning.ClosestMiss
-	p.Say("No setting meets the goal of %s.", GoalPhrase(sweep))
+	p.Say("No setting meets the goal of %s.", GoalPhrase(sweep.Tuning.Goal))
 	sentence := fmt.Sprintf("Closest miss: %s. It keeps to the goal on %d of %d seeds%s: ",
-		digest.SettingName(sweep.Axes, miss.Settings), miss.Kept, miss.Seeds, missedWhere[miss.Verdict])
+		planName(sweep, miss.Settings, miss.Pools), miss.Kept, miss.Seeds, missedWhere[miss.Verdict])
 	if miss.RolloutSeconds == nil {
 		sentence += words.Joined(", ", "the rollout does not finish",
 			words.HeldBy(result.Run{Blockers: miss.Blockers})) + "."
 	} else {
-		sentence += fmt.Sprintf("the rollout takes %s (p95) with %s, and %s falls to %s warm.",
-			p95Time(miss.Standing), words.Count(miss.ExtraNodes, "extra node"), miss.Workload,
-			result.Percent(miss.WarmShare))
+		sentence += fmt.Sprintf("the rollout takes %s (p95) and %s%s.",
+			p95Time(miss.Standing), words.Count(miss.ExtraNodes, "extra node"), worstHit(sweep.Tuning.Goal, miss.Standing))
 	}
 	p.Prose(sentence)
+	if miss.Nearest != nil {
+		p.Say("The nearest goal that it keeps is %s.", easedParts(sweep.Tuning.Goal, *miss.Nearest))
+	}
 	closest, _, _ := digest.Chosen(sweep)
 	p.worstNews(nil, closest.Runs...)
 	p.Prose(singleReplicas(closest.Runs...))
+	p.poolPlans(miss.Pools)
 	p.advice("What would help", miss.Advice)
+}
+
+// easedParts tells the parts of a goal that differ from what was asked.
+func easedParts(asked, nearest result.Goal) string {
+	eased := lo.PickBy(nearest.MinAvailable, func(name string, share float64) bool { return share < asked.MinAvailable[name] })
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(eased)) {
+		parts = append(parts, result.Percent(eased[name])+" warm for "+name)
+	}
+	if len(parts) > fewNames {
+		parts = []string{fmt.Sprintf("a lower share for %s, each as listed below", words.Count(len(parts), "workload"))}
+	}
+	if lo.FromPtr(nearest.DeadlineSeconds) > lo.FromPtr(asked.DeadlineSeconds) {
+		parts = append(parts, "a rollout within "+units.Rounded(*nearest.DeadlineSeconds))
+	}
+	if lo.FromPtr(nearest.MaxExtraNodes) > lo.FromPtr(asked.MaxExtraNodes) {
+		parts = append(parts, "at most "+words.Count(*nearest.MaxExtraNodes, "extra node"))
+	}
+	return lo.CoalesceOrEmpty(strings.Join(parts, "; "), "the same, on fewer seeds")
 }
 
 func (p *story) standings(sweep *result.Sweep) {
@@ -170,7 +229,11 @@ func (p *story) standings(sweep *result.Sweep) {
 	table := page.NewTable("", "SETTING", "ROLLOUT", "LEAST WARM", "EXTRA NODES", "GOAL HELD")
 	add := func(role string, s result.Standing) {
 		name := "as in the input"
-		if len(s.Settings) > 0 {
+		switch {
+		case len(s.Settings) == 0:
+		case len(t.Searches) > 1:
+			name = "as above"
+		default:
 			name = digest.SettingName(sweep.Axes, s.Settings)
 		}
 		table.Add(role, name, p95Time(s), result.Percent(s.WarmShare), strconv.Itoa(s.ExtraNodes),
@@ -199,13 +262,17 @@ var verdictPhrases = []struct {
 }
 
 func searched(sweep *result.Sweep) string {
+	verdicts := lo.Map(sweep.Cells, func(c result.Cell, _ int) result.Verdict { return c.Standing.Verdict })
+	if searches := sweep.Tuning.Searches; len(searches) > 1 {
+		tried := lo.FlatMap(searches, func(s result.PoolSearch, _ int) []result.PoolTrial { return s.Tried })
+		verdicts = lo.Map(tried, func(t result.PoolTrial, _ int) result.Verdict { return t.Verdict })
+	}
 	var parts []string
 	for _, v := range verdictPhrases {
-		n := lo.CountBy(sweep.Cells, func(c result.Cell) bool { return c.Standing.Verdict == v.verdict })
-		if n > 0 {
+		if n := lo.Count(verdicts, v.verdict); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, v.phrase))
 		}
 	}
-	return fmt.Sprintf("Of %s tried, %s. %s.", words.Count(len(sweep.Cells), "setting"),
+	return fmt.Sprintf("Of %s tried, %s. %s.", words.Count(len(verdicts), "setting"),
 		strings.Join(parts, ", "), words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine))
 }

@@ -78,12 +78,16 @@ func patchedFields(v tree.Value) (paths []string) {
 func (s *script) apply(a *document.Apply) spec.Event {
 	before := s.history.faults.Len()
 	var objects []*manifest.Object
+	poolPaths := map[string]string{}
 	for _, v := range manifest.Documents(a.Written()) {
 		v.Node = manifest.InNamespace(v.Node, s.namespace)
 		switch kind, role := v.Get("kind"), manifest.Classify(v); {
 		case role == manifest.Refused:
 		case role == manifest.Modelled:
 			objects = append(objects, manifest.Decode(v))
+			if kind.Text == "NodePool" {
+				poolPaths[v.Get("metadata", "name").Text] = v.Path
+			}
 		case kind.Text == "":
 			kind.Fail("missing; give a whole manifest, with its apiVersion and kind")
 		default:
@@ -106,6 +110,10 @@ func (s *script) apply(a *document.Apply) spec.Event {
 	event := s.replace(a.Source, "applied", objects...)
 	for _, m := range event.Applied().Workloads {
 		m.KeepsReplicas = kept[m.Ref()]
+	}
+	if applied, ok := event.Action.(spec.Apply); ok {
+		applied.PoolPaths = poolPaths
+		event.Action = applied
 	}
 	return event
 }

@@ -19,6 +19,8 @@ type Job struct {
 	Done     func(*result.Run)  // Batch.Run calls it with the result, concurrently with other jobs'
 	// OnDiagnosis, if set, is called with what a search for the run's fixes starts from.
 	OnDiagnosis func(seed int64, d Diagnosis)
+	// OnStart, if set, is called just before 0s, for a caller that follows more than a result holds.
+	OnStart func(*world.World, *measure.Meter)
 	// OnAdvance, if set, is called now and then with the estimated share of the run that is done.
 	OnAdvance func(share float64)
 
@@ -73,6 +75,9 @@ func (j *Job) RunFrom(ctx context.Context, start world.StartingCluster) (*result
 	err := j.Begin(ctx, start, func(w *world.World) (err error) {
 		diagnose.Record(run, diagnose.AtStart(w))
 		meter, watch := measure.Attach(w), diagnose.StartWatch(w)
+		if j.OnStart != nil {
+			j.OnStart(w, meter)
+		}
 		if j.OnEvent != nil {
 			measure.Log(w.Cluster, j.OnEvent)
 		}

@@ -12,6 +12,7 @@ type services struct {
 	c    *cluster.Cluster
 	all  []service // by the ID of a workload's first revision
 	jobs *jobs
+	dips *dipWatch // nil unless they are followed
 }
 
 type service struct {
@@ -53,6 +54,9 @@ func attachServices(c *cluster.Cluster, losses *losses) *services {
 		}
 		wasDown := s.all[id].outage.level > 0
 		s.all[id].observe(e.At, w)
+		if s.dips != nil {
+			s.dips.observe(e, s.all[id].reached)
+		}
 		if down := s.all[id].outage.level > 0; down != wasDown {
 			losses.turn(e, down)
 		}

@@ -9,73 +9,24 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/driftsim/driftsim/internal/units"
-	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
-	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// subject is a workload with a goal, as the first seed starts it.
-type subject struct {
-	*cluster.Workload
-	placed, mostOnANode int
-}
-
-// warnOfUnprobedPDBs says why a PDB does less for the goal than its owner expects.
-func (t *tuner) warnOfUnprobedPDBs() {
-	var refs []string
-	for _, s := range t.subjects {
-		if len(s.PDBs) > 0 && s.readyEarly() {
-			refs = append(refs, s.Ref())
-		}
-	}
-	if len(refs) > 0 {
-		t.warn("A PDB does not wait for pods that have no readiness probe, so budgets alone pace them here. "+
-			"Add a readinessProbe to %s, and tune again.", strings.Join(refs, ", "))
-	}
-}
-
-// readyEarly reports whether the pods are Ready before they have started.
-func (w subject) readyEarly() bool {
-	return w.Timing.Startup.Quantile(0.95) > 0 && !kubelet.ReadyOnceStarted(&w.Template.Spec)
-}
-
-// survey finds the subjects, and the sizes of the NodePools.
-func (t *tuner) survey(start world.StartingCluster) {
-	all := lo.Map(t.Job(t.today.Cell, 0).Workloads(), func(w *cluster.Workload, _ int) subject { return subject{Workload: w} })
-	t.poolSizes = map[string]int{}
-	for _, n := range start {
-		if !n.Grouped {
-			t.poolSizes[n.Pool]++
-		}
-		here := map[int]int{}
-		for _, pod := range n.Pods {
-			s := &all[pod.Workload]
-			if !n.Grouped { // else no rollout takes them
-				here[pod.Workload]++
-			}
-			s.placed, s.mostOnANode = s.placed+1, max(s.mostOnANode, here[pod.Workload])
-		}
-	}
-	t.subjects = lo.Filter(all, func(s subject, _ int) bool { return s.Serves() && t.goal.MinAvailable[s.Key()] > 0 })
-}
-
 // advise says what would help the closest miss, whose runs these are. It reasons
 // from the manifests and those runs; it does not simulate its own advice.
-func (t *tuner) advise(closest *candidate, runs []result.Run) []string {
-	advice, g := []string{}, t.goal
+func (p *planner) advise(g promise, closest *cell, trials []*trial) []string {
+	advice, runs := []string{}, runsOf(trials)
 	if i := slices.IndexFunc(runs, func(run result.Run) bool { return run.Summary.RolloutSeconds == nil }); i >= 0 {
 		advice = append(advice, runs[i].Remedies...)
 		if len(advice) == 0 {
 			advice = append(advice, "Free what holds the rollout, or give the Scenario a longer timeout.")
 		}
 	}
-	margin := func(workload string) float64 { return leastWarm(runs, workload) - g.MinAvailable[workload] }
+	margin := func(workload string) float64 { return leastWarm(trials, workload) - g.MinAvailable[workload] }
 	workloads := slices.Sorted(maps.Keys(g.MinAvailable))
 	slices.SortStableFunc(workloads, func(a, b string) int { return cmp.Compare(margin(a), margin(b)) })
 	for _, key := range workloads {
@@ -83,13 +34,13 @@ func (t *tuner) advise(closest *candidate, runs []result.Run) []string {
 			break
 		}
 		help := "An event adds it; see `driftsim run` for what becomes of it."
-		if i := slices.IndexFunc(t.subjects, func(s subject) bool { return s.Key() == key }); i >= 0 {
-			help = t.subjects[i].help(g.MinAvailable[key], closest, runs)
+		if i := slices.IndexFunc(p.subjects, func(s subject) bool { return s.Key() == key }); i >= 0 {
+			help = p.subjects[i].help(g.MinAvailable[key], closest, trials)
 		}
 		advice = append(advice, fmt.Sprintf("%s falls to %s warm, against a goal of %s. %s",
-			key, result.Percent(leastWarm(runs, key)), result.Percent(g.MinAvailable[key]), help))
+			key, result.Percent(leastWarm(trials, key)), result.Percent(g.MinAvailable[key]), help))
 	}
-	s := g.standing(runs)
+	s := g.standing(closest, trials)
 	if g.MaxExtraNodes != nil && s.ExtraNodes > *g.MaxExtraNodes {
 		advice = append(advice, fmt.Sprintf("Raise the cap on extra nodes from %d to %d. "+
 			"Karpenter launches a replacement first, "+
@@ -107,11 +58,10 @@ func (t *tuner) advise(closest *candidate, runs []result.Run) []string {
 	return advice
 }
 
-func (w subject) help(share float64, closest *candidate, runs []result.Run) string {
+func (w subject) help(share float64, closest *cell, trials []*trial) string {
 	key := w.Key()
-	worst := slices.MinFunc(runs, func(a, b result.Run) int {
-		return cmp.Compare(warmShare(&a, key),
-			warmShare(&b, key))
+	worst := slices.MinFunc(trials, func(a, b *trial) int {
+		return cmp.Compare(warmShare(a, key), warmShare(b, key))
 	}).Workloads[key]
 	replicas := cmp.Or(worst.Replicas, w.Replicas)
 	spare := int(float64(replicas)*(1-share) + shareSlack)
@@ -152,9 +102,9 @@ func (w subject) help(share float64, closest *candidate, runs []result.Run) stri
 	}
 	if len(w.PDBs) == 0 {
 		steps = append(steps, fmt.Sprintf("add a PDB with maxUnavailable: %d", spare))
-	} else if pdb := w.PDBs[0]; w.allowance(pdb, closest) > spare {
-		steps = append(steps, fmt.Sprintf("tighten %s from %d pods to maxUnavailable: %d (--pdb %[3]d tries it)",
-			pdb.Ref(), w.allowance(pdb, closest), spare))
+	} else if pdb := w.PDBs[0]; allowance(pdb) > spare {
+		steps = append(steps, fmt.Sprintf("tighten %s from %d pods to maxUnavailable: %d",
+			pdb.Ref(), allowance(pdb), spare))
 	}
 	if w.mostOnANode > spare {
 		steps = append(steps, fmt.Sprintf("put fewer of its pods on a node (one starts with %d), "+
@@ -167,25 +117,4 @@ func (w subject) help(share float64, closest *candidate, runs []result.Run) stri
 		steps = append(steps, "add replicas, or try longer intervals")
 	}
 	return fmt.Sprintf("It can spare %d of its %d pods: %s.", spare, replicas, strings.Join(steps, "; "))
-}
-
-// allowance is how many pods a PDB lets go at once from full health, at the size that a candidate gives it.
-func (w subject) allowance(pdb *cluster.PDB, c *candidate) int {
-	replicas := 0
-	for _, covered := range pdb.Workloads {
-		replicas += covered.Replicas
-	}
-	pods := func(amount *intstr.IntOrString) int {
-		n, _ := intstr.GetScaledValueFromIntOrPercent(amount, replicas, true) // validated on the way in
-		return n
-	}
-	switch size := c.Values[PDBAxis]; {
-	case size != "" && size != unchanged:
-		return pods(new(intstr.Parse(size)))
-	case pdb.Manifest.Spec.MaxUnavailable != nil:
-		return pods(pdb.Manifest.Spec.MaxUnavailable)
-	case pdb.Manifest.Spec.MinAvailable != nil:
-		return replicas - pods(pdb.Manifest.Spec.MinAvailable)
-	}
-	return 0
 }

@@ -18,7 +18,8 @@ func TestAWinnerThatMissesOnTheRealControllersGivesWay(t *testing.T) {
 	t.Parallel()
 	stalling := world.Real
 	stalling.Start = func(ctx context.Context, f *karpenter.Fleet, opts karpenter.Options) world.Controllers {
-		opts.Observer, opts.ProvisionOnly = nil, opts.ProvisionOnly || f.DriftInterval.Minutes() < 15
+		_, interval := karpenter.WithoutOpenings(f.Pools[0].Object.Spec.Disruption.Budgets)
+		opts.Observer, opts.ProvisionOnly = nil, opts.ProvisionOnly || interval.Minutes() < 15
 		return world.Fast.Start(ctx, f, opts)
 	}
 	scenario, err := scenarios.Load("java-slow-start")

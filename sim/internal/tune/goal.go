@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,18 +12,30 @@ import (
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/sim/result"
 )
+
+// defaultShare is what a workload without a goal keeps warm, unless one pod is more than that spares.
+const defaultShare = 0.9
 
 // shareSlack keeps a share that equals its goal from missing it by a rounding error.
 const shareSlack = 1e-9
 
-type goal result.Goal
+func below(share, goal float64) bool { return share < goal-shareSlack }
+
+// goal is what the user asks of a rollout.
+type goal struct {
+	shares    map[string]float64 // the least warm share, by workload
+	workloads []string           // those that have one, in order
+	// byDefault are those that were given none. Each may also lose one pod at a time.
+	byDefault       map[string]bool
+	deadlineSeconds *float64
+	maxExtraNodes   *int
+}
 
 func newGoal(s *spec.Scenario, opts Options) (goal, error) {
-	g := goal{MinAvailable: map[string]float64{}, MaxExtraNodes: opts.MaxExtraNodes}
+	g := goal{shares: map[string]float64{}, byDefault: map[string]bool{}, maxExtraNodes: opts.MaxExtraNodes}
 	if opts.Deadline != 0 {
-		g.DeadlineSeconds = new(opts.Deadline.Seconds())
+		g.deadlineSeconds = new(opts.Deadline.Seconds())
 	}
 	if opts.Deadline < 0 || opts.MaxExtraNodes != nil && *opts.MaxExtraNodes < 0 {
 		return g, errors.New("the deadline or the cap on extra nodes is negative; give 0 or more")
@@ -39,7 +50,11 @@ func newGoal(s *spec.Scenario, opts Options) (goal, error) {
 		return g, errors.New("there is no Deployment or StatefulSet to keep available; add their manifests to the inputs")
 	}
 	for key, m := range services {
-		g.MinAvailable[key] = *cmp.Or(m.MinAvailable, &opts.MinAvailable)
+		g.shares[key] = lo.FromPtrOr(m.MinAvailable, cmp.Or(opts.MinAvailable, defaultShare))
+		g.byDefault[key] = m.MinAvailable == nil && opts.MinAvailable == 0
+		if g.byDefault[key] && opts.OnlyGivenGoals {
+			g.shares[key] = 0
+		}
 	}
 	named := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(opts.Workloads)) {
@@ -50,14 +65,26 @@ func newGoal(s *spec.Scenario, opts Options) (goal, error) {
 		if named[key] != "" {
 			return g, fmt.Errorf("%q and %q both give a goal for %s; keep one", named[key], name, key)
 		}
-		g.MinAvailable[key], named[key] = opts.Workloads[name], name
+		g.shares[key], g.byDefault[key], named[key] = opts.Workloads[name], false, name
 	}
-	maps.DeleteFunc(g.MinAvailable, func(_ string, share float64) bool { return share == 0 })
-	if len(g.MinAvailable) == 0 {
-		return g, errors.New("no workload has a goal; give one such as --min-available 90%, " +
-			"or workloads[].minAvailable in the Scenario")
+	maps.DeleteFunc(g.shares, func(_ string, share float64) bool { return share == 0 })
+	g.workloads = slices.Sorted(maps.Keys(g.shares))
+	if len(g.shares) == 0 {
+		return g, errors.New("no workload has a goal above 0%; give one such as --min-available 90%, or leave the flag out")
 	}
 	return g, nil
+}
+
+// unpacedShare is the least warm share of a workload, at the moments that its goal judges and slower drift would not change.
+func (g goal) unpacedShare(t *trial, workload string) float64 {
+	dip := t.dips[workload]
+	switch {
+	case dip == nil:
+		return 1
+	case g.byDefault[workload]:
+		return dip.OneNode
+	}
+	return min(dip.OnePod, dip.OneNode)
 }
 
 // servicesOf has the workloads that can have a goal, those that events add included, by key.
@@ -89,107 +116,4 @@ func findService(services map[string]*cluster.Manifest, name string) (key string
 		return matches[0], nil
 	}
 	return "", fmt.Errorf("the goal for %q matches several workloads; write one of %s", name, strings.Join(matches, ", "))
-}
-
-// spareSeeds is how many of so many seeds may miss, for 95% to hold.
-func spareSeeds(seeds int) int { return seeds * 5 / 100 }
-
-// p95 is the nearest-rank p95 of a figure over the planned runs. With fewer runs
-// than planned, it is the lowest that this can still come to.
-func p95(runs []result.Run, planned int, figure func(*result.Run) float64) float64 {
-	values := make([]float64, len(runs))
-	for i := range runs {
-		values[i] = figure(&runs[i])
-	}
-	slices.Sort(values)
-	return values[len(values)-1-spareSeeds(planned)]
-}
-
-func rolloutTime(run *result.Run) float64 {
-	return *cmp.Or(run.Summary.RolloutSeconds, new(math.Inf(1)))
-}
-
-func extraNodes(run *result.Run) float64 {
-	return float64(run.Summary.PeakNodes - run.Summary.StartingNodes)
-}
-
-func warmShare(run *result.Run, workload string) float64 {
-	if w, measured := run.Workloads[workload]; measured {
-		return w.MinWarmShare
-	}
-	return 1 // the run ended before the event that adds it
-}
-
-// leastWarm is the warm share that a workload keeps on 95% of the runs.
-func leastWarm(runs []result.Run, workload string) float64 {
-	return -p95(runs, len(runs), func(run *result.Run) float64 { return -warmShare(run, workload) })
-}
-
-// shortfall sums over the workloads, so that one that nothing can save does not hide what becomes of the rest.
-func (g goal) shortfall(run *result.Run) (sum float64) {
-	for _, workload := range slices.Sorted(maps.Keys(g.MinAvailable)) {
-		if gap := g.MinAvailable[workload] - warmShare(run, workload); gap > shareSlack {
-			sum += gap
-		}
-	}
-	return math.Round(sum/shareSlack) * shareSlack
-}
-
-func (g goal) overCap(run *result.Run) float64 {
-	if g.MaxExtraNodes == nil {
-		return 0
-	}
-	return max(0, extraNodes(run)-float64(*g.MaxExtraNodes))
-}
-
-func (g goal) kept(runs []result.Run) (n int) {
-	for i := range runs {
-		run := &runs[i]
-		if rolloutTime(run) <= *cmp.Or(g.DeadlineSeconds, new(math.MaxFloat64)) && g.shortfall(run) == 0 &&
-			g.overCap(run) == 0 {
-			n++
-		}
-	}
-	return n
-}
-
-// rank orders settings: those that meet the goal by time, then the others by how near they come.
-type rank struct {
-	fails bool
-	// order holds, lowest best: nodes left by an unfinished run, shortfall, nodes
-	// over the cap, whether it fails, and the rollout time to the second.
-	order [5]float64
-}
-
-func (r rank) compare(other rank) int { return slices.Compare(r.order[:], other.order[:]) }
-
-func (g goal) rank(runs []result.Run, planned int) rank {
-	var left, failed float64
-	for i := range runs {
-		if s := &runs[i].Summary; s.RolloutSeconds == nil {
-			left = max(left, float64(s.NodesOutdated), 1)
-		}
-	}
-	if left > 0 || len(runs)-g.kept(runs) > spareSeeds(planned) {
-		failed = 1
-	}
-	return rank{failed > 0, [...]float64{
-		left, p95(runs, planned, g.shortfall), p95(runs, planned, g.overCap), failed,
-		math.Round(p95(runs, planned, rolloutTime)),
-	}}
-}
-
-// standing leaves the settings and the verdict to its caller.
-func (g goal) standing(runs []result.Run) result.Standing {
-	s := result.Standing{Seeds: len(runs), Kept: g.kept(runs), ExtraNodes: int(p95(runs, len(runs), extraNodes))}
-	if seconds := p95(runs, len(runs), rolloutTime); !math.IsInf(seconds, 1) {
-		s.RolloutSeconds = &seconds
-	}
-	margin := math.Inf(1)
-	for _, workload := range slices.Sorted(maps.Keys(g.MinAvailable)) {
-		if share := leastWarm(runs, workload); share-g.MinAvailable[workload] < margin {
-			s.Workload, s.WarmShare, margin = workload, share, share-g.MinAvailable[workload]
-		}
-	}
-	return s
 }

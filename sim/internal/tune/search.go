@@ -1,114 +1,215 @@
 package tune
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/samber/lo"
+
+	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/sim/internal/batch"
-	"github.com/driftsim/driftsim/sim/result"
 )
 
+// The sizes of a round do not follow the number of workers, so that neither does the result.
 const (
-	runnersUp = 3
-	// roundRuns is how many runs go between two rankings. It does not follow the
-	// number of workers, so that neither does the result.
-	roundRuns  = 8
-	missRounds = 50
+	firstRuns = 2 // of a challenger
+	mostRuns  = 8 // of a leader in one round
+	slowRuns  = 6 // of each group's slow candidate, before all others
+	// fastestRuns are made with no limit on drift, to show what the PDBs allow.
+	fastestRuns = 4
+	// exploringRuns is how many runs for each seed a planner makes before it stops looking for faster candidates.
+	exploringRuns = 8
 )
 
-// candidate is a setting and the runs that it has had so far.
-type candidate struct {
-	*batch.Cell
-	preferenceOrder []int // settles ties, least first
-
-	firstSeed int          // counted from the batch's
-	made      []result.Run // by seed
-	runs      []result.Run // those of made that the search has asked for
-	rank      rank
-
-	refuted    result.Verdict // set once a check has overturned the search's finding
-	refutation []result.Run
+// planner searches the settings of the NodePools, for one variant of the manifests.
+type planner struct {
+	*tuner
+	variant
+	manifests *spec.Scenario // with the variant's edits, and no pacing but the NodePools' own
+	startsAs  *spec.Scenario // as in its cells
+	subjects  []subject      // with the variant's edits
+	groups    []*poolGroup
+	floors
+	cells   []*cell // in the order of their first runs
+	fastest *cell
+	chosen  *cell // by the last search
+	// runs counts those that it has asked for, and stopExploringAt is the count from which it seeks nothing faster.
+	runs, stopExploringAt int
+	freshRounds           int
 }
 
-func (c *candidate) refute(verdict result.Verdict, runs []result.Run, g goal) {
-	c.refuted, c.refutation, c.rank = verdict, runs, g.rank(runs, len(runs))
-	c.rank.fails = true
-}
-
-// search returns the best candidates that meet the goal, each run on every seed,
-// or none if all fail. A further run can only worsen a rank, so it is enough to run
-// whichever lead until they have no seeds left: the answer is that of the whole grid.
-func (t *tuner) search(ctx context.Context) ([]*candidate, error) {
-	unranked := slices.DeleteFunc(slices.Clone(t.candidates), func(c *candidate) bool { return len(c.runs) > 0 })
-	if err := t.extend(ctx, spareSeeds(t.Seeds)+1, unranked...); err != nil {
+func (t *tuner) newPlanner(ctx context.Context, v variant) (*planner, error) {
+	edited, err := t.scenario.With(slices.Concat(t.stock, v.edits)...)
+	if err != nil {
 		return nil, err
 	}
+	p := &planner{tuner: t, variant: v, manifests: edited.Spec(), floors: newFloors(t.goal), stopExploringAt: exploringRuns * t.Seeds}
+	p.startsAs = lo.Ternary(len(v.edits) == 0, t.today.StartsAs, p.manifests)
+	p.subjects, err = t.survey(ctx, &batch.Cell{Scenario: p.manifests, StartsAs: p.startsAs})
+	if err != nil {
+		return nil, err
+	}
+	for _, pool := range slices.Sorted(maps.Keys(t.poolNodes)) {
+		g := p.newGroup(pool)
+		if len(g.candidates) == 0 {
+			return nil, fmt.Errorf("NodePool %s has no room for the budgets that tuning would add; a NodePool takes 50", pool)
+		}
+		p.groups = append(p.groups, g)
+	}
+	return p, nil
+}
+
+// search sets chosen to the fastest setting that nothing has ruled out, run on all the search's seeds.
+func (p *planner) search(ctx context.Context) error {
+	if p.fastest == nil {
+		if err := p.begin(ctx); err != nil {
+			return err
+		}
+	}
 	for {
-		leaders := slices.DeleteFunc(t.ranked()[:min(len(t.candidates), 1+runnersUp)], func(c *candidate) bool {
-			return c.rank.fails
-		})
-		open := slices.DeleteFunc(slices.Clone(leaders), func(c *candidate) bool { return len(c.runs) == t.Seeds })
-		if len(open) == 0 {
-			return leaders, nil
+		p.judge()
+		picks := p.picks()
+		c, err := p.cellFor(picks)
+		if err != nil {
+			return err
 		}
-		if err := t.extend(ctx, roundRuns/max(len(open), 2), open...); err != nil {
-			return nil, err
+		seeds := p.nextSeeds(c)
+		if len(seeds) == 0 {
+			p.chosen = c
+			return nil
+		}
+		if _, err := p.try(ctx, c, seeds); err != nil {
+			return err
 		}
 	}
 }
 
-// closest goes on as search does once every candidate has failed, but only for
-// missRounds: misses lie so close together that to be sure would take most of
-// the grid. It then settles for the best of those that led the longest.
-func (t *tuner) closest(ctx context.Context) (*candidate, error) {
-	for range missRounds {
-		leader := t.ranked()[0]
-		if len(leader.runs) == t.Seeds {
-			return leader, nil
-		}
-		if err := t.extend(ctx, 2, leader); err != nil {
-			return nil, err
+// begin runs the two ends of the search, and takes in what today's settings have shown.
+func (p *planner) begin(ctx context.Context) error {
+	slow, err := p.tryAll(ctx, slowRuns, func(g *poolGroup) *candidate { return g.slow })
+	if err != nil {
+		return err
+	}
+	p.setFloors(slow.allTrials())
+	everyToday := lo.EveryBy(p.groups, func(g *poolGroup) bool { return g.today != nil })
+	if everyToday && slices.Equal(slices.Concat(p.stock, p.edits), p.today.Set) {
+		if _, err := p.tryAll(ctx, p.Seeds, func(g *poolGroup) *candidate { return g.today }); err != nil {
+			return err
 		}
 	}
-	best := slices.MaxFunc(t.ranked(), func(a, b *candidate) int { return cmp.Compare(len(a.runs), len(b.runs)) })
-	return best, t.extend(ctx, t.Seeds, best)
+	p.fastest, err = p.tryAll(ctx, fastestRuns, func(g *poolGroup) *candidate {
+		unlimited, listed := lo.Find(g.candidates, func(c *candidate) bool { return c.nodes == g.nodes && c.interval == 0 })
+		return lo.Ternary(listed, unlimited, &candidate{group: g, budget: "100%", nodes: g.nodes, intervalText: "0s"})
+	})
+	return err
 }
 
-// ranked puts the best first. Among equals the grid's order stands.
-func (t *tuner) ranked() []*candidate {
-	return slices.SortedStableFunc(slices.Values(t.candidates), func(a, b *candidate) int {
-		return cmp.Or(a.rank.compare(b.rank), slices.Compare(a.preferenceOrder, b.preferenceOrder))
+func (p *planner) tryAll(ctx context.Context, seeds int, pick func(*poolGroup) *candidate) (*cell, error) {
+	c, err := p.cellFor(lo.Map(p.groups, func(g *poolGroup, _ int) *candidate { return pick(g) }))
+	if err != nil {
+		return nil, err
+	}
+	_, err = p.try(ctx, c, seedRange(0, seeds))
+	return c, err
+}
+
+// try runs a cell on some seeds, and gives the new trials to its candidates.
+func (p *planner) try(ctx context.Context, c *cell, seeds []int) ([]*trial, error) {
+	before, made := c.trials, len(p.made)
+	trials, err := p.run(ctx, c, seeds)
+	if err != nil {
+		return nil, err
+	}
+	p.runs += len(p.made) - made
+	for _, t := range trials {
+		for _, pick := range c.picks {
+			if before[t.nthSeed] == nil {
+				pick.trials = append(pick.trials, t)
+			}
+		}
+	}
+	return trials, nil
+}
+
+// picks has the candidate that each group runs next: a challenger if it has one, or else its leader.
+func (p *planner) picks() []*candidate {
+	picks := lo.Map(p.groups, func(g *poolGroup, _ int) *candidate {
+		open := g.open()
+		if len(g.slow.trials) == 0 && slices.Contains(open, g.slow) {
+			return g.slow
+		}
+		leader := leaderOf(open)
+		if leader == nil || p.runs < p.stopExploringAt || g.listed {
+			leader = lo.CoalesceOrEmpty(g.challenger(open, leader), leader)
+		}
+		if leader == nil {
+			return g.gentlestTried()
+		}
+		return leader
+	})
+	if !lo.EveryBy(picks, p.hasRunAll) {
+		return picks
+	}
+	// A pool whose present setting neither misses nor prolongs the rollout is best left alone.
+	longest := lo.Max(lo.Map(picks, func(c *candidate, _ int) float64 { return c.meanSeconds() }))
+	return lo.Map(picks, func(c *candidate, _ int) *candidate {
+		today := c.group.today
+		if today != nil && p.hasRunAll(today) && !today.failed() && p95(today.trials, c.group.seconds) < longest {
+			return today
+		}
+		return c
 	})
 }
 
-// extend runs each candidate on up to so many more seeds, and ranks it. Workers that would be idle run
-// further seeds, which count only once they are asked for, so that the result is the same on any machine.
-func (t *tuner) extend(ctx context.Context, seeds int, candidates ...*candidate) error {
-	var jobs []*batch.Job
-	for _, c := range candidates {
-		from, wanted := len(c.made), min(len(c.runs)+seeds, t.Seeds)
-		if from < wanted {
-			upTo := min(max(wanted, from+t.Parallelism()/len(candidates)), t.Seeds)
-			c.made = append(c.made, make([]result.Run, upTo-from)...)
-		}
-		c.runs = c.made[:wanted]
-		for i := from; i < len(c.made); i++ {
-			job := t.Job(c.Cell, c.firstSeed+i)
-			job.Done = func(run *result.Run) {
-				c.made[i] = *run
-				t.FinishedShortOfTotal()
-			}
-			jobs = append(jobs, job)
-		}
+func (p *planner) hasRunAll(c *candidate) bool { return lo.EveryBy(seedRange(0, p.Seeds), c.hasRun) }
+
+// nextSeeds are those on which a cell runs next. First come those that are new to most of its candidates, and then
+// those on which most runs have missed. Once every candidate has had all seeds, the cell gets all that it lacks.
+func (p *planner) nextSeeds(c *cell) []int {
+	lacking := lo.Filter(seedRange(0, p.Seeds), func(nth, _ int) bool { return c.trials[nth] == nil })
+	unfinished := lo.Reject(c.picks, func(pick *candidate, _ int) bool { return p.hasRunAll(pick) })
+	if len(unfinished) == 0 {
+		return lacking[:min(len(lacking), mostRuns)]
 	}
-	if err := t.Run(ctx, jobs); err != nil {
-		return err
+	newTo := func(nth int) int {
+		return lo.CountBy(unfinished, func(pick *candidate) bool { return !pick.hasRun(nth) })
 	}
-	for _, c := range candidates {
-		if c.refuted == "" {
-			c.rank = t.goal.rank(c.runs, t.Seeds)
-		}
+	lacking = lo.Filter(lacking, func(nth, _ int) bool { return newTo(nth) > 0 })
+	slices.SortStableFunc(lacking, func(a, b int) int {
+		return lo.CoalesceOrEmpty(newTo(b)-newTo(a), p.missesOnSeed[b]-p.missesOnSeed[a])
+	})
+	fewest := lo.Min(lo.Map(unfinished, func(pick *candidate, _ int) int { return len(pick.trials) }))
+	return lacking[:min(len(lacking), lo.Clamp(fewest, firstRuns, mostRuns))]
+}
+
+// cellFor returns the cell of one candidate for each group.
+func (p *planner) cellFor(picks []*candidate) (*cell, error) {
+	if c, found := lo.Find(p.cells, func(c *cell) bool { return slices.Equal(c.picks, picks) }); found {
+		return c, nil
 	}
-	return nil
+	set := slices.Concat(p.stock, p.edits, lo.FlatMap(picks, func(c *candidate, _ int) []string { return p.settingsOf(c) }))
+	paced, err := p.scenario.With(set...)
+	if err != nil {
+		return nil, err
+	}
+	values := lo.Assign(p.values, map[string]string{
+		batch.BudgetAxis:   byPool(picks, func(c *candidate) string { return c.budget }),
+		batch.IntervalAxis: byPool(picks, func(c *candidate) string { return c.intervalText }),
+	})
+	c := &cell{Cell: &batch.Cell{Values: values, Set: set, Scenario: paced.Spec(), StartsAs: p.startsAs}, picks: picks, seeds: p.Seeds}
+	p.cells = append(p.cells, c)
+	return c, nil
+}
+
+// byPool writes the value that all the picks share, or else each pool's, as "general=2 jvm=1".
+func byPool(picks []*candidate, value func(*candidate) string) string {
+	if len(lo.UniqBy(picks, value)) == 1 {
+		return value(picks[0])
+	}
+	return strings.Join(lo.Map(picks, func(c *candidate, _ int) string {
+		return strings.Join(c.group.pools, "+") + "=" + value(c)
+	}), " ")
 }

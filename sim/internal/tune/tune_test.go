@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -162,7 +163,7 @@ func TestTuneNeverRecommendsAWhatIf(t *testing.T) {
 	t.Parallel()
 	tuned := warming().Set("karpenter={pacing: cooldown, driftInterval: 7m, pollInterval: 1s}", "sweep.interval=[7m]").Tune(t, tuning(0.75, "1", ""))
 	assert.Equal(t, "1 5m", choice(t, tuned))
-	assert.Equal(t, "1-59/5 * * * *", tuned.Recommendation.Budgets[2].Schedule)
+	assert.Equal(t, "1-59/5 * * * *", lo.LastOrEmpty(tuned.Recommendation.Budgets).Schedule)
 	assert.False(t, slices.ContainsFunc(tuned.Cells, func(c result.Cell) bool { return len(c.WhatIf) > 0 }))
 	assert.Contains(t, tuned.Warnings[0], "cooldown pacing, pollInterval")
 }
