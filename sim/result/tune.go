@@ -18,6 +18,8 @@ type Tuning struct {
 	Fastest *Standing `json:"fastest,omitempty"`
 	// Unprotected are the workloads that no budget or interval keeps at their goal, the worst hit first.
 	Unprotected []Unprotected `json:"unprotected,omitempty"`
+	// WithEdits is set if edits to some workloads allow a clearly faster plan, or one that meets a goal that is missed.
+	WithEdits *EditedPlan `json:"withEdits,omitempty"`
 	// Searches has what was tried for each NodePool that drifts.
 	Searches []PoolSearch `json:"searches,omitempty"`
 	// Runs counts the simulations that were made, but for those that confirm on the real controllers.
@@ -32,6 +34,11 @@ type Unprotected struct {
 	// a slower one. That is no lower than the goal if it was lucky on every seed.
 	Goal      float64 `json:"goal"`
 	WarmShare float64 `json:"warmShare"`
+	// Consolidated is set if consolidation took it below its goal, which no drift budget or interval holds back.
+	Consolidated bool `json:"consolidated,omitempty"`
+	// Edit is the mildest that protected it, if any did, and Tried names those that did not.
+	Edit  *Protection `json:"edit,omitempty"`
+	Tried []string    `json:"tried,omitempty"`
 }
 
 // PoolSearch is the search for one NodePool's setting. Pools that share a workload may have to share a setting.
