@@ -63,7 +63,7 @@ type callBatch struct {
 func (f *Fleet) BeginLaunch(n *cluster.Node, class *Class, choice ec2.Choice, boot ec2.Boot) *Attempt {
 	boot.Defect, choice.Hidden, choice.Occupancy = class.defects[class.Seen.AMISet], f.hidden, f.Cloud.Occupancy
 	a := &Attempt{f: f, n: n, boot: boot, selection: class.Seen}
-	if shortlist := f.Cloud.Shortlist(choice); len(shortlist) > 0 {
+	if shortlist := f.shortlists.of(f.Cloud, choice); len(shortlist) > 0 {
 		a.call = f.calls.join(a, shortlist)
 	} else {
 		a.lacksImage = slices.ContainsFunc(choice.Models, choice.Offers)

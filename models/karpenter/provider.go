@@ -22,6 +22,7 @@ type provider struct {
 	hiddenUntil   map[ec2.Market]time.Duration
 	offeringsSeen []func()
 	calls         callBatch
+	shortlists    shortlists
 }
 
 func (f *Fleet) startProvider() {
