@@ -83,13 +83,26 @@ func (k *podClass) protects(pod *cluster.Pod, now time.Duration) bool {
 	return k.protection > 0 && now-pod.BoundAt < k.protection
 }
 
-// mayBlock reports whether any of the workload's pods could keep a node from being chosen now.
-func (k *podClass) mayBlock() bool {
-	return k.protection > 0 || k.evictable && (len(k.PDBs) > 1 || len(k.PDBs) == 1 && k.PDBs[0].Allowed == 0)
+// guardedPod is a pod that do-not-disrupt or a PDB may, at times, keep on its node.
+type guardedPod struct {
+	pod    *cluster.Pod
+	class  *podClass
+	onlyBy *cluster.PDB // set if nothing but this one PDB can
+}
+
+// guard adds a pod to a node's guarded ones, if it is such.
+func (n *Node) guard(pod *cluster.Pod, k *podClass) {
+	switch {
+	case pod.Terminating:
+	case k.protection > 0 || k.evictable && len(k.PDBs) > 1:
+		n.guarded = append(n.guarded, guardedPod{pod, k, nil})
+	case k.evictable && len(k.PDBs) == 1:
+		n.guarded = append(n.guarded, guardedPod{pod, k, k.PDBs[0]})
+	}
 }
 
 // blocker finds what keeps a node from being a candidate: do-not-disrupt first, then a PDB. Of several workloads it
-// reports the first by name.
+// reports the first by name. Call refresh first.
 func (ix *nodeIndex) blocker(n *Node, askPods bool) (cluster.Block, bool) {
 	if n.DoNotDisrupt || len(n.Spec.Annotations) > 0 && n.Spec.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true" {
 		return cluster.Block{Cause: cluster.ByDoNotDisrupt, Object: n.pool.Pool.Ref()}, true
@@ -104,9 +117,9 @@ func (ix *nodeIndex) blocker(n *Node, askPods bool) (cluster.Block, bool) {
 		}
 		return b
 	}
-	for _, pod := range n.Pods {
-		switch k := ix.podClasses[pod.Workload.ID]; {
-		case pod.Terminating || !k.mayBlock():
+	for _, guarded := range n.guarded {
+		switch pod, k := guarded.pod, guarded.class; {
+		case guarded.onlyBy != nil && guarded.onlyBy.Allowed > 0:
 		case k.protects(pod, ix.c.Now()):
 			protected = first(protected, k)
 		case !k.evictable || len(k.PDBs) == 0:

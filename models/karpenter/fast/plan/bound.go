@@ -91,15 +91,14 @@ func (p *Planner) fitsElsewhere(e queuedPod, candidates []*Node) bool {
 
 // barredPools says of each pool whether a taint or a label keeps the class off its claims, however far it is relaxed.
 func (cat *catalog) barredPools(k *podClass) []bool {
-	l := cat.fitListOf(k)
-	if l.barredPools == nil {
-		l.barredPools = make([]bool, len(cat.pools))
+	if k.barredPools == nil {
+		k.barredPools = make([]bool, len(cat.pools))
 		for _, t := range cat.dynamic {
 			suits := func(r scheduling.Requirements) bool { return !contradicts(t.root.requirements, r) }
-			l.barredPools[t.index] = !k.OnTaints(t.taints).Tolerated || !slices.ContainsFunc(l.alternatives, suits)
+			k.barredPools[t.index] = !k.OnTaints(t.taints).Tolerated || !slices.ContainsFunc(k.nodeTerms, suits)
 		}
 	}
-	return l.barredPools
+	return k.barredPools
 }
 
 // contradicts reports whether a pool lists the values of a label, and a pod accepts none of them.

@@ -13,7 +13,7 @@ func (p *Planner) Candidates(m karpenter.Method) []*Node {
 	return p.InOrder(m, p.Eligible(m, nil))
 }
 
-// Eligible is Candidates in no particular order. It tells passedOver, if given,
+// Eligible is Candidates in order of name. It tells passedOver, if given,
 // why a drifted node is not among them. The next call reuses the slice.
 func (p *Planner) Eligible(m karpenter.Method, passedOver func(*cluster.Node, cluster.Block)) []*Node {
 	p.refresh()

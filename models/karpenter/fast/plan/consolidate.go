@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/models/karpenter"
 )
@@ -22,7 +21,7 @@ const (
 // reports whether that is conclusive, or a budget was in the way.
 func (p *Planner) Consolidate(m karpenter.Method, candidates []*Node, budgets Budgets) (plan *Plan, conclusive bool) {
 	if m == karpenter.SingleNode {
-		return p.singleNode(p.interleavePools(candidates), budgets)
+		return p.singleNode(p.interleavePools(candidates), budgets, nil)
 	}
 	affordable := slices.DeleteFunc(slices.Clone(candidates), func(n *Node) bool { return !budgets.spend(n) })
 	if m == karpenter.MultiNode {
@@ -43,11 +42,12 @@ func (p *Planner) ConsolidateEligible(m karpenter.Method, list []*Node, budgets 
 		return plan, plan == nil && lo.EveryBy(list, budgets.spend)
 	case m == karpenter.SingleNode:
 		before := p.Simulations
-		plan, conclusive = p.singleNode(list, budgets)
+		plan, conclusive = p.singleNode(list, budgets, nil)
 		if plan == nil {
 			return nil, conclusive
 		}
 		p.Simulations = before
+		return p.singleNode(p.interleavePools(p.InOrder(m, list)), budgets, plan.Remove[0])
 	}
 	return p.Consolidate(m, p.InOrder(m, list), budgets)
 }
@@ -88,7 +88,9 @@ func (p *Planner) dropSameTypes(plan *Plan) bool {
 	return p.cheaperThan(o, price)
 }
 
-func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) {
+// singleNode plans for the first candidate that can go. If firstByName is given, those before it in order of name
+// are known to have no plan.
+func (p *Planner) singleNode(candidates []*Node, budgets Budgets, firstByName *Node) (*Plan, bool) {
 	totals, conclusive := p.poolTotals(), true
 	for _, n := range candidates {
 		if budgets.Left(n) == 0 {
@@ -96,6 +98,10 @@ func (p *Planner) singleNode(candidates []*Node, budgets Budgets) (*Plan, bool) 
 			continue
 		}
 		if !totals.approve(n.pool, n.Price, n.cost) { // not even if it were simply deleted
+			continue
+		}
+		if firstByName != nil && byName(n, firstByName) < 0 {
+			p.Simulations++
 			continue
 		}
 		alone := p.sim.single[:]
@@ -137,7 +143,7 @@ func (p *Planner) interleavePools(candidates []*Node) []*Node {
 func (p *Planner) cheaperWithout(candidates []*Node) *Plan {
 	price, allSpot := 0.0, true
 	for _, n := range candidates {
-		price, allSpot = price+n.Price, allSpot && n.CapacityType == karpv1.CapacityTypeSpot
+		price, allSpot = price+n.Price, allSpot && n.spot
 	}
 	below := ceiling{price, allSpot && !p.fleet.SpotToSpotConsolidation}
 	p.refresh()

@@ -35,12 +35,13 @@
 //	labelRequirements: byPod,          what narrowing gives, and what the     only with the catalog
 //	  byDomains, domainSets, passes,   requirements allow
 //	  spotOnly, withoutSpot
-//	fitList.barredPools                the pools that a pod cannot use        only with the catalog
+//	nodeRules: barredPools,            the pools and the labels that a pod    only with the catalog
+//	  suitedShapes                     cannot use
 //	labelRequirements: offered,        the instance types on offer            forgetOfferings, when an offering is
 //	  largestRooms, typesByPrice,                                             hidden or shown
 //	  cheapTypes
-//	Node: room, movable, cost, filing  what depends on one node, with its     touch: an event on that node, or Mark;
-//	                                   place in the nodeSets and its part of  startOver: a new catalog, or a PDB that
+//	Node: room, movable, guarded,      what depends on one node, with its     touch: an event on that node, or Mark;
+//	  Price, cost, filing              place in the nodeSets and its part of  startOver: a new catalog, or a PDB that
 //	                                   its pool's use                         is added, edited or deleted
 //	Node.block                         what keeps it from being a candidate   the same; a PDB that runs out, or no longer
 //	                                                                          has; a pod's readiness, under AlwaysAllow

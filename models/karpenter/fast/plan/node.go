@@ -18,21 +18,21 @@ type Node struct {
 	*cluster.Node
 	NominatedUntil  time.Duration
 	DriftedAt       time.Duration
+	Price           float64 // what Karpenter takes the node to cost, which hides the price on its bill
+	cost            float64 // of disrupting its pods
 	pool            *Template
 	movable         []queuedPod // in the order of placing; replaced, never changed
 	listed          []queuedPod // movable, when it was last listed as a candidate
 	stranded        []queuedPod // some of listed, which no cheaper node could hold; see cannotBeCheaper
 	uid             cluster.UID
 	listedIsMovable bool
+	spot            bool
 	blockKnown      bool
 	block           cluster.Block // what keeps it from being a candidate, if blockKnown
 
 	// Spec is the template that it was made from, whose taints, annotations and
 	// terminationGracePeriod stay with it when the pool changes.
 	Spec *karpv1.NodeClaimTemplate
-
-	// Price is what Karpenter takes the node to cost, which hides the price on its bill.
-	Price float64
 
 	IdleSince time.Duration // consolidateAfter counts from here
 	marked    bool          // a disruption command is removing it
@@ -42,7 +42,7 @@ type Node struct {
 	indexed bool // it is in nodeIndex.nodes
 	dirty   bool
 	room    cluster.Resources // what is free, less the requests of DaemonSet pods yet to come
-	cost    float64           // of disrupting its pods
+	guarded []guardedPod
 	filing
 }
 

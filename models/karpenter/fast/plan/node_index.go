@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
@@ -199,7 +201,7 @@ func (ix *nodeIndex) file(n *Node) {
 
 // refreshNode recomputes the free room, the movable pods and the disruption cost of one node.
 func (ix *nodeIndex) refreshNode(n *Node) {
-	n.cost, n.Price = 1, ix.fleet.Quote(n.Node)
+	n.cost, n.Price, n.spot = 1, ix.fleet.Quote(n.Node), n.CapacityType == karpv1.CapacityTypeSpot
 	if !n.Grouped {
 		n.pool = ix.template(n.Pool)
 	}
@@ -210,8 +212,11 @@ func (ix *nodeIndex) refreshNode(n *Node) {
 	}
 	owed := ix.daemonRequests(n)
 	n.movable, n.listedIsMovable, n.stranded = nil, false, n.stranded[:0]
+	n.guarded = n.guarded[:0]
 	for _, pod := range n.Pods {
-		switch k := ix.podClasses[pod.Workload.ID]; {
+		k := ix.podClasses[pod.Workload.ID]
+		n.guard(pod, k)
+		switch {
 		case k.Daemon():
 			owed.Sub(&k.Requests)
 		case karpenter.NeedsRoom(pod) && n.Present():

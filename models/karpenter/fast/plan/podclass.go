@@ -20,12 +20,12 @@ import (
 // podClass is what Karpenter's scheduler needs to know of a workload's pods, which are all alike.
 type podClass struct {
 	*cluster.Workload
+	*nodeRules
 	size             int // ranks it by CPU and then memory, largest first
 	evictionCost     float64
 	signedCost       float64 // evictionCost, but it may be below 0
 	protection       time.Duration
 	evictable        bool          // it does not tolerate the drain
-	ignored          bool          // Karpenter never provisions for its pending pods
 	zonal            bool          // volumes may tie each of its pods to a zone
 	mayStay          bool          // a PDB or do-not-disrupt may hold its pods: see mayMove
 	volumeZones      []*relaxedPod // where its volumes may be made
@@ -38,6 +38,15 @@ type podClass struct {
 	fitList   *fitList
 	countedIn int            // the last simulation that called beginCounting
 	moving    []*cluster.Pod // its bound pods that this simulation places
+}
+
+// nodeRules is what follows from a pod's node selector, node affinity and tolerations. Classes with one Placement
+// share it.
+type nodeRules struct {
+	ignored      bool                      // Karpenter never provisions for such pending pods
+	nodeTerms    []scheduling.Requirements // one for each term of the required node affinity
+	suitedShapes cluster.Memo[bool]        // whether a node's labels leave the pod a chance
+	barredPools  []bool                    // see catalog.barredPools
 }
 
 // relaxedPod is a pod with none or more of its preferences given up. Karpenter tries the strictest form first, and
@@ -68,11 +77,15 @@ func (cat *catalog) addPodClasses() {
 	for r := range cat.smallest {
 		cat.smallest[r] = unlimited
 	}
+	rules := map[*cluster.Placement]*nodeRules{}
 	for _, w := range cat.c.Workloads {
+		if rules[w.Placement] == nil {
+			rules[w.Placement] = &nodeRules{ignored: ignored(w.Admitted), nodeTerms: strictAlternatives(w.Admitted)}
+		}
 		cost := disruption.EvictionCost(noLogs, w.Admitted)
 		k := &podClass{
 			Workload: w, evictionCost: max(0, cost), signedCost: cost, protection: cat.fleet.Protection(w),
-			evictable: !karpenter.StaysThroughDrain(w), ignored: ignored(w.Admitted),
+			evictable: !karpenter.StaysThroughDrain(w), nodeRules: rules[w.Placement],
 			ports:       scheduling.GetHostPorts(w.Admitted),
 			zonal:       w.Stateful.Volumes || w.Volumes.Shared || len(w.Volumes.Allowed) > 0,
 			volumeZones: cat.allowedByVolumes(w),
@@ -80,7 +93,7 @@ func (cat *catalog) addPodClasses() {
 		cat.podClasses = append(cat.podClasses, k)
 		if w.Daemon() {
 			d := &daemon{podClass: k}
-			for _, strict := range strictAlternatives(w.Admitted) {
+			for _, strict := range k.nodeTerms {
 				d.alternatives = append(d.alternatives, cat.requiring(strict))
 			}
 			if !w.Deleted {

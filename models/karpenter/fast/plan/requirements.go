@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
@@ -62,12 +63,18 @@ func textOf(requirements scheduling.Requirements) string {
 		if r.MinValues != nil {
 			lines = append(lines, fmt.Sprint(key, " minValues ", *r.MinValues))
 		}
+		values := r.Values()
+		slices.Sort(values)
 		for _, part := range scheduling.NewRequirements(r).NodeSelectorRequirements() {
-			lines = append(lines, fmt.Sprint(key, part.Operator, part.Values, slices.Sorted(slices.Values(r.Values()))))
+			lines = append(lines, key+" "+string(part.Operator)+" "+listText(part.Values)+listText(values))
 		}
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")
+}
+
+func listText(values []string) string {
+	return strconv.Itoa(len(values)) + "[" + strings.Join(values, " ") + "]"
 }
 
 // intern returns the one labelRequirements with this content, so that equal ones share their caches.

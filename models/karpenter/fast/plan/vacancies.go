@@ -70,10 +70,7 @@ type fitList struct {
 	nodes []nodeInTurn
 	upTo  int // the number of the next change in the vacancyLog
 
-	class        *podClass
-	alternatives []scheduling.Requirements // one for each term of its required node affinity
-	byShape      cluster.Memo[bool]        // whether the labels suit it
-	barredPools  []bool                    // see catalog.barredPools
+	class *podClass
 
 	// The first `full` nodes have no room left for such a pod in the simulation `fullIn`.
 	full, fullIn int
@@ -90,22 +87,25 @@ func (cat *catalog) fitListOf(k *podClass) *fitList {
 	}
 	key := fitKey{k.Requests, k.Placement}
 	if cat.fitLists[key] == nil {
-		cat.fitLists[key] = &fitList{class: k, alternatives: strictAlternatives(k.Admitted)}
+		cat.fitLists[key] = &fitList{class: k}
 	}
 	k.fitList = cat.fitLists[key]
 	return k.fitList
 }
 
 func (ix *nodeIndex) fits(l *fitList, v *vacancy) bool {
-	if v == nil || !l.class.Requests.Fits(&v.room) || !l.class.OnTaints(v.taints).Tolerated {
+	k := l.class
+	if v == nil || !k.Requests.Fits(&v.room) || !k.OnTaints(v.taints).Tolerated {
 		return false
 	}
-	suits, known := l.byShape.Get(v.shape.ID)
+	suits, known := k.suitedShapes.Get(v.shape.ID)
 	if !known {
 		// Only the labels that the node has can rule it out: a pod placed earlier may define another.
-		agrees := func(r scheduling.Requirements) bool { return ix.reqsOfShape(v.shape).all().Intersects(r) == nil }
-		suits = ix.noShortcuts || slices.ContainsFunc(l.alternatives, agrees)
-		l.byShape.Put(v.shape.ID, suits)
+		agrees := func(r scheduling.Requirements) bool {
+			return len(r) == 0 || ix.reqsOfShape(v.shape).all().Intersects(r) == nil
+		}
+		suits = ix.noShortcuts || slices.ContainsFunc(k.nodeTerms, agrees)
+		k.suitedShapes.Put(v.shape.ID, suits)
 	}
 	return suits
 }
