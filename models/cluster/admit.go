@@ -109,14 +109,14 @@ func defaultContainers(spec *corev1.PodSpec) {
 
 // requestLimits makes each limit without a request a request too.
 func requestLimits(r *corev1.ResourceRequirements, except map[corev1.ResourceName]bool) {
-	requests := corev1.ResourceList{}
+	if r.Requests == nil {
+		r.Requests = corev1.ResourceList{}
+	}
 	for name, limit := range r.Limits {
-		if !except[name] {
-			requests[name] = limit
+		if _, requested := r.Requests[name]; !requested && !except[name] {
+			r.Requests[name] = limit
 		}
 	}
-	maps.Copy(requests, r.Requests)
-	r.Requests = requests
 }
 
 // mergeLabelKeys folds matchLabelKeys and mismatchLabelKeys into their selectors.

@@ -53,8 +53,10 @@ func (r Resource) Amount(q resource.Quantity) int64 {
 
 // ResourcesOf converts the modelled resources of a list.
 func ResourcesOf(list corev1.ResourceList) (r Resources) {
-	for i, name := range ResourceNames {
-		r[i] = Resource(i).Amount(list[name])
+	for name, amount := range list {
+		if i := slices.Index(ResourceNames[:], name); i >= 0 {
+			r[i] = Resource(i).Amount(amount)
+		}
 	}
 	return r
 }

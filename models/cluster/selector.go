@@ -49,7 +49,10 @@ func (c *Cluster) Selected(namespace string, selector *metav1.LabelSelector) []*
 			candidates = labelled
 		}
 	}
-	parsed := lo.Must(metav1.LabelSelectorAsSelector(selector)) // selectors are validated on the way in
+	var parsed labels.Selector = labels.ValidatedSetSelector(selector.MatchLabels)
+	if len(selector.MatchExpressions) > 0 {
+		parsed = lo.Must(metav1.LabelSelectorAsSelector(selector)) // selectors are validated on the way in
+	}
 	return workloadsWhere(candidates, func(w *Workload) bool { return parsed.Matches(labels.Set(w.Admitted.Labels)) })
 }
 

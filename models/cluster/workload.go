@@ -24,6 +24,7 @@ type Workload struct {
 	*Manifest
 	*Owner
 	ID       int
+	daemon   bool // repeats the manifest's kind, since nearly every event asks
 	Admitted *corev1.Pod
 	Seed     engine.Seed
 
@@ -55,10 +56,11 @@ type Placement struct {
 }
 
 func (c *Cluster) internPlacement(pod *corev1.PodSpec) *Placement {
-	rules := corev1.PodSpec{NodeSelector: pod.NodeSelector, Tolerations: pod.Tolerations}
-	if pod.Affinity != nil && pod.Affinity.NodeAffinity != nil {
-		rules.Affinity = &corev1.Affinity{NodeAffinity: pod.Affinity.NodeAffinity}
-	}
+	rules := struct {
+		NodeSelector map[string]string `json:",omitempty"`
+		NodeAffinity *corev1.NodeAffinity
+		Tolerations  []corev1.Toleration
+	}{pod.NodeSelector, lo.FromPtr(pod.Affinity).NodeAffinity, pod.Tolerations}
 	key := string(lo.Must(json.Marshal(&rules)))
 	if c.placements[key] == nil {
 		c.placements[key] = &Placement{}
@@ -91,6 +93,7 @@ func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 		Priority:   corehelpers.PodPriority(pod),
 		Grace:      time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second,
 		Affinities: AffinitiesOf(pod),
+		daemon:     m.Kind == DaemonSet,
 		Placement:  c.internPlacement(&pod.Spec),
 	}
 	w.Requests[Pods], w.Requests[Attachments] = 1, int64(m.Attachments)
@@ -110,7 +113,7 @@ func (c *Cluster) addRevision(owner *Owner, m *Manifest, size int) *Workload {
 func (c *Cluster) Workload(ref string) *Workload { return c.index.byRef[ref] }
 
 // Daemon reports whether the workload is a DaemonSet.
-func (w *Workload) Daemon() bool { return w.Kind == DaemonSet }
+func (w *Workload) Daemon() bool { return w.daemon }
 
 // In reports whether a tally is of the workload's pods.
 func (w *Workload) In(t *Tally) bool { return slices.Contains(w.tallies, t) }

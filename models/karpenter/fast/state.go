@@ -13,8 +13,8 @@ import (
 // costs of the node's pods. Reading a pod brings its own back, and reading the Node brings back all.
 type clusterState struct {
 	c       *cluster.Cluster
-	pods    map[*cluster.Pod]*resync
-	pending []*resync // of the objects that were written since the last catchUp
+	pods    [][]*resync // by workload ID and ordinal
+	pending []*resync   // of the objects that were written since the last catchUp
 	writes  int
 }
 
@@ -26,7 +26,7 @@ type resync struct {
 
 func (e *Engine) startClusterState() {
 	s := &e.state
-	s.c, s.pods = e.c, map[*cluster.Pod]*resync{}
+	s.c = e.c
 	for n := range e.fleet.Claims {
 		s.written(&e.claims[n.ID].claimReads)
 		s.written(&e.claims[n.ID].nodeReads)
@@ -43,7 +43,7 @@ func (e *Engine) startClusterState() {
 	e.c.On(func(ev cluster.Event) { s.podWritten(ev.Pod) },
 		cluster.PodCreated, cluster.PodUnschedulable, cluster.PodNominated, cluster.PodBound, cluster.PodRunning,
 		cluster.PodReady, cluster.PodNotReady, cluster.PodEvicted, cluster.PodDeleted, cluster.PodGraceCut)
-	e.c.On(func(ev cluster.Event) { delete(s.pods, ev.Pod) }, cluster.PodGone)
+	e.c.On(func(ev cluster.Event) { *s.readsOf(ev.Pod) = nil }, cluster.PodGone)
 	if !e.ProvisionOnly {
 		e.fleet.SpreadResyncs(
 			func(n *cluster.Node) { s.written(&e.claims[n.ID].claimReads) },
@@ -52,7 +52,7 @@ func (e *Engine) startClusterState() {
 	}
 	e.planner.CostKnown = func(p *cluster.Pod) bool {
 		c := e.claims[p.Node.ID]
-		return s.readAfter(&c.nodeReads, &c.claimReads) || s.readAfter(s.pods[p], &c.claimReads)
+		return s.readAfter(&c.nodeReads, &c.claimReads) || s.readAfter(*s.readsOf(p), &c.claimReads)
 	}
 }
 
@@ -60,12 +60,21 @@ func (s *clusterState) podWritten(p *cluster.Pod) {
 	if p.Workload.Daemon() {
 		return
 	}
-	reads := s.pods[p]
-	if reads == nil {
-		reads = &resync{}
-		s.pods[p] = reads
+	reads := s.readsOf(p)
+	if *reads == nil {
+		*reads = &resync{}
 	}
-	s.written(reads)
+	s.written(*reads)
+}
+
+// readsOf returns a pod's entry in pods.
+func (s *clusterState) readsOf(p *cluster.Pod) **resync {
+	id := p.Workload.ID
+	if id >= len(s.pods) || p.Ordinal >= len(s.pods[id]) {
+		s.pods = cluster.Grown(s.pods, id)
+		s.pods[id] = cluster.Grown(s.pods[id], p.Ordinal)
+	}
+	return &s.pods[id][p.Ordinal]
 }
 
 // written asks for a read, unless one is about to come anyway.
