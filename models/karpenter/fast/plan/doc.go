@@ -30,31 +30,32 @@
 // # Caches
 //
 //	Cache                              Holds                                  Cleared by
-//	catalog, topology                  Templates, podClasses, topologyGroups  a change to a pool or node class, or a
-//	                                   and every labelRequirements            workload that is added or deleted
+//	catalog, topology                  Templates, podClasses, topologyGroups  a change to a pool or node class, or to
+//	                                   and every labelRequirements            what Karpenter has learned of its types;
+//	                                                                          a workload that is added or deleted
 //	labelRequirements: byPod,          what narrowing gives, and what the     only with the catalog
 //	  byDomains, domainSets, passes,   requirements allow
 //	  spotOnly, withoutSpot
 //	nodeRules: barredPools,            the pools and the labels that a pod    only with the catalog
 //	  suitedShapes                     cannot use
 //	labelRequirements: offered,        the instance types on offer            forgetOfferings, when an offering is
-//	  largestRooms, typesByPrice,                                             hidden or shown
-//	  cheapTypes
+//	  largestRooms, typesByPrice,                                             hidden or shown, or a reservation's room
+//	  cheapTypes                                                              changes
 //	Node: room, movable, guarded,      what depends on one node, with its     touch: an event on that node, or Mark;
 //	  Price, cost, filing              place in the nodeSets and its part of  startOver: a new catalog, or a PDB that
 //	                                   its pool's use                         is added, edited or deleted
-//	Node.block                         what keeps it from being a candidate   the same; a PDB that runs out, or no longer
-//	                                                                          has; a pod's readiness, under AlwaysAllow
-//	Node.stranded                      the pods that last ruled out its       touch; startOver; a new listing of its pods;
-//	                                   consolidation                          an offering that is hidden or shown
+//	Node.block                         what keeps it from being a candidate   the same; a PDB that runs out or recovers;
+//	                                                                          a pod's readiness, under AlwaysAllow
+//	Node.stranded                      the pods that last ruled out its       touch; startOver; with forgetOfferings;
+//	                                   consolidation                          a new listing of its pods
 //	fitList                            the nodes that a pod fits on           kept up from the vacancyLog, and made
 //	                                                                          anew once that has been dropped
 //	liveShapes                         the shapes that have nodes, by domain  a shape's first Node, or its last
 //	waitingPods.pending                the pending pods, in placingOrder      kept up from changedPods; startOver
 //	waitingPods.leaving and waiting    the pods that need a place             the next version of the index, after
 //	                                                                          any event that it follows
-//	domainCounts.base                  running pods by domain                 a change to its Tally or to liveShapes; the
-//	                                                                          next version of the index if taints count
+//	domainCounts.base                  running pods by domain                 a change to its Tally or to liveShapes;
+//	                                                                          if taints count, the next version
 //	domainCounts, targets, openClaims, the state of one simulation            the next simulation's run number, and begin
 //	  fitList.full, relaxedPod.failedAt
 //
