@@ -83,6 +83,8 @@ var ofSummary = []reading[Summary]{
 		func(s *Summary) float64 { return s.WastedCostUSD }},
 	{Measure{"forcedDeletions", "Pods deleted past a PDB or do-not-disrupt", Count, 1},
 		func(s *Summary) float64 { return float64(s.ForcedDeletions) }},
+	{Measure{"frozenEvictions", "Evictions for drift in a freeze", Count, 1},
+		func(s *Summary) float64 { return float64(s.FrozenEvictions) }},
 }
 
 var ofRequests = []reading[[]ProvisioningRequest]{

@@ -45,6 +45,8 @@ type Run struct {
 	Waits []Wait `json:"waits"`
 	// Blockers are what held each unfinished pool when the run ended.
 	Blockers []Blocker `json:"blockers,omitempty"`
+	// Frozen has the budgets that the summary's FrozenEvictions ran into.
+	Frozen []FrozenWindow `json:"frozen,omitempty"`
 	// Unhealthy are the pods that the scenario says are never Ready.
 	Unhealthy []Unhealthy `json:"unhealthy,omitempty"`
 	// Guesses are the defaults on which the rollout's time hangs, the weightiest first, if they were weighed.
@@ -105,6 +107,9 @@ type Faults struct {
 	// ForcedDeletions are pods under a PDB or do-not-disrupt that went with no eviction, because their
 	// node's grace period ran out or its instance ended.
 	ForcedDeletions int `json:"forcedDeletions"`
+	// FrozenEvictions are evictions for drift while a scheduled budget of 0 was in force for their pool. The gaps of
+	// an interval do not count, nor does the lead by which a tuned freeze closes early.
+	FrozenEvictions int `json:"frozenEvictions"`
 
 	TaintDeletions int `json:"taintDeletions"` // pods that a NoExecute taint deleted, past any PDB
 	Preemptions    int `json:"preemptions"`    // pods deleted to make room for one of higher priority
@@ -132,6 +137,16 @@ type Budget struct {
 	Reasons  []string `json:"reasons,omitempty"`
 	Schedule string   `json:"schedule,omitempty"`
 	Duration string   `json:"duration,omitempty"`
+}
+
+// FrozenWindow is a scheduled budget of 0 during which pods were evicted for drift.
+type FrozenWindow struct {
+	NodePool  string `json:"nodePool"`
+	Schedule  string `json:"schedule"`
+	Duration  string `json:"duration"`
+	Evictions int    `json:"evictions"`
+	// LastAfterSeconds is the longest after the window's start that one came.
+	LastAfterSeconds float64 `json:"lastAfterSeconds"`
 }
 
 // Check is the verdict on one bound of the scenario's `expect`.

@@ -17,7 +17,7 @@ func WorstNews(checks []result.Check, runs ...result.Run) []string {
 	h, worst := digest.HarmOf(runs...), lo.Ternary(len(runs) > 1, " in the worst run", "")
 	return lo.Compact([]string{
 		outage(h.Down, worst), overload(h.Overloaded, worst), forced(h.Forced, worst), cold(h.Cold, worst),
-		crashLoops(runs...), failedChecks(checks),
+		crashLoops(runs...), frozen(runs, worst), failedChecks(checks),
 	})
 }
 

@@ -37,8 +37,8 @@ func AsWritten(budgets []karpv1.Budget) []result.Budget {
 	return written
 }
 
-// budgetsOverTime follows each pool's budgets through the scripted edits.
-func budgetsOverTime(s *spec.Scenario) budgetsAt {
+// budgetsOverTime follows each pool's budgets through the scripted edits, as read makes them of those written.
+func budgetsOverTime(s *spec.Scenario, read func(written []karpv1.Budget) []karpv1.Budget) budgetsAt {
 	type edit struct {
 		at       time.Duration
 		calendar *karpenter.Calendar
@@ -47,7 +47,7 @@ func budgetsOverTime(s *spec.Scenario) budgetsAt {
 	for _, e := range slices.Concat([]spec.Event{{Action: spec.Apply{Objects: &s.Objects}}}, s.Events) {
 		for _, pool := range e.Applied().NodePools {
 			edits[pool.Name] = append(edits[pool.Name],
-				edit{e.At, karpenter.NewCalendar(s.Start, s.Karpenter.Budgets(pool.Spec.Disruption.Budgets))})
+				edit{e.At, karpenter.NewCalendar(s.Start, read(pool.Spec.Disruption.Budgets))})
 		}
 	}
 	return func(pool string, at time.Duration) (karpenter.InForce, time.Duration) {

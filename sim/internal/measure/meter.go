@@ -39,6 +39,7 @@ type Meter struct {
 	faults      *faults
 	losses      *losses
 	pools       pools
+	frozen      *frozen
 }
 
 // integral sums a step function over seconds.
@@ -69,6 +70,7 @@ func Attach(w *world.World) *Meter {
 	}
 	m.faults = attachFaults(c, m.waits.faults)
 	m.headcount = attachHeadcount(c)
+	m.frozen = attachFrozen(c, w.Scenario)
 	m.startingRate = m.usage.all.bill.level
 	c.On(m.observe)
 	return m
@@ -211,11 +213,12 @@ func (m *Meter) Fill(run *result.Run) {
 	m.pending.fill(&s, now)
 	s.MaxStartsPerInterval, s.Faults = m.pace.maxStartsPerInterval(), m.faults.result()
 	s.ForcedDeletions = len(m.losses.forced)
+	s.FrozenEvictions, run.Frozen = m.frozen.evictions(), m.frozen.windows
 	run.Summary, run.Pace, run.Pools = s, m.pace.typical(), m.pools.results(m.triggeredAt)
 	run.Waits, run.Blockers = m.waits.totals(now), m.waits.blockers(run.Outcome == result.Stuck)
 	m.usage.fill(run, now)
 	run.Workloads = m.services.results()
-	run.Concurrency = m.concurrencyByPool(budgetsOverTime(m.world.Scenario))
+	run.Concurrency = m.concurrencyByPool(budgetsOverTime(m.world.Scenario, m.world.Scenario.Karpenter.Budgets))
 	fillAutoscalers(run, m.world)
 }
 
