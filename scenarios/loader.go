@@ -110,12 +110,14 @@ func build(found *gather.Documents, name, first string) (*Scenario, error) {
 		input.Name, input.Origin = stem(found.Scenarios[0].File), found.Scenarios[0].Place
 	}
 	input = input.WithScenarios(found.Scenarios)
+	read := &origin{files: found.Files}
 	for _, document := range found.Manifests {
 		v := tree.Read(document, "", faults)
 		switch role := manifest.Classify(v); role {
 		case manifest.Modelled:
 			if o := manifest.Decode(v); o != nil {
 				input.Objects = append(input.Objects, o)
+				read.manifests = append(read.manifests, found.Written(document, o))
 			}
 		case manifest.LeftOut, manifest.Skipped:
 			input.Unused = append(input.Unused, manifest.Unused(v, role))
@@ -126,7 +128,7 @@ func build(found *gather.Documents, name, first string) (*Scenario, error) {
 	if faults.Len() == 0 {
 		input = input.With(nil, faults) // applies the first variants
 	}
-	s := &Scenario{input: input}
+	s := &Scenario{input: input, origin: read}
 	if faults.Len() == 0 {
 		s.spec = input.Resolve(faults)
 	}

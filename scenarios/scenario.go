@@ -19,9 +19,10 @@ import (
 
 // Scenario is a validated experiment. It never changes, so goroutines may share it.
 type Scenario struct {
-	input resolve.Input
-	spec  *spec.Scenario
-	vars  []string
+	input  resolve.Input
+	spec   *spec.Scenario
+	vars   []string
+	origin *origin
 }
 
 // With returns a copy of the scenario with each "path=value" setting made, in
@@ -44,7 +45,7 @@ func (s *Scenario) With(settings ...string) (*Scenario, error) {
 			parsed = append(parsed, setting)
 		}
 	}
-	changed := &Scenario{input: s.input.With(parsed, &faults), vars: s.vars}
+	changed := &Scenario{input: s.input.With(parsed, &faults), vars: s.vars, origin: s.origin}
 	if faults.Len() == 0 {
 		changed.spec = changed.input.Resolve(&faults)
 	}

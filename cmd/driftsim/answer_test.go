@@ -25,7 +25,7 @@ func TestARefutedWinnerIsWithdrawn(t *testing.T) {
 	var stdout, stderr strings.Builder
 	a := &app{stdout: &stdout, stderr: &stderr, warned: map[string]bool{}}
 	a.answerFirst("text")(tune("2"))
-	require.NoError(t, a.finishTune(tune("1"), "text", nil))
+	require.NoError(t, a.finishTune(tune("1"), "text", nil, nil))
 	assert.Regexp(t, `(?s)^Recommended: budget 2.*\nNOT CONFIRMED: the setting above.*\nRecommended: budget 1`, stdout.String())
 }
 

@@ -53,6 +53,7 @@ If nothing meets the goal, the exit status is 1 and the output says what would h
 	f.addFlags(cmd, "judge a setting on `N` seeds, and the winner on N more (default and least: 20)", "the winner")
 	a.addInputFlags(cmd)
 	flags := cmd.Flags()
+	flags.Lookup("out").Usage = "write patches/, " + sweepOutputs + " into `DIR`"
 	flags.Func("min-available", "the `share` of each workload that must stay warm, as 90%, or of one, as checkout=95%; repeatable",
 		listed(&goals))
 	flags.Func("deadline", "the longest `duration` that the rollout may take, such as 4h or 2d", func(text string) (err error) {
@@ -103,6 +104,9 @@ func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options s
 	if err != nil {
 		return err
 	}
+	if _, err := earlierPatches(scenario, f.out); err != nil {
+		return err
+	}
 	options.SweepOptions = f.SweepOptions
 	options.OnProgress, options.OnAnswer = a.progress.start(), a.answerFirst(f.format)
 	tuned, err := sim.Tune(ctx, scenario, options)
@@ -114,13 +118,14 @@ func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options s
 	if err != nil {
 		return err
 	}
+	note, err := a.writePatches(scenario, tuned, f.out)
 	// Ctrl-C during the confirmation leaves the answer whole, but the command cut short.
-	return cmp.Or(a.finishTune(tuned, f.format, files), ctx.Err())
+	return cmp.Or(errors.Join(err, a.finishTune(tuned, f.format, files, note)), ctx.Err())
 }
 
-func (a *app) finishTune(tuned *result.Sweep, format string, files []output) error {
+func (a *app) finishTune(tuned *result.Sweep, format string, files []output, note []byte) error {
 	a.warn(tuned.Warnings)
-	err := a.publish(files, a.sweepWriter(format, tuned))
+	err := a.publish(files, followedBy(a.sweepWriter(format, tuned), format, note))
 	if v := tuned.Verification; v != nil && !v.Agree {
 		args := []string{"verify", "--seed", fmt.Sprint(v.Fast.Runs[0].Seed)}
 		a.tell("warning: the real controllers did not confirm the rollout time. To see both engines side by side:")

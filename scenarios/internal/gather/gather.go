@@ -18,6 +18,7 @@ import (
 	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
+	"github.com/driftsim/driftsim/scenarios/internal/patch"
 )
 
 // Reader can read the same inputs several times, with other values for placeholders, even from pipes.
@@ -52,9 +53,12 @@ type Documents struct {
 	Namespace string
 	Warnings  []string
 	Faults    tree.Faults
+	// Files are the real paths of those that were read.
+	Files map[string]bool
 
-	hints  tree.Faults
-	origin string // what was imported
+	written map[string]patch.Written // by key, with only what a manifest no longer shows
+	hints   tree.Faults
+	origin  string // what was imported
 }
 
 // Hints are what may explain the faults, once there are some.
@@ -91,8 +95,8 @@ type pass struct {
 }
 
 func (r *Reader) newPass(vars tree.Vars) *pass {
-	out := &Documents{Namespace: r.Namespace}
-	return &pass{Reader: r, vars: vars, out: out, faults: &out.Faults, read: map[string]bool{}}
+	out := &Documents{Namespace: r.Namespace, Files: map[string]bool{}, written: map[string]patch.Written{}}
+	return &pass{Reader: r, vars: vars, out: out, faults: &out.Faults, read: out.Files}
 }
 
 // Read gathers files, folders, "-" for standard input, and names of examples.
@@ -179,7 +183,7 @@ func (p *pass) finish() *Documents {
 	cluster := p.importCluster()
 	for _, s := range p.sources {
 		for _, document := range s.manifests {
-			p.out.Manifests = append(p.out.Manifests, manifest.InNamespace(document, p.Namespace))
+			p.out.Manifests = append(p.out.Manifests, p.inNamespace(document, "", namespaceOf(document)))
 		}
 	}
 	p.addRendered(rendered)

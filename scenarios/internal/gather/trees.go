@@ -13,6 +13,7 @@ import (
 	"github.com/driftsim/driftsim/internal/manifest"
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/scenarios/internal/kustomize"
+	"github.com/driftsim/driftsim/scenarios/internal/patch"
 )
 
 // kustomization is a folder that has one.
@@ -60,7 +61,7 @@ func (p *pass) buildTrees() []*kustomization {
 	var searched, empty []string
 	for _, k := range roots {
 		for i, object := range k.result.Objects {
-			k.result.Objects[i].Node = manifest.InNamespace(object.Node, p.Namespace)
+			k.result.Objects[i].Node = p.inNamespace(object.Node, object.FirstName, object.FirstNamespace)
 		}
 		maps.Copy(p.read, k.result.Files)
 		empty = append(empty, k.result.Empty...)
@@ -166,7 +167,8 @@ func (p *pass) warnOfUnlisted() {
 			case hidden && e.IsDir():
 				return fs.SkipDir
 			case hidden || !e.Type().IsRegular() || !slices.Contains(extensions, filepath.Ext(path)):
-			case !p.read[kustomize.RealPath(path)] && resemblesManifest(p.contentOf(path).text):
+			case p.read[kustomize.RealPath(path)] || patch.IsMarked(p.contentOf(path).text):
+			case resemblesManifest(p.contentOf(path).text):
 				unlisted = append(unlisted, path)
 			}
 			return nil

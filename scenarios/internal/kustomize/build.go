@@ -36,6 +36,8 @@ type Object struct {
 	*tree.Node
 	// Origin is the real path and the line of the manifest that it was made from. It is zero for a generated one.
 	Origin tree.Place
+	// FirstName and FirstNamespace are those that it has there.
+	FirstName, FirstNamespace string
 }
 
 var (

@@ -50,6 +50,7 @@ func (b *build) trace(rendered resmap.ResMap) (objects []Object) {
 			base = &tree.Node{Place: tree.Place{File: b.shown(from.path)}}
 		} else {
 			object.Origin = tree.Place{File: from.path, Line: base.Line}
+			object.FirstName, object.FirstNamespace = textAt(base, "metadata", "name"), textAt(base, "metadata", "namespace")
 		}
 		object.Node = t.placed(object.Node, t.candidates(object.Node, base), base, base.Place)
 		objects = append(objects, object)

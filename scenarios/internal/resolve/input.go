@@ -58,6 +58,16 @@ func ParseSetting(text string, origin tree.Place, faults *tree.Faults) (Setting,
 	return s, s.Value != nil
 }
 
+// ChangesScenario reports whether a valid setting changes the Scenario document, and not a manifest.
+func (in Input) ChangesScenario(text string) bool {
+	s, _ := ParseSetting(text, tree.Place{}, &tree.Faults{})
+	path, err := tree.ParsePath(s.Path)
+	if err != nil || strings.Contains(path[0].Key, "/") {
+		return false
+	}
+	return tree.Read(in.scenario(), "", &tree.Faults{}).Follow(path).Flow() != s.Value.Flow()
+}
+
 // dropsManifest tells "kind/name=null".
 func (s Setting) dropsManifest() bool {
 	return s.Value.Kind == tree.Null && strings.Contains(s.Path, "/") && !strings.ContainsAny(s.Path, ":[")
