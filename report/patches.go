@@ -10,8 +10,8 @@ import (
 // Handover is a tuning's recommendation as patches, with what else its result rests on.
 type Handover = narrative.Handover
 
-// WorkloadsFolder holds the optional edits to workloads, within the folder of the patches.
-const WorkloadsFolder = narrative.WorkloadsFolder
+// These folders hold a Handover's optional Components, within the folder of its Plan.
+const WorkloadsFolder, WithEditsFolder = narrative.WorkloadsFolder, narrative.WithEditsFolder
 
 // PatchSummary writes the Markdown for a pull request that merges a tuning's patches.
 func PatchSummary(w io.Writer, sweep *result.Sweep, h Handover) error {

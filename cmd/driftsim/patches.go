@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/report"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/result"
@@ -19,9 +21,10 @@ import (
 // The folder of --out that holds a tuning's patches, and their summary in it.
 const patchesName, summaryName = "patches", "README.md"
 
-// patchFolders are those that a tuning owns in --out, the inner one first.
+// patchFolders are those that a tuning owns in --out, the inner ones first.
 func patchFolders(out string) []string {
-	return []string{filepath.Join(out, patchesName, report.WorkloadsFolder), filepath.Join(out, patchesName)}
+	folder := filepath.Join(out, patchesName)
+	return []string{filepath.Join(folder, report.WorkloadsFolder), filepath.Join(folder, report.WithEditsFolder), folder}
 }
 
 // earlierPatches lists the files that an earlier tuning left in --out. It refuses a folder in which new patches would
@@ -86,6 +89,9 @@ func (a *app) writePatches(scenario *scenarios.Scenario, tuned *result.Sweep, ou
 	if err == nil && handover.Workloads != nil {
 		err = writeFolder(filepath.Join(folder, report.WorkloadsFolder), handover.Workloads.Files)
 	}
+	if err == nil && handover.WithEdits != nil {
+		err = writeFolder(filepath.Join(folder, report.WithEditsFolder), handover.WithEdits.Files)
+	}
 	if err != nil {
 		return nil, errors.Join(err, removePatches(scenario, out)) // half a plan is worse than none
 	}
@@ -96,7 +102,38 @@ func (a *app) writePatches(scenario *scenarios.Scenario, tuned *result.Sweep, ou
 
 func (a *app) handover(scenario *scenarios.Scenario, tuned *result.Sweep) (report.Handover, error) {
 	plan, err := scenario.Patches(tuned.Recommendation.Set...)
-	return report.Handover{Plan: plan, Given: a.settings}, err
+	handover := report.Handover{Plan: plan, Given: a.settings}
+	if err != nil || tuned.Tuning == nil {
+		return handover, err
+	}
+	if faster := tuned.Tuning.WithEdits; faster != nil {
+		patches, err := scenario.Patches(faster.Set...)
+		if err != nil {
+			return handover, err
+		}
+		handover.WithEdits = &patches
+	}
+	handover.Workloads, err = protections(scenario, tuned)
+	return handover, err
+}
+
+// protections are the edits for the workloads that a tuning's plan cannot protect, or nil if there are none.
+func protections(scenario *scenarios.Scenario, tuned *result.Sweep) (*result.Patches, error) {
+	var edits []string
+	for _, workload := range tuned.Tuning.Unprotected {
+		if workload.Edit != nil {
+			edits = lo.Union(edits, workload.Edit.Set)
+		}
+	}
+	if len(edits) == 0 {
+		return nil, nil
+	}
+	planned, err := scenario.With(tuned.Recommendation.Set...)
+	if err != nil {
+		return nil, err
+	}
+	patches, err := planned.Patches(edits...)
+	return &patches, err
 }
 
 // removePatches leaves no file of an earlier tuning, and no folder that only held those.

@@ -36,6 +36,9 @@ func (a Axis) share(v float64) float64 {
 	return (v - a.Low) / (a.High - a.Low)
 }
 
+// Between is the share of the axis that lies between two values.
+func (a Axis) Between(v, w float64) float64 { return math.Abs(a.share(v) - a.share(w)) }
+
 func axisThrough(values []float64, label func(float64) string) Axis {
 	ticks := lo.Map(values, func(v float64, _ int) Tick { return Tick{At: v, Label: label(v)} })
 	return Axis{Low: values[0], High: values[len(values)-1], Ticks: ticks}

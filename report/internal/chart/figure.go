@@ -33,6 +33,7 @@ type Series struct {
 type Mark struct {
 	Point
 	Number, Flag string // written beside it, and in bold over it
+	Beside       string // written small, level with it
 	Tip          string
 }
 

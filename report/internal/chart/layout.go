@@ -169,6 +169,9 @@ func (l *layout) series(s Series) {
 		if m.Number != "" {
 			g.Labels = append(g.Labels, label{Text: m.Number, At: Point{-9, -12}, Style: bodyText, Anchor: atEnd})
 		}
+		if m.Beside != "" {
+			g.Labels = append(g.Labels, label{Text: m.Beside, At: Point{15, 0}, Style: quietText})
+		}
 		if m.Flag != "" { // up and to the left, where there are fewest marks, if the plot has room
 			side := lo.Ternary(g.At.X < 0.3, atStart, atEnd)
 			g.Labels = append(g.Labels, label{Text: m.Flag, At: Point{0, -23}, Style: flagText, Anchor: side})

@@ -10,6 +10,7 @@ import (
 type Look struct {
 	Pen    Pen
 	Symbol Symbol
+	Hollow bool // a Marker is not filled, whatever its pen
 	// Fill is the colour of spans, and Thickness their height in units of Y.
 	// A web page shows the Pattern of that name instead, if there is one.
 	Fill, Pattern string
@@ -43,6 +44,9 @@ var (
 	}
 )
 
+// FilledPen is the nth of the pens whose markers are filled.
+func FilledPen(n int) Pen { return Pen(n + n/len(penMarkers)*len(penMarkers)) }
+
 // polygon has a corner at the top, unless turned by a part of one side.
 func polygon(sides int, turn, radius float64) (corners []Point) {
 	for i := range sides {
@@ -74,7 +78,7 @@ func (l Look) outline() []shape {
 	case Diamond:
 		return []shape{{Points: polygon(4, 0, 13), Closed: true, Stroke: black, Width: 2.5}}
 	case Marker:
-		colour, hollow := l.Pen.colour(), int(l.Pen)/len(penMarkers)%2 == 1
+		colour, hollow := l.Pen.colour(), l.Hollow || int(l.Pen)/len(penMarkers)%2 == 1
 		corners := penMarkers[int(l.Pen)%len(penMarkers)]
 		return []shape{{Points: corners, Closed: true, Stroke: colour, Width: 1.5, Fill: lo.Ternary(hollow, white, colour)}}
 	}

@@ -23,6 +23,9 @@ func Asked(sweep *result.Sweep) (charts []result.Chart) {
 		charts = []result.Chart{{Measure: digest.RolloutTime, Axis: digest.BudgetAxis},
 			{Measure: digest.RolloutTime, Axis: digest.IntervalAxis}}
 	}
+	if len(searchesOf(sweep)) > 0 { // its cells make no grid
+		return charts
+	}
 	if len(asked) == 0 && sweep.Tuning == nil {
 		for _, axis := range sweep.Axes {
 			for _, m := range measures {
@@ -43,6 +46,9 @@ func sweeps(sweep *result.Sweep, axis string) bool {
 func Settings(sweep *result.Sweep) []html.Part {
 	if len(sweep.Axes) == 0 {
 		return nil
+	}
+	if len(searchesOf(sweep)) > 0 {
+		return searchParts(sweep)
 	}
 	var lines html.Figures
 	for _, of := range Asked(sweep) {

@@ -20,7 +20,12 @@ import (
 // Lines draws the median of a measure against an axis, with all that a reader of that one picture must be told.
 func Lines(sweep *result.Sweep, of result.Chart) chart.Figure {
 	g := newGrid(sweep, of.Axis)
-	f := g.lines(digest.MeasureOf(of.Measure))
+	var f chart.Figure
+	if searches := searchesOf(sweep); len(searches) > 0 {
+		f = searchFigure(sweep, of.Axis, searches...)
+	} else {
+		f = g.lines(digest.MeasureOf(of.Measure))
+	}
 	f.Height = lo.Ternary(len(f.Y.Ticks) > 0, 380, f.Height)
 	f.Notes = slices.Insert(f.Notes, 0, words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine)+".")
 	if narrative.InDoubt(sweep) {
@@ -96,13 +101,15 @@ func spreadNote(sweep *result.Sweep) string {
 	return fmt.Sprintf("Markers are medians of %s; bars span p5 to p95.", narrative.SeedCount(sweep))
 }
 
+const budgetMeaning = " (most nodes disrupted at once in a NodePool)"
+
 func (g grid) xAxis() chart.Axis {
 	title, named := cmp.Or(axisTitles[g.axis], g.axis), math.IsInf(g.columns[0].rank, 1)
 	switch {
 	case !sweeps(g.sweep, g.axis):
 		title += " (not swept)"
 	case g.axis == digest.BudgetAxis:
-		title += " (most nodes disrupted at once in a NodePool)"
+		title += budgetMeaning
 	case !named:
 		title += " (not to scale)"
 	}

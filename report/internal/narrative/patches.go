@@ -14,14 +14,15 @@ import (
 // Handover is a tuning's recommendation as patches.
 type Handover struct {
 	Plan result.Patches
-	// Workloads are the optional edits to workloads, as a Component of their own. It is nil if there are none.
-	Workloads *result.Patches
+	// Workloads are the optional edits that protect workloads, to lay over the Plan. WithEdits is a faster plan that needs
+	// edits to workloads, to use in its place. Either may be nil.
+	Workloads, WithEdits *result.Patches
 	// Given are the --set values that the tuning started from. They are in no patch.
 	Given []string
 }
 
-// WorkloadsFolder holds a Handover's Workloads, within the folder of its Plan.
-const WorkloadsFolder = "workloads"
+// These folders hold a Handover's optional Components, within the folder of its Plan.
+const WorkloadsFolder, WithEditsFolder = "workloads", "with-edits"
 
 // PatchSummary is the description of a pull request that merges a tuning's patches.
 func PatchSummary(sweep *result.Sweep, h Handover) (title string, _ *page.Page) {
@@ -36,11 +37,18 @@ func PatchSummary(sweep *result.Sweep, h Handover) (title string, _ *page.Page) 
 	}
 	if h.Workloads != nil {
 		p.Add(page.Heading("Optional, for the workloads' owners"))
-		p.Say("The result above does not need these. They are a Component of their own, in %s/, to list after "+
+		p.Say("These protect workloads that the plan cannot. They are a Component of their own, in %s/, to list after "+
 			"this one. A change to a pod's template restarts the pods, so merge it before the rollout.", WorkloadsFolder)
 		p.patchChanges(*h.Workloads)
 	}
-	if len(h.Plan.Changes) > 0 || h.Workloads != nil {
+	if h.WithEdits != nil {
+		faster := sweep.Tuning.WithEdits
+		p.Add(page.Heading("Optional: a faster plan that edits workloads"))
+		p.Say("The Component in %s/ takes the place of this one. With it the rollout takes %s (p95), and the goal held "+
+			"on %d of %d fresh seeds.", WithEditsFolder, p95Time(faster.Standing), faster.Kept, faster.Seeds)
+		p.patchChanges(*h.WithEdits)
+	}
+	if len(h.Plan.Changes) > 0 || h.Workloads != nil || h.WithEdits != nil {
 		p.howToApply()
 	}
 	p.EndVerdict()
@@ -129,6 +137,9 @@ func PatchesNote(folder string, h Handover) *page.Page {
 	}
 	if h.Workloads != nil {
 		p.Say("The optional edits to workloads are a Component of their own, in %s/%s.", folder, WorkloadsFolder)
+	}
+	if h.WithEdits != nil {
+		p.Say("The faster plan that edits workloads is in %s/%s, to use in place of the first.", folder, WithEditsFolder)
 	}
 	return &p.Page
 }
