@@ -43,7 +43,9 @@ func searchParts(sweep *result.Sweep) (parts []html.Part) {
 	return parts
 }
 
-func poolsName(s result.PoolSearch) string { return tree.Enumerate(s.NodePools, 3) }
+func poolsName(s result.PoolSearch) string {
+	return lo.Ternary(len(s.NodePools) == 1, "NodePool ", "NodePools ") + tree.Enumerate(s.NodePools, 3)
+}
 
 func trialTable(sweep *result.Sweep, s result.PoolSearch) page.Table {
 	table := page.NewTable("BUDGET", "INTERVAL", "MEDIAN ROLLOUT", "RUNS MISSED", "OUTCOME", "BELOW THEIR GOAL")
@@ -94,12 +96,11 @@ type searchPlot struct {
 func searchFigure(sweep *result.Sweep, axis string, searches ...result.PoolSearch) chart.Figure {
 	p := searchPlot{sweep: sweep, axis: axis, searches: searches}
 	p.Height, p.Title = 280, "Rollout time of each NodePool"
-	p.Notes = []string{"Each marker is the median of one setting. A hollow one missed the goal. A filled one met it, " +
-		"or was dropped as slower. Settings that are ruled out get few runs, and harsher ones none."}
+	p.Notes = []string{"Each marker is the median of one setting, with its " +
+		lo.Ternary(axis == digest.BudgetAxis, "interval", "budget") + " beside it where there is room. " +
+		"A hollow one missed the goal. A filled one met it, or was dropped as slower after a few runs."}
 	if len(searches) == 1 {
 		p.Title = "Rollout time of " + poolsName(searches[0])
-		p.Notes = append(p.Notes,
-			"Beside a marker is its "+lo.Ternary(axis == digest.BudgetAxis, "interval", "budget")+", where there is room.")
 	}
 	p.Title += " against " + strings.ToLower(axisTitles[axis])
 	if chosen, _, found := digest.Chosen(sweep); found && len(sweep.Axes) > 2 {
@@ -109,6 +110,7 @@ func searchFigure(sweep *result.Sweep, axis string, searches ...result.PoolSearc
 	for n := range searches {
 		p.addSearch(n)
 	}
+	p.thinLabels()
 	p.Series = append(p.Series, chart.Series{Label: chosenWord(sweep), Look: chosenLook})
 	if len(p.unfinished) > 0 {
 		p.Bands = []chart.Band{{Label: "unfinished", Colour: bandColours[digest.NeverFinishes], Marks: p.unfinished}}
@@ -167,37 +169,49 @@ func (p *searchPlot) addSearch(n int) {
 	if len(p.searches) > 1 {
 		kept.Label, missed.Label = poolsName(s), ""
 	}
-	// The chosen setting comes first, so that it has room for its label.
-	first, rest := lo.FilterReject(s.Tried, func(t result.PoolTrial, _ int) bool { return t.Chosen })
-	for _, t := range slices.Concat(first, rest) {
+	for _, t := range s.Tried {
 		series := lo.Ternary(ruledOut(p.sweep, t), &missed, &kept)
 		column := slices.Index(p.columns, p.columnOf(t))
 		setting := fmt.Sprintf("budget %s, interval %s", t.Budget, t.Interval)
 		tip := fmt.Sprintf("%s: %s; median %s; missed in %d of %s; %s", poolsName(s), setting, trialTime(t), t.Missed,
 			words.Count(t.Runs, "run"), trialOutcome(p.sweep, t))
 		if t.Chosen {
-			p.Notes = append(p.Notes, fmt.Sprintf("For %s, %s: %s (%s).", poolsName(s), chosenWord(p.sweep), setting, trialTime(t)))
+			p.Notes = append(p.Notes, fmt.Sprintf("%s, %s: %s, median %s.", poolsName(s), chosenWord(p.sweep), setting, trialTime(t)))
 		}
 		if t.MedianSeconds == nil {
 			p.unfinished = append(p.unfinished, chart.BandMark{Look: series.Look, Category: column, Tip: tip})
 			continue
 		}
 		mark := chart.Mark{Point: chart.Point{X: float64(column) + offset, Y: *t.MedianSeconds}, Tip: tip}
+		mark.Beside = lo.Ternary(p.axis == digest.BudgetAxis, t.Interval, t.Budget)
 		if t.Chosen {
 			chosen.Marks = []chart.Mark{mark}
-		}
-		if len(p.searches) == 1 && p.hasRoom(mark, slices.Concat(kept.Marks, missed.Marks)) {
-			mark.Beside = lo.Ternary(p.axis == digest.BudgetAxis, t.Interval, t.Budget)
+			mark.Beside = ""
 		}
 		series.Marks = append(series.Marks, mark)
 	}
 	p.Series = append(p.Series, missed, kept, chosen)
 }
 
-// hasRoom reports whether a label would be clear of those in its column.
-func (p *searchPlot) hasRoom(mark chart.Mark, others []chart.Mark) bool {
-	const lineOfText = 0.05 // of the plot's height
-	return !slices.ContainsFunc(others, func(other chart.Mark) bool {
-		return other.Beside != "" && other.X == mark.X && p.Y.Between(other.Y, mark.Y) < lineOfText
-	})
+// thinLabels keeps the labels of the chosen settings, and of the others those that would touch no label or marker.
+func (p *searchPlot) thinLabels() {
+	const lineOfText, labelInColumns = 0.05, 0.6 // the first is a share of the plot's height
+	var marks []*chart.Mark
+	for _, s := range p.Series {
+		for i := range s.Marks {
+			marks = append(marks, &s.Marks[i])
+		}
+	}
+	for _, s := range lo.Filter(p.Series, func(s chart.Series, _ int) bool { return s.Look != chosenLook }) {
+		for i := range s.Marks {
+			m := &s.Marks[i]
+			touches := func(other *chart.Mark) bool {
+				inTheWay := other.X > m.X && other.X < m.X+labelInColumns || other.X == m.X && other.Beside != ""
+				return other != m && inTheWay && p.Y.Between(other.Y, m.Y) < lineOfText
+			}
+			if slices.ContainsFunc(marks, touches) {
+				m.Beside = ""
+			}
+		}
+	}
 }

@@ -116,7 +116,7 @@ func (p *story) howToApply() {
 		"around your manifests:")
 	p.Add(page.YAML{"resources:", "  - ../production # your overlay, or each of your files", "components:", "  - patches"})
 	p.Prose("An overlay can also list it among its own components, but that overlay's patches and replicas then win " +
-		"over these. Kustomize skips a patch that matches nothing, so check the outcome with `kubectl diff -k`. " +
+		"over these. Kustomize skips a patch that matches nothing, so check the outcome with kubectl diff -k. " +
 		"Without kustomize, make the changes above in your chart or files. Merge them before the rollout starts.")
 }
 
