@@ -51,7 +51,7 @@ func TestThePatchesKeepThePromiseSeedForSeed(t *testing.T) {
 	assert.Contains(t, summary, "It held on 20 of 20 seeds")
 	assert.Contains(t, summary, "spec.maxUnavailable: 1 # was")
 
-	assert.NotContains(t, driftsim(t, exitDone, "validate", "input", "scenario.yaml").stderr, "patches")
+	assert.NotContains(t, driftsim(t, exitDone, "validate", "input", "scenario.yaml").stderr, "input/out")
 	refused := driftsim(t, exitBadInput, "tune", "around", "scenario.yaml", "--out", "input/out")
 	assert.Contains(t, refused.stderr, "which is part of the input")
 }
@@ -59,7 +59,7 @@ func TestThePatchesKeepThePromiseSeedForSeed(t *testing.T) {
 func TestARealAPIServerTakesThePatchedManifests(t *testing.T) {
 	server := startAPIServer(t)
 	tunedTree(t)
-	server.kubectl(t, io.Discard, "apply", "--dry-run=server", "--validate=strict", "-k", "around")
+	server.kubectl(t, io.Discard, "apply", "--dry-run=server", "--validate=strict", "-n", "default", "-k", "around")
 }
 
 func TestATuningLeavesNoStalePatchAndNoFileOfTheUsersChanged(t *testing.T) {

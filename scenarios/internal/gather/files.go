@@ -86,6 +86,9 @@ func (p *pass) unreadable(path string, err error) {
 	p.faults.Add(tree.Place{File: path}, "", "cannot be read: %v; check the path and its permissions", err)
 }
 
+// savedResult is how the results.json of --out starts. It may lie among the manifests, and be larger than any of them.
+var savedResult = regexp.MustCompile(`\A\{\s*"apiVersion": ?"driftsim/v1",\s*"engine":`)
+
 // file reports whether the file holds a Scenario.
 func (p *pass) file(path string, searched bool) bool {
 	c := p.contentOf(path)
@@ -94,6 +97,9 @@ func (p *pass) file(path string, searched bool) bool {
 	}
 	if c.err != nil {
 		p.unreadable(path, c.err)
+		return false
+	}
+	if searched && savedResult.Match(c.text) {
 		return false
 	}
 	return p.add(path, c, searched).hasScenario

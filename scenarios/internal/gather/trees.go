@@ -168,6 +168,7 @@ func (p *pass) warnOfUnlisted() {
 				return fs.SkipDir
 			case hidden || !e.Type().IsRegular() || !slices.Contains(extensions, filepath.Ext(path)):
 			case p.read[kustomize.RealPath(path)] || patch.IsMarked(p.contentOf(path).text):
+			case savedResult.Match(p.contentOf(path).text):
 			case resemblesManifest(p.contentOf(path).text):
 				unlisted = append(unlisted, path)
 			}
