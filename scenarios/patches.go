@@ -28,7 +28,9 @@ func (s *Scenario) Patches(settings ...string) (result.Patches, error) {
 	if err != nil {
 		return result.Patches{}, err
 	}
-	patches := patch.Between(s.origin.manifests, s.input.Objects, after.input.Objects)
+	// A scenario has the first variant of each axis applied, which the manifests do not.
+	before := s.input.BeforePicks(settings)
+	patches := patch.Between(s.origin.manifests, before.Objects, after.input.Objects)
 	patches.Settings = slices.DeleteFunc(slices.Clone(settings), func(text string) bool { return !s.input.ChangesScenario(text) })
 	return patches, nil
 }

@@ -196,3 +196,17 @@ func TestWhatNoPatchCanMakeIsListed(t *testing.T) {
 	assert.Empty(t, patches.ByHand, "the operator sees to what it makes")
 	assert.Len(t, patches.Changes, 1)
 }
+
+func TestAPickedVariantIsPatchedInAndAnUnpickedOneIsNot(t *testing.T) {
+	s, err := scenarios.Parse("input.yaml", []byte(patchedPool+"---"+patchedApp+`---
+apiVersion: driftsim/v1
+kind: Scenario
+events: [{at: 0s, drift: {}}]
+sweep:
+  vary:
+    size: {small: {"deployment/web:spec.replicas": 2}, large: {"deployment/web:spec.replicas": 9}}
+    limit: {low: {"nodepool/general:spec.limits.cpu": 50}, none: {}}`))
+	require.NoError(t, err)
+	assert.Equal(t, []result.FieldChange{{Object: "deployment/default/web", Field: "spec.replicas", From: "4", To: "2"}},
+		lo.Must(s.Patches("size=small")).Changes)
+}

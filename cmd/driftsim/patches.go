@@ -102,7 +102,8 @@ func (a *app) writePatches(scenario *scenarios.Scenario, tuned *result.Sweep, ou
 
 func (a *app) handover(scenario *scenarios.Scenario, tuned *result.Sweep) (report.Handover, error) {
 	plan, err := scenario.Patches(tuned.Recommendation.Set...)
-	handover := report.Handover{Plan: plan, Given: a.settings}
+	given := lo.Reject(a.settings, func(setting string, _ int) bool { return strings.HasPrefix(setting, "sweep.") })
+	handover := report.Handover{Plan: plan, Given: given}
 	if err != nil || tuned.Tuning == nil {
 		return handover, err
 	}

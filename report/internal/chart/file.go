@@ -33,7 +33,7 @@ type sheet struct {
 func newSheet(f Figure) *sheet {
 	column := plotWidth / float64(len(f.X.Ticks))
 	if f.X.Categorical { // each needs room for its label, and for the series that stand side by side in it
-		column = max(column, 64, min(15*float64(len(f.Series)), 240))
+		column = max(column, 64, min(15*float64(len(f.legend())), 240))
 		for _, tick := range f.X.Ticks {
 			column = max(column, min(bodyText.room(tick.Label)+12, 130))
 		}

@@ -193,25 +193,23 @@ func (p *searchPlot) addSearch(n int) {
 	p.Series = append(p.Series, missed, kept, chosen)
 }
 
-// thinLabels keeps the labels of the chosen settings, and of the others those that would touch no label or marker.
+// thinLabels keeps the labels that would touch no marker and no other label. Those of chosen settings give way last.
 func (p *searchPlot) thinLabels() {
-	const lineOfText, labelInColumns = 0.05, 0.6 // the first is a share of the plot's height
+	const lineOfText, labelInColumns = 0.05, 0.8 // the first is a share of the plot's height
 	var marks []*chart.Mark
-	for _, s := range p.Series {
+	chosen, others := lo.FilterReject(p.Series, func(s chart.Series, _ int) bool { return s.Look == chosenLook })
+	for _, s := range slices.Concat(others, chosen) {
 		for i := range s.Marks {
 			marks = append(marks, &s.Marks[i])
 		}
 	}
-	for _, s := range lo.Filter(p.Series, func(s chart.Series, _ int) bool { return s.Look != chosenLook }) {
-		for i := range s.Marks {
-			m := &s.Marks[i]
-			touches := func(other *chart.Mark) bool {
-				inTheWay := other.X > m.X && other.X < m.X+labelInColumns || other.X == m.X && other.Beside != ""
-				return other != m && inTheWay && p.Y.Between(other.Y, m.Y) < lineOfText
-			}
-			if slices.ContainsFunc(marks, touches) {
-				m.Beside = ""
-			}
+	for _, m := range marks {
+		touches := func(other *chart.Mark) bool {
+			inTheWay := other.X > m.X && other.X < m.X+labelInColumns || other.X == m.X && other.Beside != ""
+			return other != m && inTheWay && p.Y.Between(other.Y, m.Y) < lineOfText
+		}
+		if slices.ContainsFunc(marks, touches) {
+			m.Beside = ""
 		}
 	}
 }

@@ -99,6 +99,20 @@ func (in Input) With(settings []Setting, faults *tree.Faults) Input {
 	return out
 }
 
+// BeforePicks returns the input with no variant at all of the axes that some settings pick a variant of.
+func (in Input) BeforePicks(settings []string) Input {
+	var ended []Setting
+	var faults tree.Faults // other settings may address what those variants add
+	vary := tree.Read(in.scenario(), "", &faults).Get("sweep", "vary")
+	for _, text := range settings {
+		s, _ := ParseSetting(text, tree.Place{}, &faults)
+		if vary.Get(s.Path).Kind == tree.Map {
+			ended = append(ended, Setting{`sweep.vary["` + s.Path + `"]`, &tree.Node{}})
+		}
+	}
+	return in.With(ended, &faults)
+}
+
 // checkVariants reports whether an axis is sound. It adds the paths that the axis sets to setBy.
 func checkVariants(axis string, variants tree.Value, setBy map[string]string) bool {
 	before := variants.Faults().Len()
