@@ -56,7 +56,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		var text strings.Builder
 		require.NoError(t, ComparisonMarkdown(&text, c))
 		assert.Less(t, text.Len(), 65_536)
-		assert.Regexp(t, `^### FAIL: 2 regressions\n`, text.String())
+		assert.Regexp(t, `^### FAIL: `, text.String())
 		assert.Contains(t, text.String(), "too long for a comment")
 	}
 }

@@ -22,7 +22,7 @@ func RunBaseline(w io.Writer, run *result.Run) error {
 	return SweepBaseline(w, &result.Sweep{
 		APIVersion: run.APIVersion, Engine: run.Engine, Scenario: run.Scenario, Axes: []result.Axis{}, Seeds: 1,
 		KarpenterVersion: run.KarpenterVersion,
-		Cells:            []result.Cell{{Settings: map[string]string{}, Runs: []result.Run{*run}}},
+		Cells:            []result.Cell{{Settings: map[string]string{}, Budgets: run.Budgets, Runs: []result.Run{*run}}},
 	})
 }
 
@@ -36,12 +36,13 @@ func SweepBaseline(w io.Writer, sweep *result.Sweep) error {
 		result.Autoscaling
 	}
 	type cell struct {
-		Settings map[string]string `json:"settings"`
-		Runs     []run             `json:"runs"`
+		Settings map[string]string          `json:"settings"`
+		Budgets  map[string][]result.Budget `json:"budgets,omitempty"`
+		Runs     []run                      `json:"runs"`
 	}
 	cells := make([]cell, len(sweep.Cells))
 	for i, c := range sweep.Cells {
-		cells[i].Settings = c.Settings
+		cells[i].Settings, cells[i].Budgets = c.Settings, c.Budgets
 		for _, r := range c.Runs {
 			cells[i].Runs = append(cells[i].Runs, run{r.Seed, r.Outcome, r.Summary, r.Workloads, r.Autoscaling})
 		}

@@ -156,11 +156,19 @@ func ComparisonJUnit(w io.Writer, c *result.Comparison) error {
 	if c.Strict {
 		open = caseFailed
 	}
+	if m := c.Merge; m != nil {
+		s.add("merging starts no harmful rollout", failedUnless(len(m.Harms) == 0),
+			words.Joined(" ", append([]string{fmt.Sprintf("It drifts %s.", words.Count(m.NodesDrifted, "node"))}, m.Harms...)...))
+	}
+	for _, lost := range c.LostProtection {
+		s.add(lost.Object+" keeps its "+lost.Kind, failedUnless(lost.Accepted), lost.Text)
+	}
+	s.addChecks(nil, c.FailedChecks)
 	for _, change := range c.Changes {
 		state := failedUnless(!c.Fails(change))
 		text := fmt.Sprintf("%s: %s, over %s.", change.Finding, narrative.ChangeSentence(change),
 			words.Count(change.Seeds, "seed"))
-		if change.Finding == result.Unclear {
+		if change.Finding == result.Unclear && !change.Large {
 			state, text = open, text+" "+narrative.MoreSeeds([]result.Change{change})
 		}
 		// The name is the same from one comparison to the next, so that a CI server can follow it.

@@ -12,7 +12,6 @@ import (
 	"github.com/driftsim/driftsim/models/karpenter/upstream"
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/internal/batch"
-	"github.com/driftsim/driftsim/sim/internal/compare"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
 	"github.com/driftsim/driftsim/sim/internal/fix"
 	"github.com/driftsim/driftsim/sim/internal/measure"
@@ -119,21 +118,6 @@ func Preview(ctx context.Context, scenario *scenarios.Scenario) (*result.Preview
 		return nil, err
 	}
 	return preview, nil
-}
-
-// CompareOptions adjust a comparison.
-type CompareOptions struct {
-	Tolerance float64 // the share of its base value by which a measure may worsen
-	// Measures are judged in place of the default ones. Each is a name, such as "minReady",
-	// a name and a workload, such as "minReady:default/web", "default" or "all".
-	Measures []string
-	Strict   bool // fail as well on an unclear change, and on what the new result lacks
-}
-
-// Compare judges the changes from a base result to a new one. It refuses results
-// that are partial, of different engines, or without a cell in common.
-func Compare(base, next *result.Saved, opts CompareOptions) (*result.Comparison, error) {
-	return compare.Results(base, next, opts.Measures, opts.Tolerance, opts.Strict)
 }
 
 // VerifyOptions adjust a verification.

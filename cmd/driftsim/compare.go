@@ -1,14 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/report"
@@ -25,25 +24,35 @@ func (a *app) compareCommand() *cobra.Command {
 	options := sim.CompareOptions{Tolerance: 0.05}
 	var format string
 	cmd := &cobra.Command{
-		Use:   "compare BASE NEW",
-		Short: "Tell real changes between two results from noise, and fail on a regression",
-		Long: `Compare two saved results of run, sweep or tune, setting by setting and seed by seed.
-The exit status is 1 if a measure is worse by more than the tolerance and chance does not
-explain it, or if a run no longer finishes. Give both sides 10 seeds or more.
+		Use:   "compare BASE NEW [INPUT...]",
+		Short: "Gate a change to manifests, or compare two saved results",
+		Long: `Simulate two versions of the manifests on the same seeds. Say whether the change drifts nodes
+by itself, what it does to the next AMI rollout, and which edit is behind each difference.
 
-BASE and NEW are JSON files, folders that --out wrote, or - for standard input.`,
-		Example: `  driftsim run java-slow-start --seeds 20 --format json > base.json
-  driftsim run java-slow-start --seeds 20 --format json --budget 25% > new.json
-  driftsim compare base.json new.json --tolerance 5%
-  driftsim compare base/ new/ --measure default,evictions --format markdown`,
+The exit status is 1 if a freeze or a PDB is lost, if a run no longer finishes, or if a measure
+is worse by more than the tolerance and chance does not explain it. A large worsening fails
+even with too few seeds to be sure.
+
+BASE and NEW are each manifests (a file, a folder, a kustomize tree or an example), a saved
+result (JSON, or a folder that --out wrote), or - for standard input. Any further INPUT, such
+as a Scenario, is read with both sides' manifests, and so are --set, --var and a live cluster.`,
+		Example: `  driftsim compare base/k8s new/k8s
+  driftsim compare base/overlays/prod new/overlays/prod scenario.yaml --format markdown
+  driftsim run java-slow-start --seeds 20 --format baseline > base.json
+  driftsim compare base.json java-slow-start --set karpenter.budget=25%`,
 		Args: func(cmd *cobra.Command, paths []string) error {
-			if len(paths) != 2 || paths[0] == "-" && paths[1] == "-" {
-				return usageError(cmd, errors.New("compare takes two results, the base and the new one; at most one can be -"))
+			if len(paths) < 2 || lo.Count(paths, "-") > 1 || slices.Contains(paths[2:], "-") {
+				return usageError(cmd, errors.New("compare takes two sides, the base and the new one; at most one can be -"))
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.compare(paths, options, format) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return a.compare(cmd.Context(), paths, options, format)
+		},
 	}
+	a.addInputFlags(cmd)
+	addSeedFlags(cmd, &options.Seed, &options.MostSeeds, "simulate manifests on at most `N` seeds a side (default 20)")
+	addWorkersFlag(cmd, &options.Workers)
 	flags := cmd.Flags()
 	flags.Func("tolerance", "the `percentage` of its base value by which a measure may worsen (default 5%)",
 		asTolerance(&options.Tolerance))
@@ -51,6 +60,8 @@ BASE and NEW are JSON files, folders that --out wrote, or - for standard input.`
 		listed(&options.Measures))
 	flags.BoolVar(&options.Strict, "strict", false,
 		"also fail on a change beyond the tolerance that is not shown to be real, and on what NEW lacks")
+	flags.Func("accept", "let an `object` such as nodepool/default or shop/web lose a freeze or a PDB; repeatable",
+		listed(&options.Accept))
 	compareFormats.addFlag(cmd, &format)
 	return cmd
 }
@@ -69,13 +80,14 @@ func asTolerance(share *float64) func(string) error {
 	}
 }
 
-func (a *app) compare(paths []string, options sim.CompareOptions, format string) error {
-	base, badBase := a.readResult(paths[0])
-	next, badNext := a.readResult(paths[1])
-	if err := errors.Join(badBase, badNext); err != nil {
+func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOptions, format string) error {
+	base, next, err := a.readSides(ctx, paths[0], paths[1], paths[2:])
+	if err != nil {
 		return err
 	}
-	comparison, err := sim.Compare(base, next, options)
+	options.OnProgress = a.progress.start()
+	comparison, err := sim.CompareSides(ctx, base, next, options)
+	a.progress.clear()
 	if err != nil {
 		return err
 	}
@@ -83,20 +95,4 @@ func (a *app) compare(paths []string, options sim.CompareOptions, format string)
 		return err
 	}
 	return errRegression
-}
-
-// readResult takes a file, a folder that --out wrote, or - for standard input.
-func (a *app) readResult(path string) (*result.Saved, error) {
-	if path == "-" {
-		return result.Read("standard input", a.stdin)
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, jsonName)
-	}
-	file, err := os.Open(path)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read %s: %w", path, failure.Err)
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	return result.Read(path, file)
 }

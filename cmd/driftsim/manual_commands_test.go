@@ -63,10 +63,16 @@ func newManualReader(t *testing.T) *manualReader {
 	return r
 }
 
-// enter runs a line if it calls driftsim. No other program is run: what one pipes in is the file PROGRAM.out.
+// enter runs a line if it calls driftsim, or makes a plain replacement with sed. No other program is run:
+// what one pipes in is the file PROGRAM.out.
 func (r *manualReader) enter(line string) {
 	words, err := shlex.Split(strings.Replace(line, "go run ./cmd/driftsim", "driftsim", 1))
 	require.NoError(r.t, err, line)
+	if len(words) == 5 && words[0] == "sed" { // sed s/OLD/NEW/ FILE > COPY
+		parts := strings.Split(words[1], "/")
+		r.write(words[4], strings.ReplaceAll(r.read(words[2]), parts[1], parts[2]))
+		return
+	}
 	var program, stdin string
 	pipe := slices.Index(words, "|")
 	if pipe > 0 {

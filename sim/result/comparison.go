@@ -1,5 +1,11 @@
 package result
 
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
 // Comparison says what changed from one result to another, and whether chance can explain it.
 type Comparison struct {
 	APIVersion string `json:"apiVersion"`
@@ -20,6 +26,23 @@ type Comparison struct {
 	// Missing says what the base has and the new result lacks, which is therefore not judged.
 	Missing []string `json:"missing"`
 	Notes   []string `json:"notes"`
+
+	LostProtection []LostProtection `json:"lostProtection,omitempty"`
+	// Findings and Warnings are those that half the runs of one side have, and none of the other.
+	Findings NewAndGone[Finding] `json:"findings,omitzero"`
+	Warnings NewAndGone[string]  `json:"warnings,omitzero"`
+
+	// The rest are set only if both sides are manifests.
+
+	// Merge is what the change does by itself.
+	Merge *Merge `json:"merge,omitempty"`
+	Edits []Edit `json:"edits,omitempty"`
+	// FailedChecks are the bounds of `expect` that only the new side fails.
+	FailedChecks []Check `json:"failedChecks,omitempty"`
+	// Seeds were run on each side, of MostSeeds that were allowed. Runs counts every simulation.
+	Seeds     int `json:"seeds,omitempty"`
+	MostSeeds int `json:"mostSeeds,omitempty"`
+	Runs      int `json:"runs,omitempty"`
 }
 
 // Judgement is what a comparison makes of one change.
@@ -30,6 +53,7 @@ const (
 	Regression  Judgement = "regression"  // real, and worse by more than the tolerance
 	Unclear     Judgement = "unclear"     // worse by more than the tolerance, but not shown to be real
 	Improvement Judgement = "improvement" // real, and better by more than the tolerance
+	Outweighed  Judgement = "outweighed"  // an improvement in time or cost that comes with harm, or with lost protection
 	Tolerated   Judgement = "tolerated"   // real, but within the tolerance
 	Noise       Judgement = "noise"       // not shown to be real
 	Same        Judgement = "same"        // equal on every seed
@@ -42,6 +66,29 @@ var (
 	Unmet      = Measure{"unmetRequests", "Runs in which a request never gets its nodes", Share, 1}
 	GoalMissed = Measure{"goalMissed", "Tunings that miss their goal", Share, 1}
 )
+
+// The measures that only a comparison of many workloads has.
+var (
+	MeanWarmShare = Measure{"meanWarmShare", "Lowest warm share, averaged over workloads", Share, -1}
+	TotalOutage   = Measure{"totalOutageSeconds", "Outage, summed over workloads", Seconds, 1}
+)
+
+// ComparedMeasure describes the Measure of a Change.
+func ComparedMeasure(key string) Measure {
+	own := []Measure{Unfinished, Unsettled, Unmet, GoalMissed, MeanWarmShare, TotalOutage}
+	if i := slices.IndexFunc(own, func(m Measure) bool { return m.Name == key }); i >= 0 {
+		return own[i]
+	}
+	m, _ := MeasureNamed(key)
+	return m
+}
+
+// harms are the measures that come before time and cost, the gravest first.
+var harms = []string{
+	"outageSeconds", TotalOutage.Name, "forcedDeletions", "overloadSeconds", "minWarmShare", MeanWarmShare.Name,
+	Unfinished.Name, Unsettled.Name, Unmet.Name, GoalMissed.Name, "failedRuns",
+	"minReady", "minWarm", "belowTargetSeconds", "minLoadCover", "restarts", "frozenEvictions", "lostWorkSeconds",
+}
 
 // Change is one measure in one cell.
 type Change struct {
@@ -57,9 +104,49 @@ type Change struct {
 	// SeedsNeeded would show an unclear change to be real four times in five, if it is as large as it seems.
 	// It is absent if there is one seed, which says nothing of the spread, or if 10,000 would not do.
 	SeedsNeeded int `json:"seedsNeeded,omitempty"`
+	// Large marks an unclear change that is so great, on most seeds, that it fails all the same.
+	Large bool `json:"large,omitempty"`
+	// EditedObjects are those whose edits may be behind it, the likeliest first. If it is Traced there is one, and
+	// either no other was edited or putting it back undid most of the change.
+	EditedObjects []string `json:"editedObjects,omitempty"`
+	Traced        bool     `json:"traced,omitempty"`
+	// BaseValues and NewValues are those of each pair of runs, for a report.
+	BaseValues []float64 `json:"-"`
+	NewValues  []float64 `json:"-"`
+}
+
+// Harms reports whether the measure is of availability, or of work that is lost, and not of time or cost.
+func (c Change) Harms() bool { return c.harmRank() < len(harms) }
+
+func (c Change) harmRank() int {
+	name, _, _ := strings.Cut(c.Measure, ":")
+	return slices.Index(append(slices.Clip(harms), name), name)
+}
+
+// ByGravity has the indexes of Changes, the worst news first: by judgement, then harm before time and cost, and then
+// the greatest first.
+func (c *Comparison) ByGravity() []int {
+	judgements := []Judgement{Regression, Unclear, Outweighed, Improvement, Tolerated, Noise, Same}
+	rank := func(change Change) []float64 {
+		judgement := slices.Index(judgements, change.Finding)
+		if change.Large {
+			judgement = 0
+		}
+		size := math.Abs(change.New - change.Base)
+		if !change.Harms() && change.Base != 0 { // these are ranked across units
+			size /= math.Abs(change.Base)
+		}
+		return []float64{float64(judgement), float64(change.harmRank()), -size}
+	}
+	order := make([]int, len(c.Changes))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(rank(c.Changes[a]), rank(c.Changes[b])) })
+	return order
 }
 
 // Fails says whether a change fails the comparison.
 func (c *Comparison) Fails(change Change) bool {
-	return change.Finding == Regression || c.Strict && change.Finding == Unclear
+	return change.Finding == Regression || change.Finding == Unclear && (c.Strict || change.Large)
 }

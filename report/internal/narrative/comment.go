@@ -46,10 +46,8 @@ func SweepComment(sweep *result.Sweep) (title string, p *page.Page) {
 // ComparisonComment is RunComment for a comparison.
 func ComparisonComment(c *result.Comparison) (string, *page.Page) {
 	var p story
-	verdict, example := comparisonVerdict(c)
-	p.Prose(example)
-	p.changes(c)
-	return verdict, &p.Page
+	p.comparison(c)
+	return ComparisonVerdict(c), &p.Page
 }
 
 func checksVerdict(scenario string, checks []result.Check) string {

@@ -9,37 +9,105 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-var byGravity = []result.Judgement{result.Regression, result.Unclear, result.Improvement, result.Tolerated, result.Noise}
-
-func changesOf(c *result.Comparison, findings ...result.Judgement) (changes []result.Change) {
-	for _, finding := range findings {
-		for _, change := range c.Changes {
-			if change.Finding == finding {
-				changes = append(changes, change)
-			}
-		}
-	}
-	return changes
+// changesOf lists the changes that pass a test, the worst news first.
+func changesOf(c *result.Comparison, test func(result.Change) bool) []result.Change {
+	return lo.FilterMap(c.ByGravity(), func(i, _ int) (result.Change, bool) { return c.Changes[i], test(c.Changes[i]) })
 }
 
-// Comparison tells a comparison: the verdict, then each change, the gravest first.
+func judged(findings ...result.Judgement) func(result.Change) bool {
+	return func(change result.Change) bool { return slices.Contains(findings, change.Finding) }
+}
+
+func moved(change result.Change) bool { return change.Finding != result.Same }
+
+// regressed leaves out what fails only with --strict.
+func regressed(change result.Change) bool { return change.Finding == result.Regression || change.Large }
+
+// Comparison tells a comparison: the verdict, what the change does by itself, and then each difference, the gravest first.
 func Comparison(c *result.Comparison) *page.Page {
 	var p story
-	verdict, example := comparisonVerdict(c)
-	p.Prose(words.Joined(" ", verdict, example))
-	p.changes(c)
+	p.Prose(ComparisonVerdict(c))
+	p.comparison(c)
 	return &p.Page
 }
 
-func (p *story) changes(c *result.Comparison) {
-	if unclear := changesOf(c, result.Unclear); len(unclear) > 0 {
-		p.Say("%s worse by more than %s, but not shown to be real. %s", words.Count(len(unclear),
+func (p *story) comparison(c *result.Comparison) {
+	p.merge(c)
+	p.nextRollout(c)
+	p.whatFails(c)
+	p.openQuestions(c)
+	p.news(c)
+	if c.Passed && len(changesOf(c, judged(result.Improvement))) == 0 {
+		p.EndVerdict() // nothing below needs a decision
+	}
+	p.changeTable(c)
+	p.EndVerdict()
+	p.edits(c)
+	p.Paragraph("%s", words.Joined(" ", fmt.Sprintf("%s, from %s to %s.",
+		words.Simulated(c.Scenario, c.KarpenterVersion, c.Engine), c.Base, c.New), seedsUsed(c)))
+	p.List("Notes", c.Notes)
+}
+
+// mostTold is how many failures of a kind get a sentence of their own.
+const mostTold = 5
+
+// whatFails tells what fails the comparison, and the edits behind each.
+func (p *story) whatFails(c *result.Comparison) {
+	lost := lo.Map(c.LostProtection, func(l result.LostProtection, _ int) string {
+		return words.Joined(" ", l.Text, EditsBehind(c, l.EditedObjects, true), lo.Ternary(l.Accepted, "This is accepted.", ""))
+	})
+	p.List("Lost protection", firstFew(lost))
+	if open, found := lo.Find(c.LostProtection, func(l result.LostProtection) bool { return !l.Accepted }); found {
+		p.Note(fmt.Sprintf("If that is meant, `--accept %s` lets it pass.", open.Object))
+	}
+	worse := changesOf(c, regressed)
+	p.List("What gets worse", firstFew(lo.Map(worse, func(change result.Change, i int) string {
+		text := ChangeSentence(change) + lo.Ternary(change.Large, ", which is too large to pass, though more seeds must confirm it.", ".")
+		if i > 0 && slices.Equal(change.EditedObjects, worse[i-1].EditedObjects) && change.Traced == worse[i-1].Traced {
+			return text
+		}
+		return words.Joined(" ", text, EditsBehind(c, change.EditedObjects, change.Traced))
+	})))
+	p.List("Checks that only the new side fails", firstFew(lo.Map(c.FailedChecks, func(check result.Check, _ int) string {
+		what, value, limit := CheckWords(check)
+		return fmt.Sprintf("%s is %s (%s).", what, value, limit)
+	})))
+	if len(worse) > 0 {
+		p.tradeOff(c, worse)
+	}
+}
+
+func firstFew(items []string) []string {
+	if len(items) <= mostTold+1 {
+		return items
+	}
+	return append(items[:mostTold:mostTold], fmt.Sprintf("And %d more.", len(items)-mostTold))
+}
+
+// tradeOff says where a change buys time with availability, or availability with time.
+func (p *story) tradeOff(c *result.Comparison, worse []result.Change) {
+	safer := changesOf(c, func(change result.Change) bool { return change.Finding == result.Improvement && change.Harms() })
+	switch outweighed := changesOf(c, judged(result.Outweighed)); {
+	case len(outweighed) > 0:
+		p.Paragraph("It is also faster or cheaper, which does not make up for that: %s.", ChangeSentence(outweighed[0]))
+	case len(safer) > 0 && !slices.ContainsFunc(worse, result.Change.Harms):
+		p.Paragraph("In return it is safer: %s. To pass a change that buys safety with time, judge only that, "+
+			"with `--measure minWarmShare,outageSeconds,forcedDeletions`.", ChangeSentence(safer[0]))
+	}
+}
+
+// openQuestions tells what could not be judged.
+func (p *story) openQuestions(c *result.Comparison) {
+	// Beside a regression that is sure, the table says enough of those that are not.
+	if unclear := changesOf(c, judged(result.Unclear)); len(unclear) > 0 && len(changesOf(c, judged(result.Regression))) == 0 {
+		p.Paragraph("%s worse by more than %s, but not shown to be real. %s", words.Count(len(unclear),
 			"measure")+english.PluralWord(len(unclear), " is", " are"), exactPercent(c.Tolerance), MoreSeeds(unclear))
 	}
 	for _, missing := range c.Missing[:min(len(c.Missing), tableRows)] {
@@ -48,55 +116,104 @@ func (p *story) changes(c *result.Comparison) {
 	if more := len(c.Missing) - tableRows; more > 0 {
 		p.Say("The new result lacks %d more; --format json lists them.", more)
 	}
-	p.Say("%s, from %s to %s.", words.Simulated(c.Scenario, c.KarpenterVersion, c.Engine), c.Base, c.New)
-
-	if moved := changesOf(c, byGravity...); len(moved) > 0 {
-		table := page.NewTable("FINDING", "SETTING", "MEASURE", "BASE", "NEW", "CHANGE", "INTERVAL", "SEEDS")
-		for _, change := range moved {
-			m := changedMeasure(change)
-			table.Add(string(change.Finding), SettingsName(change.Settings), change.Measure, meanOf(m, change.Base),
-				meanOf(m, change.New),
-				shift(change, change.New-change.Base), intervalOf(change), strconv.Itoa(change.Seeds))
-		}
-		if !slices.ContainsFunc(moved, func(change result.Change) bool { return len(change.Settings) > 0 }) {
-			table.Header = slices.Delete(table.Header, 1, 2)
-			for i, row := range table.Rows {
-				table.Rows[i] = slices.Delete(row, 1, 2)
-			}
-		}
-		if c.Passed && len(changesOf(c, result.Unclear)) == 0 {
-			p.EndVerdict() // nothing below needs a decision
-		}
-		p.Add(page.Break{}, table, page.Break{})
-		p.Say("Figures are means over the seeds. The intervals hold together with %s confidence.",
-			exactPercent(c.Confidence))
-		if same := len(c.Changes) - len(moved); same > 0 {
-			p.Say("%s did not change.", words.Count(same, "other measure"))
-		}
-	}
-	p.List("Notes", c.Notes)
 }
 
-// comparisonVerdict is one sentence, and another for the first regression if there is one.
-func comparisonVerdict(c *result.Comparison) (verdict, example string) {
-	regressions, tolerance := changesOf(c, result.Regression), exactPercent(c.Tolerance)
-	open := len(changesOf(c, result.Unclear))+len(c.Missing) > 0
-	switch {
-	case len(regressions) == 1:
-		return "FAIL: 1 regression.", ChangeSentence(regressions[0]) + "."
-	case len(regressions) > 1:
-		return fmt.Sprintf("FAIL: %d regressions.", len(regressions)), "The first: " + ChangeSentence(regressions[0]) + "."
+// news lists the findings and warnings that are new or gone.
+func (p *story) news(c *result.Comparison) {
+	texts := func(findings []result.Finding) []string {
+		return firstFew(lo.Map(findings, func(f result.Finding, _ int) string { return f.Text }))
+	}
+	p.List("New findings", texts(c.Findings.New))
+	p.List("New warnings", firstFew(c.Warnings.New))
+	p.List("Findings that are gone", texts(c.Findings.Gone))
+	p.List("Warnings that are gone", firstFew(c.Warnings.Gone))
+}
+
+// mostRows is how many changes the table has before it leaves out those that were not shown to be real.
+const mostRows = 20
+
+func (p *story) changeTable(c *result.Comparison) {
+	shown := changesOf(c, moved)
+	same := len(c.Changes) - len(shown)
+	shown = lo.Filter(shown, func(change result.Change, _ int) bool {
+		ofWorkload := strings.Contains(change.Measure, ":")
+		return len(shown) <= mostRows || !ofWorkload || regressed(change) || !judged(result.Noise, result.Unclear)(change)
+	})
+	if len(shown) == 0 {
+		return
+	}
+	table := page.NewTable("FINDING", "SETTING", "MEASURE", "BASE", "NEW", "CHANGE", "INTERVAL", "SEEDS")
+	for _, change := range shown {
+		m := result.ComparedMeasure(change.Measure)
+		table.Add(string(change.Finding)+lo.Ternary(change.Large, ", large", ""), SettingsName(change.Settings), change.Measure,
+			meanOf(m, change.Base), meanOf(m, change.New), shift(change, change.New-change.Base), intervalOf(change),
+			strconv.Itoa(change.Seeds))
+	}
+	if !slices.ContainsFunc(shown, func(change result.Change) bool { return len(change.Settings) > 0 }) {
+		table.Header = slices.Delete(table.Header, 1, 2)
+		for i, row := range table.Rows {
+			table.Rows[i] = slices.Delete(row, 1, 2)
+		}
+	}
+	p.Add(page.Break{}, table, page.Break{})
+	note := fmt.Sprintf("Figures are means over the seeds. The intervals hold together with %s confidence.", exactPercent(c.Confidence))
+	if hidden := len(c.Changes) - same - len(shown); hidden > 0 {
+		note += fmt.Sprintf(" %s of single workloads moved within the noise.", words.Count(hidden, "measure"))
+	}
+	if same > 0 {
+		note += fmt.Sprintf(" %s did not change.", words.Count(same, "other measure"))
+	}
+	p.Prose(note)
+}
+
+// ComparisonVerdict says whether a comparison passes and, if not, the worst of why.
+func ComparisonVerdict(c *result.Comparison) string {
+	tolerance := exactPercent(c.Tolerance)
+	switch failures := failurePhrases(c); {
+	case len(failures) > 0:
+		return "FAIL: " + strings.Join(failures, "; ") + "."
 	case !c.Passed:
-		return "FAIL: no regression is shown, but --strict lets nothing stay open.", ""
-	case open:
-		return "INCONCLUSIVE: no regression is shown, but not everything could be judged.", ""
-	case len(changesOf(c, byGravity...)) == 0:
-		return fmt.Sprintf("PASS: no change in %s, on any seed.", words.Count(len(c.Changes), "measure")), ""
+		return "FAIL: no regression is shown, but --strict lets nothing stay open."
+	case c.Merge != nil && len(c.Edits) == 0:
+		return "PASS: the two sides differ in nothing that is simulated."
+	case len(changesOf(c, judged(result.Unclear)))+len(c.Missing) > 0:
+		return "INCONCLUSIVE: no regression is shown, but not everything could be judged."
+	case len(changesOf(c, moved)) == 0:
+		return fmt.Sprintf("PASS: no change in %s, on any seed.", words.Count(len(c.Changes), "measure"))
 	}
-	if better := len(changesOf(c, result.Improvement)); better > 0 {
-		return fmt.Sprintf("PASS: no regression beyond %s, and %s.", tolerance, words.Count(better, "improvement")), ""
+	if better := len(changesOf(c, judged(result.Improvement))); better > 0 {
+		return fmt.Sprintf("PASS: no regression beyond %s, and %s.", tolerance, words.Count(better, "improvement"))
 	}
-	return fmt.Sprintf("PASS: no regression beyond %s.", tolerance), ""
+	return fmt.Sprintf("PASS: no regression beyond %s.", tolerance)
+}
+
+// failurePhrases has a phrase for the worst failure of each kind.
+func failurePhrases(c *result.Comparison) (phrases []string) {
+	if c.Merge != nil && len(c.Merge.Harms) > 0 {
+		phrases = append(phrases, "merging it starts a harmful rollout")
+	}
+	if lost := lo.Reject(c.LostProtection, func(l result.LostProtection, _ int) bool { return l.Accepted }); len(lost) > 0 {
+		first, _, _ := strings.Cut(lost[0].Text, ": ")
+		first, _, _ = strings.Cut(first, ", ")
+		phrases = append(phrases, first+andOthers(len(lost)-1, "loss"))
+	}
+	if worse := changesOf(c, regressed); len(worse) > 0 {
+		worst := worse[0]
+		worst.Low = nil // the interval follows below
+		sentence := ChangeSentence(worst)
+		phrases = append(phrases, strings.ToLower(sentence[:1])+sentence[1:]+andOthers(len(worse)-1, "regression"))
+	}
+	if len(c.FailedChecks) > 0 {
+		phrases = append(phrases, words.Count(len(c.FailedChecks), "check")+" of expect failed")
+	}
+	return phrases
+}
+
+func andOthers(others int, noun string) string {
+	if others == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (and %s)", words.Count(others, "other "+noun))
 }
 
 // MoreSeeds names the seeds that would settle the clearest of some unclear changes.
@@ -120,7 +237,7 @@ func MoreSeeds(unclear []result.Change) string {
 
 // ChangeSentence says how a measure moved, without a full stop.
 func ChangeSentence(c result.Change) string {
-	m := changedMeasure(c)
+	m := result.ComparedMeasure(c.Measure)
 	_, workload, _ := strings.Cut(c.Measure, ":")
 	sentence := fmt.Sprintf("%s went from %s to %s", words.Joined(" of ", m.Label, workload), meanOf(m, c.Base),
 		meanOf(m, c.New))
@@ -128,16 +245,6 @@ func ChangeSentence(c result.Change) string {
 		sentence += fmt.Sprintf(" (%s, interval %s)", shift(c, c.New-c.Base), intervalOf(c))
 	}
 	return words.Joined(" with ", sentence, SettingsName(c.Settings))
-}
-
-func changedMeasure(c result.Change) result.Measure {
-	for _, m := range []result.Measure{result.Unfinished, result.Unsettled, result.Unmet, result.GoalMissed} {
-		if m.Name == c.Measure {
-			return m
-		}
-	}
-	m, _ := result.MeasureNamed(c.Measure)
-	return m
 }
 
 // SettingsName lists settings in the order of their axes' names.
@@ -163,9 +270,9 @@ func shift(c result.Change, by float64) string {
 		return fmt.Sprintf("%+.1f%%", 100*by/math.Abs(c.Base))
 	}
 	if by < 0 {
-		return "-" + meanOf(changedMeasure(c), -by)
+		return "-" + meanOf(result.ComparedMeasure(c.Measure), -by)
 	}
-	return "+" + meanOf(changedMeasure(c), by)
+	return "+" + meanOf(result.ComparedMeasure(c.Measure), by)
 }
 
 func intervalOf(c result.Change) string {

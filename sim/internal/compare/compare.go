@@ -1,5 +1,7 @@
-// Package compare judges the changes between two saved results. It pairs their cells and seeds (pairs.go), and
-// tells a change from luck by Student's interval for the paired differences (judge.go).
+// Package compare judges the changes between two results, or two sets of manifests. It pairs their cells and seeds
+// (pairs.go), tells a change from luck by Student's interval for the paired differences (judge.go), and looks for
+// safeguards that are gone (protection.go). Manifests are first simulated on as many seeds as that takes
+// (manifests.go), and then also merged into the base's cluster (merge.go) and put back one at a time (trace.go).
 package compare
 
 import (
@@ -12,6 +14,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/sim/internal/batch"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -19,27 +22,52 @@ import (
 // widens every interval, so those that mostly follow from these are left out.
 var gated = []string{
 	"rolloutSeconds", "costUSD", "peakNodes", "pendingP95Seconds", "requestReadySeconds",
-	"minWarmShare", "outageSeconds", "overloadSeconds", "failedRuns",
+	"minWarmShare", "outageSeconds", "overloadSeconds", "failedRuns", "forcedDeletions",
+	result.MeanWarmShare.Name, result.TotalOutage.Name,
 }
 
-// Results does the work of sim.Compare, whose options explain the last three arguments.
-func Results(base, next *result.Saved, measures []string, tolerance float64, strict bool) (*result.Comparison, error) {
+// Options are those of sim.CompareOptions.
+type Options struct {
+	Tolerance float64
+	Measures  []string
+	Strict    bool
+	Accept    []string
+	// Batch is for the runs of manifests. Its Seeds are the bound.
+	Batch batch.Options
+
+	looks    int                        // how often the same runs may be judged as they grow; 0 for once
+	isEdited func(workload string) bool // nil if the edits are not known
+}
+
+// Results does the work of sim.Compare.
+func Results(base, next *result.Saved, opts Options) (*result.Comparison, error) {
 	if base.Engine != next.Engine {
 		return nil, fmt.Errorf("%s is from engine %s and %s from engine %s, so a change could be the engine's; "+
 			"run both with the same --engine, or compare the engines with `driftsim verify`",
 			base.Name, base.Engine, next.Name, next.Engine)
 	}
-	if err := errors.Join(checkWhole(base), checkWhole(next), checkMeasures(measures)); err != nil {
+	if err := errors.Join(checkWhole(base), checkWhole(next), checkMeasures(opts.Measures)); err != nil {
 		return nil, err
 	}
-	c := &comparer{base: base, next: next, wanted: measures, found: map[string]bool{}, out: &result.Comparison{
-		APIVersion: result.APIVersion, Engine: next.Engine, Scenario: next.Scenario, Base: base.Name, New: next.Name,
-		KarpenterVersion: next.KarpenterVersion,
-		Tolerance:        tolerance, Confidence: confidence, Strict: strict, Missing: []string{}, Notes: []string{},
-	}}
-	if len(c.wanted) == 0 {
-		c.wanted = []string{"default"}
+	out, err := judgeResults(base, next, opts)
+	if err != nil {
+		return nil, err
 	}
+	return out, conclude(out, opts)
+}
+
+func newComparison(base, next *result.Saved, opts Options) *result.Comparison {
+	return &result.Comparison{
+		APIVersion: result.APIVersion, Engine: next.Engine, Scenario: next.Scenario, Base: base.Name, New: next.Name,
+		KarpenterVersion: next.KarpenterVersion, Tolerance: opts.Tolerance, Confidence: confidence, Strict: opts.Strict,
+		Changes: []result.Change{}, Missing: []string{}, Notes: []string{},
+	}
+}
+
+// judgeResults gives a comparison that has yet to be concluded.
+func judgeResults(base, next *result.Saved, opts Options) (*result.Comparison, error) {
+	wanted := lo.CoalesceSliceOrEmpty(opts.Measures, []string{"default"})
+	c := &comparer{base: base, next: next, wanted: wanted, out: newComparison(base, next, opts)}
 	if base.Scenario != next.Scenario {
 		c.note("The scenarios differ in name: %s and %s.", base.Scenario, next.Scenario)
 	}
@@ -53,16 +81,8 @@ func Results(base, next *result.Saved, measures []string, tolerance float64, str
 	if err := pair(); err != nil {
 		return nil, err
 	}
-	out := c.out
-	out.Changes = judgeAll(c.samples, tolerance)
-	out.Passed = !slices.ContainsFunc(out.Changes, out.Fails) && (!strict || len(out.Missing) == 0)
-	for _, name := range measures {
-		if out.Passed && !c.found[name] {
-			return nil, fmt.Errorf("no seed has a value of %s in both %s and %s, so it cannot pass; "+
-				"a workload is named as in minReady:default/web", name, base.Name, next.Name)
-		}
-	}
-	return out, nil
+	c.out.Changes = judgeAll(c.samples, opts)
+	return c.out, nil
 }
 
 // checkWhole keeps runs that were never made from passing.
@@ -99,7 +119,6 @@ func checkMeasures(wanted []string) error {
 type comparer struct {
 	base, next *result.Saved
 	wanted     []string
-	found      map[string]bool // those of wanted that some run has
 	samples    []pairedSample
 	out        *result.Comparison
 }

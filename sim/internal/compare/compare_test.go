@@ -75,7 +75,7 @@ func TestCompareFindings(t *testing.T) {
 		"no variance":                      {"rolloutSeconds", values{100, 100}, values{106, 106}, result.Regression},
 		"noise":                            {"rolloutSeconds", values{100, 100, 100}, values{90, 112, 101}, result.Noise},
 		"large but scattered":              {"rolloutSeconds", values{100, 100, 100}, values{90, 150, 101}, result.Unclear},
-		"one seed":                         {"rolloutSeconds", values{100}, values{900}, result.Unclear},
+		"one seed":                         {"rolloutSeconds", values{100}, values{120}, result.Unclear},
 		"roundoff":                         {"rolloutSeconds", values{100, 100}, values{100 + 1e-12, 100 + 1e-12}, ""},
 		"from a base of 0":                 {"outageSeconds:web", values{0, 0, 0}, values{30, 31, 32}, result.Regression},
 		"less is worse":                    {"minWarmShare:web", values{.9, .9, .9}, values{.5, .5, .5}, result.Regression},

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
@@ -15,9 +16,13 @@ import (
 const (
 	confidence    = 0.95
 	wantedPower   = 0.8
+	enoughSeeds   = 10
 	mostSeedsTold = 10_000
 	// roundoff is the relative difference that two processors' arithmetic can make.
 	roundoff = 1e-9
+
+	// A large worsening is a quarter of the base, and of a wait at least a minute. Of a share it is 15 points.
+	largeChange, largeSeconds, largeShare = 0.25, 60, 0.15
 )
 
 // pairedSample is one measure of one cell, seed by seed.
@@ -34,15 +39,43 @@ func (s pairedSample) same() bool {
 	return slices.EqualFunc(s.base, s.next, func(a, b float64) bool { return math.Abs(a-b) <= roundoff*max(1, math.Abs(a)) })
 }
 
-// judgeAll shares the chance of a wrong interval among the samples (Bonferroni), so that a
-// large sweep raises no more false alarms than one run. One that did not move can raise none.
-func judgeAll(samples []pairedSample, tolerance float64) (changes []result.Change) {
-	moved := len(samples) - lo.CountBy(samples, pairedSample.same)
-	tail := (1 - confidence) / 2 / float64(max(moved, 1))
-	for _, s := range samples {
-		changes = append(changes, s.judge(tolerance, tail))
+// judgeAll shares the chance of a wrong interval among the samples (Bonferroni), so that a large sweep raises no more
+// false alarms than one run. One that did not move can raise none. The measures of workloads that were not edited get
+// half of that chance at most, so that hundreds of them do not blunt the rest.
+func judgeAll(samples []pairedSample, opts Options) []result.Change {
+	isBystander := func(s pairedSample) bool {
+		_, workload, _ := strings.Cut(s.key, ":")
+		return workload != "" && (opts.isEdited == nil || !opts.isEdited(workload))
 	}
-	return changes
+	moved := lo.Reject(samples, func(s pairedSample, _ int) bool { return s.same() })
+	bystanders := float64(lo.CountBy(moved, isBystander))
+	others := float64(len(moved)) - bystanders
+	weight := min(1, max(others, 1)/max(bystanders, 1))
+	tail := (1 - confidence) / 2 / max(others+weight*bystanders, 1) / float64(max(opts.looks, 1))
+	return lo.Map(samples, func(s pairedSample, _ int) result.Change {
+		c := s.judge(opts.Tolerance, tail*lo.Ternary(isBystander(s), weight, 1))
+		// Of many workloads some always seem worse. If many are, the measures over them all say so.
+		if c.Finding == result.Unclear && !c.Large && isBystander(s) && bystanders >= manyWorkloads && c.Seeds >= enoughSeeds {
+			c.Finding, c.SeedsNeeded = result.Noise, 0
+		}
+		return c
+	})
+}
+
+// large reports whether a worsening is too great to let pass for want of seeds. Half the seeds must show it or,
+// once there are enough, two in three.
+func (s pairedSample) large(c result.Change) bool {
+	worseSeeds := lo.CountBy(lo.Range(len(s.base)), func(i int) bool { return (s.next[i]-s.base[i])*float64(s.worse) > 0 })
+	m, by := result.ComparedMeasure(s.key), math.Abs(c.New-c.Base)
+	switch {
+	case 2*worseSeeds < c.Seeds, c.Seeds >= enoughSeeds && 3*worseSeeds < 2*c.Seeds:
+		return false
+	case m.Unit == result.Share:
+		return by >= largeShare
+	case m.Unit == result.Seconds && !c.Harms() && by < largeSeconds:
+		return false
+	}
+	return by >= largeChange*math.Abs(c.Base)
 }
 
 // judge makes Student's interval for the mean of the differences, leaving out a tail on each side.
@@ -50,6 +83,7 @@ func (s pairedSample) judge(tolerance, tail float64) result.Change {
 	n := len(s.base)
 	c := result.Change{
 		Settings: s.settings, Measure: s.key, Seeds: n, Base: stat.Mean(s.base, nil), New: stat.Mean(s.next, nil),
+		BaseValues: s.base, NewValues: s.next,
 	}
 	change := c.New - c.Base
 	switch {
@@ -79,6 +113,9 @@ func (s pairedSample) judge(tolerance, tail float64) result.Change {
 	}
 
 	beyond := math.Abs(change) > (tolerance+roundoff)*math.Abs(c.Base)
+	if result.ComparedMeasure(s.key).Unit == result.Seconds && !c.Harms() && math.Abs(change) < 1 {
+		beyond = false // nobody waits for less than a second
+	}
 	worse := change*float64(s.worse) > 0
 	switch {
 	case shown && !beyond:
@@ -88,7 +125,7 @@ func (s pairedSample) judge(tolerance, tail float64) result.Change {
 	case shown:
 		c.Finding = result.Improvement
 	case beyond && worse:
-		c.Finding = result.Unclear
+		c.Finding, c.Large = result.Unclear, s.large(c)
 		if n > 1 && n < mostSeedsTold && margin(mostSeedsTold, 1-tail, wantedPower) < math.Abs(change) {
 			c.SeedsNeeded = n + 1 + sort.Search(mostSeedsTold-n, func(more int) bool {
 				return margin(n+1+more, 1-tail, wantedPower) < math.Abs(change)

@@ -58,6 +58,9 @@ func endingOf(run *result.Run) ending {
 // sample adds the samples of one pair of cells.
 func (c *comparer) sample(base, next result.Cell) {
 	pairs := c.pairRuns(base.Runs, next.Runs)
+	c.addNews(base.Runs, next.Runs)
+	c.out.LostProtection = lo.UniqBy(append(c.out.LostProtection, lostFreezes(base.Budgets, next.Budgets, nil)...),
+		func(lost result.LostProtection) string { return lost.Object })
 	sampleEnding := func(m result.Measure, failed func(ending) bool) pairedSample {
 		s := pairedSample{settings: next.Settings, key: m.Name, worse: m.Worse, step: 1, ending: true}
 		for _, p := range pairs {
@@ -81,6 +84,11 @@ func (c *comparer) sample(base, next result.Cell) {
 	for _, p := range pairs {
 		c.noteOneSided(p)
 		before, after := p.base.Measures(), p.next.Measures()
+		shared := lo.Intersect(slices.Sorted(maps.Keys(p.base.Workloads)), slices.Sorted(maps.Keys(p.next.Workloads)))
+		if len(shared) >= manyWorkloads {
+			maps.Copy(before, overWorkloads(p.base, shared))
+			maps.Copy(after, overWorkloads(p.next, shared))
+		}
 		for key, was := range before {
 			is, has := after[key]
 			// A run that got stuck is cheap and harmless only because it did not do the work.
@@ -88,8 +96,7 @@ func (c *comparer) sample(base, next result.Cell) {
 				continue
 			}
 			if byKey[key] == nil {
-				m, _ := result.MeasureNamed(key)
-				byKey[key] = &pairedSample{settings: next.Settings, key: key, worse: m.Worse, step: stepOf(key, p.base)}
+				byKey[key] = &pairedSample{settings: next.Settings, key: key, worse: result.ComparedMeasure(key).Worse, step: stepOf(key, p.base)}
 			}
 			s := byKey[key]
 			s.base, s.next = append(s.base, was), append(s.next, is)
@@ -100,6 +107,18 @@ func (c *comparer) sample(base, next result.Cell) {
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(byKey), byWorkloadThenName) {
 		c.samples = append(c.samples, *byKey[key])
+	}
+}
+
+// manyWorkloads is the number from which they are also judged all together. A change that costs each of them a
+// little shows there long before it does in any one.
+const manyWorkloads = 10
+
+func overWorkloads(run *result.Run, keys []string) map[string]float64 {
+	serving := lo.Filter(keys, func(key string, _ int) bool { return run.Workloads[key].Job == nil })
+	return map[string]float64{
+		result.MeanWarmShare.Name: lo.MeanBy(serving, func(key string) float64 { return run.Workloads[key].MinWarmShare }),
+		result.TotalOutage.Name:   lo.SumBy(serving, func(key string) float64 { return run.Workloads[key].OutageSeconds }),
 	}
 }
 
@@ -142,29 +161,25 @@ func (c *comparer) noteOneSided(p runPair) {
 	}
 }
 
-func (c *comparer) judges(key string) (judged bool) {
+func (c *comparer) judges(key string) bool {
 	name, _, _ := strings.Cut(key, ":")
 	if slices.Contains(c.base.Lacks, name) || slices.Contains(c.next.Lacks, name) {
 		return false
 	}
-	for _, want := range c.wanted {
-		if want == key || want == name || want == "default" && slices.Contains(gated, name) ||
-			want == "all" && hasDirection(key) {
-			c.found[want], judged = true, true
-		}
-	}
-	return judged
+	return slices.ContainsFunc(c.wanted, func(want string) bool { return wants(want, key) })
 }
 
-func hasDirection(key string) bool {
-	m, _ := result.MeasureNamed(key)
-	return m.Worse != 0
+// wants reports whether a value of --measure takes in a measure.
+func wants(want, key string) bool {
+	name, _, _ := strings.Cut(key, ":")
+	return want == key || want == name || want == "default" && slices.Contains(gated, name) ||
+		want == "all" && result.ComparedMeasure(key).Worse != 0
 }
 
 // stepOf is the least by which a measure can change, or 0 if it is continuous.
 func stepOf(key string, run *result.Run) float64 {
 	name, workload, _ := strings.Cut(key, ":")
-	switch m, _ := result.MeasureNamed(key); {
+	switch m := result.ComparedMeasure(key); {
 	case name == "minWarmShare" || name == "evictionsPerReplica":
 		return 1 / float64(max(1, run.Workloads[workload].Replicas))
 	case m.Unit == result.Count && !strings.HasSuffix(name, "Hours"):

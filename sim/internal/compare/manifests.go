@@ -1,0 +1,229 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/internal/batch"
+	"github.com/driftsim/driftsim/sim/internal/measure"
+	"github.com/driftsim/driftsim/sim/internal/world"
+	"github.com/driftsim/driftsim/sim/result"
+)
+
+const (
+	// mostSeeds is the default bound on the seeds of each side.
+	mostSeeds = 20
+	// extraRuns is the bound on the runs that simulate the merge and trace changes to edits.
+	extraRuns = 15
+)
+
+// Manifests is one side of a comparison that has yet to be simulated.
+type Manifests struct {
+	Name     string
+	Scenario *scenarios.Scenario
+}
+
+// experiment is something that is done to both sides, on the same seeds.
+type experiment struct {
+	settings   map[string]string // what tells it from another
+	base, next *scenarios.Scenario
+	baseRuns   []result.Run
+	nextRuns   []result.Run
+}
+
+// gate is one comparison of manifests.
+type gate struct {
+	*batch.Batch
+	opts        Options
+	base, next  side
+	edits       []result.Edit
+	experiments []*experiment
+	runs        int
+	extraLeft   int // of extraRuns
+}
+
+// OfManifests does the work of sim.CompareManifests.
+func OfManifests(ctx context.Context, base, next Manifests, opts Options) (*result.Comparison, error) {
+	if err := checkMeasures(opts.Measures); err != nil {
+		return nil, err
+	}
+	g := &gate{opts: opts, edits: next.Scenario.EditsSince(base.Scenario), extraLeft: extraRuns}
+	if len(g.edits) == 0 {
+		return unedited(base, next, opts), nil
+	}
+	opts.Batch.Seeds = cmp.Or(opts.Batch.Seeds, mostSeeds)
+	var err error
+	g.Batch, err = batch.New(base.Scenario, nil, opts.Batch)
+	if err != nil {
+		return nil, err
+	}
+	g.base, g.next = newSide(base.Scenario), newSide(next.Scenario)
+	if err := g.layExperiments(); err != nil {
+		return nil, err
+	}
+	out, err := g.untilSettled(ctx, base, next)
+	if err != nil {
+		return nil, err
+	}
+	out.Edits, out.MostSeeds = g.edits, g.Seeds
+	out.LostProtection = g.lostProtection()
+	out.FailedChecks = g.newlyFailedChecks()
+	out.Merge, err = g.simulateMerge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.traceEdits(ctx, out); err != nil {
+		return nil, err
+	}
+	out.Runs = g.runs
+	return out, conclude(out, opts)
+}
+
+// unedited compares sides that would run alike. They may still differ in what is not modelled, and so in their warnings.
+func unedited(base, next Manifests, opts Options) *result.Comparison {
+	c := &comparer{base: unrun(base), next: unrun(next)}
+	c.out = newComparison(c.base, c.next, opts)
+	c.out.Passed, c.out.Merge = true, &result.Merge{}
+	warned := func(m Manifests) []result.Run {
+		return []result.Run{{Warnings: append([]string{}, m.Scenario.Warnings()...)}}
+	}
+	c.addNews(warned(base), warned(next))
+	return c.out
+}
+
+// unrun is a result with no runs yet.
+func unrun(m Manifests) *result.Saved {
+	return &result.Saved{Name: m.Name, Sweep: &result.Sweep{
+		Engine: world.Fast.Name, Scenario: m.Scenario.Name(), KarpenterVersion: m.Scenario.Spec().KarpenterVersion(),
+	}}
+}
+
+// layExperiments has the scenario as it stands, and an AMI rollout if that holds none.
+func (g *gate) layExperiments() error {
+	base, next := g.base.Spec(), g.next.Spec()
+	asItStands := &experiment{settings: map[string]string{}, base: g.base.Scenario, next: g.next.Scenario}
+	if base.MayDrift() && next.MayDrift() || !base.HasKarpenter() || !next.HasKarpenter() {
+		g.experiments = []*experiment{asItStands}
+		return nil
+	}
+	withRollout := func(s side) (*scenarios.Scenario, error) {
+		if s.Spec().MayDrift() {
+			return s.Scenario, nil
+		}
+		return s.WithRollout()
+	}
+	var badBase, badNext error
+	rollout := &experiment{settings: map[string]string{}}
+	rollout.base, badBase = withRollout(g.base)
+	rollout.next, badNext = withRollout(g.next)
+	g.experiments = []*experiment{rollout}
+	somethingHappens := next.RunToEnd || next.DemandUntil > 0 || len(next.Events)+len(next.Expect) > 0
+	if somethingHappens && !base.MayDrift() && !next.MayDrift() {
+		rollout.settings["rollout"], asItStands.settings["rollout"] = "added", "none"
+		g.experiments = append(g.experiments, asItStands)
+	}
+	return cmp.Or(badBase, badNext)
+}
+
+// untilSettled doubles the seeds, twice at most, for as long as a change is in doubt and none has been shown.
+func (g *gate) untilSettled(ctx context.Context, base, next Manifests) (out *result.Comparison, err error) {
+	looks := lo.Uniq([]int{min(max(g.Seeds/4, 5), g.Seeds), min(max(g.Seeds/2, 5), g.Seeds), g.Seeds})
+	// Each look has its share of the chance of a false alarm.
+	g.opts.looks, g.opts.isEdited = len(looks), func(workload string) bool { return len(g.editedOf(workload)) > 0 }
+	for _, seeds := range looks {
+		before, after := unrun(base), unrun(next)
+		g.Plan(2 * len(g.experiments) * (seeds - len(g.experiments[0].baseRuns)))
+		for _, e := range g.experiments {
+			if err := g.extend(ctx, e, seeds); err != nil {
+				return nil, err
+			}
+			before.Cells = append(before.Cells, result.Cell{Settings: e.settings, Runs: e.baseRuns})
+			after.Cells = append(after.Cells, result.Cell{Settings: e.settings, Runs: e.nextRuns})
+		}
+		after.Scenario = before.Scenario // the names follow the folders, which differ
+		out, err = judgeResults(before, after, g.opts)
+		if err != nil {
+			return nil, err
+		}
+		out.Scenario, out.Seeds = next.Scenario.Name(), seeds
+		harmShown := slices.ContainsFunc(out.Changes, func(c result.Change) bool { return c.Finding == result.Regression && c.Harms() })
+		if harmShown || !slices.ContainsFunc(out.Changes, g.inDoubt) {
+			break
+		}
+	}
+	return out, nil
+}
+
+// inDoubt reports whether a change that has not been shown to be a regression may yet be one.
+func (g *gate) inDoubt(c result.Change) bool {
+	if c.Finding == result.Regression || c.Finding == result.Same || c.Low == nil {
+		return false
+	}
+	worst := lo.Ternary(result.ComparedMeasure(c.Measure).Worse > 0, *c.High, -*c.Low)
+	return worst > g.opts.Tolerance*c.Base
+}
+
+func (g *gate) extend(ctx context.Context, e *experiment, seeds int) error {
+	more, err := g.run(ctx, lo.RangeFrom(len(e.baseRuns), seeds-len(e.baseRuns)), e.base, e.next)
+	if err == nil {
+		e.baseRuns, e.nextRuns = append(e.baseRuns, more[0]...), append(e.nextRuns, more[1]...)
+	}
+	return err
+}
+
+// run gives the runs of each scenario on some seeds, counted from the first.
+func (g *gate) run(ctx context.Context, seeds []int, each ...*scenarios.Scenario) ([][]result.Run, error) {
+	runs := lo.Times(len(each), func(int) []result.Run { return make([]result.Run, len(seeds)) })
+	var jobs []*batch.Job
+	for i, nth := range seeds {
+		for j, scenario := range each {
+			job := g.Job(&batch.Cell{Scenario: scenario.Spec(), StartsAs: scenario.Spec()}, nth)
+			job.Done = func(run *result.Run) {
+				runs[j][i] = *run
+				g.Finished()
+			}
+			jobs = append(jobs, job)
+		}
+	}
+	g.runs += len(jobs)
+	return runs, g.Run(ctx, jobs)
+}
+
+func (g *gate) editedObjects() []string {
+	return lo.Uniq(lo.Map(g.edits, func(e result.Edit, _ int) string { return e.Object }))
+}
+
+// editedOf lists those of a workload's own objects that were edited.
+func (g *gate) editedOf(workload string) []string {
+	own := lo.Union(g.base.objectsOf(workload), g.next.objectsOf(workload))
+	return lo.Filter(g.editedObjects(), func(ref string, _ int) bool { return slices.Contains(own, ref) })
+}
+
+func (g *gate) lostProtection() []result.LostProtection {
+	lost := slices.Concat(lostGuards(g.base, g.next),
+		lostFreezes(measure.Budgets(g.base.Spec()), measure.Budgets(g.next.Spec()), g.next.consolidatingPools()))
+	for i, l := range lost {
+		lost[i].EditedObjects = g.editedOf(l.Object)
+		if slices.Contains(g.editedObjects(), l.Object) {
+			lost[i].EditedObjects = lo.Union(lost[i].EditedObjects, []string{l.Object})
+		}
+	}
+	return lost
+}
+
+// newlyFailedChecks are those of the new side's `expect` that fail, unless the base fails them too.
+func (g *gate) newlyFailedChecks() (failed []result.Check) {
+	e := g.experiments[len(g.experiments)-1]
+	failures := func(s *scenarios.Scenario, runs []result.Run) []result.Check {
+		cell := batch.Cell{Scenario: s.Spec()}
+		return lo.Reject(cell.Result(runs).Checks, func(c result.Check, _ int) bool { return c.Passed })
+	}
+	name := func(c result.Check) string { return fmt.Sprint(c.Measure, " ", c.Workload, " ", c.Stat) }
+	already := lo.KeyBy(failures(e.base, e.baseRuns), name)
+	return lo.Reject(failures(e.next, e.nextRuns), func(c result.Check, _ int) bool { return lo.HasKey(already, name(c)) })
+}
