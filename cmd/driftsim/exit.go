@@ -126,7 +126,8 @@ func (a *app) tell(message string) {
 
 func (a *app) warn(warnings []string) {
 	for _, warning := range warnings {
-		if !a.warned[warning] {
+		inResult := a.toldInResult != "" && strings.HasPrefix(warning, a.toldInResult)
+		if !a.warned[warning] && !inResult {
 			a.warned[warning] = true
 			a.tell("warning: " + warning)
 		}

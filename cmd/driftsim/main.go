@@ -51,6 +51,8 @@ type app struct {
 	settings  []string // each path=value in force, those from shorthand flags included
 	compared  []string // the engines that this command runs only within a verification
 	warned    map[string]bool
+	// toldInResult begins a warning that is left out, since the command's result says the same.
+	toldInResult string
 }
 
 // run is the whole program. It returns the exit status.

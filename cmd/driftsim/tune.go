@@ -56,6 +56,7 @@ If nothing meets the goal, the exit status is 1 and the output says what would h
 	flags.Lookup("out").Usage = "write patches/, " + sweepOutputs + " into `DIR`"
 	flags.Func("min-available", "the `share` of each workload that must stay warm, as 90%, or of one, as checkout=95%; repeatable",
 		listed(&goals))
+	flags.BoolVar(&a.view.All, "all", false, "show every workload, edit and assumption, however large the cluster")
 	flags.Func("deadline", "the longest `duration` that the rollout may take, such as 4h or 2d", func(text string) (err error) {
 		options.Deadline, err = units.ParseDuration(text)
 		if err != nil || options.Deadline == 0 {
@@ -100,6 +101,7 @@ func readGoals(values []string) (map[string]float64, error) {
 }
 
 func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options sim.TuneOptions) error {
+	a.toldInResult = result.SingleReplicaWarning
 	scenario, err := a.prepareSweep(ctx, inputs, f)
 	if err != nil {
 		return err

@@ -18,8 +18,12 @@ type Tuning struct {
 	Fastest *Standing `json:"fastest,omitempty"`
 	// Unprotected are the workloads that no budget or interval keeps at their goal, the worst hit first.
 	Unprotected []Unprotected `json:"unprotected,omitempty"`
+	// Protected is what the chosen setting gave with their edits, if any has one.
+	Protected *Protected `json:"protected,omitempty"`
 	// WithEdits is set if edits to some workloads allow a clearly faster plan, or one that meets a goal that is missed.
 	WithEdits *EditedPlan `json:"withEdits,omitempty"`
+	// EditedInVain are the workloads that were edited in search of such a plan, if none was found.
+	EditedInVain []string `json:"editedInVain,omitempty"`
 	// Searches has what was tried for each NodePool that drifts.
 	Searches []PoolSearch `json:"searches,omitempty"`
 	// Runs counts the simulations that were made, but for those that confirm on the real controllers.
@@ -34,7 +38,7 @@ type Unprotected struct {
 	// a slower one. That is no lower than the goal if it was lucky on every seed.
 	Goal      float64 `json:"goal"`
 	WarmShare float64 `json:"warmShare"`
-	// Consolidated is set if consolidation took it below its goal, which no drift budget or interval holds back.
+	// Consolidated is set if consolidation had a part in taking it below its goal, which no drift budget or interval holds back.
 	Consolidated bool `json:"consolidated,omitempty"`
 	// Edit is the mildest that protected it, if any did, and Tried names those that did not.
 	Edit  *Protection `json:"edit,omitempty"`
@@ -155,7 +159,7 @@ type Miss struct {
 	Nearest *Goal `json:"nearest,omitempty"`
 	// Blockers are what held its unfinished runs.
 	Blockers []Blocker `json:"blockers,omitempty"`
-	// Advice says what would help, a sentence or two for each cause.
+	// Advice says what simulations have shown to help, with the flags that try it.
 	Advice []string `json:"advice"`
 }
 

@@ -20,6 +20,15 @@ type Protection struct {
 	Seeds int `json:"seeds"`
 }
 
+// Protected is the standing of the chosen setting with the edits of all the unprotected workloads.
+type Protected struct {
+	Standing
+	AddedNodes int `json:"addedNodes"` // that the cluster starts with, because of the edits
+}
+
+// SingleReplicaWarning begins the warning that lists single replicas. A tuning lists them as Unprotected.
+const SingleReplicaWarning = "A single replica is down from each eviction until its successor is Ready"
+
 // EditedPlan is a plan that needs edits to workloads as well as budgets. Other teams may own those manifests, so it
 // is no part of the Recommendation.
 type EditedPlan struct {

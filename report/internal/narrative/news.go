@@ -14,7 +14,11 @@ import (
 
 // WorstNews has a sentence for each thing that comes before time and cost, the worst first.
 func WorstNews(checks []result.Check, runs ...result.Run) []string {
-	h, worst := digest.HarmOf(runs...), lo.Ternary(len(runs) > 1, " in the worst run", "")
+	return newsOf(digest.HarmOf(runs...), checks, runs)
+}
+
+func newsOf(h digest.Harm, checks []result.Check, runs []result.Run) []string {
+	worst := lo.Ternary(len(runs) > 1, " in the worst run", "")
 	return lo.Compact([]string{
 		outage(h.Down, worst), overload(h.Overloaded, worst), forced(h.Forced, worst), cold(h.Cold, worst),
 		crashLoops(runs...), frozen(runs, worst), failedChecks(checks),

@@ -30,6 +30,7 @@ func (p *story) tuning(sweep *result.Sweep) {
 	}
 	p.EndVerdict()
 	p.unprotected(sweep.Tuning)
+	p.editedPlan(sweep)
 	p.standings(sweep)
 	p.dispute(sweep)
 }
@@ -37,12 +38,14 @@ func (p *story) tuning(sweep *result.Sweep) {
 func (p *story) recommendation(sweep *result.Sweep) {
 	rec, t := sweep.Recommendation, sweep.Tuning
 	chosen, _, _ := digest.Chosen(sweep)
-	if news := WorstNews(sweep.Checks(), chosen.Runs...); len(news) > 0 {
+	p.Prose(unprotectedOutage(t, chosen.Runs))
+	if news := newsOf(otherHarm(t, chosen.Runs), sweep.Checks(), chosen.Runs); len(news) > 0 {
 		p.Say("Even with the recommended setting: %s", strings.Join(news, " "))
 	}
 	p.Say("Recommended: %s. The rollout takes %s (p95)%s.", planName(sweep, rec.Settings, rec.Pools), p95Time(rec.Search),
 		leastWarm(t.Goal, rec.Search))
 	p.Prose(unprotectedCount(t))
+	p.Prose(fasterWithEdits(t))
 	p.Prose(gain(t.Goal, t.Today, rec.Search))
 	p.Prose(distanceFromFastest(t.Fastest, rec.Search))
 	held := fmt.Sprintf("The goal is %s. It held on %d of %d seeds", GoalPhrase(t.Goal), rec.Search.Kept, rec.Search.Seeds)
@@ -199,10 +202,11 @@ func (p *story) closestMiss(sweep *result.Sweep) {
 		p.Say("The nearest goal that it keeps is %s.", easedParts(sweep.Tuning.Goal, *miss.Nearest))
 	}
 	closest, _, _ := digest.Chosen(sweep)
-	p.worstNews(nil, closest.Runs...)
-	p.Prose(singleReplicas(closest.Runs...))
+	p.Prose(unprotectedOutage(sweep.Tuning, closest.Runs))
+	p.Prose(strings.Join(newsOf(otherHarm(sweep.Tuning, closest.Runs), nil, closest.Runs), " "))
+	p.Prose(fasterWithEdits(sweep.Tuning))
 	p.poolPlans(miss.Pools)
-	p.advice("What would help", miss.Advice)
+	p.whatWouldHelp(miss.Advice)
 }
 
 // easedParts tells the parts of a goal that differ from what was asked.
@@ -213,7 +217,7 @@ func easedParts(asked, nearest result.Goal) string {
 		parts = append(parts, result.Percent(eased[name])+" warm for "+name)
 	}
 	if len(parts) > fewNames {
-		parts = []string{fmt.Sprintf("a lower share for %s, each as listed below", words.Count(len(parts), "workload"))}
+		parts = []string{fmt.Sprintf("a lower share for %s, as below", words.Count(len(parts), "workload"))}
 	}
 	if lo.FromPtr(nearest.DeadlineSeconds) > lo.FromPtr(asked.DeadlineSeconds) {
 		parts = append(parts, "a rollout within "+units.Rounded(*nearest.DeadlineSeconds))

@@ -41,18 +41,27 @@ func (v View) Sweep(sweep *result.Sweep) *page.Page {
 	if sweep.Tuning == nil && len(sweep.Axes) == 0 {
 		return v.tell(digest.RunsOf(sweep), sweep.Warnings, sweep.Assumptions, func(p *story) { p.sweep(sweep) })
 	}
-	p := Sweep(sweep)
-	p.List("Assumptions", sweep.Assumptions)
-	return p
+	p := &story{all: v.All}
+	p.sweep(sweep)
+	runs := digest.RunsOf(sweep)
+	if sweep.Tuning != nil && !v.All && isLarge(runs) {
+		p.Paragraph("--all also shows the %s.", words.Count(len(sweep.Assumptions), "assumption"))
+	} else {
+		p.List("Assumptions", sweep.Assumptions)
+	}
+	return &p.Page
+}
+
+func isLarge(runs []result.Run) bool {
+	return len(runs) > 0 && (len(runs[0].Workloads) >= manyWorkloads || runs[0].Summary.StartingNodes >= manyNodes)
 }
 
 func (v View) tell(runs []result.Run, warnings, assumptions []string, topics func(*story)) *page.Page {
-	large := len(runs) > 0 && (len(runs[0].Workloads) >= manyWorkloads || runs[0].Summary.StartingNodes >= manyNodes)
 	p := &story{all: v.All}
 	switch {
 	case v.Workload != "":
 		p.oneWorkload(v.Workload, runs)
-	case large && !v.All:
+	case isLarge(runs) && !v.All:
 		return summary(summaryLines-len(warnings), assumptions, topics)
 	default:
 		topics(p)

@@ -13,6 +13,7 @@ import (
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // slowPDB is a floor under the rollout time that no budget lowers, and that is worth knowing beforehand.
@@ -54,8 +55,7 @@ func (a *adviser) warnOfWorkloadTraps(o *manifest.Object, pinned bool) {
 		return
 	}
 	a.WarnOf(o.Ref(),
-		"A single replica is down from each eviction until its successor is Ready, since Karpenter starts no pod first; "+
-			"run two, with a PDB: %s.")
+		result.SingleReplicaWarning+", since Karpenter starts no pod first; run two, with a PDB: %s.")
 	if w.Timing.PreStop > 0 {
 		a.WarnOf(o.Ref(),
 			"A preStop sleep does not keep a single replica serving, because a terminating pod has left the endpoints: %s.")

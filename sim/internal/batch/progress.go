@@ -21,6 +21,9 @@ func (b *Batch) Plan(runs int) {
 	b.update(func(p *progress) { p.Progress = result.Progress{Total: runs} })
 }
 
+// Expect says that about so many runs are still to come.
+func (b *Batch) Expect(runs int) { b.update(func(p *progress) { p.Total = p.Done + runs }) }
+
 // Finished counts one more run.
 func (b *Batch) Finished() { b.update(func(p *progress) { p.Done++ }) }
 

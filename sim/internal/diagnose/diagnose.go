@@ -7,12 +7,9 @@ package diagnose
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/internal/measure"
 	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
@@ -35,24 +32,7 @@ type Finding struct {
 	// Workloads are the keys in a run's Workloads of those that it harmed, where Text may name only a few.
 	Workloads []string
 	// Edits may mend it, the likeliest first. None is offered until a simulation has shown that it helps.
-	Edits []Edit
-}
-
-// Edit is a change to the input that may mend a finding.
-type Edit struct {
-	// Text says it to an operator, and Set as --set takes it. In both, {n} stands for a number that is searched for.
-	Text string
-	Set  []string
-	// From and To bound that number. The one nearest to From that helps is offered.
-	From, To int
-	// Risk says what safety the edit gives up, if any.
-	Risk string
-}
-
-// With returns the edit with its number filled in.
-func (e Edit) With(n int) Edit {
-	fill := func(text string, _ int) string { return strings.ReplaceAll(text, "{n}", strconv.Itoa(n)) }
-	return Edit{Text: fill(e.Text, 0), Set: lo.Map(e.Set, fill), Risk: fill(e.Risk, 0)}
+	Edits []amend.Edit
 }
 
 // diagnosis gathers findings, in the order in which a reader gets them.

@@ -13,6 +13,7 @@ import (
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/internal/measure"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -69,10 +70,10 @@ func (d *diagnosis) lossFinding(losses []measure.Loss) Finding {
 		f.Object = slow[0].Ref()
 		f.Text = fmt.Sprintf("Karpenter evicts critical pods only once the others are gone, and pods of %s outlasted "+
 			"the 2m spot notice, so they died with the instance.", someKeys(slow))
-		f.Edits = append(d.onDemandEdits(first.Pool), Edit{
+		f.Edits = append(d.onDemandEdits(first.Pool), amend.Edit{
 			Text: fmt.Sprintf("Give %s a terminationGracePeriodSeconds of 60.", someKeys(slow)),
 			Set: lo.Map(slow, func(w *cluster.Workload, _ int) string {
-				return inPodTemplate(w, "spec.terminationGracePeriodSeconds=60")
+				return amend.InPodTemplate(w, "spec.terminationGracePeriodSeconds=60")
 			}),
 			Risk: "A shutdown that takes longer is cut short.",
 		})
@@ -83,16 +84,16 @@ func (d *diagnosis) lossFinding(losses []measure.Loss) Finding {
 	case measure.SpotUnheard:
 		f.Text = fmt.Sprintf("nothing drains a node of %s on a spot notice, so they died with the instance.", pool)
 		if kind == "nodepool" && !d.Fleet.InterruptionQueue {
-			f.Edits = []Edit{{Text: "Give Karpenter an interruption queue.", Set: []string{"karpenter.interruptionQueue=true"}}}
+			f.Edits = []amend.Edit{{Text: "Give Karpenter an interruption queue.", Set: []string{"karpenter.interruptionQueue=true"}}}
 		}
 		f.Edits = append(f.Edits, d.onDemandEdits(first.Pool)...)
 	case measure.ToleratesDrain:
 		f.Object = lost[0].Ref()
 		f.Text = "they tolerate the taint karpenter.sh/disrupted, so Karpenter does not evict them, " +
 			"and they died with the instance."
-		f.Edits = []Edit{{
+		f.Edits = []amend.Edit{{
 			Text: fmt.Sprintf("Take the tolerations out of %s.", someKeys(lost)),
-			Set:  lo.Map(lost, func(w *cluster.Workload, _ int) string { return inPodTemplate(w, "spec.tolerations=null") }),
+			Set:  lo.Map(lost, func(w *cluster.Workload, _ int) string { return amend.InPodTemplate(w, "spec.tolerations=null") }),
 			Risk: "The pods no longer run on tainted nodes.",
 		}}
 	default:
@@ -115,19 +116,19 @@ func afterRemovals(losses []measure.Loss) string {
 }
 
 // graceEdits give a pool's drains the time that their pods need, or let the pods be evicted sooner.
-func (d *diagnosis) graceEdits(poolName string, lost []*cluster.Workload) (edits []Edit) {
+func (d *diagnosis) graceEdits(poolName string, lost []*cluster.Workload) (edits []amend.Edit) {
 	pinned := lo.Filter(lost, func(w *cluster.Workload, _ int) bool { return d.Fleet.Protection(w) == engine.Never })
 	if len(pinned) > 0 {
 		// No grace period is long enough for these.
-		edit := Edit{
+		edit := amend.Edit{
 			Text: fmt.Sprintf("Guard %s with a PDB in place of do-not-disrupt.", someKeys(pinned)),
 			Risk: "The pods can then be evicted at any time, also for consolidation.",
 		}
 		for _, w := range pinned {
 			annotation := fmt.Sprintf("metadata.annotations[%q]=null", karpv1.DoNotDisruptAnnotationKey)
-			edit.Set = slices.Concat(edit.Set, []string{inPodTemplate(w, annotation)}, d.oneAtATime(w))
+			edit.Set = slices.Concat(edit.Set, []string{amend.InPodTemplate(w, annotation)}, d.oneAtATime(w))
 		}
-		return []Edit{edit}
+		return []amend.Edit{edit}
 	}
 	grace := graceMinutes(d.Fleet.Pool(poolName))
 	if grace == 0 {
@@ -135,7 +136,7 @@ func (d *diagnosis) graceEdits(poolName string, lost []*cluster.Workload) (edits
 	}
 	const stepMinutes, mostSteps = 10, 144
 	from := int(grace)/stepMinutes + 1
-	return []Edit{{
+	return []amend.Edit{{
 		Text: fmt.Sprintf("Raise the terminationGracePeriod of NodePool %s from %s to {n}0m; "+
 			"only nodes launched afterwards get it.", poolName, units.Rounded(grace*60)),
 		Set:  []string{"nodepool/" + poolName + ":spec.template.spec.terminationGracePeriod={n}0m"},
@@ -152,7 +153,7 @@ func graceMinutes(pool *karpenter.Pool) float64 {
 }
 
 // onDemandEdits take a NodePool off spot.
-func (d *diagnosis) onDemandEdits(ref string) []Edit {
+func (d *diagnosis) onDemandEdits(ref string) []amend.Edit {
 	name, isPool := strings.CutPrefix(ref, "nodepool/")
 	if !isPool || d.Fleet.Pool(name) == nil {
 		return nil
@@ -164,7 +165,7 @@ func (d *diagnosis) onDemandEdits(ref string) []Edit {
 			index = i
 		}
 	}
-	return []Edit{{
+	return []amend.Edit{{
 		Text: fmt.Sprintf("Run NodePool %s on demand, at its higher price.", name),
 		Set: []string{fmt.Sprintf("%s:spec.template.spec.requirements[%d]={key: %s, operator: In, values: [on-demand]}",
 			ref, index, karpv1.CapacityTypeLabelKey)},

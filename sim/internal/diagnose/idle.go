@@ -13,6 +13,7 @@ import (
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter/fast/plan"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -167,16 +168,16 @@ func (d *diagnosis) policyText(n *cluster.Node, reason cluster.StayReason) strin
 }
 
 // idleEdits lifts the first reason in each known way, and then also all the others in their likeliest way.
-func (d *diagnosis) idleEdits(n *cluster.Node, reasons [][]cluster.Stay) []Edit {
-	ways := lo.Map(reasons, func(same []cluster.Stay, _ int) []Edit {
+func (d *diagnosis) idleEdits(n *cluster.Node, reasons [][]cluster.Stay) []amend.Edit {
+	ways := lo.Map(reasons, func(same []cluster.Stay, _ int) []amend.Edit {
 		same = lo.UniqBy(same, func(s cluster.Stay) string { return s.Object })
-		return joinAlike(lo.FlatMap(same, func(s cluster.Stay, _ int) []Edit { return d.stayEdits(n, s) }))
+		return joinAlike(lo.FlatMap(same, func(s cluster.Stay, _ int) []amend.Edit { return d.stayEdits(n, s) }))
 	})
-	likeliest := lo.FilterMap(ways, func(edits []Edit, _ int) (Edit, bool) { return lo.First(edits) })
+	likeliest := lo.FilterMap(ways, func(edits []amend.Edit, _ int) (amend.Edit, bool) { return lo.First(edits) })
 	if len(likeliest) < 2 {
 		return ways[0]
 	}
-	var together Edit
+	var together amend.Edit
 	for _, e := range likeliest {
 		// Only one number is searched for, so each of these takes its farthest.
 		fill := func(text string, _ int) string { return strings.ReplaceAll(text, "{n}", fmt.Sprint(e.To)) }

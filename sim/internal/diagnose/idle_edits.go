@@ -10,14 +10,17 @@ import (
 
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 )
 
 // stayEdits may lift one reason for which a node stays.
-func (d *diagnosis) stayEdits(n *cluster.Node, s cluster.Stay) []Edit {
+func (d *diagnosis) stayEdits(n *cluster.Node, s cluster.Stay) []amend.Edit {
 	const safeToEvict = `metadata.annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"]="true"`
 	const mayBeEvicted = "Pods that asked to be left alone may then be evicted."
 	pool := n.PoolRef()
-	one := func(text, risk string, set ...string) []Edit { return []Edit{{Text: text, Set: set, Risk: risk}} }
+	one := func(text, risk string, set ...string) []amend.Edit {
+		return []amend.Edit{{Text: text, Set: set, Risk: risk}}
+	}
 	switch s.Reason {
 	case cluster.StaysByPolicy, cluster.StaysByDelay:
 		return one("Set consolidationPolicy: WhenEmptyOrUnderutilized and consolidateAfter: 1m.", "",
@@ -50,10 +53,10 @@ func (d *diagnosis) stayEdits(n *cluster.Node, s cluster.Stay) []Edit {
 	case cluster.StaysByMinimum:
 		if !n.Grouped {
 			replicas := int(*d.Fleet.Pool(n.Pool).Object.Spec.Replicas)
-			return []Edit{{Text: "Lower its replicas to {n}.", Set: []string{pool + ":spec.replicas={n}"}, From: replicas - 1}}
+			return []amend.Edit{{Text: "Lower its replicas to {n}.", Set: []string{pool + ":spec.replicas={n}"}, From: replicas - 1}}
 		}
 		from := max(0, d.Groups.Named(n.Pool).Min-1)
-		return []Edit{{Text: "Lower its min to {n}.", Set: []string{d.inGroup(pool, "min={n}")}, From: from}}
+		return []amend.Edit{{Text: "Lower its min to {n}.", Set: []string{d.inGroup(pool, "min={n}")}, From: from}}
 	case cluster.StaysByScaleDownOff:
 		return one("Turn scale-down on.", "", "clusterAutoscaler.scaleDownEnabled=true")
 	case cluster.StaysByThreshold:
@@ -70,7 +73,7 @@ func (d *diagnosis) stayEdits(n *cluster.Node, s cluster.Stay) []Edit {
 }
 
 // openForConsolidationEdits keeps a pool's budgets of 0 for drift alone.
-func (d *diagnosis) openForConsolidationEdits(name string) []Edit {
+func (d *diagnosis) openForConsolidationEdits(name string) []amend.Edit {
 	pool, found := lo.Find(d.Scenario.Objects.NodePools, func(p *karpv1.NodePool) bool { return p.Name == name })
 	if !found {
 		return nil
@@ -90,7 +93,7 @@ func (d *diagnosis) openForConsolidationEdits(name string) []Edit {
 	if !slices.ContainsFunc(budgets, limits) {
 		budgets = append(budgets, karpv1.Budget{Nodes: "10%"})
 	}
-	return []Edit{{
+	return []amend.Edit{{
 		Text: "Take Empty and Underutilized out of the budgets of 0.",
 		Set:  []string{"nodepool/" + name + ":spec.disruption.budgets=" + flow(budgets)},
 		Risk: "Consolidation may then evict pods at times that were closed to it.",

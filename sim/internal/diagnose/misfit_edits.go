@@ -16,14 +16,15 @@ import (
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/nodegroup"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 )
 
 const mayShareFailure = "One failure may then take more of the pods at once."
 
 // unplacedEdits proposes edits for the pool that came closest to taking each workload's pods.
-func (d *diagnosis) unplacedEdits(group []unplaced) []Edit {
+func (d *diagnosis) unplacedEdits(group []unplaced) []amend.Edit {
 	pods := lo.SumBy(group, func(u unplaced) int { return u.pods })
-	var edits []Edit
+	var edits []amend.Edit
 	for _, u := range group {
 		if len(u.misfits) > 0 {
 			edits = append(edits, d.misfitEdits(u.workload, u.misfits[0], pods)...)
@@ -36,32 +37,32 @@ func (d *diagnosis) unplacedEdits(group []unplaced) []Edit {
 }
 
 // joinAlike makes one edit of those that say the same of several objects.
-func joinAlike(edits []Edit) []Edit {
-	return lo.Map(lo.PartitionBy(edits, func(e Edit) string { return e.Text }), func(same []Edit, _ int) Edit {
+func joinAlike(edits []amend.Edit) []amend.Edit {
+	return lo.Map(lo.PartitionBy(edits, func(e amend.Edit) string { return e.Text }), func(same []amend.Edit, _ int) amend.Edit {
 		joined := same[0]
-		joined.Set = lo.Uniq(lo.FlatMap(same, func(e Edit, _ int) []string { return e.Set }))
+		joined.Set = lo.Uniq(lo.FlatMap(same, func(e amend.Edit, _ int) []string { return e.Set }))
 		return joined
 	})
 }
 
 // makeWayEdits lets an old pod go first, in an update that only surges.
-func makeWayEdits(w *cluster.Workload) []Edit {
+func makeWayEdits(w *cluster.Workload) []amend.Edit {
 	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxUnavailable, w.Wanted, false)
 	if unavailable > 0 || w.WrittenKind != "" {
 		return nil
 	}
-	return []Edit{{
+	return []amend.Edit{{
 		Text: "Set maxUnavailable: 1 in the update's strategy, so that an old pod makes way for each new one.",
 		Set:  []string{w.Ref() + ":spec.strategy.rollingUpdate.maxUnavailable=1"},
 	}}
 }
 
-func (d *diagnosis) misfitEdits(w *cluster.Workload, m cluster.Misfit, pods int) []Edit {
+func (d *diagnosis) misfitEdits(w *cluster.Workload, m cluster.Misfit, pods int) []amend.Edit {
 	switch m.Constraint {
 	case cluster.UntoleratedTaint:
 		toleration := corev1.Toleration{Key: m.Taint.Key, Operator: corev1.TolerationOpExists, Effect: m.Taint.Effect}
 		tolerations := append(slices.Clone(w.Template.Spec.Tolerations), toleration)
-		return []Edit{{
+		return []amend.Edit{{
 			Text: "Let the pods tolerate " + m.Taint.Key + ".",
 			Set:  []string{inPod(w, "spec.tolerations=%s", flow(tolerations))},
 		}}
@@ -78,16 +79,16 @@ func (d *diagnosis) misfitEdits(w *cluster.Workload, m cluster.Misfit, pods int)
 	case cluster.PodAffinity, cluster.PodAntiAffinity, cluster.AntiAffinityOfOther:
 		return loosenEdits(w, m)
 	case cluster.PoolLimits:
-		return []Edit{raiseLimitsEdit(m, pods)}
+		return []amend.Edit{raiseLimitsEdit(m, pods)}
 	case cluster.GroupMaximum:
-		edit, most := Edit{Text: "Raise the max of " + m.Pool + " to {n}."}, d.Groups.Named(nameIn(m.Pool)).Max
+		edit, most := amend.Edit{Text: "Raise the max of " + m.Pool + " to {n}."}, d.Groups.Named(nameIn(m.Pool)).Max
 		edit.Set = []string{d.inGroup(m.Pool, "max={n}")}
 		if m.Key != "" {
-			edit, most = Edit{Text: "Raise maxNodesTotal to {n}."}, d.Autoscaler.MaxNodesTotal
+			edit, most = amend.Edit{Text: "Raise maxNodesTotal to {n}."}, d.Autoscaler.MaxNodesTotal
 			edit.Set = []string{"clusterAutoscaler.maxNodesTotal={n}"}
 		}
 		edit.From, edit.To = most+1, most+2*pods
-		return []Edit{edit}
+		return []amend.Edit{edit}
 	}
 	return nil
 }
@@ -121,14 +122,14 @@ func (d *diagnosis) rulesOf(ref string) ([]poolRule, bool) {
 const inRequirements = "%s:spec.template.spec.requirements"
 
 // offerEdits makes a pool offer the value of a label that pods want.
-func (d *diagnosis) offerEdits(m cluster.Misfit) []Edit {
+func (d *diagnosis) offerEdits(m cluster.Misfit) []amend.Edit {
 	if len(m.Wanted.Values) == 0 || m.Constraint == cluster.NodeLabel && m.Wanted.Operator != corev1.NodeSelectorOpIn {
 		return nil
 	}
 	value := m.Wanted.Values[0]
 	rules, isNodePool := d.rulesOf(m.Pool)
 	i := slices.IndexFunc(rules, func(r poolRule) bool { return r.Key == m.Key && r.Operator == corev1.NodeSelectorOpIn })
-	edit := Edit{Text: fmt.Sprintf("Let %s make nodes with %s=%s.", m.Pool, m.Key, value)}
+	edit := amend.Edit{Text: fmt.Sprintf("Let %s make nodes with %s=%s.", m.Pool, m.Key, value)}
 	switch grouped := strings.HasPrefix(m.Pool, "nodegroup/"); {
 	case i >= 0 && !slices.Contains(rules[i].Values, value):
 		edit.Set = []string{fmt.Sprintf(inRequirements+"[%d].values=%s", m.Pool, i, flow(append(rules[i].Values, value)))}
@@ -141,11 +142,11 @@ func (d *diagnosis) offerEdits(m cluster.Misfit) []Edit {
 	default:
 		return nil
 	}
-	return []Edit{edit}
+	return []amend.Edit{edit}
 }
 
-func unselectEdit(w *cluster.Workload, key string) Edit {
-	edit := Edit{Risk: "The pods may then run on nodes that were not meant for them."}
+func unselectEdit(w *cluster.Workload, key string) amend.Edit {
+	edit := amend.Edit{Risk: "The pods may then run on nodes that were not meant for them."}
 	if lo.HasKey(w.Template.Spec.NodeSelector, key) {
 		edit.Text = "Take " + key + " out of the pods' nodeSelector."
 		edit.Set = []string{inPod(w, "spec.nodeSelector[%q]=null", key)}
@@ -157,8 +158,8 @@ func unselectEdit(w *cluster.Workload, key string) Edit {
 }
 
 // withdrawEdits takes a domain in which pods can get no node out of the pools that bring it into their spread.
-func (d *diagnosis) withdrawEdits(m cluster.Misfit) []Edit {
-	edit := Edit{Text: fmt.Sprintf("Take %s out of the requirements of %s.", m.Emptiest, aFewOf(m.BroughtBy))}
+func (d *diagnosis) withdrawEdits(m cluster.Misfit) []amend.Edit {
+	edit := amend.Edit{Text: fmt.Sprintf("Take %s out of the requirements of %s.", m.Emptiest, aFewOf(m.BroughtBy))}
 	for _, pool := range m.BroughtBy {
 		rules, _ := d.rulesOf(pool)
 		for i, rule := range rules {
@@ -169,7 +170,7 @@ func (d *diagnosis) withdrawEdits(m cluster.Misfit) []Edit {
 			}
 		}
 	}
-	var edits []Edit
+	var edits []amend.Edit
 	if len(edit.Set) > 0 {
 		edits = append(edits, edit)
 	}
@@ -181,11 +182,11 @@ func (d *diagnosis) withdrawEdits(m cluster.Misfit) []Edit {
 }
 
 // loosenEdits weaken a rule about other pods.
-func loosenEdits(w *cluster.Workload, m cluster.Misfit) []Edit {
+func loosenEdits(w *cluster.Workload, m cluster.Misfit) []amend.Edit {
 	terms := lo.Ternary(m.Preferred, "preferred", "required") + "DuringSchedulingIgnoredDuringExecution"
-	drop := func(of *cluster.Workload, field, risk string) []Edit {
+	drop := func(of *cluster.Workload, field, risk string) []amend.Edit {
 		setting := inPod(of, "spec.affinity.%s.%s=null", field, terms)
-		return []Edit{{Text: "Drop " + ruleName(m) + ".", Set: []string{setting}, Risk: risk}}
+		return []amend.Edit{{Text: "Drop " + ruleName(m) + ".", Set: []string{setting}, Risk: risk}}
 	}
 	switch m.Constraint {
 	case cluster.PodAffinity:
@@ -203,26 +204,26 @@ func loosenEdits(w *cluster.Workload, m cluster.Misfit) []Edit {
 	set := func(setting string) []string {
 		return []string{inPod(w, "spec.topologySpreadConstraints[%d].%s", i, setting)}
 	}
-	var edits []Edit
+	var edits []amend.Edit
 	if len(m.BroughtBy) > 0 {
-		edits = append(edits, Edit{
+		edits = append(edits, amend.Edit{
 			Text: "Give the spread nodeTaintsPolicy: Honor, so that it leaves out pools whose taints bar the pods.",
 			Set:  set("nodeTaintsPolicy=Honor"),
 		})
 	}
 	if least := spreads[i].MinDomains; least != nil && int(*least) > len(m.Domains) {
-		edits = append(edits, Edit{Text: "Drop the spread's minDomains.", Set: set("minDomains=null"), Risk: mayShareFailure})
+		edits = append(edits, amend.Edit{Text: "Drop the spread's minDomains.", Set: set("minDomains=null"), Risk: mayShareFailure})
 	}
 	skew := int(spreads[i].MaxSkew)
-	return append(edits, Edit{
+	return append(edits, amend.Edit{
 		Text: "Raise the spread's maxSkew to {n}.", Set: set("maxSkew={n}"), From: skew + 1, To: max(skew+1, w.Wanted),
 		Risk: mayShareFailure,
 	})
 }
 
 // raiseLimitsEdit searches for the first of the limits that are reached, and puts the others well out of the way.
-func raiseLimitsEdit(m cluster.Misfit, pods int) Edit {
-	var edit Edit
+func raiseLimitsEdit(m cluster.Misfit, pods int) amend.Edit {
+	var edit amend.Edit
 	var texts []string
 	for i, limit := range m.Limits {
 		size, suffix := wholeUnit(limit.Name)
@@ -240,7 +241,7 @@ func raiseLimitsEdit(m cluster.Misfit, pods int) Edit {
 }
 
 // moreTypesEdits lets a NodePool launch every size of its families, and then other families too.
-func (d *diagnosis) moreTypesEdits(pool string) (edits []Edit) {
+func (d *diagnosis) moreTypesEdits(pool string) (edits []amend.Edit) {
 	rules, _ := d.rulesOf(pool)
 	sizeLabels := []string{awsv1.LabelInstanceSize, awsv1.LabelInstanceCPU, awsv1.LabelInstanceMemory}
 	anySize := lo.FilterMap(rules, func(r poolRule, _ int) (poolRule, bool) {
@@ -254,7 +255,7 @@ func (d *diagnosis) moreTypesEdits(pool string) (edits []Edit) {
 	add := func(before, after []poolRule, text, risk string) {
 		if len(rules) > 0 && flow(before) != flow(after) {
 			setting := fmt.Sprintf(inRequirements+"=%s", pool, flow(after))
-			edits = append(edits, Edit{Text: "Let " + pool + " launch " + text + ".", Set: []string{setting}, Risk: risk})
+			edits = append(edits, amend.Edit{Text: "Let " + pool + " launch " + text + ".", Set: []string{setting}, Risk: risk})
 		}
 	}
 	add(rules, anySize, "every size of its instance families", "")
@@ -263,7 +264,7 @@ func (d *diagnosis) moreTypesEdits(pool string) (edits []Edit) {
 }
 
 // zonalGroupEdits adds a group like the present one, in just the zone that pods need.
-func (d *diagnosis) zonalGroupEdits(m cluster.Misfit) []Edit {
+func (d *diagnosis) zonalGroupEdits(m cluster.Misfit) []amend.Edit {
 	g, zone := d.Groups.Named(nameIn(m.Pool)), m.Wanted.Values[0]
 	fields := fmt.Sprintf("name: %s-%s, instanceType: %s, capacityType: %s, zones: [%[2]s], max: %[5]d",
 		g.Name, zone, g.Model.Name, g.CapacityType, g.Max)
@@ -273,7 +274,7 @@ func (d *diagnosis) zonalGroupEdits(m cluster.Misfit) []Edit {
 	if len(g.Taints) > 0 {
 		fields += ", taints: " + flow(g.Taints)
 	}
-	return []Edit{{
+	return []amend.Edit{{
 		Text: fmt.Sprintf("Add a node group like %s in %s alone.", g.Name, zone),
 		Set:  []string{fmt.Sprintf("clusterAutoscaler.nodeGroups[%d]={%s}", len(d.Groups), fields)},
 	}}

@@ -2,18 +2,16 @@ package diagnose
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/internal/measure"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -68,7 +66,7 @@ func (d *diagnosis) outageFinding(cause cluster.Cause, outages []measure.Outage)
 	// mend adds an edit of each workload or, where there are many, of the one that was down longest.
 	mend := func(text string, set func(*cluster.Workload) []string) {
 		edited := lo.Ternary(len(down) > fewWorkloads, down[:1], down)
-		f.Edits = append(f.Edits, Edit{
+		f.Edits = append(f.Edits, amend.Edit{
 			Text: fmt.Sprintf(text, someKeys(edited)),
 			Set:  lo.Uniq(lo.FlatMap(edited, func(w *cluster.Workload, _ int) []string { return set(w) })),
 		})
@@ -90,15 +88,15 @@ func (d *diagnosis) outageFinding(cause cluster.Cause, outages []measure.Outage)
 	case readyTooSoon:
 		f.Text = "new pods count as Ready before they answer, so the last old one was let go."
 		mend("Give %s a readinessProbe on the port that it serves.", func(w *cluster.Workload) []string {
-			return []string{probeOnFirstPort(w)}
+			return []string{amend.ProbeOnFirstPort(w)}
 		})
 		mend("Give %s a readinessProbe on the port that it serves, and a PDB.", func(w *cluster.Workload) []string {
-			return append(d.oneAtATime(w), probeOnFirstPort(w))
+			return append(d.oneAtATime(w), amend.ProbeOnFirstPort(w))
 		})
 	case measure.Updated:
 		f.Text = "its own controller deleted the last Ready pod, as an update's strategy or a scale-down allowed."
 		mend("Update %s with maxUnavailable: 0.", func(w *cluster.Workload) []string {
-			return []string{w.Ref() + ":spec.strategy={type: RollingUpdate, rollingUpdate: {maxUnavailable: 0, maxSurge: 1}}"}
+			return []string{amend.SurgeFirst(w)}
 		})
 	case measure.ProbeKilled:
 		f.Text = "a probe killed the containers of the last Ready pod."
@@ -154,61 +152,14 @@ func someKeys(workloads []*cluster.Workload) string {
 	return names
 }
 
-// inPodTemplate puts the path to a workload's pod template before a setting.
-func inPodTemplate(w *cluster.Workload, setting string) string {
-	kind, _ := kinds.Named(w.KindName())
-	return w.Ref() + ":" + strings.Join(append(slices.Clone(kind.Template), setting), ".")
-}
-
 // secondReplica edits the HPA if there is one, since it would take the replica back.
 func (d *diagnosis) secondReplica(w *cluster.Workload) []string {
-	return d.replicasEdit(w, 2, 2).With(2).Set
+	return amend.Replicas(d.World, w, 2, 2).With(2).Set
 }
 
 // oneAtATime gives a workload a PDB that lets one pod go at a time.
-func (d *diagnosis) oneAtATime(w *cluster.Workload) []string {
-	if len(w.PDBs) == 0 {
-		return []string{fmt.Sprintf("pdb/%s={maxUnavailable: 1, selector: %s}", w.Key(), d.ownSelector(w))}
-	}
-	pdb := w.PDBs[0]
-	set := []string{pdb.Ref() + ":spec.maxUnavailable=1"}
-	if pdb.Manifest.Spec.MinAvailable != nil {
-		set = append(set, pdb.Ref()+":spec.minAvailable=null")
-	}
-	return set
-}
-
-// ownSelector selects a workload's pods by one label if one sets them apart, and otherwise by all.
-func (d *diagnosis) ownSelector(w *cluster.Workload) string {
-	labels := w.Template.Labels
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		shared := slices.ContainsFunc(d.Workloads, func(other *cluster.Workload) bool {
-			return other.Namespace == w.Namespace && (other.Template.Labels[key] == labels[key]) != (other.Owner == w.Owner)
-		})
-		if !shared {
-			labels = map[string]string{key: labels[key]}
-			break
-		}
-	}
-	return fmt.Sprintf("{matchLabels: %s}", lo.Must(json.Marshal(labels)))
-}
+func (d *diagnosis) oneAtATime(w *cluster.Workload) []string { return amend.PDB(d.World, w, 1) }
 
 func (d *diagnosis) spreadOver(key string) func(*cluster.Workload) []string {
-	return func(w *cluster.Workload) []string {
-		constraints := w.Template.Spec.TopologySpreadConstraints
-		index := slices.IndexFunc(constraints, func(c corev1.TopologySpreadConstraint) bool { return c.TopologyKey == key })
-		if index < 0 {
-			index = len(constraints)
-		}
-		return []string{inPodTemplate(w, fmt.Sprintf("spec.topologySpreadConstraints[%d]={topologyKey: %s, maxSkew: 1, "+
-			"minDomains: 2, whenUnsatisfiable: DoNotSchedule, labelSelector: %s}", index, key, d.ownSelector(w)))}
-	}
-}
-
-func probeOnFirstPort(w *cluster.Workload) string {
-	port := int32(8080)
-	if ports := w.Template.Spec.Containers[0].Ports; len(ports) > 0 {
-		port = ports[0].ContainerPort
-	}
-	return inPodTemplate(w, fmt.Sprintf("spec.containers[0].readinessProbe={tcpSocket: {port: %d}}", port))
+	return func(w *cluster.Workload) []string { return []string{amend.Spread(d.World, w, key, 1)} }
 }

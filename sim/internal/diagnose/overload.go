@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/models/kube/hpa"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -68,27 +68,27 @@ func (d *diagnosis) causeOfOverload(w *cluster.Workload, load *result.Load) Find
 	needed := int(math.Ceil(math.Round(1000*load.PeakCores) / float64(w.Requests[cluster.CPU])))
 	peak := fmt.Sprintf("Its peak of %g cores takes %d pods. ", load.PeakCores, needed)
 	worst := units.Rounded(load.MinLoadCoverAtSeconds)
-	scaler := d.hpaOf(w)
+	scaler := amend.HPAOf(d.World, w)
 	if scaler == nil {
 		f := Finding{Cause: byNotWarm, Object: w.Ref()}
 		f.Text = peak + fmt.Sprintf("It ends with %d replicas, but too few were warm at %s.", w.Wanted, worst)
 		if needed > w.Wanted {
 			f.Cause, f.Text = byFewReplicas, peak+fmt.Sprintf("It has %d replicas, and no HPA.", w.Wanted)
 		}
-		f.Edits = []Edit{{
+		f.Edits = []amend.Edit{{
 			Text: "Give " + w.Ref() + " {n} replicas.", Set: []string{w.Ref() + ":spec.replicas={n}"},
 			From: max(needed, w.Wanted+1), To: 2 * max(needed, w.Wanted),
 		}}
 		return f
 	}
-	bounds := scalerOf(scaler.Spec)
-	object, least, most := bounds.ref, bounds.min, bounds.max
+	bounds := amend.ScalerOf(scaler.Spec)
+	object, least, most := bounds.Ref, bounds.Min, bounds.Max
 	if needed > scaler.Max && scaler.Most == scaler.Max {
 		return Finding{
 			Cause: byMaxReplicas, Object: object,
 			Text: peak + fmt.Sprintf("Its HPA stops at maxReplicas of %d, and wanted more for %s.",
 				scaler.Max, units.Short(scaler.CappedFor().Round(time.Second))),
-			Edits: []Edit{{
+			Edits: []amend.Edit{{
 				Text: "Raise " + most + " to {n}.", Set: []string{object + ":spec." + most + "={n}"},
 				From: needed, To: 2 * needed,
 			}},
@@ -101,19 +101,10 @@ func (d *diagnosis) causeOfOverload(w *cluster.Workload, load *result.Load) Find
 		f.Cause, f.Text = byFewReplicas, peak+fmt.Sprintf("Its HPA asked for no more than %d.", scaler.Most)
 	}
 	if scaler.Min < scaler.Max {
-		f.Edits = []Edit{{
+		f.Edits = []amend.Edit{{
 			Text: "Raise " + least + " to {n}.", Set: []string{object + ":spec." + least + "={n}"},
 			From: scaler.Min + 1, To: scaler.Max,
 		}}
 	}
 	return f
-}
-
-func (d *diagnosis) hpaOf(w *cluster.Workload) *hpa.Autoscaler {
-	if d.HPAs == nil {
-		return nil
-	}
-	return lo.FindOrElse(d.HPAs.All, nil, func(a *hpa.Autoscaler) bool {
-		return a.Workload != nil && a.Workload.Owner == w.Owner
-	})
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 // remedy is why a blocker lasts and what would lift it. Its text is empty for one that time alone lifts.
 type remedy struct {
 	text  string
-	edits []Edit
+	edits []amend.Edit
 	// follows marks a blocker that only follows from another finding, which is the one to mend.
 	follows bool
 }

@@ -10,6 +10,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 )
 
 // daysToSunday matches the end of a schedule whose range of days wraps, as in fri-sun.
@@ -30,7 +31,7 @@ func (d *diagnosis) budgetRemedy(pool *karpenter.Pool) remedy {
 	always := d.openToDrift(pool.Name, func(b karpv1.Budget) bool { return b.Schedule == nil })
 	r.edits = slices.Concat(always, lo.Ternary(always == nil, d.openAllHours(pool.Name), nil))
 	if budget := d.Scenario.Karpenter.DriftBudget; budget != "" && karpenter.Blocks(karpv1.Budget{Nodes: budget}) {
-		r.edits = []Edit{{Text: "Let one node drift at a time.", Set: []string{"karpenter.budget=1"}}}
+		r.edits = []amend.Edit{{Text: "Let one node drift at a time.", Set: []string{"karpenter.budget=1"}}}
 	}
 	return r
 }
@@ -44,19 +45,19 @@ func budgetPath(poolName string, index int) string {
 	return fmt.Sprintf("nodepool/%s:spec.disruption.budgets[%d]", poolName, index)
 }
 
-func (d *diagnosis) scheduleEdits(poolName, broken string) []Edit {
+func (d *diagnosis) scheduleEdits(poolName, broken string) []amend.Edit {
 	mended := daysToSunday.ReplaceAllString(broken, "-sat,sun")
-	edit := Edit{Text: fmt.Sprintf("Write the schedule as %q.", mended)}
+	edit := amend.Edit{Text: fmt.Sprintf("Write the schedule as %q.", mended)}
 	for i, b := range d.writtenPool(poolName).Spec.Disruption.Budgets {
 		if lo.FromPtr(b.Schedule) == broken && mended != broken {
 			edit.Set = append(edit.Set, fmt.Sprintf("%s.schedule=%q", budgetPath(poolName, i), mended))
 		}
 	}
-	return lo.Ternary(edit.Set != nil, []Edit{edit}, nil)
+	return lo.Ternary(edit.Set != nil, []amend.Edit{edit}, nil)
 }
 
 // openToDrift lets drift past some of a pool's budgets of 0, and leaves them in force for consolidation.
-func (d *diagnosis) openToDrift(poolName string, chosen func(karpv1.Budget) bool) []Edit {
+func (d *diagnosis) openToDrift(poolName string, chosen func(karpv1.Budget) bool) []amend.Edit {
 	budgets := d.writtenPool(poolName).Spec.Disruption.Budgets
 	var set []string
 	limited := false // whether a budget will limit drift at all times
@@ -83,11 +84,11 @@ func (d *diagnosis) openToDrift(poolName string, chosen func(karpv1.Budget) bool
 	if !limited {
 		set = append(set, budgetPath(poolName, len(budgets))+`={nodes: "1", reasons: [Drifted]}`)
 	}
-	return []Edit{{Text: fmt.Sprintf("Let drift past the budget of 0 in NodePool %s.", poolName), Set: set}}
+	return []amend.Edit{{Text: fmt.Sprintf("Let drift past the budget of 0 in NodePool %s.", poolName), Set: set}}
 }
 
 // openAllHours lets drift past every budget of 0 that has a schedule.
-func (d *diagnosis) openAllHours(poolName string) []Edit {
+func (d *diagnosis) openAllHours(poolName string) []amend.Edit {
 	edits := d.openToDrift(poolName, func(b karpv1.Budget) bool { return b.Schedule != nil })
 	for i := range edits {
 		edits[i].Risk = "Nodes are then replaced in the hours that the schedule keeps free."
@@ -96,10 +97,10 @@ func (d *diagnosis) openAllHours(poolName string) []Edit {
 }
 
 // largerBudget lets more of a pool's nodes drift at once than did.
-func (d *diagnosis) largerBudget(poolName string) []Edit {
+func (d *diagnosis) largerBudget(poolName string) []amend.Edit {
 	nodes := d.run.Pools[poolName].NodesReplaced + d.run.Pools[poolName].NodesOutdated
 	from := max(d.run.Concurrency[poolName].PeakAllowed, 1) + 1
-	edit := Edit{Text: fmt.Sprintf("Raise the budget of NodePool %s to {n} nodes.", poolName), From: from, To: nodes}
+	edit := amend.Edit{Text: fmt.Sprintf("Raise the budget of NodePool %s to {n} nodes.", poolName), From: from, To: nodes}
 	for i, b := range d.writtenPool(poolName).Spec.Disruption.Budgets {
 		binds := karpenter.InForce{b}.Allowed(nodes) < from
 		if binds && !karpenter.Blocks(b) && karpenter.Covers(b, karpv1.DisruptionReasonDrifted) {
@@ -109,5 +110,5 @@ func (d *diagnosis) largerBudget(poolName string) []Edit {
 	if d.Scenario.Karpenter.DriftBudget != "" {
 		edit.Text, edit.Set = "Raise the drift budget to {n} nodes.", []string{"karpenter.budget={n}"}
 	}
-	return lo.Ternary(edit.Set != nil && from <= nodes, []Edit{edit}, nil)
+	return lo.Ternary(edit.Set != nil && from <= nodes, []amend.Edit{edit}, nil)
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/driftsim/driftsim/engine"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 const doNotDisruptPath = `metadata.annotations["` + karpv1.DoNotDisruptAnnotationKey + `"]`
 
 func (d *diagnosis) protectedNodesRemedy(poolName string) remedy {
-	edit := Edit{Text: fmt.Sprintf("Take do-not-disrupt off the nodes of NodePool %s.", poolName)}
+	edit := amend.Edit{Text: fmt.Sprintf("Take do-not-disrupt off the nodes of NodePool %s.", poolName)}
 	if d.Fleet.Pool(poolName).Object.Spec.Template.Annotations[karpv1.DoNotDisruptAnnotationKey] != "" {
 		edit.Set = append(edit.Set, "nodepool/"+poolName+":spec.template."+doNotDisruptPath+"=null")
 	}
@@ -27,7 +28,7 @@ func (d *diagnosis) protectedNodesRemedy(poolName string) remedy {
 			edit.Set = append(edit.Set, fmt.Sprintf("nodes[%d].doNotDisrupt=false", i))
 		}
 	}
-	return remedy{edits: lo.Ternary(edit.Set != nil, []Edit{edit}, nil), text: fmt.Sprintf(
+	return remedy{edits: lo.Ternary(edit.Set != nil, []amend.Edit{edit}, nil), text: fmt.Sprintf(
 		"Nodes of NodePool %s have karpenter.sh/do-not-disrupt. "+
 			"Remove the annotation from them, and from its template if it is there.", poolName)}
 }
@@ -40,12 +41,12 @@ func (d *diagnosis) protectedPodsRemedy(w *cluster.Workload) remedy {
 		return remedy{}
 	}
 	instead := "the NodePool a terminationGracePeriod before its nodes are launched"
-	edits := []Edit{d.pdbInPlaceOfAnnotation(w)}
+	edits := []amend.Edit{d.pdbInPlaceOfAnnotation(w)}
 	if !d.Fleet.Behavior.IgnoresDoNotDisruptDurations {
 		instead = `it a duration such as "30m"`
-		edits = append(edits, Edit{
+		edits = append(edits, amend.Edit{
 			Text: fmt.Sprintf(`Give %s do-not-disrupt: "30m", which guards each pod for its first 30m.`, w.Ref()),
-			Set:  []string{inPodTemplate(w, doNotDisruptPath+"=30m")},
+			Set:  []string{amend.InPodTemplate(w, doNotDisruptPath+"=30m")},
 		})
 	}
 	return remedy{edits: edits, text: fmt.Sprintf(
@@ -53,10 +54,10 @@ func (d *diagnosis) protectedPodsRemedy(w *cluster.Workload) remedy {
 }
 
 // pdbInPlaceOfAnnotation lets a workload's pods be evicted, but never all at once.
-func (d *diagnosis) pdbInPlaceOfAnnotation(w *cluster.Workload) Edit {
-	edit := Edit{
+func (d *diagnosis) pdbInPlaceOfAnnotation(w *cluster.Workload) amend.Edit {
+	edit := amend.Edit{
 		Text: fmt.Sprintf("Take do-not-disrupt off %s.", w.Ref()),
-		Set:  []string{inPodTemplate(w, doNotDisruptPath+"=null")},
+		Set:  []string{amend.InPodTemplate(w, doNotDisruptPath+"=null")},
 	}
 	if w.Daemon() {
 		return edit
@@ -66,7 +67,7 @@ func (d *diagnosis) pdbInPlaceOfAnnotation(w *cluster.Workload) Edit {
 		edit.Set = append(edit.Set, d.oneAtATime(w)...)
 	}
 	if w.Wanted == 1 && w.Kind == cluster.Deployment {
-		second := d.replicasEdit(w, 2, 2).With(2)
+		second := amend.Replicas(d.World, w, 2, 2).With(2)
 		edit.Text, edit.Set = edit.Text+" "+second.Text, append(edit.Set, second.Set...)
 	}
 	return edit
@@ -79,7 +80,7 @@ func (d *diagnosis) protectedJobRemedy(w *cluster.Workload) remedy {
 		return remedy{}
 	}
 	if !recurs {
-		return remedy{edits: []Edit{unprotectJob(w)}, text: fmt.Sprintf(
+		return remedy{edits: []amend.Edit{unprotectJob(w)}, text: fmt.Sprintf(
 			`The pods of %s have karpenter.sh/do-not-disrupt: "true", so their nodes stay until they finish. `+
 				"Wait for that, or remove the annotation and lose their work.", w.Ref())}
 	}
@@ -97,7 +98,7 @@ func (d *diagnosis) protectedJobRemedy(w *cluster.Workload) remedy {
 		w.Ref(), units.Rounded(longest.Seconds()))}
 }
 
-func (d *diagnosis) recurringJobEdits(w *cluster.Workload) []Edit {
+func (d *diagnosis) recurringJobEdits(w *cluster.Workload) []amend.Edit {
 	var pools []string
 	for _, pool := range d.Fleet.Pools {
 		if _, rolled := d.run.Pools[pool.Name]; rolled && pool.Object.Spec.Template.Spec.TerminationGracePeriod == nil {
@@ -105,25 +106,25 @@ func (d *diagnosis) recurringJobEdits(w *cluster.Workload) []Edit {
 		}
 	}
 	if len(pools) == 0 {
-		return []Edit{unprotectJob(w)}
+		return []amend.Edit{unprotectJob(w)}
 	}
 	// The period holds a pod's start, its run and its own grace period, with some to spare.
 	const spareMinutes = 5
 	needed := w.Timing.Startup.Quantile(0.99) + w.Timing.RunTime.Quantile(0.99) + w.Grace
 	minutes := int(math.Ceil(needed.Minutes())) + spareMinutes
-	return []Edit{gracePeriodEdit(pools, minutes), unprotectJob(w)}
+	return []amend.Edit{gracePeriodEdit(pools, minutes), unprotectJob(w)}
 }
 
-func unprotectJob(w *cluster.Workload) Edit {
-	return Edit{
+func unprotectJob(w *cluster.Workload) amend.Edit {
+	return amend.Edit{
 		Text: fmt.Sprintf("Take do-not-disrupt off %s.", w.Ref()),
-		Set:  []string{inPodTemplate(w, doNotDisruptPath+"=null")},
+		Set:  []string{amend.InPodTemplate(w, doNotDisruptPath+"=null")},
 		Risk: "Nothing then guards a run.",
 	}
 }
 
-func gracePeriodEdit(pools []string, minutes int) Edit {
-	return Edit{
+func gracePeriodEdit(pools []string, minutes int) amend.Edit {
+	return amend.Edit{
 		Text: fmt.Sprintf("Give NodePool %s a terminationGracePeriod of %dm. This is simulated for nodes that were "+
 			"launched with it: those that exist keep their own, so it helps only from the next rollout on.",
 			english.WordSeries(pools, "and"), minutes),

@@ -17,6 +17,7 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/ec2"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 )
 
 func (d *diagnosis) limitsRemedy(pool *karpenter.Pool) remedy {
@@ -35,7 +36,7 @@ func (d *diagnosis) limitsRemedy(pool *karpenter.Pool) remedy {
 }
 
 // roomForNodes raises a pool's limits to hold so many more nodes like its largest.
-func (d *diagnosis) roomForNodes(pool *karpenter.Pool, nodes int) []Edit {
+func (d *diagnosis) roomForNodes(pool *karpenter.Pool, nodes int) []amend.Edit {
 	has, largest := d.poolSize(pool)
 	var raised, set []string
 	for _, name := range slices.Sorted(maps.Keys(pool.Object.Spec.Limits)) {
@@ -50,7 +51,7 @@ func (d *diagnosis) roomForNodes(pool *karpenter.Pool, nodes int) []Edit {
 	if set == nil {
 		return nil
 	}
-	return []Edit{{Text: fmt.Sprintf("Raise the limits of NodePool %s: %s.", pool.Name, strings.Join(raised, ", ")), Set: set}}
+	return []amend.Edit{{Text: fmt.Sprintf("Raise the limits of NodePool %s: %s.", pool.Name, strings.Join(raised, ", ")), Set: set}}
 }
 
 // pathKey writes a key as a step of a setting's path.
@@ -103,9 +104,9 @@ func readable(name corev1.ResourceName, q resource.Quantity) string {
 }
 
 // capacityEdits each give a pool more to choose from in one way.
-func (d *diagnosis) capacityEdits(poolName string) (edits []Edit) {
+func (d *diagnosis) capacityEdits(poolName string) (edits []amend.Edit) {
 	if len(d.Scenario.Cloud.Quotas) > 0 {
-		edits = append(edits, Edit{Text: "Have AWS raise the account's vCPU quotas.", Set: []string{"cloud.quotas=null"}})
+		edits = append(edits, amend.Edit{Text: "Have AWS raise the account's vCPU quotas.", Set: []string{"cloud.quotas=null"}})
 	}
 	choices := map[string]string{
 		corev1.LabelInstanceTypeStable: "instance type", awsv1.LabelInstanceFamily: "instance family",
@@ -116,12 +117,12 @@ func (d *diagnosis) capacityEdits(poolName string) (edits []Edit) {
 		switch {
 		case r.Operator != corev1.NodeSelectorOpIn:
 		case choices[r.Key] != "":
-			edits = append(edits, Edit{
+			edits = append(edits, amend.Edit{
 				Text: fmt.Sprintf("Let NodePool %s use any %s.", poolName, choices[r.Key]),
 				Set:  []string{fmt.Sprintf("%s={key: %s, operator: Exists}", path, r.Key)},
 			})
 		case r.Key == karpv1.CapacityTypeLabelKey && !slices.Contains(r.Values, karpv1.CapacityTypeOnDemand):
-			edits = append(edits, Edit{
+			edits = append(edits, amend.Edit{
 				Text: fmt.Sprintf("Let NodePool %s fall back to on-demand.", poolName),
 				Set:  []string{fmt.Sprintf("%s.values[%d]=%s", path, len(r.Values), karpv1.CapacityTypeOnDemand)},
 			})
@@ -131,31 +132,31 @@ func (d *diagnosis) capacityEdits(poolName string) (edits []Edit) {
 }
 
 // soundAMI takes a defect out of the AMIs that the scenario releases with it.
-func (d *diagnosis) soundAMI(has func(ec2.Defect) bool, setting string) []Edit {
-	edit := Edit{Text: "Release an AMI that works."}
+func (d *diagnosis) soundAMI(has func(ec2.Defect) bool, setting string) []amend.Edit {
+	edit := amend.Edit{Text: "Release an AMI that works."}
 	for _, e := range d.Scenario.Events {
 		if release, ok := e.Action.(spec.Release); ok && has(release.Defect) {
 			edit.Set = append(edit.Set, release.Path+"."+setting)
 		}
 	}
-	return lo.Ternary(edit.Set != nil, []Edit{edit}, nil)
+	return lo.Ternary(edit.Set != nil, []amend.Edit{edit}, nil)
 }
 
-func (d *diagnosis) registrationEdits() []Edit {
+func (d *diagnosis) registrationEdits() []amend.Edit {
 	if edits := d.soundAMI(func(defect ec2.Defect) bool { return defect.NeverRegisters }, "broken=false"); edits != nil {
 		return edits
 	}
-	return []Edit{{Text: "Have nodes register within {n}m.", Set: []string{"cloud.latency.register={n}m"}, From: 10, To: 1}}
+	return []amend.Edit{{Text: "Have nodes register within {n}m.", Set: []string{"cloud.latency.register={n}m"}, From: 10, To: 1}}
 }
 
-func (d *diagnosis) startupTaintEdits(key string) []Edit {
+func (d *diagnosis) startupTaintEdits(key string) []amend.Edit {
 	edits := d.soundAMI(func(defect ec2.Defect) bool { return defect.StuckTaint == key }, "stuckTaint=null")
 	if taints := d.Scenario.Cloud.StartupTaints; taints[key].Never && len(taints) == 1 {
-		edits = append(edits, Edit{
+		edits = append(edits, amend.Edit{
 			Text: fmt.Sprintf("Run the agent that removes the taint %s.", key), Set: []string{"cloud.startupTaints=null"},
 		})
 	}
-	drop := Edit{
+	drop := amend.Edit{
 		Text: fmt.Sprintf("Drop %s from startupTaints.", key),
 		Risk: "Pods then land on a new node before whatever the taint waits for is there.",
 	}

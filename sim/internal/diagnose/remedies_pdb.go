@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/driftsim/driftsim/models/cluster"
-	"github.com/driftsim/driftsim/models/kube/hpa"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -40,7 +40,7 @@ func (d *diagnosis) pdbRemedy(pdb *cluster.PDB) remedy {
 		return severalPDBsRemedy(shared)
 	}
 	if text := unhealthyRemedy(pdb); text != "" {
-		return remedy{text: text, edits: slices.Concat(d.moreReplicas(pdb), []Edit{evictUnready(pdb), looserPDB(pdb, 2)})}
+		return remedy{text: text, edits: slices.Concat(d.moreReplicas(pdb), []amend.Edit{evictUnready(pdb), looserPDB(pdb, 2)})}
 	}
 	if r := d.unscaledPodsRemedy(pdb); r.text != "" {
 		return r
@@ -77,7 +77,7 @@ func severalPDBsRemedy(w *cluster.Workload) remedy {
 		return len(b.Workloads) - len(a.Workloads)
 	})
 	for _, kept := range widestFirst {
-		var edit Edit
+		var edit amend.Edit
 		var names []string
 		for _, dropped := range lo.Without(w.PDBs, kept) {
 			edit.Set, names = append(edit.Set, dropped.Ref()+"=null"), append(names, pdbName(dropped))
@@ -94,14 +94,14 @@ func severalPDBsRemedy(w *cluster.Workload) remedy {
 // unscaledPodsRemedy is for a PDB that the pods of a DaemonSet or Job keep from allowing an eviction.
 func (d *diagnosis) unscaledPodsRemedy(pdb *cluster.PDB) remedy {
 	name, services, needsScale := pdbName(pdb), servicesUnder(pdb), cluster.NeedsScale(&pdb.Manifest.Spec)
-	var edits []Edit
+	var edits []amend.Edit
 	if len(services) == 1 {
-		edits = append(edits, Edit{
+		edits = append(edits, amend.Edit{
 			Text: fmt.Sprintf("Have PDB %s select only %s.", name, services[0].Ref()),
-			Set:  []string{pdb.Ref() + ":spec.selector=" + d.ownSelector(services[0])},
+			Set:  []string{pdb.Ref() + ":spec.selector=" + amend.OwnSelector(d.World, services[0])},
 		})
 	}
-	whole := Edit{
+	whole := amend.Edit{
 		Text: fmt.Sprintf("Give PDB %s only minAvailable: {n}.", name), From: max(pdb.Healthy-1, 0),
 		Set: []string{pdb.Ref() + ":spec.maxUnavailable=null", pdb.Ref() + ":spec.minAvailable={n}"},
 	}
@@ -118,7 +118,7 @@ func (d *diagnosis) unscaledPodsRemedy(pdb *cluster.PDB) remedy {
 				"PDB %s selects pods of %s, running or finished. A Job has no replicas to count by, so the PDB allows "+
 					"no eviction. Narrow its selector, or give it only a whole number as minAvailable.", name, w.Ref())}
 		case isJob && len(services) == 0 && pdb.Desired >= w.Active:
-			return remedy{edits: []Edit{whole}, text: fmt.Sprintf(
+			return remedy{edits: []amend.Edit{whole}, text: fmt.Sprintf(
 				"PDB %s needs %d Ready pods of %s, which runs %d, so it keeps them until the Job ends. "+
 					"Wait for that, or lower minAvailable.", name, pdb.Desired, w.Ref(), w.Active)}
 		}
@@ -132,7 +132,7 @@ func postgresRemedy(pdb *cluster.PDB) remedy {
 		text: fmt.Sprintf("PDB %s keeps a CloudNativePG primary in place, at any number of instances. "+
 			"Promote a replica on a new node (kubectl cnpg promote), "+
 			"or set enablePDB: false in the Cluster and accept a failover.", pdbName(pdb)),
-		edits: []Edit{{
+		edits: []amend.Edit{{
 			Text: fmt.Sprintf("Set enablePDB: false in Cluster %s.", database),
 			Set:  []string{"cluster/" + database + ":spec.enablePDB=false"},
 			Risk: "The primary is evicted with no switchover, and several instances may go at once.",
@@ -144,10 +144,10 @@ func (d *diagnosis) tooFewReplicasRemedy(pdb *cluster.PDB) remedy {
 	replicas, w := replicasUnder(pdb), largestUnder(pdb)
 	enough := w.Wanted + replicasLacking(pdb)
 	text := fmt.Sprintf("PDB %s needs %d Ready of %d, so it allows no eviction. ", pdbName(pdb), pdb.Desired, replicas)
-	if h := d.hpaOf(w); h != nil {
-		scaler := scalerOf(h.Spec)
+	if h := amend.HPAOf(d.World, w); h != nil {
+		scaler := amend.ScalerOf(h.Spec)
 		text += fmt.Sprintf("%s would take back replicas that are added by hand, so raise its %s to %d",
-			scaler.name, scaler.min, enough)
+			scaler.Name, scaler.Min, enough)
 	} else {
 		text += fmt.Sprintf("Give %s %d replicas", w.Ref(), enough)
 	}
@@ -180,50 +180,17 @@ func replicasLacking(pdb *cluster.PDB) int {
 }
 
 // moreReplicas raises the replicas of the largest workload under a PDB that has a minAvailable.
-func (d *diagnosis) moreReplicas(pdb *cluster.PDB) []Edit {
+func (d *diagnosis) moreReplicas(pdb *cluster.PDB) []amend.Edit {
 	w := largestUnder(pdb)
 	if w == nil || pdb.Manifest.Spec.MinAvailable == nil || pdb.Forbids {
 		return nil
 	}
 	from := w.Wanted + replicasLacking(pdb)
-	return []Edit{d.replicasEdit(w, from, 2*from)}
+	return []amend.Edit{amend.Replicas(d.World, w, from, 2*from)}
 }
 
-// replicasEdit gives a workload at least so many replicas, through whatever scales it.
-func (d *diagnosis) replicasEdit(w *cluster.Workload, from, to int) Edit {
-	h := d.hpaOf(w)
-	if h == nil {
-		return Edit{
-			Text: fmt.Sprintf("Give %s {n} replicas.", w.Ref()), Set: []string{w.Ref() + ":spec.replicas={n}"},
-			From: from, To: to,
-		}
-	}
-	scaler := scalerOf(h.Spec)
-	edit := Edit{
-		Text: fmt.Sprintf("Raise the %s of %s to {n}.", scaler.min, scaler.name),
-		Set:  []string{scaler.ref + ":spec." + scaler.min + "={n}"}, From: from, To: min(to, h.Max),
-	}
-	if from > h.Max {
-		edit.Text = fmt.Sprintf("Raise the %s and %s of %s to {n}.", scaler.min, scaler.max, scaler.name)
-		edit.Set, edit.To = append(edit.Set, scaler.ref+":spec."+scaler.max+"={n}"), to
-	}
-	return edit
-}
-
-// scaler is the object that sets an HPA's bounds, with the names of those fields.
-type scaler struct{ ref, name, min, max string }
-
-func scalerOf(h *hpa.Spec) scaler {
-	if h.ScaledObject != "" {
-		key := h.Namespace + "/" + h.ScaledObject
-		return scaler{"scaledobject/" + key, "ScaledObject " + key, "minReplicaCount", "maxReplicaCount"}
-	}
-	key := h.Namespace + "/" + h.Name
-	return scaler{"hpa/" + key, "HPA " + key, "minReplicas", "maxReplicas"}
-}
-
-func maxUnavailable(pdb *cluster.PDB, from, to int) Edit {
-	edit := Edit{
+func maxUnavailable(pdb *cluster.PDB, from, to int) amend.Edit {
+	edit := amend.Edit{
 		Text: fmt.Sprintf("Give PDB %s maxUnavailable: {n}.", pdbName(pdb)),
 		Set:  []string{pdb.Ref() + ":spec.maxUnavailable={n}"}, From: from, To: to,
 	}
@@ -235,34 +202,34 @@ func maxUnavailable(pdb *cluster.PDB, from, to int) Edit {
 }
 
 // onePodAtATime lets a PDB spare one pod. A single replica first gets a second, so that the service stays up.
-func (d *diagnosis) onePodAtATime(pdb *cluster.PDB) []Edit {
+func (d *diagnosis) onePodAtATime(pdb *cluster.PDB) []amend.Edit {
 	alone := maxUnavailable(pdb, 1, 1)
 	if replicasUnder(pdb) != 1 {
-		return []Edit{alone}
+		return []amend.Edit{alone}
 	}
-	both := d.replicasEdit(largestUnder(pdb), 2, 2)
+	both := amend.Replicas(d.World, largestUnder(pdb), 2, 2)
 	fixed := alone.With(1)
 	both.Text, both.Set = both.Text+" "+fixed.Text, append(both.Set, fixed.Set...)
-	return []Edit{both, alone}
+	return []amend.Edit{both, alone}
 }
 
 // looserPDB lets a PDB spare more pods than it does, and at least so many.
-func looserPDB(pdb *cluster.PDB, least int) Edit {
+func looserPDB(pdb *cluster.PDB, least int) amend.Edit {
 	from := max(least, replicasUnder(pdb)-pdb.Desired+1)
 	edit := maxUnavailable(pdb, from, max(from, replicasUnder(pdb)-1))
 	edit.Risk = "Fewer pods stay Ready than the PDB asks for now."
 	return edit
 }
 
-func evictUnready(pdb *cluster.PDB) Edit {
-	return Edit{
+func evictUnready(pdb *cluster.PDB) amend.Edit {
+	return amend.Edit{
 		Text: fmt.Sprintf("Give PDB %s unhealthyPodEvictionPolicy: AlwaysAllow.", pdbName(pdb)),
 		Set:  []string{pdb.Ref() + ":spec.unhealthyPodEvictionPolicy=AlwaysAllow"},
 	}
 }
 
 // startupProbeEdits give the container that a probe kills more time to start.
-func startupProbeEdits(w *cluster.Workload) []Edit {
+func startupProbeEdits(w *cluster.Workload) []amend.Edit {
 	killer := kubelet.KillerOf(&w.Template.Spec)
 	container, i, found := lo.FindIndexOf(w.Template.Spec.Containers, func(c corev1.Container) bool {
 		return killer != nil && c.Name == killer.Container
@@ -276,9 +243,9 @@ func startupProbeEdits(w *cluster.Workload) []Edit {
 		PeriodSeconds:    periodSeconds,
 		FailureThreshold: int32(2*w.Timing.Startup.Quantile(0.99).Seconds()/periodSeconds) + 1,
 	}
-	return []Edit{{
+	return []amend.Edit{{
 		Text: fmt.Sprintf("Give container %s of %s a startupProbe that allows %ds.",
 			container.Name, w.Ref(), probe.FailureThreshold*periodSeconds),
-		Set: []string{inPodTemplate(w, fmt.Sprintf("spec.containers[%d].startupProbe=%s", i, lo.Must(json.Marshal(probe))))},
+		Set: []string{amend.InPodTemplate(w, fmt.Sprintf("spec.containers[%d].startupProbe=%s", i, lo.Must(json.Marshal(probe))))},
 	}}
 }

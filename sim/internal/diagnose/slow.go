@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -51,7 +52,9 @@ func (d *diagnosis) explainSlowness() {
 // slowRemedy ends the sentence on a long wait. It is empty for a wait that no setting bears on.
 func (d *diagnosis) slowRemedy(cause cluster.Cause, object string) remedy {
 	_, name, _ := strings.Cut(object, "/")
-	say := func(edits []Edit, format string) remedy { return remedy{text: fmt.Sprintf(format, name), edits: edits} }
+	say := func(edits []amend.Edit, format string) remedy {
+		return remedy{text: fmt.Sprintf(format, name), edits: edits}
+	}
 	switch cause {
 	case cluster.ByBudget:
 		return say(d.largerBudget(name), "drifted nodes waited for a place in the budget of NodePool %s.")
@@ -59,7 +62,7 @@ func (d *diagnosis) slowRemedy(cause cluster.Cause, object string) remedy {
 		return say(slices.Concat(d.largerBudget(name), d.openAllHours(name)),
 			"a schedule held the budget of NodePool %s at 0.")
 	case cluster.ByInterval:
-		return say(append(d.largerBudget(name), Edit{Text: "Drop the drift interval.", Set: []string{"karpenter.driftInterval=0s"}}),
+		return say(append(d.largerBudget(name), amend.Edit{Text: "Drop the drift interval.", Set: []string{"karpenter.driftInterval=0s"}}),
 			"NodePool %s waited for the next drift interval.")
 	case cluster.ByUnhealthy:
 		return say(d.largerBudget(name), "nodes that were not Ready used up the budget of NodePool %s.")
@@ -105,7 +108,7 @@ func (d *diagnosis) slowProtectionRemedy(w *cluster.Workload) remedy {
 	if w.Kind == cluster.Job {
 		r.edits = d.recurringJobEdits(w)
 	} else {
-		r.edits = []Edit{d.pdbInPlaceOfAnnotation(w)}
+		r.edits = []amend.Edit{d.pdbInPlaceOfAnnotation(w)}
 	}
 	return r
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -46,7 +47,7 @@ func (s *Search) FindFixes() error {
 }
 
 // offer tries one edit, and adds it to the finding's fixes if it helps.
-func (s *Search) offer(out *result.Finding, f diagnose.Finding, edit diagnose.Edit) {
+func (s *Search) offer(out *result.Finding, f diagnose.Finding, edit amend.Edit) {
 	refusals := s.refusals
 	mended := s.mend(f, edit)
 	if mended == nil && s.refusals > refusals {
@@ -57,8 +58,8 @@ func (s *Search) offer(out *result.Finding, f diagnose.Finding, edit diagnose.Ed
 	if mended == nil || slices.ContainsFunc(out.Fixes, func(x result.Fix) bool { return slices.Equal(x.Set, mended.set) }) {
 		return
 	}
-	texts := lo.Map(mended.edits, func(e diagnose.Edit, _ int) string { return e.Text })
-	risks := lo.Map(mended.edits, func(e diagnose.Edit, _ int) string { return e.Risk })
+	texts := lo.Map(mended.edits, func(e amend.Edit, _ int) string { return e.Text })
+	risks := lo.Map(mended.edits, func(e amend.Edit, _ int) string { return e.Risk })
 	risk := strings.Join(lo.Uniq(lo.Compact(risks)), " ")
 	out.Fixes = append(out.Fixes, result.Fix{
 		Text: together(texts) + s.ownOutage(mended.trial, f), Set: mended.set, Outcome: mended.Outcome, RolloutSeconds: mended.Summary.RolloutSeconds,

@@ -12,7 +12,7 @@ import (
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
-	"github.com/driftsim/driftsim/sim/internal/diagnose"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -66,7 +66,7 @@ func (s *Search) WeighGuesses() error {
 	for _, g := range guesses {
 		times := []float64{*rollout}
 		for _, end := range g.ends {
-			t := s.simulate([]diagnose.Edit{{Set: end}})
+			t := s.simulate([]amend.Edit{{Set: end}})
 			if t == nil {
 				return s.err
 			}

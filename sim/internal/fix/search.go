@@ -5,18 +5,19 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
 // attempt is some edits, their numbers filled in, and what they gave together.
 type attempt struct {
-	edits []diagnose.Edit
+	edits []amend.Edit
 	*trial
 }
 
 // with simulates more edits on top of those of an attempt. It returns nil if that cannot be done.
-func (s *Search) with(a *attempt, more ...diagnose.Edit) *attempt {
+func (s *Search) with(a *attempt, more ...amend.Edit) *attempt {
 	edits := slices.Concat(a.edits, more)
 	t := s.simulate(edits)
 	if t == nil {
@@ -26,7 +27,7 @@ func (s *Search) with(a *attempt, more ...diagnose.Edit) *attempt {
 }
 
 // mend returns an attempt that begins with the edit and helps with the finding, or nil if there is none.
-func (s *Search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
+func (s *Search) mend(f diagnose.Finding, edit amend.Edit) *attempt {
 	start := &attempt{trial: s.base}
 	a := s.nearest(start, edit, func(t *trial) bool { return s.cures(t, f) })
 	if a != nil && !f.Holds() && !s.cures(a.trial, f) && s.helps(a.trial, f) {
@@ -45,7 +46,7 @@ func (s *Search) mend(f diagnose.Finding, edit diagnose.Edit) *attempt {
 
 // nearest adds an edit to an attempt, with the number nearest to its From that is good enough. It takes ever longer
 // strides until one is, and then halves the gap. If none is good enough it returns the farthest that it simulated.
-func (s *Search) nearest(from *attempt, edit diagnose.Edit, enough func(*trial) bool) *attempt {
+func (s *Search) nearest(from *attempt, edit amend.Edit, enough func(*trial) bool) *attempt {
 	direction := lo.Ternary(edit.To < edit.From, -1, 1)
 	span := (edit.To - edit.From) * direction
 	at := func(distance int) *attempt { return s.with(from, edit.With(edit.From+distance*direction)) }
@@ -100,7 +101,7 @@ func (s *Search) freeOfOthers(a *attempt, first diagnose.Finding) *attempt {
 
 // mendAtOnce tries the likeliest edit of each finding in one simulation, and keeps those that worked.
 func (s *Search) mendAtOnce(a *attempt, findings []diagnose.Finding) (*attempt, []diagnose.Finding) {
-	likeliest := func(f diagnose.Finding, _ int) diagnose.Edit { return f.Edits[0].With(f.Edits[0].From) }
+	likeliest := func(f diagnose.Finding, _ int) amend.Edit { return f.Edits[0].With(f.Edits[0].From) }
 	all := s.with(a, lo.Map(findings, likeliest)...)
 	if all == nil {
 		return nil, nil

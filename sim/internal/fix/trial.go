@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/internal/batch"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
 	"github.com/driftsim/driftsim/sim/internal/world"
@@ -65,7 +66,7 @@ func (s *Search) spent() bool {
 }
 
 // simulate runs the scenario with some edits. It returns nil if they are not valid, or if the bound is reached.
-func (s *Search) simulate(edits []diagnose.Edit) *trial {
+func (s *Search) simulate(edits []amend.Edit) *trial {
 	var set []string
 	for _, edit := range edits {
 		// A setting that two edits share is made once, in the later one's place.

@@ -22,6 +22,8 @@ type Dip struct {
 	OneNode float64
 	// Overlaps are for those at which pods of several drifted nodes were lost.
 	Overlaps []Overlap
+	// Consolidations are for the moments, of the last two kinds, at which some of the pods were lost to consolidation.
+	Consolidations []Overlap
 	// Pools are those that it lost pods in.
 	Pools []string
 
@@ -29,6 +31,8 @@ type Dip struct {
 	neverThere int // those of them that have been missing from the start
 	// losses has the drifted node that each of the others was lost to, or nil if it was lost to anything else.
 	losses []*cluster.Node
+	// consolidatedIn has, in step with losses, the pool whose consolidation took the pod, or "".
+	consolidatedIn []string
 }
 
 // Overlap is the least warm share that the drifted nodes of some pools brought about together.
@@ -90,9 +94,11 @@ func (w *dipWatch) observe(e cluster.Event, replicas int) {
 	d.missing, d.neverThere = missing, min(d.neverThere, missing)
 	for range newlyLost {
 		d.losses = append(d.losses, w.first[e.Node])
+		d.consolidatedIn = append(d.consolidatedIn, consolidatingPool(e.Node))
 	}
 	// The pods that were lost first are taken to be the first that are made good.
 	d.losses = d.losses[len(d.losses)-(missing-d.neverThere):]
+	d.consolidatedIn = d.consolidatedIn[len(d.consolidatedIn)-len(d.losses):]
 	if newlyLost <= 0 {
 		return
 	}
@@ -102,9 +108,22 @@ func (w *dipWatch) observe(e cluster.Event, replicas int) {
 	d.record(replicas)
 }
 
+// consolidatingPool names a node's pool if consolidation is removing the node.
+func consolidatingPool(n *cluster.Node) string {
+	if n == nil || n.Disruption != string(karpv1.DisruptionReasonUnderutilized) {
+		return ""
+	}
+	return n.Pool
+}
+
 func (d *Dip) record(replicas int) {
 	shareWith := func(missing int) float64 { return float64(replicas-missing) / float64(replicas) }
 	nodes := lo.Compact(d.losses)
+	if len(d.losses) > 1 {
+		for _, pool := range lo.Uniq(lo.Compact(d.consolidatedIn)) {
+			d.Consolidations = withOverlap(d.Consolidations, []string{pool}, shareWith(d.missing))
+		}
+	}
 	switch {
 	case len(d.losses) == 1:
 		d.OnePod = min(d.OnePod, shareWith(d.missing))
@@ -117,20 +136,20 @@ func (d *Dip) record(replicas int) {
 	pools := lo.Map(byPool, func(own []*cluster.Node, _ int) string { return own[0].Pool })
 	for i, own := range byPool {
 		if len(lo.Uniq(own)) > 1 {
-			d.addOverlap([]string{pools[i]}, shareWith(d.missing-len(nodes)+len(own)))
+			d.Overlaps = withOverlap(d.Overlaps, []string{pools[i]}, shareWith(d.missing-len(nodes)+len(own)))
 		}
 	}
 	if len(pools) > 1 {
 		slices.Sort(pools)
-		d.addOverlap(pools, shareWith(d.missing))
+		d.Overlaps = withOverlap(d.Overlaps, pools, shareWith(d.missing))
 	}
 }
 
-func (d *Dip) addOverlap(pools []string, share float64) {
-	i := slices.IndexFunc(d.Overlaps, func(o Overlap) bool { return slices.Equal(o.Pools, pools) })
+func withOverlap(overlaps []Overlap, pools []string, share float64) []Overlap {
+	i := slices.IndexFunc(overlaps, func(o Overlap) bool { return slices.Equal(o.Pools, pools) })
 	if i < 0 {
-		d.Overlaps = append(d.Overlaps, Overlap{pools, share})
-		return
+		return append(overlaps, Overlap{pools, share})
 	}
-	d.Overlaps[i].Share = min(d.Overlaps[i].Share, share)
+	overlaps[i].Share = min(overlaps[i].Share, share)
+	return overlaps
 }

@@ -1,120 +1,95 @@
 package tune
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize/english"
+	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/internal/units"
+	"github.com/driftsim/driftsim/sim/internal/batch"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
+	"github.com/driftsim/driftsim/sim/internal/fix"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// advise says what would help the closest miss, whose runs these are. It reasons
-// from the manifests and those runs; it does not simulate its own advice.
-func (p *planner) advise(g promise, closest *cell, trials []*trial) []string {
-	advice, runs := []string{}, runsOf(trials)
-	if i := slices.IndexFunc(runs, func(run result.Run) bool { return run.Summary.RolloutSeconds == nil }); i >= 0 {
-		advice = append(advice, runs[i].Remedies...)
-		if len(advice) == 0 {
-			advice = append(advice, "Free what holds the rollout, or give the Scenario a longer timeout.")
+// advise says what runs have shown to help a closest miss that finishes: edits to workloads, or an easier goal.
+func (p *planner) advise(tuning *result.Tuning) (advice []string) {
+	miss := tuning.ClosestMiss
+	if plan := tuning.WithEdits; plan != nil {
+		edits := lo.FlatMap(plan.Edits, func(e result.WorkloadEdit, _ int) []string { return e.Set })
+		advice = append(advice, fmt.Sprintf("Edit %s, and the goal holds on %d of %d fresh seeds: %s",
+			english.Plural(len(plan.Edits), "workload", ""), plan.Kept, plan.Seeds, setFlags(lo.Uniq(edits))))
+	}
+	for _, s := range p.subjects {
+		if lack := s.lacksPods(); lack != "" && miss.Nearest.MinAvailable[s.Key()] < tuning.Goal.MinAvailable[s.Key()] {
+			advice = append(advice, fmt.Sprintf("%s is short before the rollout begins: %s.", s.Key(), lack))
 		}
 	}
-	margin := func(workload string) float64 { return leastWarm(trials, workload) - g.MinAvailable[workload] }
-	workloads := slices.Sorted(maps.Keys(g.MinAvailable))
-	slices.SortStableFunc(workloads, func(a, b string) int { return cmp.Compare(margin(a), margin(b)) })
-	for _, key := range workloads {
-		if margin(key) >= -shareSlack {
-			break
-		}
-		help := "An event adds it; see `driftsim run` for what becomes of it."
-		if i := slices.IndexFunc(p.subjects, func(s subject) bool { return s.Key() == key }); i >= 0 {
-			help = p.subjects[i].help(g.MinAvailable[key], closest, trials)
-		}
-		advice = append(advice, fmt.Sprintf("%s falls to %s warm, against a goal of %s. %s",
-			key, result.Percent(leastWarm(trials, key)), result.Percent(g.MinAvailable[key]), help))
-	}
-	s := g.standing(closest, trials)
-	if g.MaxExtraNodes != nil && s.ExtraNodes > *g.MaxExtraNodes {
-		advice = append(advice, fmt.Sprintf("Raise the cap on extra nodes from %d to %d. "+
-			"Karpenter launches a replacement first, "+
-			"and the old node counts until its instance is gone.", *g.MaxExtraNodes, s.ExtraNodes))
-	}
-	if g.DeadlineSeconds != nil && s.RolloutSeconds != nil && *s.RolloutSeconds > *g.DeadlineSeconds {
-		advice = append(advice, fmt.Sprintf("Allow a deadline of %s, lower the goal, "+
-			"or add replicas so that more pods can move at once.",
-			units.Short(time.Duration(math.Ceil(*s.RolloutSeconds/60))*time.Minute)))
+	if flags := easingFlags(tuning.Goal, *miss.Nearest); len(flags) > 0 {
+		advice = append(advice, "Ask for what the closest miss kept on every seed: "+strings.Join(flags, " "))
 	}
 	if len(advice) == 0 {
-		advice = append(advice, "Each part of the goal holds on 95% of seeds, but not all on the same seeds. "+
-			"Ease one a little, or try longer intervals.")
+		return []string{"No edit that was tried helps, and no easier goal holds."}
 	}
 	return advice
 }
 
-func (w subject) help(share float64, closest *cell, trials []*trial) string {
-	key := w.Key()
-	worst := slices.MinFunc(trials, func(a, b *trial) int {
-		return cmp.Compare(warmShare(a, key), warmShare(b, key))
-	}).Workloads[key]
-	replicas := cmp.Or(worst.Replicas, w.Replicas)
-	spare := int(float64(replicas)*(1-share) + shareSlack)
-	switch {
-	case len(w.Unhealthy) > 0:
-		return fmt.Sprintf("Before the rollout begins, %s; mend that first, or lower its goal.",
-			diagnose.CountUnhealthy(w.Manifest))
-	case w.placed < w.Replicas:
-		return fmt.Sprintf("Before the rollout begins it already has pods that no node takes (%d of %d); "+
-			"make room for them.", w.Replicas-w.placed, w.Replicas)
-	case worst.Restarts > 0:
-		return "A probe kills its pods before they have started; give it a startupProbe that outlasts the start."
-	case worst.Evictions == 0:
-		return "None of its pods is evicted, so no budget can help; look at the strategy of its own updates."
-	case share == 1:
-		return "Karpenter evicts a pod before its successor starts, so no rollout keeps 100%; " +
-			"add a spare replica and lower the goal to match."
-	case spare == 0:
-		needed := int(math.Ceil(1/(1-share) - shareSlack))
-		if replicas == 1 {
-			return fmt.Sprintf("Its only pod is evicted before the next starts. "+
-				"A second replica and a PDB would keep it serving, at 50%%; the goal takes %d replicas.", needed)
-		}
-		return fmt.Sprintf("One pod of its %d is already more than the goal can spare; "+
-			"run at least %d replicas, or give it a goal of %d%%.",
-			replicas, needed, 100*(replicas-1)/replicas)
+// easingFlags turn one goal into an easier one. There are none if that would leave no workload a goal.
+func easingFlags(asked, nearest result.Goal) (flags []string) {
+	if len(nearest.MinAvailable) > 0 && lo.Max(lo.Values(nearest.MinAvailable)) == 0 {
+		return nil
 	}
-	var steps []string
-	if w.readyEarly() {
-		steps = append(steps, "give it a readinessProbe, without which no PDB waits for its pods to start")
+	if seconds := lo.FromPtr(nearest.DeadlineSeconds); seconds > lo.FromPtr(asked.DeadlineSeconds) {
+		flags = append(flags, "--deadline "+units.Short(time.Duration(seconds)*time.Second))
 	}
-	if last := servicesOf(closest.Scenario)[key]; last.Revision > 0 {
-		if down, _ := intstr.GetScaledValueFromIntOrPercent(&last.Strategy.MaxUnavailable, replicas,
-			false); last.Strategy.Recreate || down > 0 {
-			steps = append(steps, "give its own update a rolling strategy with maxUnavailable: 0, "+
-				"since no PDB or budget limits that")
+	if nodes := lo.FromPtr(nearest.MaxExtraNodes); nodes > lo.FromPtr(asked.MaxExtraNodes) {
+		flags = append(flags, fmt.Sprintf("--max-extra-nodes %d", nodes))
+	}
+	for _, key := range slices.Sorted(maps.Keys(nearest.MinAvailable)) {
+		if share := nearest.MinAvailable[key]; below(share, asked.MinAvailable[key]) {
+			flags = append(flags, fmt.Sprintf("--min-available %s=%s", key, result.Percent(share)))
 		}
 	}
-	if len(w.PDBs) == 0 {
-		steps = append(steps, fmt.Sprintf("add a PDB with maxUnavailable: %d", spare))
-	} else if pdb := w.PDBs[0]; allowance(pdb) > spare {
-		steps = append(steps, fmt.Sprintf("tighten %s from %d pods to maxUnavailable: %d",
-			pdb.Ref(), allowance(pdb), spare))
+	return flags
+}
+
+// adviseOnStuck looks for the edits that let an unfinished run finish, as `driftsim run` does.
+func (p *planner) adviseOnStuck(ctx context.Context, stuck *trial, miss *result.Miss) error {
+	scenario, err := p.scenario.With(p.chosen.Set...)
+	if err != nil {
+		return err
 	}
-	if w.mostOnANode > spare {
-		steps = append(steps, fmt.Sprintf("put fewer of its pods on a node (one starts with %d), "+
-			"by a topology spread over hostnames or smaller nodes", w.mostOnANode))
+	var diagnosis batch.Diagnosis
+	job := p.Job(p.chosen.Cell, stuck.nthSeed)
+	job.OnDiagnosis = func(_ int64, d batch.Diagnosis) { diagnosis = d }
+	run, err := job.Run(ctx)
+	if err != nil {
+		return err
 	}
-	if worst.MinWarm < worst.MinReady {
-		steps = append(steps, "keep it from being Ready until it is warm, since a PDB counts cold pods as available")
+	run.Findings = lo.Filter(run.Findings, func(_ result.Finding, i int) bool { return diagnosis.Findings[i].Holds() })
+	diagnosis.Findings = lo.Filter(diagnosis.Findings, func(f diagnose.Finding, _ int) bool { return f.Holds() })
+	if err := fix.NewSearch(ctx, scenario, run, diagnosis).FindFixes(); err != nil {
+		return err
 	}
-	if len(steps) == 0 {
-		steps = append(steps, "add replicas, or try longer intervals")
+	for _, f := range run.Findings {
+		if freed, found := lo.Find(f.Fixes, func(x result.Fix) bool { return x.RolloutSeconds != nil }); found {
+			// One fix mends all that holds the rollout.
+			miss.Advice = []string{fmt.Sprintf("%s The rollout then finished on the one seed tried, in %s. Tune again with: %s",
+				strings.TrimSpace(freed.Text+" "+freed.Risk), units.Rounded(*freed.RolloutSeconds), setFlags(freed.Set))}
+			return nil
+		}
 	}
-	return fmt.Sprintf("It can spare %d of its %d pods: %s.", spare, replicas, strings.Join(steps, "; "))
+	miss.Advice = append([]string{"No edit that was tried lets the rollout finish."}, run.Remedies...)
+	return nil
+}
+
+func setFlags(set []string) string {
+	return strings.Join(lo.Map(set, func(setting string, _ int) string { return "--set " + shellescape.Quote(setting) }), " ")
 }

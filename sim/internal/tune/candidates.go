@@ -154,9 +154,7 @@ func (t *tuner) longestStart(pools []string) time.Duration {
 	longest := time.Minute
 	for _, w := range t.subjects {
 		if dip := t.today.trials[0].dips[w.Key()]; dip != nil && lo.Some(dip.Pools, pools) {
-			timing := w.Timing
-			longest = max(longest, timing.FirstPull.Quantile(0.95)+timing.ImagePull.Quantile(0.95)+
-				timing.Startup.Quantile(0.95)+timing.Gates.Quantile(0.95)+timing.Warmup.Quantile(0.95))
+			longest = max(longest, w.untilWarm())
 		}
 	}
 	return longest

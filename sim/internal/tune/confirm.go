@@ -58,6 +58,7 @@ func (p *planner) confirm(ctx context.Context) (*result.Sweep, error) {
 	}
 	out := p.recommend(c, others)
 	out.Recommendation.Fresh = promised.standing(c, fresh)
+	p.tryEdits(ctx, out)
 	if p.Confirms(&c.searched()[0].Run) && !p.confirmOnKarpenter(ctx, out) {
 		p.Plan(typicalRuns * p.Seeds / 2)
 		return nil, nil

@@ -22,4 +22,8 @@
 //
 // A planner searches one version of the manifests. Each lever_*.go is an edit to them that the user may ask to try,
 // and each combination of those has a planner of its own.
+//
+// Once a setting is chosen, the tuning tries edits of its own to single workloads (edits.go). They protect those that
+// are unprotected (protect.go) and, where the setting is slow or misses, get a short search of their own (replan.go).
+// Neither changes the recommendation.
 package tune

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/driftsim/driftsim/sim/internal/amend"
 	"github.com/driftsim/driftsim/sim/internal/batch"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -33,8 +34,7 @@ func protectPods(t *tuner, duration string) (batch.Edit, error) {
 			"or set karpenter.version to 1.12 or later", s.KarpenterVersion())
 	}
 	for _, w := range unprotected(t) {
-		edit.Set = append(edit.Set,
-			fmt.Sprintf("%s:spec.template.metadata.annotations[%q]=%s", w.Ref(), karpv1.DoNotDisruptAnnotationKey, duration))
+		edit.Set = append(edit.Set, amend.DoNotDisrupt(w.Workload, duration))
 	}
 	return edit, nil
 }

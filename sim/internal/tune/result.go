@@ -42,12 +42,12 @@ func (p *planner) recommend(c *cell, runnersUp []*cell) *result.Sweep {
 }
 
 // missed gives the result in which the chosen cell is the closest miss.
-func (p *planner) missed(_ context.Context) (*result.Sweep, error) {
+func (p *planner) missed(ctx context.Context) (*result.Sweep, error) {
 	c := p.chosen
 	g, trials := p.promiseOf(c), lo.CoalesceSliceOrEmpty(c.counterevidence, c.searched())
 	miss := &result.Miss{
 		Standing: g.standing(c, trials), Set: append([]string{}, c.Set...), Pools: p.poolPlans(c),
-		NodePools: measure.Budgets(c.Scenario), Advice: p.advise(g, c, trials),
+		NodePools: measure.Budgets(c.Scenario), Advice: []string{},
 	}
 	miss.Verdict = cmp.Or(c.overturned, result.Misses)
 	for _, t := range lo.Filter(trials, func(t *trial, _ int) bool { return unfinished(t) }) {
@@ -58,6 +58,10 @@ func (p *planner) missed(_ context.Context) (*result.Sweep, error) {
 	}
 	out := p.result(c)
 	out.Tuning.ClosestMiss = miss
+	p.tryEdits(ctx, out)
+	if miss.Nearest != nil && len(miss.Advice) == 0 {
+		miss.Advice = p.advise(out.Tuning)
+	}
 	return out, nil
 }
 

@@ -38,7 +38,9 @@ type planner struct {
 	chosen  *cell // by the last search
 	// runs counts those that it has asked for, and stopExploringAt is the count from which it seeks nothing faster.
 	runs, stopExploringAt int
-	freshRounds           int
+	// stopAt, if set, is the count from which it takes what it would run next, however few seeds that has had.
+	stopAt      int
+	freshRounds int
 }
 
 func (t *tuner) newPlanner(ctx context.Context, v variant) (*planner, error) {
@@ -77,7 +79,7 @@ func (p *planner) search(ctx context.Context) error {
 			return err
 		}
 		seeds := p.nextSeeds(c)
-		if len(seeds) == 0 {
+		if len(seeds) == 0 || p.stopAt > 0 && p.runs >= p.stopAt {
 			p.chosen = c
 			return nil
 		}

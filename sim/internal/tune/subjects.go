@@ -2,8 +2,10 @@ package tune
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +14,7 @@ import (
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/kube/kubelet"
 	"github.com/driftsim/driftsim/sim/internal/batch"
+	"github.com/driftsim/driftsim/sim/internal/diagnose"
 )
 
 // subject is a workload with a goal, as the first seed starts it.
@@ -60,21 +63,53 @@ func (w subject) readyEarly() bool {
 	return w.Timing.Startup.Quantile(0.95) > 0 && !kubelet.ReadyOnceStarted(&w.Template.Spec)
 }
 
+func (w subject) warmsUp() bool { return w.Timing.Warmup.Quantile(0.95) > 0 }
+
+// untilWarm is about the longest that a pod takes from being bound to being warm.
+func (w subject) untilWarm() time.Duration {
+	t := w.Timing
+	return t.FirstPull.Quantile(0.95) + t.ImagePull.Quantile(0.95) + t.Startup.Quantile(0.95) + t.Gates.Quantile(0.95) +
+		t.Warmup.Quantile(0.95)
+}
+
+// lacksPods says why the workload is short of pods before the rollout begins, or is empty.
+func (w subject) lacksPods() string {
+	switch {
+	case len(w.Unhealthy) > 0:
+		return diagnose.CountUnhealthy(w.Manifest).String()
+	case w.placed < w.Replicas:
+		return fmt.Sprintf("no node takes %d of its %d pods", w.Replicas-w.placed, w.Replicas)
+	}
+	return ""
+}
+
+// keptApart reports whether a rule keeps the pods on separate nodes.
+func (w subject) keptApart() bool {
+	return slices.ContainsFunc(w.Affinities, func(a cluster.Affinity) bool {
+		return a.Anti && a.Weight == 0 && slices.Contains([]string{corev1.LabelHostname, corev1.LabelTopologyZone}, a.TopologyKey)
+	})
+}
+
 // leftToChance reports whether nothing but the luck of placement keeps one drain from taking more pods than a default
 // goal spares: no PDB holds the workload to that, and no rule keeps its pods on separate nodes.
 func (w subject) leftToChance() bool {
-	spare := max(1, int(float64(w.Replicas)*(1-defaultShare)+shareSlack))
-	guarded := !w.readyEarly() && w.Timing.Warmup.Quantile(0.95) == 0 &&
+	spare := sparePods(w.Replicas, defaultShare)
+	guarded := !w.readyEarly() && !w.warmsUp() &&
 		slices.ContainsFunc(w.PDBs, func(pdb *cluster.PDB) bool { return allowance(pdb) <= spare })
-	apart := slices.ContainsFunc(w.Affinities, func(a cluster.Affinity) bool {
-		return a.Anti && a.Weight == 0 && slices.Contains([]string{corev1.LabelHostname, corev1.LabelTopologyZone}, a.TopologyKey)
-	})
-	return w.mostOnANode > 0 && !guarded && !apart
+	return w.mostOnANode > 0 && !guarded && !w.keptApart()
+}
+
+// sparePods is how many of so many replicas a goal lets go at once, and at least one.
+func sparePods(replicas int, share float64) int {
+	return max(1, int(float64(replicas)*(1-share)+shareSlack))
 }
 
 // allowance is how many pods a PDB lets go at once from full health.
-func allowance(pdb *cluster.PDB) int {
-	replicas := lo.SumBy(pdb.Workloads, func(w *cluster.Workload) int { return w.Replicas })
+func allowance(pdb *cluster.PDB) int { return allowanceWith(pdb, 0) }
+
+// allowanceWith is the same once some replicas have been added.
+func allowanceWith(pdb *cluster.PDB, added int) int {
+	replicas := added + lo.SumBy(pdb.Workloads, func(w *cluster.Workload) int { return w.Replicas })
 	pods := func(amount *intstr.IntOrString) int {
 		n, _ := intstr.GetScaledValueFromIntOrPercent(amount, replicas, true) // validated on the way in
 		return n

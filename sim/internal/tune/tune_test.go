@@ -133,10 +133,10 @@ func TestDeadlineAndCapOnExtraNodes(t *testing.T) {
 	miss := s.Tune(t, opts).Tuning.ClosestMiss
 	require.NotNil(t, miss)
 	assert.Equal(t, "1 5m", pacingOf(miss.Settings))
-	assert.Regexp(t, `^Allow a deadline of 17m`, miss.Advice[0])
+	assert.Regexp(t, `--deadline 17m$`, lo.LastOrEmpty(miss.Advice))
 
 	opts.MaxExtraNodes, opts.Deadline = new(0), 0
-	assert.Regexp(t, `^Raise the cap on extra nodes from 0 to 1`, s.Tune(t, opts).Tuning.ClosestMiss.Advice[0])
+	assert.Regexp(t, `--max-extra-nodes 1$`, s.Tune(t, opts).Tuning.ClosestMiss.Advice[0])
 }
 
 func TestTuneResizesPDBsAndProtectsPodsOnRequest(t *testing.T) {
@@ -178,24 +178,6 @@ func TestTuningAgainReplacesTheIntervalButKeepsOtherWindows(t *testing.T) {
 	}, tuned.Recommendation.Budgets)
 	assert.Greater(t, *tuned.Tuning.Today.RolloutSeconds, 3600.0)
 	assert.Contains(t, tuned.Axes[1].Values, "20m")
-}
-
-func TestAdviceWhenNothingMeetsTheGoal(t *testing.T) {
-	t.Parallel()
-	for want, s := range map[string]Story{
-		"default/web falls to 0% warm.* second replica and a PDB.* 10 replicas":  warming().Sized(1, 1),
-		"at least 10 replicas, or give it a goal of 87%":                         warming(),
-		"spare 1 of its 12 pods: add a PDB with maxUnavailable: 1; put fewer of": warming().Sized(6, 2),
-		"tighten pdb/default/web from 6 pods to maxUnavailable: 1":               warming().Sized(6, 2).Add(PDB("web", "web", "minAvailable: 50%")),
-		"rolling strategy with maxUnavailable: 0": warming().Sized(6, 2).Events("{at: 0s, drift: {}}",
-			"{at: 1m, patch: {target: deployment/web, merge: {spec: {template: {metadata: {labels: {version: next}}}}}}}"),
-		"Ready until it is warm": warming().Sized(6, 2).Add(PDB("web", "web", "maxUnavailable: 1")),
-	} {
-		miss := s.Tune(t, tuning(0.9, "1 2", "0s 10m")).Tuning.ClosestMiss
-		require.NotNil(t, miss, want)
-		assert.Equal(t, "default/web", miss.Workload)
-		assert.Regexp(t, want, miss.Advice[0])
-	}
 }
 
 func TestARolloutThatDoesNotFinishNeverWins(t *testing.T) {
