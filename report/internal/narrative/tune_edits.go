@@ -55,10 +55,10 @@ func (p *story) editedPlan(sweep *result.Sweep) {
 	items = append(items, fmt.Sprintf("Then use %s. The rollout takes %s (p95), and the goal held on %d of %d fresh seeds.",
 		planName(sweep, plan.Settings, plan.Pools), p95Time(plan.Standing), plan.Kept, plan.Seeds))
 	p.List(lo.Ternary(t.ClosestMiss == nil, "A faster plan", "A plan that meets the goal")+", if the workloads' owners agree", items)
-	if p.all || len(plan.Set) <= fewFlags {
+	if p.all || t.ClosestMiss == nil && len(plan.Set) <= fewFlags {
 		p.Line("    " + setFlags(plan.Set))
 	} else {
-		p.Note("--all gives its --set values.")
+		p.Note("--all gives its --set values, budgets included.")
 	}
 }
 

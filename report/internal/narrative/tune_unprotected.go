@@ -71,6 +71,8 @@ func (p *story) unprotected(t *result.Tuning) {
 		}
 		return lo.FromPtr(u.Edit).Text
 	})
+	advised := t.ClosestMiss != nil && t.WithEdits != nil // the advice has their flags
+	withFlags := p.all || len(t.Unprotected) <= fewNames && !advised
 	// Those that nothing helps are never cut from the list.
 	var rest []result.Unprotected
 	var points page.Points
@@ -80,7 +82,7 @@ func (p *story) unprotected(t *result.Tuning) {
 			continue
 		}
 		point := page.Point{Text: fate(group) + " " + cure(group)}
-		if edit := group[0].Edit; edit != nil && len(groups) == len(t.Unprotected) {
+		if edit := group[0].Edit; edit != nil && withFlags {
 			point = page.Point{Text: fate(group), Options: []page.Option{{Text: cure(group), Command: setFlags(edit.Set)}}}
 		}
 		points = append(points, point)
@@ -93,7 +95,7 @@ func (p *story) unprotected(t *result.Tuning) {
 	if with := t.Protected; with != nil {
 		notes = append(notes, togetherNote(t, with))
 	}
-	if len(groups) < len(t.Unprotected) || len(rest) > 0 {
+	if !p.all && len(t.Unprotected) > fewNames {
 		notes = append(notes, "--all lists each workload, with its --set values.")
 	}
 	p.Note(strings.Join(notes, " "))

@@ -83,11 +83,16 @@ func (e *editor) protections() []workloadEdit {
 	}
 	n := e.replicasToSpare(1)
 	guard := e.pdb(n, e.spare(n))
-	edits := []workloadEdit{e.edit(n, guard)}
+	// No PDB waits for warm-up. Unless the nodes are listed, such a workload would owe it to luck if one were enough.
+	pdbCanDo := !e.warmsUp() || e.keptApart() || len(e.in.Scenario.Nodes) > 0
+	var edits []workloadEdit
+	if pdbCanDo {
+		edits = append(edits, e.edit(n, guard))
+	}
 	if e.warmsUp() && e.spare(n) > 1 {
 		edits = append(edits, e.delayed(n))
 	}
-	if len(e.consolidatedIn) > 0 {
+	if pdbCanDo && len(e.consolidatedIn) > 0 {
 		edits = append(edits, e.edit(n, guard, e.doNotDisrupt()), e.edit(n, guard, e.noConsolidation()))
 	}
 	edits = append(edits, e.edit(n, guard, e.apart(n)), e.edit(n, guard, e.apart(n), e.doNotDisrupt(), e.noConsolidation()))

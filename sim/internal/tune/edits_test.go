@@ -62,8 +62,10 @@ func TestAMissedGoalIsMetByTheEditsThatAreAdvised(t *testing.T) {
 
 func TestASlowPlanComesWithAFasterOneThatNeedsEdits(t *testing.T) {
 	t.Parallel()
-	s, opts := ThreeNodes().Sized(8, 1), tuning(0.75, "1 100%", "30m")
-	tuned := s.Tune(t, opts)
+	s := ThreeNodes().Sized(8, 1).Set("deployment/web:spec.template.spec.affinity.podAntiAffinity=" +
+		"{requiredDuringSchedulingIgnoredDuringExecution: " +
+		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}")
+	tuned := s.Tune(t, tuning(0.75, "1 100%", "30m"))
 	assert.Equal(t, "1 30m", choice(t, tuned))
 	plan := tuned.Tuning.WithEdits
 	require.NotNil(t, plan)
