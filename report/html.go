@@ -49,7 +49,7 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 			html.Section{ID: "details", Title: "In figures", Parts: []html.Part{html.Blocks(p.Details)}})
 	}
 	c, why, found := digest.Chosen(sweep)
-	if sweep.Tuning == nil && c.Rollout.P50 != nil {
+	if !sweep.Searched() && c.Rollout.P50 != nil {
 		lead := lo.Ternary(len(sweep.Axes) > 0, "With "+why+",", "")
 		d.Verdict = afterAnswer(d.Verdict, harm(lead, c.Runs...))
 	}

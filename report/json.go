@@ -57,9 +57,10 @@ func SweepBaseline(w io.Writer, sweep *result.Sweep) error {
 		Interrupted    bool                   `json:"interrupted,omitempty"`
 		Recommendation *result.Recommendation `json:"recommendation,omitempty"`
 		Tuning         *result.Tuning         `json:"tuning,omitempty"`
+		Sizing         *result.Sizing         `json:"sizing,omitempty"`
 		Cells          []cell                 `json:"cells"`
 	}{sweep.APIVersion, sweep.Engine, sweep.KarpenterVersion, sweep.Scenario, sweep.Axes, sweep.Seeds, sweep.Interrupted,
-		sweep.Recommendation, sweep.Tuning, cells})
+		sweep.Recommendation, sweep.Tuning, sweep.Sizing, cells})
 	if err == nil {
 		// Within a string these quotes would be escaped, so no name can match.
 		_, err = w.Write(append(bytes.ReplaceAll(text, []byte(`{"seed":`), []byte("\n"+`{"seed":`)), '\n'))

@@ -134,6 +134,13 @@ func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
 		s.add("the real controllers confirm the result", caseSkipped,
 			words.Joined(" ", narrative.Confirmation(sweep), sweep.ConfirmationError))
 	}
+	if sweep.Sizing != nil {
+		chosen, why, _ := digest.Chosen(sweep)
+		s.add("a setting passes every expect", failedUnless(sweep.Recommendation != nil),
+			fmt.Sprintf("These checks are of %s: %s.", why, chosen.Label(sweep)))
+		s.addChecks(nil, chosen.Checks)
+		return s.writeTo(w)
+	}
 	if sweep.Tuning == nil {
 		for _, c := range digest.CellsOf(sweep) {
 			s.addChecks(c.Settings, c.Checks)

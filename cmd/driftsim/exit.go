@@ -34,6 +34,7 @@ const (
 	errCheckFailed failedCheck = "an expect check failed"
 	errDisagree    failedCheck = "the engines do not agree"
 	errGoalMissed  failedCheck = "no setting meets the goal"
+	errNonePasses  failedCheck = "no setting passes every expect"
 	errRegression  failedCheck = "the comparison failed"
 )
 

@@ -8,7 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +41,8 @@ func (f *sweepFlags) addFlags(cmd *cobra.Command, seedsHelp, confirmed string) {
 
 func (a *app) sweepCommand() *cobra.Command {
 	var f sweepFlags
-	var axes, charts []string
+	var axes varied
+	var charts []string
 	cmd := &cobra.Command{
 		Use:   "sweep [INPUT...]",
 		Short: "Compare budgets, intervals or any other settings, and chart the results",
@@ -64,7 +64,7 @@ A disagreement is a warning, not a failure.
 		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
 			// The axes and charts go into the Scenario's sweep, where they are checked.
-			a.settings = append(a.settings, axes...)
+			a.settings = append(a.settings, axes.settings...)
 			if charts != nil {
 				list, _ := json.Marshal(charts) // text always encodes
 				a.settings = append(a.settings, "sweep.chart="+string(list))
@@ -77,23 +77,11 @@ A disagreement is a warning, not a failure.
 	flags := cmd.Flags()
 	flags.Func("budget", "drift budgets, a `list` such as 1,10%,25%", listed(&f.Budgets))
 	flags.Func("interval", "drift intervals, a `list` such as 0s,5m,15m", listed(&f.Intervals))
-	flags.Func("vary", "add an axis, as `path=[values]` with any path of --set; repeatable", asAxis(&axes))
+	flags.Func("vary", "add an axis, as `path=values` with any path of --set and a list or a range such as 6..40:2; repeatable",
+		axes.add)
 	flags.Func("chart", "measures to tabulate and chart, a `list` such as costUSD,minReady:default/web@budget", listed(&charts))
 	flags.Func("shard", "run only part `i/n` of the sweep, from 0/n, for merge to join", f.setShard)
 	return cmd
-}
-
-// asAxis reads a --vary as the setting that adds its axis.
-func asAxis(settings *[]string) func(string) error {
-	return func(axis string) error {
-		path, values, _ := strings.Cut(axis, "=")
-		path, values = strings.TrimSpace(path), strings.TrimSpace(values)
-		if path == "" || strings.IndexAny(values, "[{") != 0 {
-			return errors.New("write a path with a list in brackets, such as 'karpenter.pacing=[window, cooldown]'")
-		}
-		*settings = append(*settings, "sweep.vary['"+strings.ReplaceAll(path, "'", `"`)+"']="+values)
-		return nil
-	}
 }
 
 // prepareSweep does all that can fail before the long wait of a sweep or a tuning.

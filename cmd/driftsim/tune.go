@@ -23,6 +23,7 @@ func (a *app) tuneCommand() *cobra.Command {
 	var f sweepFlags
 	var options sim.TuneOptions
 	var goals []string
+	var sizing sizeFlags
 	cmd := &cobra.Command{
 		Use:   "tune [INPUT...]",
 		Short: "Plan the fastest rollout that keeps your pods serving, with budgets for each NodePool",
@@ -34,12 +35,23 @@ Ctrl-C gives the best plan so far.
 If nothing meets the goal, the exit status is 1 and the output says what would help. It is also
 1 if the plan fails the Scenario's expect, which does not steer the search.
 
+With --minimize, tune answers a question of size instead: which of the settings of --vary
+passes every expect with the least of a measure. If none passes, the exit status is 1.
+
 ` + inputHelp,
 		Example: `  driftsim tune java-slow-start
+  driftsim tune scenario.yaml --minimize costUSD --vary 'hpa/web:spec.minReplicas=6..40'
   driftsim tune my-manifests/ --min-available 80% --min-available checkout=90% --deadline 4h
   driftsim tune my-manifests/ --min-available 90% --pdb 1,10% --do-not-disrupt 5m --out out/`,
 		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
+			sizes, err := sizing.asked(cmd)
+			if err != nil {
+				return usageError(cmd, err)
+			}
+			if sizes {
+				return a.size(cmd.Context(), inputs, f, sizing)
+			}
 			shares, err := readGoals(goals)
 			if err != nil {
 				return usageError(cmd, err)
@@ -50,8 +62,9 @@ If nothing meets the goal, the exit status is 1 and the output says what would h
 			return a.tune(cmd.Context(), inputs, f, options)
 		},
 	}
-	f.addFlags(cmd, "judge a setting on `N` seeds, and the winner on N more (default and least: 20)", "the winner")
+	f.addFlags(cmd, "judge a setting on `N` seeds, and the winner on N more (default 20, and no fewer for a rollout)", "the winner")
 	a.addInputFlags(cmd)
+	sizing.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("out").Usage = "write patches/, " + sweepOutputs + " into `DIR`"
 	flags.Func("min-available", "the `share` of each workload that must stay warm, as 90%, or of one, as checkout=95%; repeatable",

@@ -18,7 +18,7 @@ func (s *Sweep) Checks() (checks []Check) {
 		return best.Checks
 	}
 	for _, c := range s.Cells {
-		if s.Tuning == nil {
+		if !s.Searched() {
 			checks = append(checks, c.Checks...)
 		}
 	}

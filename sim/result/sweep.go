@@ -32,7 +32,9 @@ type Sweep struct {
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	// Tuning is absent from a plain sweep. With it, the axes may include "pdb" and
 	// "doNotDisrupt", and a cell that was dropped early has fewer runs than Seeds.
-	Tuning      *Tuning  `json:"tuning,omitempty"`
+	Tuning *Tuning `json:"tuning,omitempty"`
+	// Sizing is set in place of Tuning by a search for the least of a measure.
+	Sizing      *Sizing  `json:"sizing,omitempty"`
 	Assumptions []string `json:"assumptions"`
 	Warnings    []string `json:"warnings"`
 }

@@ -75,6 +75,10 @@ func Chosen(sweep *result.Sweep) (chosen Cell, why string, found bool) {
 			return cells[i], "the setting that came closest to the goal", true
 		}
 	}
+	if s := sweep.Sizing; s != nil && s.ClosestMiss != nil {
+		chosen, found = lo.Find(cells, func(c Cell) bool { return maps.Equal(c.Settings, s.ClosestMiss.Settings) })
+		return chosen, "the setting that came closest to passing", found
+	}
 	if Planning(sweep) {
 		chosen, why = best(cells, ByCost, "cheapest")
 		return chosen, why, true

@@ -18,7 +18,7 @@ var planningMeasures = []string{digest.TotalCost, "peakNodes", "cpuUtilization",
 // Asked lists the charts that a sweep asks for or else its defaults, after the two that every rollout has.
 func Asked(sweep *result.Sweep) (charts []result.Chart) {
 	measures, asked := planningMeasures, sweep.Charts
-	if !digest.Planning(sweep) {
+	if !digest.Planning(sweep) && sweep.Sizing == nil {
 		measures = []string{digest.RolloutTime}
 		charts = []result.Chart{{Measure: digest.RolloutTime, Axis: digest.BudgetAxis},
 			{Measure: digest.RolloutTime, Axis: digest.IntervalAxis}}

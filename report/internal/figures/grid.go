@@ -43,6 +43,13 @@ func newGrid(sweep *result.Sweep, axis string) grid {
 				func(a result.Axis) bool { return c.Settings[a.Name] != chosen.Settings[a.Name] })
 		})
 	}
+	// A sizing keeps to the lines through its answer, which are the ones that it tried closely.
+	if chosen, _, found := digest.Chosen(sweep); found && sweep.Sizing != nil && len(axes) > 1 && sweeps(sweep, axis) {
+		fixed := lo.Reject(axes, func(a result.Axis, _ int) bool { return a.Name == axis })
+		g.cells = lo.Filter(g.cells, func(c digest.Cell, _ int) bool { return c.Name(fixed) == chosen.Name(fixed) })
+		values := lo.Map(g.cells, func(c digest.Cell, _ int) string { return c.Settings[axis] })
+		axes, g.scope = []result.Axis{{Name: axis, Values: values}}, ", with "+chosen.Name(fixed)
+	}
 	var others []string
 	values := map[string][]category{}
 	for _, a := range axes {

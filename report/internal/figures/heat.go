@@ -12,7 +12,10 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-var heatNotes = map[result.Verdict]string{result.Meets: "✓ meets", result.Misses: "✗ misses", result.Slower: "dropped"}
+var heatNotes = map[result.Verdict]string{
+	result.Meets: "✓ meets", result.Misses: "✗ misses", result.Slower: "dropped",
+	result.Dearer: "dropped",
+}
 
 // heatMap has a column for each interval, and a row for each value of the other settings.
 func heatMap(sweep *result.Sweep) html.HeatMap {

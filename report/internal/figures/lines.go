@@ -30,7 +30,7 @@ func Lines(sweep *result.Sweep, of result.Chart) chart.Figure {
 	f.Notes = slices.Insert(f.Notes, 0, words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine)+".")
 	if narrative.InDoubt(sweep) {
 		f.Cautions = append(f.Cautions, narrative.Confirmation(sweep))
-	} else if sweep.Tuning == nil || sweep.Verification != nil || sweep.Unconfirmed != "" {
+	} else if !sweep.Searched() || sweep.Verification != nil || sweep.Unconfirmed != "" {
 		f.Notes = append(f.Notes, narrative.Confirmation(sweep))
 	}
 	f.Cautions = append(f.Cautions, narrative.Interruption(sweep))
@@ -70,6 +70,7 @@ func (g grid) lines(m digest.Measure) chart.Figure {
 			p.outline(c, i, n)
 		}
 	}
+	p.markFailures()
 	for f, marks := range p.banded {
 		if len(marks) > 0 {
 			p.Bands = append(p.Bands,
@@ -92,7 +93,7 @@ func (g grid) lines(m digest.Measure) chart.Figure {
 
 func spreadNote(sweep *result.Sweep) string {
 	switch {
-	case sweep.Tuning != nil:
+	case sweep.Searched():
 		return fmt.Sprintf("Markers are medians of up to %s, as settings are dropped early; bars span p5 to p95.",
 			words.Count(sweep.Seeds, "seed"))
 	case sweep.Seeds == 1:
@@ -163,6 +164,22 @@ func (p *linePlot) outline(c digest.Cell, column, row int) {
 	}
 }
 
+// markFailures puts in a band the settings that a sizing ruled out, since they are often the cheapest.
+func (p *linePlot) markFailures() {
+	band := chart.Band{Label: "fails an expect", Colour: bandColours[digest.NeverFinishes]}
+	for n, r := range p.rows {
+		for i, c := range r.cells {
+			if p.sweep.Sizing != nil && c.Standing != nil && c.Standing.Verdict.Failed() {
+				look := chart.Look{Pen: chart.Pen(n), Symbol: chart.Marker}
+				band.Marks = append(band.Marks, chart.BandMark{Look: look, Category: i, Tip: p.tip(c)})
+			}
+		}
+	}
+	if len(band.Marks) > 0 {
+		p.Bands = append(p.Bands, band)
+	}
+}
+
 // mark marks a cell's median, and each fate that some of its seeds met, with their number unless all did.
 func (p *linePlot) mark(s *chart.Series, c digest.Cell, column, row int, tip string) {
 	stats := c.Stats[p.measure.Key]
@@ -174,7 +191,7 @@ func (p *linePlot) mark(s *chart.Series, c digest.Cell, column, row int, tip str
 		c.Fates[digest.NotTriggered], c.Fates[digest.Unmeasured] = 0, len(c.Runs)-stats.N+stats.Unfinished
 	}
 	for f := digest.NeverFinishes; f < digest.FateCount; f++ {
-		if c.Fates[f] == 0 || f == digest.NotRun && p.sweep.Tuning != nil {
+		if c.Fates[f] == 0 || f == digest.NotRun && p.sweep.Searched() {
 			continue
 		}
 		m := chart.BandMark{Look: s.Look, Category: column, Tip: tip}

@@ -27,6 +27,7 @@ func tip(sweep *result.Sweep, c digest.Cell) string {
 
 var judgements = map[result.Verdict]string{
 	result.Meets: "meets the goal", result.Misses: "misses the goal", result.Slower: "dropped as slower",
+	result.Dearer:           "dropped as no better",
 	result.MissesFreshSeeds: "misses on fresh seeds", result.MissesOnKarpenter: "misses on real Karpenter",
 }
 

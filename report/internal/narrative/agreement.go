@@ -154,7 +154,7 @@ func (p *story) dispute(sweep *result.Sweep) {
 func Afterword(sweep *result.Sweep) *page.Page {
 	var p story
 	p.Add(page.Break{})
-	if sweep.Recommendation != nil && !InDoubt(sweep) {
+	if sweep.Tuning != nil && sweep.Recommendation != nil && !InDoubt(sweep) {
 		p.winnerConfirmed(sweep)
 	} else {
 		p.Prose(Confirmation(sweep))

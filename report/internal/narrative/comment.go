@@ -21,12 +21,16 @@ func RunComment(run *result.Run) (title string, p *page.Page) {
 // SweepComment is RunComment for a sweep or a tuning.
 func SweepComment(sweep *result.Sweep) (title string, p *page.Page) {
 	title, failed := checksVerdict(sweep.Scenario, sweep.Checks()), checkTable(digest.Failures(sweep.Checks()))
-	if sweep.Tuning == nil && len(sweep.Axes) > 0 {
+	if !sweep.Searched() && len(sweep.Axes) > 0 {
 		failed = failuresByCell(sweep.Axes, digest.CellsOf(sweep))
 	}
 	switch {
 	case sweep.Interrupted:
 		title = "INTERRUPTED: " + sweep.Scenario + " has partial results"
+	case sweep.Sizing != nil && sweep.Recommendation == nil:
+		title = "FAIL: no setting passes every expect of " + sweep.Scenario
+	case sweep.Sizing != nil:
+		title = "PASS: a setting passes every expect of " + sweep.Scenario
 	case sweep.Tuning != nil && sweep.Recommendation == nil:
 		title = "FAIL: no setting meets the goal for " + sweep.Scenario
 	case sweep.Tuning != nil && len(failed.Rows) == 0:

@@ -27,6 +27,10 @@ func (p *story) sweep(sweep *result.Sweep) {
 		p.tuning(sweep)
 		return
 	}
+	if sweep.Sizing != nil {
+		p.sizing(sweep)
+		return
+	}
 	cells := digest.CellsOf(sweep)
 	p.Prose(Interruption(sweep))
 	if len(sweep.Axes) == 0 && len(cells) == 1 {
@@ -48,6 +52,9 @@ func SeedCount(sweep *result.Sweep) string {
 func Interruption(sweep *result.Sweep) string {
 	if !sweep.Interrupted {
 		return ""
+	}
+	if sweep.Sizing != nil {
+		return "The search was interrupted: these results are partial."
 	}
 	return fmt.Sprintf("Interrupted after %d of %s: these results are partial.", len(digest.RunsOf(sweep)),
 		words.Count(len(sweep.Cells)*sweep.Seeds, "run"))

@@ -75,7 +75,7 @@ func judgeResults(base, next *result.Saved, opts Options) (*result.Comparison, e
 		c.note("The base is of Karpenter %s, and the new result of %s.", base.KarpenterVersion, next.KarpenterVersion)
 	}
 	pair := c.pairCells
-	if base.Tuning != nil && next.Tuning != nil {
+	if base.Searched() && next.Searched() {
 		pair = c.pairRecommendations
 	}
 	if err := pair(); err != nil {
@@ -92,7 +92,7 @@ func checkWhole(s *result.Saved) error {
 		planned *= len(axis.Values)
 	}
 	made := lo.SumBy(s.Cells, func(c result.Cell) int { return len(c.Runs) })
-	if s.Interrupted || made == 0 || s.Tuning == nil && made < planned {
+	if s.Interrupted || made == 0 || !s.Searched() && made < planned {
 		return fmt.Errorf("%s holds %d of %d runs: it is a shard, or was interrupted; "+
 			"finish it, and join shards with `driftsim merge`", s.Name, made, planned)
 	}
