@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/samber/lo"
@@ -31,7 +30,8 @@ func RunHTML(w io.Writer, run *result.Run, origin Origin) error {
 	answer, rest := narrative.RunAroundWaits(run)
 	d := html.Document{Subject: subject(!run.Summary.Triggered), Scenario: run.Scenario, Verdict: answer}
 	if run.Summary.Triggered {
-		d.Verdict = afterAnswer(d.Verdict, harm("", *run))
+		dip, _ := narrative.Dip("", *run)
+		d.Verdict = afterAnswer(d.Verdict, dip)
 	}
 	d.Sections = []html.Section{{ID: "run", Title: "The course of the run",
 		Parts: append(figures.Course(run), html.Blocks(rest))}}
@@ -50,8 +50,8 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, shown *result.Run, origin Origi
 	}
 	c, why, found := digest.Chosen(sweep)
 	if !sweep.Searched() && c.Rollout.P50 != nil {
-		lead := lo.Ternary(len(sweep.Axes) > 0, "With "+why+",", "")
-		d.Verdict = afterAnswer(d.Verdict, harm(lead, c.Runs...))
+		dip, _ := narrative.ChosenDip(sweep)
+		d.Verdict = afterAnswer(d.Verdict, dip)
 	}
 	if found && shown != nil {
 		which := fmt.Sprintf("This is seed %d, the median of %s", shown.Seed, words.Count(len(c.Runs), "seed"))
@@ -92,37 +92,22 @@ func (o Origin) sign(d html.Document, engine, karpenter string, warnings, assump
 	return d
 }
 
-// afterAnswer puts blocks after the line that gives the time, which the worst news may come before.
-func afterAnswer(verdict, blocks []page.Block) []page.Block {
+// afterAnswer puts a sentence, unless the verdict has it already, after the line that gives the time, which the worst
+// news may come before.
+func afterAnswer(verdict []page.Block, sentence string) []page.Block {
+	if sentence == "" || slices.Contains(verdict, page.Block(page.Prose{Text: sentence})) {
+		return verdict
+	}
 	answer := slices.IndexFunc(verdict, func(b page.Block) bool {
 		prose, isProse := b.(page.Prose)
 		return isProse && prose.OneLine
 	})
-	return slices.Insert(verdict, max(answer, 0)+1, blocks...)
-}
-
-// harm gives the other half of a verdict that speaks of speed, if any workload lost a warm pod.
-func harm(lead string, runs ...result.Run) []page.Block {
-	lowest, sentence := 1.0, ""
-	for _, run := range runs {
-		for _, name := range slices.Sorted(maps.Keys(run.Workloads)) {
-			if share := run.Workloads[name].MinWarmShare; share < lowest {
-				lowest, sentence = share, fmt.Sprintf("%s falls to %s warm", name, result.Percent(share))
-			}
-		}
-	}
-	if sentence == "" {
-		return nil
-	}
-	if len(runs) > 1 {
-		sentence += " on the worst seed"
-	}
-	return []page.Block{page.Prose{Text: words.Joined(" ", lead, sentence) + "."}}
+	return slices.Insert(verdict, max(answer, 0)+1, page.Block(page.Prose{Text: sentence}))
 }
 
 // ChosenRun names the run whose course a sweep's page shows: the median seed of
-// a tuning's recommendation or closest miss, or else of the fastest cell or, with no
-// rollout, the cheapest. There is none if nothing was run.
+// a tuning's recommendation or closest miss, or else of the cell that the sweep
+// leads with. There is none if nothing was run.
 func ChosenRun(sweep *result.Sweep) (of result.Cell, seed int64, found bool) {
 	c, _, found := digest.Chosen(sweep)
 	if !found {

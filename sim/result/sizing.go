@@ -17,6 +17,8 @@ type Sizing struct {
 	Tried []Sized `json:"tried"`
 	// Today is the scenario as it is written. An interrupted search may lack it.
 	Today *Sized `json:"today,omitempty"`
+	// Smallest is the least value that passes, where one amount is varied and the answer is a larger one.
+	Smallest *Sized `json:"smallest,omitempty"`
 	// ClosestMiss is set if no setting passes.
 	ClosestMiss *Sized `json:"closestMiss,omitempty"`
 	// Runs counts the simulations that were made, but for those that confirm on the real controllers.

@@ -165,7 +165,7 @@ func (c Cell) Notes() string {
 func Unsettled(runs []result.Run) string {
 	n := 0
 	for _, run := range runs {
-		if FateOf(run) == Finished && (run.Outcome == result.Stuck || run.Outcome == result.Timeout) {
+		if run.LeftUnsettled() {
 			n++
 		}
 	}

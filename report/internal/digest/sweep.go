@@ -79,15 +79,17 @@ func Chosen(sweep *result.Sweep) (chosen Cell, why string, found bool) {
 		chosen, found = lo.Find(cells, func(c Cell) bool { return maps.Equal(c.Settings, s.ClosestMiss.Settings) })
 		return chosen, "the setting that came closest to passing", found
 	}
-	if Planning(sweep) {
-		chosen, why = best(cells, ByCost, "cheapest")
-		return chosen, why, true
+	chosen = CellOf(sweep.Cells[sweep.Lead(func(int) bool { return true })], sweep.Seeds)
+	order, why := ByCost, "the cheapest setting"
+	if !Planning(sweep) {
+		cells, order, why = Timed(cells), ByTime, "the fastest setting"
 	}
-	timed := Timed(cells)
-	if len(timed) == 0 {
-		return cells[0], "the first setting, as none has a median rollout time", true
+	if len(cells) == 0 {
+		return chosen, "one of the settings, as none has a median rollout time", true
 	}
-	chosen, why = best(timed, ByTime, "fastest")
+	if _, merit := Fittest(cells); slices.MinFunc(cells, order).Shortfall(merit) != "" {
+		why += " that " + merit
+	}
 	return chosen, why, true
 }
 

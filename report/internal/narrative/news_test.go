@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/resulttest"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -55,13 +54,12 @@ func TestASweepLeadsWithTheFastestSettingThatDoesNoHarm(t *testing.T) {
 	assert.Contains(t, firstLines(3)[0], "Fastest: 10m with budget 3")
 }
 
-func TestADeepDipIsToldWithTheBestSetting(t *testing.T) {
-	dipTo := func(share float64) string {
-		run := result.Run{Workloads: map[string]result.Workload{"default/web": {Replicas: 12, MinWarmShare: share}}}
-		return deepDip(digest.Cell{Cell: result.Cell{Runs: []result.Run{run}}})
-	}
-	assert.Equal(t, " Even there default/web falls to 25% warm.", dipTo(0.25))
-	assert.Empty(t, dipTo(0.75))
+func TestADipIsThatOfAWorkloadWithSeveralReplicas(t *testing.T) {
+	run := result.Run{Workloads: map[string]result.Workload{
+		"default/web": {Replicas: 12, MinWarmShare: 1.0 / 12}, "default/single": {Replicas: 1},
+	}}
+	sentence, _ := Dip("With it,", run)
+	assert.Equal(t, "With it, default/web falls to 8.3% warm.", sentence)
 }
 
 func TestALargeClusterFitsAScreen(t *testing.T) {

@@ -90,6 +90,7 @@ func (p *story) sizeFound(s sizing) {
 	for _, c := range s.failingNeighbours() {
 		p.Say("With %s it %s.", s.change(c), failing(c))
 	}
+	p.Prose(s.smallest())
 	p.Prose(s.today())
 	p.Prose(s.atEdge("may do better"))
 	if s.measure.Key == digest.TotalCost || s.measure.Key == "nodeHours" {
@@ -183,6 +184,23 @@ func (s sizing) ties() string {
 		lo.Ternary(len(s.Axes) == 1, words.List(names), strings.Join(names, "; ")))
 }
 
+// smallest tells of a smaller value that passes, and warns if the answer is a lone dip among dearer ones.
+func (s sizing) smallest() string {
+	smallest := s.Sizing.Smallest
+	if smallest == nil || smallest.Difference == nil {
+		return ""
+	}
+	sentence := fmt.Sprintf("The smallest that passes is %s, which takes %s more.", s.change(*smallest),
+		s.amount(*smallest.Difference))
+	dearer := lo.CountBy(s.Sizing.Tried, func(c result.Sized) bool {
+		return s.places(c) == 1 && !c.Tied && lo.FromPtr(c.Difference) > *smallest.Difference
+	})
+	if dearer == 2 {
+		sentence += " Both neighbours of the answer take more still, so its lead may hang on the exact load."
+	}
+	return sentence
+}
+
 func (s sizing) today() string {
 	today := s.Sizing.Today
 	if today == nil {
@@ -232,7 +250,7 @@ func (s sizing) coverage() string {
 	return fmt.Sprintf("%d of %d settings tried%s", tried, all, lo.Ternary(s.Interrupted, "", ", most closely around the best"))
 }
 
-// shown are the rows of the table: the lead's neighbours, and of the rest the next best and the least of all.
+// shown are the rows of the table: the lead's neighbours, the next best, the least of all, and where passing begins.
 func (s sizing) shown() []result.Sized {
 	tried := s.Sizing.Tried
 	if len(tried) <= allShown {
@@ -242,6 +260,10 @@ func (s sizing) shown() []result.Sized {
 	slices.SortStableFunc(ranked, func(a, b result.Sized) int { return cmp.Compare(*a.Difference, *b.Difference) })
 	passing := lo.Reject(ranked, func(c result.Sized, _ int) bool { return c.Verdict.Failed() })
 	notable := slices.Concat(capped(1, ranked), capped(fewNames, passing))
+	if smallest := s.Sizing.Smallest; smallest != nil {
+		i := slices.IndexFunc(tried, func(c result.Sized) bool { return maps.Equal(c.Settings, smallest.Settings) })
+		notable = append(notable, lo.Slice(tried, i-1, i+1)...)
+	}
 	return lo.Filter(tried, func(c result.Sized, _ int) bool {
 		return s.places(c) <= neighboursShown ||
 			slices.ContainsFunc(notable, func(other result.Sized) bool { return maps.Equal(other.Settings, c.Settings) })

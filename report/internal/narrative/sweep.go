@@ -67,10 +67,11 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 		p.EndVerdict()
 		p.Add(page.Break{})
 	}
-	// Where some setting does no harm, that is the news, and the harm of the others comes after it.
+	// Where some setting does no harm, or only what its checks allow, that is the news, and the harm comes after it.
 	runs := digest.RunsOf(sweep)
 	candidates := lo.Ternary(digest.Planning(sweep), digest.Ran(cells), digest.Timed(cells))
-	harmFirst := len(digest.Sound(candidates)) == 0
+	fittest, _ := digest.Fittest(candidates)
+	harmFirst := len(digest.Sound(candidates)) == 0 && len(fittest) == len(candidates)
 	if harmFirst {
 		if len(candidates) > 0 {
 			p.Say("No setting%s %s.", lo.Ternary(len(candidates) < len(cells), " that finishes", ""), digest.KeepsUp)
@@ -82,7 +83,7 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 	} else {
 		p.upgrades(sweep.Axes, cells)
 		if !onlyVersions(sweep.Axes) {
-			p.extremes(sweep.Axes, cells)
+			p.extremes(sweep, cells)
 		}
 		p.unfinished(cells)
 	}
@@ -117,30 +118,41 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 	p.dispute(sweep)
 }
 
-// deepDip tells of a workload that stays up in a cell, but with under half of its replicas warm.
-func deepDip(c digest.Cell) string {
-	w, found := lo.Find(digest.WorstWorkloads(c.Runs...), func(w digest.Workload) bool {
-		return w.Replicas > 1 && w.MinWarmShare < 0.5
+// Dip gives the other half of a verdict that speaks of speed: the least warm share of any workload with several
+// replicas. The sentence is empty if none lost a warm pod.
+func Dip(lead string, runs ...result.Run) (sentence string, share float64) {
+	several := lo.Filter(digest.WorstWorkloads(runs...), func(w digest.Workload, _ int) bool {
+		return w.Replicas > 1 && w.MinWarmShare < 1
 	})
-	if !found {
-		return ""
+	if len(several) == 0 {
+		return "", 1
 	}
-	return fmt.Sprintf(" Even there %s falls to %s warm.", w.Name, words.Percent(w.MinWarmShare))
+	w := lo.MinBy(several, func(a, b digest.Workload) bool { return a.MinWarmShare < b.MinWarmShare })
+	return words.Joined(" ", lead, w.Name, "falls to", result.Percent(w.MinWarmShare), "warm") +
+		lo.Ternary(len(runs) > 1, " on the worst seed.", "."), w.MinWarmShare
 }
 
-func (p *story) extremes(axes []result.Axis, cells []digest.Cell) {
-	timed := digest.Timed(cells)
+// ChosenDip is the Dip of the cell that a sweep leads with.
+func ChosenDip(sweep *result.Sweep) (sentence string, share float64) {
+	c, why, _ := digest.Chosen(sweep)
+	return Dip(lo.Ternary(len(sweep.Axes) > 0, "With "+why+",", ""), c.Runs...)
+}
+
+func (p *story) extremes(sweep *result.Sweep, cells []digest.Cell) {
+	axes, timed := sweep.Axes, digest.Timed(cells)
 	if len(timed) == 0 {
 		return
 	}
 	fastest, slowest := slices.MinFunc(timed, digest.ByTime), slices.MaxFunc(timed, digest.ByTime)
-	sound := digest.Sound(timed)
-	switch {
-	case len(sound) > 0 && fastest.Flaw() != "":
-		best := slices.MinFunc(sound, digest.ByTime)
-		p.Line("Fastest that " + digest.KeepsUp + ": " + standing(axes, best, sound) + deepDip(best))
+	switch fittest, merit := digest.Fittest(timed); {
+	case fastest.Shortfall(merit) != "":
+		best, _, _ := digest.Chosen(sweep)
+		p.Line("Fastest that " + merit + ": " + standing(axes, best, fittest))
+		if dip, share := ChosenDip(sweep); share < 0.5 {
+			p.Prose(dip)
+		}
 		p.Line(fmt.Sprintf("%s, but %s: %s", lo.Ternary(digest.ByTime(fastest, best) < 0, "Faster", "As fast"),
-			fastest.Flaw(), standing(axes, fastest, timed)))
+			fastest.Shortfall(merit), standing(axes, fastest, timed)))
 	case len(timed) == 1:
 		p.Line("Rollout time: " + standing(axes, fastest, timed))
 	case digest.ByTime(fastest, slowest) == 0:

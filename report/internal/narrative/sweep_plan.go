@@ -34,12 +34,13 @@ func (p *story) costs(sweep *result.Sweep, cells []digest.Cell) {
 		}
 		return sentence
 	}
-	switch cost, sound := digest.MeasureOf(digest.TotalCost), digest.Sound(ran); {
-	case len(sound) > 0 && cheapest.Flaw() != "":
-		best := slices.MinFunc(sound, digest.ByCost)
-		p.Say("Cheapest that %s: %s.", digest.KeepsUp, standing(best))
-		p.Say("%s, but %s: %s.", lo.Ternary(digest.ByCost(cheapest, best) < 0, "Cheaper", "As cheap"), cheapest.Flaw(),
-			standing(cheapest))
+	cost := digest.MeasureOf(digest.TotalCost)
+	switch _, merit := digest.Fittest(ran); {
+	case cheapest.Shortfall(merit) != "":
+		best, _, _ := digest.Chosen(sweep)
+		p.Say("Cheapest that %s: %s.", merit, standing(best))
+		p.Say("%s, but %s: %s.", lo.Ternary(digest.ByCost(cheapest, best) < 0, "Cheaper", "As cheap"),
+			cheapest.Shortfall(merit), standing(cheapest))
 	case len(ran) == 1:
 		p.Say("Cost: %s.", standing(cheapest))
 	case cost.Median(cheapest) == cost.Median(dearest):

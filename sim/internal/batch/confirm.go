@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/samber/lo"
@@ -55,23 +54,10 @@ func (b *Batch) Confirms(run *result.Run) bool {
 		*cmp.Or(b.Verify, new(slowToConfirm(run.Summary) == ""))
 }
 
-// confirmSweep verifies the cell that a reader is likeliest to deploy: the fastest or, with
-// no rollout time, the cheapest. Whatever comes of it, the sweep's results stand.
+// confirmSweep verifies the cell that the sweep leads with or, if the real controllers cannot run that, the next best.
+// Whatever comes of it, the sweep's results stand.
 func (b *Batch) confirmSweep(ctx context.Context, out *result.Sweep, hasKarpenter func(cell int) bool) {
-	compare := func(measure string, i, j int) int {
-		never := new(math.Inf(1))
-		return cmp.Compare(*cmp.Or(out.Cells[i].Stats[measure].P50, never), *cmp.Or(out.Cells[j].Stats[measure].P50, never))
-	}
-	best := -1
-	for i := range b.Cells {
-		if !hasKarpenter(i) || !confirmable(&out.Cells[i].Runs[0]) {
-			continue
-		}
-		if best < 0 || compare("rolloutSeconds", i, best) < 0 ||
-			!out.Cells[best].Runs[0].Summary.Triggered && compare("costUSD", i, best) < 0 {
-			best = i
-		}
-	}
+	best := out.Lead(func(i int) bool { return hasKarpenter(i) && confirmable(&out.Cells[i].Runs[0]) })
 	if best < 0 && out.Unconfirmed != "" {
 		return // the result already says that its versions cannot be confirmed
 	}

@@ -25,7 +25,7 @@ const (
 func (s *sizer) race(ctx context.Context) (*setting, error) {
 	for {
 		before := s.runs
-		for _, step := range []func(context.Context) error{s.explore, s.settleLead, s.runNeighbours} {
+		for _, step := range []func(context.Context) error{s.explore, s.settleLead, s.runNeighbours, s.settleSmallest} {
 			if err := step(ctx); err != nil {
 				return nil, err
 			}
@@ -77,6 +77,26 @@ func (s *sizer) runNeighbours(ctx context.Context) error {
 		return err
 	}
 	return s.extendAt(ctx, s.grid.neighbours(at, 2), fewSeeds)
+}
+
+// settleSmallest finds, on a single axis of amounts, the smallest value that passes, which may not be the cheapest.
+func (s *sizer) settleSmallest(ctx context.Context) error {
+	smallest := s.smallest()
+	if smallest == nil {
+		return nil
+	}
+	if err := s.screen(ctx, s.grid.around(smallest.at)); err != nil {
+		return err
+	}
+	return s.extend(ctx, []*setting{s.smallest()}, s.moreSeeds)
+}
+
+// smallest is the first setting that has not failed. It is nil if there is none, or if the settings have no order.
+func (s *sizer) smallest() *setting {
+	if !slices.Equal(s.grid.ordered, []bool{true}) {
+		return nil
+	}
+	return lo.MinBy(s.contenders(), func(a, b *setting) bool { return a.at[0] < b.at[0] })
 }
 
 // contenders are the settings that have not failed, from the least of the measure. A rollout that was left unfinished

@@ -112,6 +112,9 @@ func (c *setting) standing(verdict result.Verdict, trials []*trial) result.Stand
 
 func (s *sizer) recommend(c *setting) *result.Sweep {
 	out := s.sweep(c)
+	if smallest := s.smallest(); smallest != nil && smallest != c && len(smallest.trials) == s.Seeds {
+		out.Sizing.Smallest = new(s.sized(smallest, c))
+	}
 	out.Recommendation = &result.Recommendation{
 		Settings: c.Values, Set: c.Set, Search: c.standing(s.verdict(c), c.trials),
 		Budgets: []result.Budget{}, NodePools: map[string][]result.Budget{},
