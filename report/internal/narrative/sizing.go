@@ -146,6 +146,9 @@ func failing(c result.Sized) string {
 func missedLimits(checks []result.Check) string {
 	const named = 2
 	parts := lo.Map(capped(named, checks), func(c result.Check, _ int) string {
+		if neverFinishes(c) {
+			return "the rollout does not finish"
+		}
 		if c.Value != nil {
 			c.Value = new(roundedOffLimits(c))
 		}
@@ -157,6 +160,8 @@ func missedLimits(checks []result.Check) string {
 	}
 	return strings.Join(parts, "; ")
 }
+
+func neverFinishes(c result.Check) bool { return c.Measure == digest.RolloutTime && c.Value == nil }
 
 // roundedOffLimits shortens a check's value, unless it would then seem to pass.
 func roundedOffLimits(c result.Check) float64 {
@@ -312,7 +317,7 @@ func (s sizing) remark(c result.Sized) string {
 	} else if c.Tied {
 		remarks = append(remarks, "tied")
 	}
-	if c.Unfinished {
+	if c.Unfinished && !slices.ContainsFunc(c.Failed, neverFinishes) {
 		remarks = append(remarks, "rollout unfinished")
 	}
 	return strings.Join(remarks, "; ")

@@ -122,7 +122,7 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 // replicas. The sentence is empty if none lost a warm pod.
 func Dip(lead string, runs ...result.Run) (sentence string, share float64) {
 	several := lo.Filter(digest.WorstWorkloads(runs...), func(w digest.Workload, _ int) bool {
-		return w.Replicas > 1 && w.MinWarmShare < 1
+		return w.Replicas != 1 && w.MinWarmShare < 1
 	})
 	if len(several) == 0 {
 		return "", 1

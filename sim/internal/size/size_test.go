@@ -71,7 +71,7 @@ func TestALargerValueWinsWhereItIsCheaper(t *testing.T) {
 
 func TestALongRangeIsSearchedToTheExactValueAndATieGoesToTheSmaller(t *testing.T) {
 	const limit = "nodepool/default:spec.limits.cpu"
-	out := size(t, storytest.ThreeNodes().Allowing("c4").Set(vary(limit, 1, 400), "expect=[{measure: rolloutSeconds, max: 3600}]"),
+	out := size(t, storytest.Roomy(3).Allowing("c4").Set(vary(limit, 1, 400), "expect=[{measure: rolloutSeconds, max: 3600}]"),
 		sim.SizeOptions{Minimize: "nodesReplaced", SweepOptions: options().SweepOptions})
 	assert.Equal(t, "16", out.Recommendation.Settings[limit], "three nodes of four CPUs, and one replacement")
 	assert.Less(t, len(out.Cells), 150)
@@ -81,7 +81,7 @@ func TestALongRangeIsSearchedToTheExactValueAndATieGoesToTheSmaller(t *testing.T
 
 func TestAnUnfinishedRolloutDoesNotWinByBeingCheap(t *testing.T) {
 	const limit = "nodepool/default:spec.limits.cpu"
-	story := storytest.ThreeNodes().Allowing("c4").
+	story := storytest.Roomy(3).Allowing("c4").
 		Set("duration=1h", "sweep.vary['"+limit+"']=[12, 16]", "expect=[{measure: peakNodes, max: 9}]")
 	assert.Equal(t, "16", size(t, story, options()).Recommendation.Settings[limit])
 }
@@ -104,7 +104,7 @@ func TestIfNothingPassesTheClosestIsNamed(t *testing.T) {
 }
 
 func TestASettingThatWasLuckyFailsOnFreshSeeds(t *testing.T) {
-	story := storytest.ThreeNodes().Jittered().Set("sweep.budget=[1, 3]")
+	story := storytest.Roomy(3).Jittered().Set("sweep.budget=[1, 3]")
 	opts := sim.SizeOptions{Minimize: "peakNodes", SweepOptions: sim.SweepOptions{Seeds: 2, Verify: new(false)}}
 	// The limit is the longest time of the search's seeds, from a first seed after which a fresh one takes longer.
 	whole, err := sim.Sweep(t.Context(), story.Scenario(t), sim.SweepOptions{Seeds: 12, Verify: new(false)})
