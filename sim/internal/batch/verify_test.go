@@ -78,7 +78,7 @@ func TestABrokenRuleShowsAsADifferentDecision(t *testing.T) {
 	}
 }
 
-func TestASweepConfirmsItsFastestCellOnSmallClusters(t *testing.T) {
+func TestASweepConfirmsTheCellThatItLeadsWithOnSmallClusters(t *testing.T) {
 	t.Parallel()
 	confirmed := func(s Story, opts sim.SweepOptions) *result.Verification {
 		opts.Budgets, opts.Seeds = []string{"1", "3"}, 1
@@ -89,7 +89,7 @@ func TestASweepConfirmsItsFastestCellOnSmallClusters(t *testing.T) {
 	v := confirmed(Roomy(3), sim.SweepOptions{})
 	require.NotNil(t, v)
 	assert.True(t, v.Agree)
-	assert.Equal(t, map[string]string{"budget": "3"}, v.Karpenter.Settings)
+	assert.Equal(t, map[string]string{"budget": "1"}, v.Karpenter.Settings, "a budget of 3 is faster, but takes web down")
 	assert.Equal(t, []string{"karpenter", "fast"}, []string{v.Karpenter.Runs[0].Engine, v.Fast.Runs[0].Engine})
 
 	assert.Nil(t, confirmed(Roomy(3), sim.SweepOptions{Verify: new(false)}))
