@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,6 +59,9 @@ func (a *app) size(ctx context.Context, inputs []string, f sweepFlags, s sizeFla
 	if err != nil {
 		return err
 	}
+	if _, err := earlierPatches(scenario, f.out); err != nil {
+		return err
+	}
 	options := sim.SizeOptions{SweepOptions: f.SweepOptions, Minimize: strings.TrimSpace(s.minimize), Vary: s.axes.paths}
 	options.OnProgress, options.OnAnswer = a.progress.start(), a.answerFirst(f.format)
 	sized, err := sim.Size(ctx, scenario, options)
@@ -67,15 +69,5 @@ func (a *app) size(ctx context.Context, inputs []string, f sweepFlags, s sizeFla
 	if err != nil {
 		return err
 	}
-	files, err := a.sweepFiles(ctx, scenario, sized, f.out)
-	if err != nil {
-		return err
-	}
-	a.warn(sized.Warnings)
-	err = a.publish(files, a.sweepWriter(f.format, sized))
-	a.warnOfDisagreement(sized.Verification)
-	if sized.Recommendation == nil {
-		return cmp.Or(err, error(errNonePasses))
-	}
-	return cmp.Or(err, ctx.Err())
+	return a.deliver(ctx, scenario, sized, f.destination)
 }

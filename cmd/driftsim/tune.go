@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftsim/driftsim/internal/units"
+	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -129,6 +130,11 @@ func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options s
 	if err != nil {
 		return err
 	}
+	return a.deliver(ctx, scenario, tuned, f.destination)
+}
+
+// deliver writes all that comes of a tuning or a sizing.
+func (a *app) deliver(ctx context.Context, scenario *scenarios.Scenario, tuned *result.Sweep, f destination) error {
 	files, err := a.sweepFiles(ctx, scenario, tuned, f.out)
 	if err != nil {
 		return err
@@ -147,7 +153,7 @@ func (a *app) finishTune(tuned *result.Sweep, format string, files []output, not
 		a.tell("  driftsim " + shellescape.QuoteCommand(a.withInput(args, tuned.Recommendation.Set)))
 	}
 	if err == nil && tuned.Recommendation == nil {
-		return errGoalMissed
+		return lo.Ternary(tuned.Sizing != nil, errNonePasses, errGoalMissed)
 	}
 	return cmp.Or(err, verdict(tuned.Checks()))
 }
