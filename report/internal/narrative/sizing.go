@@ -65,7 +65,7 @@ func (p *story) sizing(sweep *result.Sweep) {
 		p.Add(page.YAML(lo.Map(s.lead.Set, func(set string, _ int) string { return "--set " + shellescape.Quote(set) })))
 	}
 	p.EndVerdict()
-	p.tradeOff(s)
+	p.settingsAround(s)
 	p.Section("Checks of "+s.name(s.lead), checkTable(s.cell.Checks))
 	p.dispute(sweep)
 }
@@ -275,7 +275,7 @@ func (s sizing) shown() []result.Sized {
 	})
 }
 
-func (p *story) tradeOff(s sizing) {
+func (p *story) settingsAround(s sizing) {
 	table := page.NewTable(append(axisHeaders(s.Axes), strings.ToUpper(s.measure.Label), "DIFFERENCE", "HELD", "")...)
 	for _, c := range s.shown() {
 		row := lo.Map(s.Axes, func(axis result.Axis, _ int) string { return c.Settings[axis.Name] })
