@@ -21,6 +21,7 @@ type Document struct {
 	Verdict           []page.Block
 	Warnings          int // how many the section "warnings" has, to which the verdict then links
 	Sections          []Section
+	Data              Data // for the page's script
 }
 
 // Section is a titled part of a document. One with no parts is left out.
