@@ -25,6 +25,8 @@ type TuneOptions struct {
 	Workloads     map[string]float64
 	Deadline      time.Duration // the longest rollout; 0 for no limit
 	MaxExtraNodes *int          // the most nodes above the starting count
+	// Freezes are hours with no eviction for drift, each as "[POOL=]Mon-Fri 09:00-18:00 Europe/Berlin".
+	Freezes []string
 	// PDBSizes ("1", "10%") are tried as maxUnavailable of every PDB over a workload
 	// with a goal, and DoNotDisrupt ("5m") as that annotation on its pods. Leaving
 	// them as they are is always tried too.
@@ -39,7 +41,7 @@ func Tune(ctx context.Context, scenario *scenarios.Scenario, opts TuneOptions) (
 	return tune.Run(ctx, scenario, tune.Options{
 		Options:      opts.batch(),
 		MinAvailable: opts.MinAvailable, Workloads: opts.Workloads, Deadline: opts.Deadline, MaxExtraNodes: opts.MaxExtraNodes,
-		OnlyGivenGoals: opts.OnlyGivenGoals,
+		OnlyGivenGoals: opts.OnlyGivenGoals, Freezes: opts.Freezes,
 		Values: map[string][]string{
 			batch.BudgetAxis:      opts.Budgets,
 			batch.IntervalAxis:    opts.Intervals,

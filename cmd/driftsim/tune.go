@@ -43,6 +43,7 @@ passes every expect with the least of a measure. If none passes, the exit status
 		Example: `  driftsim tune java-slow-start
   driftsim tune scenario.yaml --minimize costUSD --vary 'hpa/web:spec.minReplicas=6..40'
   driftsim tune my-manifests/ --min-available 80% --min-available checkout=90% --deadline 4h
+  driftsim tune my-manifests/ --freeze 'Mon-Fri 09:00-18:00 Europe/Berlin'
   driftsim tune my-manifests/ --min-available 90% --pdb 1,10% --do-not-disrupt 5m --out out/`,
 		Args: a.needsInput,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
@@ -78,6 +79,8 @@ passes every expect with the least of a measure. If none passes, the exit status
 		}
 		return nil
 	})
+	flags.StringArrayVar(&options.Freezes, "freeze", nil,
+		"evict nothing for drift in these `hours`, as '[POOL=]Mon-Fri 09:00-18:00 Europe/Berlin'; repeatable")
 	flags.Func("max-extra-nodes", "allow at most `N` nodes above the starting count (default: any number)", func(text string) error {
 		options.MaxExtraNodes = new(int)
 		return atLeast(0, options.MaxExtraNodes)(text)

@@ -26,6 +26,8 @@ type Tuning struct {
 	EditedInVain []string `json:"editedInVain,omitempty"`
 	// Searches has what was tried for each NodePool that drifts.
 	Searches []PoolSearch `json:"searches,omitempty"`
+	// Freezes has each NodePool that has frozen hours, by name.
+	Freezes []PoolFreeze `json:"freezes,omitempty"`
 	// Runs counts the simulations that were made, but for those that confirm on the real controllers.
 	Runs int `json:"runs,omitempty"`
 }
@@ -88,6 +90,8 @@ type Goal struct {
 	ByDefault       []string `json:"byDefault,omitempty"`
 	DeadlineSeconds *float64 `json:"deadlineSeconds,omitempty"`
 	MaxExtraNodes   *int     `json:"maxExtraNodes,omitempty"` // peak nodes less starting nodes
+	// Freezes are the hours in which nothing is evicted for drift, as --freeze takes them.
+	Freezes []string `json:"freezes,omitempty"`
 }
 
 // Verdict is what a tuning made of a setting.

@@ -57,7 +57,8 @@ func (p *story) recommendation(sweep *result.Sweep) {
 		p.winnerConfirmed(sweep)
 	}
 	p.poolPlans(rec.Pools)
-	p.newBudgets(rec)
+	p.freezes(t.Freezes)
+	p.newBudgets(rec, t.Freezes)
 	if len(rec.PDBs) > 0 {
 		p.Paragraph("The result also needs this size of PDB, in place of any minAvailable:")
 		size := rec.Settings["pdb"] // a count must stay a number
@@ -164,6 +165,9 @@ func GoalPhrase(goal result.Goal) string {
 	if goal.DeadlineSeconds != nil {
 		parts = append(parts, "a rollout within "+units.Rounded(*goal.DeadlineSeconds))
 	}
+	if len(goal.Freezes) > 0 {
+		parts = append(parts, freezePhrase(goal.Freezes))
+	}
 	if goal.MaxExtraNodes != nil {
 		parts = append(parts, "at most "+words.Count(*goal.MaxExtraNodes, "extra node"))
 	}
@@ -221,6 +225,9 @@ func easedParts(asked, nearest result.Goal) string {
 	}
 	if lo.FromPtr(nearest.DeadlineSeconds) > lo.FromPtr(asked.DeadlineSeconds) {
 		parts = append(parts, "a rollout within "+units.Rounded(*nearest.DeadlineSeconds))
+	}
+	if !slices.Equal(nearest.Freezes, asked.Freezes) {
+		parts = append(parts, lo.Ternary(len(nearest.Freezes) > 0, freezePhrase(nearest.Freezes), "one with no freeze"))
 	}
 	if lo.FromPtr(nearest.MaxExtraNodes) > lo.FromPtr(asked.MaxExtraNodes) {
 		parts = append(parts, "at most "+words.Count(*nearest.MaxExtraNodes, "extra node"))

@@ -60,9 +60,11 @@ func timeOrUnfinished(seconds *float64) string {
 }
 
 // newBudgets gives the YAML of the pools that change.
-func (p *story) newBudgets(rec *result.Recommendation) {
+func (p *story) newBudgets(rec *result.Recommendation, freezes []result.PoolFreeze) {
 	changed := lo.PickBy(rec.NodePools, func(name string, _ []result.Budget) bool {
-		return rec.Pools == nil || rec.Pools[name].Changed // a result of a released version changes every pool
+		plan, drifts := rec.Pools[name]
+		// A result of a released version changes every pool.
+		return rec.Pools == nil || plan.Changed || !drifts && hasFreeze(freezes, name)
 	})
 	if len(changed) == 0 {
 		p.Paragraph("The budgets in the manifests stay as they are.")

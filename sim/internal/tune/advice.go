@@ -19,6 +19,8 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
+const nothingHelps = "No edit that was tried helps, and no easier goal holds."
+
 // advise says what runs have shown to help a closest miss that finishes: edits to workloads, or an easier goal.
 func (p *planner) advise(tuning *result.Tuning) (advice []string) {
 	miss := tuning.ClosestMiss
@@ -36,7 +38,7 @@ func (p *planner) advise(tuning *result.Tuning) (advice []string) {
 		advice = append(advice, "Ask for what the closest miss kept on every seed: "+strings.Join(flags, " "))
 	}
 	if len(advice) == 0 {
-		return []string{"No edit that was tried helps, and no easier goal holds."}
+		return []string{nothingHelps}
 	}
 	return advice
 }

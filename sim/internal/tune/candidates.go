@@ -105,7 +105,8 @@ func (p *planner) newGroup(pools ...string) *poolGroup {
 
 func (p *planner) fitsTheCRD(c *candidate) bool {
 	return lo.EveryBy(c.group.pools, func(pool string) bool {
-		return len(budgetsFor(p.manifests, writtenBudgets(p.manifests, pool), c.pacing(pool))) <= karpenter.MaxBudgets
+		paced := p.closings.addTo(c.pacing(pool), pool)
+		return len(budgetsFor(p.manifests, writtenBudgets(p.manifests, pool), paced)) <= karpenter.MaxBudgets
 	})
 }
 

@@ -43,7 +43,7 @@ func (g *poolGroup) seconds(t *trial) (longest float64) {
 	return longest
 }
 
-func (c *candidate) meanSeconds() float64 { return lo.MeanBy(c.trials, c.group.seconds) }
+func (c *candidate) meanSeconds() float64 { return lo.MeanBy(c.trials, c.group.openSeconds) }
 
 // doubt is the variance of meanSeconds.
 func (c *candidate) doubt() float64 {
@@ -51,7 +51,7 @@ func (c *candidate) doubt() float64 {
 	if mean >= perNodeLeft/n || n < 2 {
 		return 0
 	}
-	return lo.SumBy(c.trials, func(t *trial) float64 { return math.Pow(c.group.seconds(t)-mean, 2) }) / (n - 1) / n
+	return lo.SumBy(c.trials, func(t *trial) float64 { return math.Pow(c.group.openSeconds(t)-mean, 2) }) / (n - 1) / n
 }
 
 func tried(c *candidate, _ int) bool { return len(c.trials) > 0 }

@@ -40,6 +40,9 @@ func (p *planner) confirm(ctx context.Context) (*result.Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.needsOtherLeads(c) {
+		return nil, nil
+	}
 	p.judge()
 	held, lastRound := promised.metBy(fresh), p.freshRounds >= mostFreshRounds
 	blamed := lo.Filter(c.picks, func(pick *candidate, _ int) bool { return pick.failed() || !slices.Contains(p.groups, pick.group) })
@@ -77,7 +80,7 @@ func (c *cell) overturn(verdict result.Verdict, trials []*trial, blamed []*candi
 // runRunnersUp gives all the seeds to the next fastest settings of a cluster that has a single search, and returns
 // those that meet the goal.
 func (p *planner) runRunnersUp(ctx context.Context) (cells []*cell, err error) {
-	if len(p.groups) > 1 {
+	if len(p.groups) > 1 || len(p.freezes) > 0 { // under a freeze each would need leads of its own
 		return nil, nil
 	}
 	left := lo.Without(p.groups[0].open(), p.chosen.picks...)

@@ -18,6 +18,12 @@
 // unprotected: it leaves a default goal, and pacing must only keep it from falling further than that drain takes it
 // (floors in blame.go). A goal that the user gave is then missed, and the result has the nearest that is not.
 //
+// # Freezes
+//
+// Every cell has the budgets of the freezes (freeze.go), and candidates are ranked without their waits for one to end.
+// The search closes early by today's drains. The chosen cell then gets leads from its own, and runs with drift just
+// before each closing; a longer drain there or on a fresh seed lengthens the lead (freeze_lead.go).
+//
 // # Manifests
 //
 // A planner searches one version of the manifests. Each lever_*.go is an edit to them that the user may ask to try,

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,13 +11,15 @@ import (
 
 	"github.com/driftsim/driftsim/internal/spec"
 	"github.com/driftsim/driftsim/models/karpenter"
+	"github.com/driftsim/driftsim/sim/internal/freeze"
 	"github.com/driftsim/driftsim/sim/internal/measure"
 )
 
 // pacing is how fast one NodePool may drift.
 type pacing struct {
-	budget string
+	budget string // "" leaves the pool's budget and interval as they are
 	karpenter.Openings
+	freeze []karpv1.Budget
 }
 
 func limitsDrift(b karpv1.Budget) bool {
@@ -33,8 +36,15 @@ func standingBudget(written []karpv1.Budget) string {
 }
 
 // budgetsFor gives a pool's budgets under a pacing. Those for other reasons stay, and so do those that block drift
-// or that tighten a standing budget in some hours. An interval that the pool had is replaced.
+// or that tighten a standing budget in some hours. An interval that the pool had is replaced, and so is an earlier
+// tuning's freeze if there is a new one.
 func budgetsFor(s *spec.Scenario, written []karpv1.Budget, p pacing) []karpv1.Budget {
+	if len(p.freeze) > 0 {
+		written = freeze.Without(written)
+	}
+	if p.budget == "" {
+		return slices.Concat(written, p.freeze)
+	}
 	budgets, _ := karpenter.WithoutOpenings(written)
 	if standing := standingBudget(budgets); standing != p.budget {
 		var tighter []karpv1.Budget
@@ -46,7 +56,7 @@ func budgetsFor(s *spec.Scenario, written []karpv1.Budget, p pacing) []karpv1.Bu
 		settings := karpenter.Settings{DriftBudget: p.budget, Behavior: s.Karpenter.Behavior}
 		budgets = append(settings.Budgets(budgets), tighter...)
 	}
-	return append(budgets, p.Budgets()...)
+	return slices.Concat(budgets, p.freeze, p.Budgets())
 }
 
 // settingsFor gives the --set values that pace a pool, wherever the scenario writes it out.
@@ -86,5 +96,5 @@ func writtenBudgets(s *spec.Scenario, pool string) []karpv1.Budget {
 // staggered is the pacing of the nth of several pools that share an interval and take turns in it.
 func staggered(budget string, interval time.Duration, nth, pools int) pacing {
 	offset := (interval * time.Duration(nth) / time.Duration(pools)).Truncate(time.Minute)
-	return pacing{budget, karpenter.Openings{Interval: interval, Offset: offset}}
+	return pacing{budget: budget, Openings: karpenter.Openings{Interval: interval, Offset: offset}}
 }

@@ -16,7 +16,8 @@ import (
 // and without those of them that no setting protects.
 type promise struct {
 	result.Goal
-	asked goal
+	asked    goal
+	closings closings
 	// unprotected has the share that each such workload should have kept, whether it is still in the goal or not.
 	unprotected map[string]float64
 	overlap     map[string]float64 // as in floors
@@ -29,6 +30,7 @@ func (p *planner) promiseOf(c *cell) promise {
 		Goal:  result.Goal{MinAvailable: map[string]float64{}, DeadlineSeconds: g.deadlineSeconds, MaxExtraNodes: g.maxExtraNodes},
 		asked: g, unprotected: map[string]float64{}, overlap: maps.Clone(p.overlap),
 	}
+	out.Freezes, out.closings = freezeTexts(p.freezes), c.closings
 	byChance := false
 	for _, key := range g.workloads {
 		share, eased := g.shares[key], below(p.overlap[key], g.shares[key])
@@ -159,7 +161,7 @@ func (g promise) overCap(t *trial) float64 {
 
 func (g promise) keptBy(t *trial) bool {
 	inTime := g.DeadlineSeconds == nil || rolloutTime(t) <= *g.DeadlineSeconds
-	return !unfinished(t) && inTime && g.shortfall(t) == 0 && g.overCap(t) == 0
+	return !unfinished(t) && inTime && g.shortfall(t) == 0 && g.overCap(t) == 0 && g.closings.keptBy(t)
 }
 
 // metBy reports whether every run finished, and 95% kept to the goal.

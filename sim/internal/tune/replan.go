@@ -142,8 +142,10 @@ func (p *planner) replan(ctx context.Context, edits []workloadEdit, tuning *resu
 		if err != nil {
 			return err
 		}
-		if g.metBy(fresh) && median(fresh, rolloutTime) <= toBeat {
-			measured := &cell{Cell: c.Cell, picks: c.picks, trials: c.trials, seeds: (round + 1) * p.Seeds}
+		if g.metBy(fresh) && median(fresh, rolloutTime) <= toBeat && !edited.needsOtherLeads(c) {
+			measured := &cell{
+				Cell: c.Cell, frozenCell: c.frozenCell, picks: c.picks, trials: c.trials, seeds: (round + 1) * p.Seeds,
+			}
 			tuning.WithEdits = &result.EditedPlan{
 				Standing: g.standing(c, fresh), Set: c.Set, Pools: edited.poolPlans(measured), NodePools: measure.Budgets(c.Scenario),
 				Edits: lo.Map(edits, func(e workloadEdit, _ int) result.WorkloadEdit { return e.WorkloadEdit }),

@@ -62,6 +62,9 @@ func (p *planner) missed(ctx context.Context) (*result.Sweep, error) {
 	if miss.Nearest != nil && len(miss.Advice) == 0 {
 		miss.Advice = p.advise(out.Tuning)
 	}
+	if err := p.explainFreezes(ctx, c, miss); err != nil {
+		return nil, err
+	}
 	return out, nil
 }
 
@@ -103,9 +106,10 @@ func (p *planner) result(chosen *cell) *result.Sweep {
 		Searches: lo.Map(chosen.picks, func(pick *candidate, _ int) result.PoolSearch { return p.searchOf(pick) }),
 		Runs:     len(p.made),
 	}
+	out.Tuning.Freezes = chosen.poolFreezes()
 	out.Assumptions = append([]string{}, p.today.Scenario.Assumptions...)
 	// What goes wrong under a setting that nobody will deploy is only noise.
-	out.Warnings = lo.Union(p.warnings, batch.Warnings(runsOf(chosen.searched())))
+	out.Warnings = lo.Union(p.warnings, chosen.freezeWarnings(), batch.Warnings(runsOf(chosen.searched())))
 	for _, each := range p.planners {
 		for _, c := range each.inGridOrder(chosen) {
 			out.Cells = append(out.Cells, cellResult(g, c))

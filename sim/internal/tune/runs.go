@@ -19,6 +19,9 @@ type trial struct {
 	result.Run
 	nthSeed int // counted from the batch's first
 	dips    measure.Dips
+	// With a freeze it also has its drains, and for how long each pool waited for the freeze to end.
+	drains        measure.Drains
+	frozenSeconds map[string]float64
 }
 
 // runKey is the same for runs that would come out the same.
@@ -30,6 +33,7 @@ type runKey struct {
 // cell is a setting of the whole cluster, and the runs that it has had.
 type cell struct {
 	*batch.Cell
+	frozenCell
 	picks  []*candidate   // one for each poolGroup; none for today's settings
 	trials map[int]*trial // by nthSeed
 	seeds  int            // the search's seeds are those below; the rest are fresh
@@ -65,7 +69,12 @@ func (t *tuner) run(ctx context.Context, c *cell, seeds []int) ([]*trial, error)
 			continue
 		}
 		job, made := t.Job(c.Cell, nth), &trial{nthSeed: nth}
-		job.OnStart = func(_ *world.World, meter *measure.Meter) { made.dips = meter.FollowDips() }
+		job.OnStart = func(_ *world.World, meter *measure.Meter) {
+			made.dips = meter.FollowDips()
+			if len(t.freezes) > 0 {
+				made.drains = meter.FollowDrains()
+			}
+		}
 		job.Done = func(run *result.Run) {
 			made.Run, trials[i] = *run, made
 			t.FinishedShortOfTotal()
@@ -77,6 +86,7 @@ func (t *tuner) run(ctx context.Context, c *cell, seeds []int) ([]*trial, error)
 	}
 	for _, made := range trials {
 		t.made[runKey{settings, made.nthSeed}] = made
+		made.frozenSeconds = lo.Assign(made.frozenSeconds, c.closings.waitsIn(made))
 		c.trials = lo.Assign(c.trials, map[int]*trial{made.nthSeed: made})
 	}
 	return trials, nil

@@ -32,6 +32,7 @@ type planner struct {
 	startsAs  *spec.Scenario // as in its cells
 	subjects  []subject      // with the variant's edits
 	groups    []*poolGroup
+	closings  closings // of the cells that it tries
 	floors
 	cells   []*cell // in the order of their first runs
 	fastest *cell
@@ -54,6 +55,7 @@ func (t *tuner) newPlanner(ctx context.Context, v variant) (*planner, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.closings = t.firstClosings()
 	for _, pool := range slices.Sorted(maps.Keys(t.poolNodes)) {
 		g := p.newGroup(pool)
 		if len(g.candidates) == 0 {
@@ -81,7 +83,10 @@ func (p *planner) search(ctx context.Context) error {
 		seeds := p.nextSeeds(c)
 		if len(seeds) == 0 || p.stopAt > 0 && p.runs >= p.stopAt {
 			p.chosen = c
-			return nil
+			if settled, err := p.settleLeads(ctx, c); settled || err != nil {
+				return err
+			}
+			continue
 		}
 		if _, err := p.try(ctx, c, seeds); err != nil {
 			return err
@@ -159,7 +164,7 @@ func (p *planner) picks() []*candidate {
 	longest := lo.Max(lo.Map(picks, func(c *candidate, _ int) float64 { return c.meanSeconds() }))
 	return lo.Map(picks, func(c *candidate, _ int) *candidate {
 		today := c.group.today
-		if today != nil && p.hasRunAll(today) && !today.failed() && p95(today.trials, c.group.seconds) < longest {
+		if today != nil && p.hasRunAll(today) && !today.failed() && p95(today.trials, c.group.openSeconds) < longest {
 			return today
 		}
 		return c
@@ -192,7 +197,16 @@ func (p *planner) cellFor(picks []*candidate) (*cell, error) {
 	if c, found := lo.Find(p.cells, func(c *cell) bool { return slices.Equal(c.picks, picks) }); found {
 		return c, nil
 	}
-	set := slices.Concat(p.stock, p.edits, lo.FlatMap(picks, func(c *candidate, _ int) []string { return p.settingsOf(c) }))
+	c, err := p.newCell(picks, p.closings)
+	if err != nil {
+		return nil, err
+	}
+	p.cells = append(p.cells, c)
+	return c, nil
+}
+
+func (p *planner) newCell(picks []*candidate, all closings) (*cell, error) {
+	set := slices.Concat(p.stock, p.edits, p.frozenSettings(picks, all))
 	paced, err := p.scenario.With(set...)
 	if err != nil {
 		return nil, err
@@ -202,7 +216,7 @@ func (p *planner) cellFor(picks []*candidate) (*cell, error) {
 		batch.IntervalAxis: byPool(picks, func(c *candidate) string { return c.intervalText }),
 	})
 	c := &cell{Cell: &batch.Cell{Values: values, Set: set, Scenario: paced.Spec(), StartsAs: p.startsAs}, picks: picks, seeds: p.Seeds}
-	p.cells = append(p.cells, c)
+	c.closings = all
 	return c, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/internal/batch"
+	"github.com/driftsim/driftsim/sim/internal/freeze"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -28,6 +29,7 @@ type Options struct {
 	Workloads      map[string]float64
 	Deadline       time.Duration
 	MaxExtraNodes  *int
+	Freezes        []string
 	// Values are those that the user asked to try, by their axis.
 	Values map[string][]string
 }
@@ -37,6 +39,7 @@ type tuner struct {
 	*batch.Batch
 	asked    map[string][]string
 	goal     goal
+	freezes  []freeze.Freeze
 	subjects []subject
 	today    *cell
 	// stock makes the scenario's Karpenter a stock one that is paced by its NodePools alone.
@@ -113,6 +116,10 @@ func newTuner(ctx context.Context, scenario *scenarios.Scenario, opts Options) (
 	t.KeepStarts, t.today = true, &cell{Cell: t.Cells[0], seeds: t.Seeds}
 	t.today.Set, t.stock = withoutWhatIfs, slices.Concat(withoutWhatIfs, withoutPacing(today.Spec()))
 	t.goal, err = newGoal(today.Spec(), opts)
+	if err != nil {
+		return nil, err
+	}
+	t.freezes, err = readFreezes(today.Spec(), opts.Freezes)
 	if err != nil {
 		return nil, err
 	}
