@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -80,4 +81,29 @@ func TestATuningLeavesNoStalePatchAndNoFileOfTheUsersChanged(t *testing.T) {
 	refused := driftsim(t, exitBadInput, "tune", "cluster.yaml", "--out", "other")
 	assert.Contains(t, refused.stderr, "holds your own kustomization.yaml")
 	assert.Equal(t, []string{filepath.Base(own)}, names(t, "other/patches"))
+}
+
+func TestEditsToWorkloadsAreComponentsApart(t *testing.T) {
+	scenario, err := scenarios.Load("java-slow-start")
+	require.NoError(t, err)
+	const budget, replicas = "nodepool/default:spec.disruption.budgets=[{nodes: 7}]", "deployment/checkout:spec.replicas=20"
+	tuned := decode[result.Sweep](t, read(t, "testdata/v1/tuning.json"))
+	tuned.Recommendation.Set = []string{budget}
+	tuned.Tuning.WithEdits = &result.EditedPlan{Set: []string{budget, replicas}}
+	tuned.Tuning.Unprotected = []result.Unprotected{
+		{Workload: "default/checkout", Edit: &result.Protection{WorkloadEdit: result.WorkloadEdit{Set: []string{replicas}}}},
+	}
+	out := t.TempDir()
+	_, err = (&app{}).writePatches(scenario, &tuned, out)
+	require.NoError(t, err)
+	const pool, workload = "nodepool_default.yaml", "deployment_default_checkout.yaml"
+	folder := filepath.Join(out, "patches")
+	assert.Equal(t, []string{"README.md", "kustomization.yaml", pool, "with-edits", "workloads"}, names(t, folder))
+	assert.Equal(t, []string{workload, "kustomization.yaml"}, names(t, filepath.Join(folder, "workloads")))
+	assert.Equal(t, []string{workload, "kustomization.yaml", pool}, names(t, filepath.Join(folder, "with-edits")))
+
+	tuned.Tuning.WithEdits, tuned.Tuning.Unprotected = nil, nil
+	_, err = (&app{}).writePatches(scenario, &tuned, out)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"README.md", "kustomization.yaml", pool}, names(t, folder))
 }

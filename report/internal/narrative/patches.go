@@ -32,6 +32,9 @@ func PatchSummary(sweep *result.Sweep, h Handover) (title string, _ *page.Page) 
 	p.Add(page.Heading("What changes"))
 	p.patchChanges(h.Plan)
 	p.List("The result also rests on these settings of the command, which are in no patch", h.Given)
+	if len(h.Plan.Changes) > 0 || h.Workloads != nil || h.WithEdits != nil {
+		p.howToApply()
+	}
 	if sweep.Tuning != nil {
 		p.unprotected(sweep.Tuning)
 	}
@@ -39,19 +42,18 @@ func PatchSummary(sweep *result.Sweep, h Handover) (title string, _ *page.Page) 
 		p.Add(page.Heading("Optional, for the workloads' owners"))
 		p.Say("These protect workloads that the plan cannot. They are a Component of their own, in %s/, to list after "+
 			"this one. A change to a pod's template restarts the pods, so merge it before the rollout.", WorkloadsFolder)
-		p.patchChanges(*h.Workloads)
+		p.Prose(unpatched(*h.Workloads))
 	}
 	if h.WithEdits != nil {
 		faster := sweep.Tuning.WithEdits
 		p.Add(page.Heading("Optional: a faster plan that edits workloads"))
 		p.Say("The Component in %s/ takes the place of this one. With it the rollout takes %s (p95), and the goal held "+
 			"on %d of %d fresh seeds.", WithEditsFolder, p95Time(faster.Standing), faster.Kept, faster.Seeds)
-		p.patchChanges(*h.WithEdits)
-	}
-	if len(h.Plan.Changes) > 0 || h.Workloads != nil || h.WithEdits != nil {
-		p.howToApply()
+		p.Prose(unpatched(*h.WithEdits))
 	}
 	p.EndVerdict()
+	p.optionalChanges(WorkloadsFolder, h.Workloads)
+	p.optionalChanges(WithEditsFolder, h.WithEdits)
 	p.Prose(words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine) + ".")
 	p.List("Warnings", sweep.Warnings)
 	p.List("Assumptions", sweep.Assumptions)
@@ -85,6 +87,21 @@ func (p *story) patchChanges(patches result.Patches) {
 		p.Prose("No manifest holds these settings. To simulate the result again, make them in the Scenario or give " +
 			"each with --set; null removes a field:")
 		p.Add(page.YAML(patches.Settings))
+	}
+}
+
+// unpatched warns that a Component is not all of its change.
+func unpatched(patches result.Patches) string {
+	if len(patches.ByHand)+len(patches.Settings) == 0 {
+		return ""
+	}
+	return "It also needs changes that no patch can make, which the details list."
+}
+
+func (p *story) optionalChanges(folder string, patches *result.Patches) {
+	if patches != nil {
+		p.Add(page.Heading("What " + folder + "/ changes"))
+		p.patchChanges(*patches)
 	}
 }
 
@@ -132,14 +149,14 @@ func PatchesNote(folder string, h Handover) *page.Page {
 		p.Add(page.YAML{"components: [patches]"})
 	}
 	if others := len(h.Plan.ByHand) + len(h.Plan.Settings) + len(h.Given); others > 0 {
-		p.Say("The result also needs %s that no patch makes; the summary lists %s.",
+		p.Paragraph("The result also needs %s that no patch makes; the summary lists %s.",
 			words.Count(others, "setting"), lo.Ternary(others == 1, "it", "them"))
 	}
 	if h.Workloads != nil {
-		p.Say("The optional edits to workloads are a Component of their own, in %s/%s.", folder, WorkloadsFolder)
+		p.Paragraph("The optional edits to workloads are a Component of their own, in %s/%s.", folder, WorkloadsFolder)
 	}
 	if h.WithEdits != nil {
-		p.Say("The faster plan that edits workloads is in %s/%s, to use in place of the first.", folder, WithEditsFolder)
+		p.Paragraph("The faster plan that edits workloads is in %s/%s, to use in place of the first.", folder, WithEditsFolder)
 	}
 	return &p.Page
 }
