@@ -59,7 +59,45 @@ func (p *planner) simulateEdits(ctx context.Context, tuning *result.Tuning) erro
 	if err := p.protect(ctx, in, tuning); err != nil || !searchAgain {
 		return err
 	}
+	if tuning.ClosestMiss != nil && tuning.Protected != nil && tuning.Protected.Verdict == result.Meets {
+		if err := p.confirmProtected(ctx, tuning); err != nil || tuning.WithEdits != nil {
+			return err
+		}
+	}
 	return p.replan(ctx, p.editsToReplan(in, tuning), tuning, lastRun)
+}
+
+// confirmProtected offers the closest miss itself with the edits that protect its workloads, if that keeps the goal on
+// fresh seeds. A short search would seldom do better than the long one that chose its budgets.
+func (p *planner) confirmProtected(ctx context.Context, tuning *result.Tuning) error {
+	var edits []workloadEdit
+	for _, u := range tuning.Unprotected {
+		if u.Edit != nil {
+			edits = append(edits, workloadEdit{WorkloadEdit: u.Edit.WorkloadEdit})
+		}
+	}
+	c, _ := p.withEdits(edits)
+	// Edits change how long drains take, and only a search sets the leads of freezes by that.
+	if c == nil || len(p.chosen.closings) > 0 {
+		return nil
+	}
+	c.picks = p.chosen.picks
+	fresh, err := p.run(ctx, c, seedRange(p.Seeds, p.Seeds))
+	if g := p.promiseOf(p.chosen); err == nil && g.metBy(fresh) {
+		tuning.WithEdits = p.editedPlan(g, c, fresh, edits)
+	}
+	return err
+}
+
+// editedPlan tells a cell of edited manifests by its runs on fresh seeds.
+func (p *planner) editedPlan(g promise, c *cell, fresh []*trial, edits []workloadEdit) *result.EditedPlan {
+	measured := &cell{
+		Cell: c.Cell, frozenCell: c.frozenCell, picks: c.picks, trials: c.trials, seeds: lo.LastOrEmpty(fresh).nthSeed + 1,
+	}
+	return &result.EditedPlan{
+		Standing: g.standing(c, fresh), Set: c.Set, Pools: p.poolPlans(measured), NodePools: measure.Budgets(c.Scenario),
+		Edits: lo.Map(edits, func(e workloadEdit, _ int) result.WorkloadEdit { return e.WorkloadEdit }),
+	}
 }
 
 // editsToReplan has an edit for each workload that keeps a given goal from being met, or that holds its pools back.
@@ -143,13 +181,7 @@ func (p *planner) replan(ctx context.Context, edits []workloadEdit, tuning *resu
 			return err
 		}
 		if g.metBy(fresh) && median(fresh, rolloutTime) <= toBeat && !edited.needsOtherLeads(c) {
-			measured := &cell{
-				Cell: c.Cell, frozenCell: c.frozenCell, picks: c.picks, trials: c.trials, seeds: (round + 1) * p.Seeds,
-			}
-			tuning.WithEdits = &result.EditedPlan{
-				Standing: g.standing(c, fresh), Set: c.Set, Pools: edited.poolPlans(measured), NodePools: measure.Budgets(c.Scenario),
-				Edits: lo.Map(edits, func(e workloadEdit, _ int) result.WorkloadEdit { return e.WorkloadEdit }),
-			}
+			tuning.WithEdits = edited.editedPlan(g, c, fresh, edits)
 			return nil
 		}
 	}
