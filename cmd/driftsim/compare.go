@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ var compareFormats = formats[*result.Comparison]{
 
 func (a *app) compareCommand() *cobra.Command {
 	options := sim.CompareOptions{Tolerance: 0.05}
-	var format string
+	var to destination
 	cmd := &cobra.Command{
 		Use:   "compare BASE NEW [INPUT...]",
 		Short: "Gate a change to manifests, or compare two saved results",
@@ -47,7 +48,7 @@ as a Scenario, is read with both sides' manifests, and so are --set, --var and a
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return a.compare(cmd.Context(), paths, options, format)
+			return a.compare(cmd.Context(), paths, options, to)
 		},
 	}
 	a.addInputFlags(cmd)
@@ -62,7 +63,8 @@ as a Scenario, is read with both sides' manifests, and so are --set, --var and a
 		"also fail on a change beyond the tolerance that is not shown to be real, and on what NEW lacks")
 	flags.Func("accept", "let an `object` such as nodepool/default or shop/web lose a freeze or a PDB; repeatable",
 		listed(&options.Accept))
-	compareFormats.addFlag(cmd, &format)
+	compareFormats.addFlag(cmd, &to.format)
+	flags.Func("out", "write the comparison in every form into `DIR`", nonEmpty(&to.out))
 	return cmd
 }
 
@@ -80,9 +82,12 @@ func asTolerance(share *float64) func(string) error {
 	}
 }
 
-func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOptions, format string) error {
+func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOptions, to destination) error {
 	base, next, err := a.readSides(ctx, paths[0], paths[1], paths[2:])
 	if err != nil {
+		return err
+	}
+	if err := prepareFolder(to.out); err != nil {
 		return err
 	}
 	options.OnProgress = a.progress.start()
@@ -91,8 +96,22 @@ func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOp
 	if err != nil {
 		return err
 	}
-	if err := compareFormats[format](a.stdout, comparison); err != nil || comparison.Passed {
+	err = a.publish(comparisonFiles(to.out, comparison), compareFormats.writer(to.format, comparison))
+	if err != nil || comparison.Passed {
 		return err
 	}
 	return errRegression
+}
+
+// comparisonFiles are the forms of a comparison in a folder. Without a folder there are none.
+// The JSON is not results.json, which would make the folder pass for a saved result.
+func comparisonFiles(folder string, c *result.Comparison) []output {
+	if folder == "" {
+		return nil
+	}
+	return []output{
+		{filepath.Join(folder, "comparison.json"), compareFormats.writer("json", c)},
+		{filepath.Join(folder, "comment.md"), compareFormats.writer("markdown", c)},
+		{filepath.Join(folder, "junit.xml"), compareFormats.writer("junit", c)},
+	}
 }
