@@ -143,11 +143,23 @@ type Recommendation struct {
 	DoNotDisrupt map[string]string `json:"doNotDisrupt,omitempty"`
 	// Set turns the scenario into this setting, as --set and Scenario.With take it.
 	Set []string `json:"set"`
+	// Warmer and Worse are the workloads that fare clearly better or worse than with today's settings.
+	Warmer []Effect `json:"warmer,omitempty"`
+	Worse  []Effect `json:"worse,omitempty"`
 	// Search is its standing on the cells' seeds, and Fresh that on as many others.
 	Search Standing `json:"search"`
 	Fresh  Standing `json:"fresh"`
 	// Karpenter is its standing on the real controllers, on the seeds of the sweep's Verification.
 	Karpenter *Standing `json:"karpenter,omitempty"`
+}
+
+// Effect is what a recommendation does to one workload. Its figures are means over the search's seeds.
+type Effect struct {
+	Workload           string  `json:"workload"`
+	WarmShare          float64 `json:"warmShare"` // the least in a run
+	TodayWarmShare     float64 `json:"todayWarmShare"`
+	OutageSeconds      float64 `json:"outageSeconds"`
+	TodayOutageSeconds float64 `json:"todayOutageSeconds"`
 }
 
 // Miss is the setting that came closest to a goal that none meets. Its standing

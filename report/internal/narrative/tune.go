@@ -3,10 +3,12 @@ package narrative
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/internal/units"
@@ -47,8 +49,13 @@ func (p *story) recommendation(sweep *result.Sweep) {
 	p.Prose(unprotectedCount(t))
 	p.Prose(fasterWithEdits(t))
 	p.Prose(gain(t.Goal, t.Today, rec.Search))
-	p.Prose(distanceFromFastest(t.Fastest, rec.Search))
-	held := fmt.Sprintf("The goal is %s. It held on %d of %d seeds", GoalPhrase(t.Goal), rec.Search.Kept, rec.Search.Seeds)
+	p.Prose(effects(rec))
+	p.Prose(distanceFromFastest(t.Fastest, rec.Search, len(t.Freezes) > 0))
+	goal := GoalPhrase(t.Goal)
+	if len(t.Goal.MinAvailable) > 0 && slices.ContainsFunc(t.Unprotected, func(u result.Unprotected) bool { return u.Replicas > 1 }) {
+		goal += "; the unprotected must fall no further than one node's drain takes them"
+	}
+	held := fmt.Sprintf("The goal is %s. It held on %d of %d seeds", goal, rec.Search.Kept, rec.Search.Seeds)
 	if sweep.Interrupted {
 		p.Say("%s so far.", held)
 	} else {
@@ -81,12 +88,30 @@ func leastWarm(goal result.Goal, s result.Standing) string {
 	return fmt.Sprintf(", and %s stays at least %s warm", s.Workload, result.Percent(s.WarmShare))
 }
 
-func distanceFromFastest(fastest *result.Standing, plan result.Standing) string {
+// effects says what a plan buys for the workloads, and what it costs any of them.
+func effects(rec *result.Recommendation) string {
+	told := func(list []result.Effect, how string) string {
+		if len(list) == 0 {
+			return ""
+		}
+		e := list[0]
+		most := fmt.Sprintf("falls to %s warm on average, against %s today", result.Percent(e.WarmShare), result.Percent(e.TodayWarmShare))
+		if math.Abs(e.OutageSeconds-e.TodayOutageSeconds) >= 1 {
+			most = fmt.Sprintf("is down for %s on average, against %s today", units.Rounded(e.OutageSeconds),
+				units.Rounded(e.TodayOutageSeconds))
+		}
+		return fmt.Sprintf("%s %s %s: %s %s.", words.Count(len(list), "workload"), english.PluralWord(len(list), "fares", "fare"),
+			how, e.Workload, most)
+	}
+	return words.Joined(" ", told(rec.Warmer, "better for it"), told(rec.Worse, "worse"))
+}
+
+func distanceFromFastest(fastest *result.Standing, plan result.Standing, frozen bool) string {
 	if fastest == nil || fastest.MedianSeconds == nil || plan.MedianSeconds == nil {
 		return ""
 	}
-	limit := "With no budget at all, and only the PDBs to hold it back, a typical rollout takes " +
-		units.Rounded(*fastest.MedianSeconds)
+	limit := fmt.Sprintf("With no budget at all, and only the PDBs%s to hold it back, a typical rollout takes %s",
+		lo.Ternary(frozen, " and the freeze", ""), units.Rounded(*fastest.MedianSeconds))
 	times := *plan.MedianSeconds / max(*fastest.MedianSeconds, 1)
 	if times < 1.1 {
 		return limit + ", so this is about as fast as it can go."

@@ -211,8 +211,12 @@ func (e *editor) doNotDisrupt() amend.Edit {
 	return amend.Edit{Text: "do-not-disrupt: " + duration, Set: []string{amend.DoNotDisrupt(e.Workload, duration)}}
 }
 
-// noConsolidation is the one part that edits NodePools, and so comes after those that do not.
+// noConsolidation is the one part that edits NodePools, and so comes after those that do not. It raises a whole
+// pool's bill, which only a goal that the user gave is worth.
 func (e *editor) noConsolidation() (part amend.Edit) {
+	if e.byDefault {
+		return part
+	}
 	for _, pool := range e.consolidatedIn {
 		if next := len(writtenBudgets(e.in.Scenario, pool)); next < karpenter.MaxBudgets {
 			part.Text = "a NodePool budget of 0 for Underutilized during the rollout"

@@ -64,6 +64,9 @@ func TestOnlyThePoolThatNeedsAnIntervalGetsOne(t *testing.T) {
 	assert.Equal(t, []string{"default/checkout"}, rec.Pools["jvm"].HeldBy)
 	assert.Equal(t, "general=10% jvm=1", rec.Settings["budget"])
 	assert.Less(t, *rec.Fresh.RolloutSeconds, 7200.0)
+	require.Len(t, rec.Warmer, 1, "web fares as it does today")
+	assert.InDelta(t, 11.0/12, rec.Warmer[0].WarmShare, 0.01)
+	assert.Less(t, rec.Warmer[0].TodayWarmShare, 0.8)
 }
 
 func TestAnIntervalNeedNotDivideAnHourInMinutes(t *testing.T) {

@@ -27,6 +27,7 @@ func (p *planner) recommend(c *cell, runnersUp []*cell) *result.Sweep {
 			l.recommend(p.tuner, value, rec)
 		}
 	}
+	rec.Warmer, rec.Worse = p.effects(c)
 	out.Recommendation = rec
 	for _, other := range runnersUp {
 		out.Tuning.RunnersUp = append(out.Tuning.RunnersUp, g.standing(other, other.searched()))
