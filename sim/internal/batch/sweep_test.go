@@ -132,7 +132,7 @@ func TestSweepRefusesBadAxes(t *testing.T) {
 	for want, opts := range map[string]sim.SweepOptions{
 		"repeated":  {Budgets: []string{"1", "1"}},
 		"many":      {Budgets: []string{"many"}},
-		"7m":        {Intervals: []string{"7m"}},
+		"7m10s":     {Intervals: []string{"7m10s"}},
 		"the limit": {Seeds: 100_000},
 	} {
 		_, err := sim.Sweep(t.Context(), ThreeNodes().Scenario(t), opts)
