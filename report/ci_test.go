@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/xml"
-	"html"
 	"regexp"
 	"strconv"
 	"strings"
@@ -40,9 +39,9 @@ func TestMarkdownKeepsNamesAsText(t *testing.T) {
 	sweep := resulttest.SweepOf(func(int) []result.Run { return resulttest.RunsAround(600) },
 		resulttest.Axis("v", markup, "- b"))
 	for _, text := range []string{comparison.String(), written(t, RunMarkdown, &run), written(t, SweepMarkdown, sweep)} {
-		assert.Contains(t, html.UnescapeString(regexp.MustCompile(`</?code>`).ReplaceAllString(text, "")),
-			words.Printable(markup))
-		outside := regexp.MustCompile(`<code>([\pL\pN/, -]|&#\d+;)*</code>`).ReplaceAllString(text, "")
+		withoutTicks := strings.NewReplacer("`", "", `\|`, "|").Replace
+		assert.Contains(t, withoutTicks(text), withoutTicks(words.Printable(markup)))
+		outside := regexp.MustCompile("`[^`\n]+`").ReplaceAllString(text, "")
 		assert.NotRegexp(t, "a\\||[`@*_~\\[\\]]|<img|#12|\\$i|:tada:|&amp|www\\.|\n# j", outside)
 	}
 }
@@ -58,6 +57,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		assert.Less(t, text.Len(), 65_536)
 		assert.Regexp(t, `^### FAIL: `, text.String())
 		assert.Contains(t, text.String(), "too long for a comment")
+		assert.Contains(t, text.String(), "| improvement ", "long names push out the notes, and not the table")
 	}
 }
 

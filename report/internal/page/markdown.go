@@ -3,9 +3,9 @@ package page
 import (
 	"fmt"
 	"io"
-	"regexp"
+	"slices"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/samber/lo"
 
@@ -16,37 +16,55 @@ const (
 	// commentBytes is under the 65,536 characters of a GitHub comment, with room for a job's own lines.
 	commentBytes = 60_000
 	commentRows  = 30
+	// widestPadding is the width up to which a column is lined up, for those who read the raw text.
+	widestPadding = 40
 )
 
-// WriteMarkdown writes the page as a comment for a pull request, with the details folded away.
+// WriteMarkdown writes the page as a comment for a pull request, with the details folded away. A page tells the worst
+// news first, so one that is too long loses its end. No one text is long enough to push the others out.
 func (p *Page) WriteMarkdown(w io.Writer, title string) error {
-	var b strings.Builder
-	cut := false
-	add := func(blocks []Block) {
-		for _, block := range blocks {
-			for i, piece := range markdownOf(block) {
-				if i == 0 {
-					piece = "\n" + piece
-				}
-				cut = cut || b.Len()+len(piece) > commentBytes
-				if !cut {
-					b.WriteString(piece)
-				}
+	var c comment
+	c.text.WriteString("### " + inline(strings.TrimSuffix(title, ".")) + "\n")
+	c.add(p.Verdict)
+	if len(p.Details) > 0 && !c.cut {
+		c.text.WriteString("\n<details><summary>Details</summary>\n")
+		c.add(p.Details)
+		c.text.WriteString("\n</details>\n")
+	}
+	if c.cut {
+		c.text.WriteString("\nThe rest is too long for a comment. `--format text` has it all.\n")
+	}
+	_, err := io.WriteString(w, c.text.String())
+	return err
+}
+
+// comment takes blocks until it is full.
+type comment struct {
+	text strings.Builder
+	cut  bool
+}
+
+func (c *comment) add(blocks []Block) {
+	lead := "" // a heading waits for what follows it, so that a cut never leaves it alone
+	for _, block := range blocks {
+		pieces := markdownOf(block)
+		if len(pieces) == 0 {
+			continue
+		}
+		pieces[0] = lead + "\n" + pieces[0]
+		lead = ""
+		if _, isHeading := block.(Heading); isHeading {
+			lead = pieces[0]
+			continue
+		}
+		for _, piece := range pieces {
+			if c.text.Len()+len(piece) > commentBytes {
+				c.cut = true
+				return
 			}
+			c.text.WriteString(piece)
 		}
 	}
-	b.WriteString("### " + inline(fmt.Sprintf("%.300s", strings.TrimSuffix(title, "."))) + "\n")
-	add(p.Verdict)
-	if len(p.Details) > 0 && !cut {
-		b.WriteString("\n<details><summary>Details</summary>\n")
-		add(p.Details)
-		b.WriteString("\n</details>\n")
-	}
-	if cut {
-		b.WriteString("\nThe rest is too long for a comment. `--format text` has it all.\n")
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
 }
 
 // markdownOf writes a block in pieces, between which a comment that is too long may be cut.
@@ -66,7 +84,7 @@ func markdownOf(block Block) []string {
 		return lo.Map(b, func(point Point, i int) string { return point.markdown(i + 1) })
 	case Table:
 		if len(b.Rows) > 0 {
-			return []string{b.markdown()}
+			return b.markdown()
 		}
 	case YAML:
 		return []string{fenced("", "yaml", b)}
@@ -97,55 +115,32 @@ func (point Point) markdown(number int) string {
 	return text
 }
 
-func (t Table) markdown() string {
-	row := func(cells []string) (line string) {
-		for _, text := range cells {
-			line += "| " + inline(text) + " "
-		}
-		return line + "|\n"
-	}
+// markdown writes a piece for each row. The first has the header too.
+func (t Table) markdown() []string {
 	header := t.Header
 	if header == nil {
 		header = make([]string, len(t.Rows[0]))
 	}
-	text := row(header) + strings.Repeat("|---", len(header)) + "|\n"
-	for _, cells := range t.Rows[:min(len(t.Rows), commentRows)] {
-		text += row(cells)
+	rows := slices.Concat([][]string{header}, t.Rows[:min(len(t.Rows), commentRows)])
+	widths := slices.Repeat([]int{3}, len(header))
+	for i, row := range rows {
+		rows[i] = make([]string, len(row))
+		for column, text := range row {
+			rows[i][column] = strings.ReplaceAll(inline(text), "|", `\|`) // which would end a cell even within code
+			widths[column] = max(widths[column], min(utf8.RuneCountInString(rows[i][column]), widestPadding))
+		}
 	}
+	line := func(cells []string, _ int) (text string) {
+		for column, cell := range cells {
+			text += fmt.Sprintf("| %-*s ", widths[column], cell)
+		}
+		return text + "|\n"
+	}
+	rule := lo.Map(widths, func(width, _ int) string { return strings.Repeat("-", width) })
+	pieces := lo.Map(rows[1:], line)
+	pieces[0] = line(rows[0], 0) + line(rule, 0) + pieces[0]
 	if more := len(t.Rows) - commentRows; more > 0 {
-		text += fmt.Sprintf("\nAnd %s, which `--format text` shows.\n", words.Count(more, "more row"))
+		pieces = append(pieces, fmt.Sprintf("\nAnd %s, which `--format text` shows.\n", words.Count(more, "more row")))
 	}
-	return text
-}
-
-var (
-	// plainWord matches what neither Markdown nor GitHub gives a meaning, but for those of autolinked.
-	plainWord  = regexp.MustCompile(`^[(+-]*(\$\d|<\d)?[\pL\pN(),.;%/+'"=-]*:?([\pL\pN/.-]+[,.]?)?$`)
-	autolinked = regexp.MustCompile(`(?i)www\.|://|\bgh-\d`)
-	startsList = regexp.MustCompile(`^(\d+[.)]|[-+]+)$`)
-
-	wordOrCommand = regexp.MustCompile("`[^`]*`\\S*|\\S+")
-	escapeAmounts = strings.NewReplacer("<", "&lt;", "$", `\$`)
-)
-
-// inline keeps text as text. A backslash does not stop GitHub from making a mention or a link,
-// but code does; and within it, only entities are safe from both tables and Markdown.
-func inline(text string) string {
-	parts := wordOrCommand.FindAllString(words.Printable(text), -1)
-	for i, word := range parts {
-		if plainWord.MatchString(word) && !autolinked.MatchString(word) && (i > 0 || !startsList.MatchString(word)) {
-			parts[i] = escapeAmounts.Replace(word)
-			continue
-		}
-		var code strings.Builder
-		for _, r := range word {
-			if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-/, ", r) {
-				code.WriteRune(r)
-			} else {
-				fmt.Fprintf(&code, "&#%d;", r)
-			}
-		}
-		parts[i] = "<code>" + code.String() + "</code>"
-	}
-	return strings.Join(parts, " ")
+	return pieces
 }

@@ -35,9 +35,34 @@ func TestMarkdownDrawsTheStructureThatIsStated(t *testing.T) {
 	require.NoError(t, sample().WriteMarkdown(&text, "PASS."))
 	shown, folded, _ := strings.Cut(text.String(), "<details>")
 	assert.Equal(t, "### PASS\n\nDone.\n\n#### Advice\n\n- One.\n- Two.\n\n````yaml\nspec:\n  name: ```\n````\n\n", shown)
-	assert.Contains(t, folded, "#### v1.2: a title\n\n|  |  |\n|---|---|\n| ABC | 1 |\n",
+	assert.Contains(t, folded, "#### v1.2: a title\n\n|           |     |\n| --------- | --- |\n| ABC       | 1   |\n",
 		"punctuation and capitals decide nothing")
 	assert.NotContains(t, folded, "Nothing")
+}
+
+func TestMarkdownShowsCodeAsCodeAndTextAsText(t *testing.T) {
+	for text, want := range map[string]string{
+		"Run `sweep --verify`, or (`a b`).":   "Run `sweep --verify`, or (`a b`).",
+		"It is 10% (k8s/a.yaml:54), or $3.":   `It is 10% (k8s/a.yaml:54), or \$3.`,
+		"See (k8s/my_pool.yaml:54), f_(x).":   "See (`k8s/my_pool.yaml:54`), `f_(x).`",
+		"@team's #12, <b> and www.a.invalid.": "`@team`'s `#12`, `<b>` and `www.a.invalid`.",
+		"a`b ``<b>`` `":                       "`` a`b `` ``` ``<b>`` ``` `` ` ``",
+		"/merge is at /merge":                 "`/merge` is at /merge",
+		"1. x:tada:y":                         "`1`. `x:tada:y`",
+		"a " + strings.Repeat("b", 3000):      "a …",
+	} {
+		assert.Equal(t, want, inline(text))
+	}
+}
+
+func TestACommentThatIsCutEndsOnNoHeading(t *testing.T) {
+	var p Page
+	for range 100 {
+		p.List("Heading", []string{strings.Repeat("word ", 300)})
+	}
+	var text strings.Builder
+	require.NoError(t, p.WriteMarkdown(&text, "FAIL"))
+	assert.Contains(t, text.String(), "word\n\nThe rest is too long")
 }
 
 func TestProseWrapsUnderItsPrefix(t *testing.T) {
