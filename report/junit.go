@@ -29,6 +29,8 @@ type junitProperty struct {
 type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Name    string        `xml:"name,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Line    int           `xml:"line,attr,omitempty"`
 	Failure *junitMessage `xml:"failure"`
 	Error   *junitMessage `xml:"error"`
 	Skipped *junitMessage `xml:"skipped"`
@@ -157,32 +159,44 @@ func SweepJUnit(w io.Writer, sweep *result.Sweep) error {
 	return s.writeTo(w)
 }
 
-// ComparisonJUnit writes a test case for each measure in each cell. What stays open is skipped, unless it fails.
+// ComparisonJUnit writes a test case for the merge, for each lost protection, and for each measure in each cell.
+// What stays open is skipped, unless it fails. A case has the file and line of the edit behind it, if one is known.
 func ComparisonJUnit(w io.Writer, c *result.Comparison) error {
 	s, open := newSuite(c.Scenario, c.Engine, c.KarpenterVersion, ""), caseSkipped
 	if c.Strict {
 		open = caseFailed
 	}
-	if m := c.Merge; m != nil {
-		s.add("merging starts no harmful rollout", failedUnless(len(m.Harms) == 0),
-			words.Joined(" ", append([]string{fmt.Sprintf("It drifts %s.", words.Count(m.NodesDrifted, "node"))}, m.Harms...)...))
+	if c.Merge != nil {
+		merge := narrative.MergeAnnotation(c)
+		state := failedUnless(!merge.Fails)
+		if c.Merge.Unknown != "" {
+			state = caseSkipped
+		}
+		s.addAnnotated(merge, state)
 	}
 	for _, lost := range c.LostProtection {
-		s.add(lost.Object+" keeps its "+lost.Kind, failedUnless(lost.Accepted), lost.Text)
+		s.addAnnotated(narrative.LossAnnotation(c, lost), failedUnless(lost.Accepted))
 	}
 	s.addChecks(nil, c.FailedChecks)
 	for _, change := range c.Changes {
-		state := failedUnless(!c.Fails(change))
-		text := fmt.Sprintf("%s: %s, over %s.", change.Finding, narrative.ChangeSentence(change),
+		told := narrative.ChangeAnnotation(c, change)
+		state := failedUnless(!told.Fails)
+		told.Text = fmt.Sprintf("%s: %s, over %s.", change.Finding, narrative.ChangeSentence(change),
 			words.Count(change.Seeds, "seed"))
 		if change.Finding == result.Unclear && !change.Large {
-			state, text = open, text+" "+narrative.MoreSeeds([]result.Change{change})
+			state = open
+			told.Text += " " + narrative.MoreSeeds([]result.Change{change})
 		}
-		// The name is the same from one comparison to the next, so that a CI server can follow it.
-		s.add(words.Joined(": ", narrative.SettingsName(change.Settings), change.Measure), state, text)
+		s.addAnnotated(told, state)
 	}
 	for _, missing := range c.Missing {
 		s.add(missing, open, missing)
 	}
 	return s.writeTo(w)
+}
+
+func (s *junitSuite) addAnnotated(a narrative.Annotation, state caseState) {
+	s.add(a.Name, state, words.Joined(" ", a.Text, a.Cause))
+	added := &s.Cases[len(s.Cases)-1]
+	added.File, added.Line = words.Printable(inRepository(a.File)), a.Line
 }

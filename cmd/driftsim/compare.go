@@ -19,6 +19,7 @@ import (
 var compareFormats = formats[*result.Comparison]{
 	"text": report.ComparisonText, "json": report.JSON[*result.Comparison],
 	"junit": report.ComparisonJUnit, "markdown": report.ComparisonMarkdown,
+	"github": report.ComparisonGitHub, "gitlab": report.ComparisonGitLab,
 }
 
 func (a *app) compareCommand() *cobra.Command {
@@ -36,9 +37,11 @@ even with too few seeds to be sure.
 
 BASE and NEW are each manifests (a file, a folder, a kustomize tree or an example), a saved
 result (JSON, or a folder that --out wrote), or - for standard input. Any further INPUT, such
-as a Scenario, is read with both sides' manifests, and so are --set, --var and a live cluster.`,
+as a Scenario, is read with both sides' manifests, and so are --set, --var and a live cluster.
+With --path, BASE and NEW are two checkouts of a repository, and only those paths are read.`,
 		Example: `  driftsim compare base/k8s new/k8s
   driftsim compare base/overlays/prod new/overlays/prod scenario.yaml --format markdown
+  driftsim compare ../main . --path k8s/karpenter --path k8s/overlays/prod --out out/
   driftsim run java-slow-start --seeds 20 --format baseline > base.json
   driftsim compare base.json java-slow-start --set karpenter.budget=25%`,
 		Args: func(cmd *cobra.Command, paths []string) error {
@@ -63,6 +66,8 @@ as a Scenario, is read with both sides' manifests, and so are --set, --var and a
 		"also fail on a change beyond the tolerance that is not shown to be real, and on what NEW lacks")
 	flags.Func("accept", "let an `object` such as nodepool/default or shop/web lose a freeze or a PDB; repeatable",
 		listed(&options.Accept))
+	flags.StringArrayVar(&a.checkoutPaths, "path", nil,
+		"read this `PATH` within the checkouts BASE and NEW, one of which may lack it; repeatable")
 	compareFormats.addFlag(cmd, &to.format)
 	flags.Func("out", "write the comparison in every form into `DIR`", nonEmpty(&to.out))
 	return cmd
@@ -96,6 +101,9 @@ func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOp
 	if err != nil {
 		return err
 	}
+	if len(a.checkoutPaths) > 0 {
+		nameFromRoots(comparison)
+	}
 	err = a.publish(comparisonFiles(to.out, comparison), compareFormats.writer(to.format, comparison))
 	if err != nil || comparison.Passed {
 		return err
@@ -113,5 +121,7 @@ func comparisonFiles(folder string, c *result.Comparison) []output {
 		{filepath.Join(folder, "comparison.json"), compareFormats.writer("json", c)},
 		{filepath.Join(folder, "comment.md"), compareFormats.writer("markdown", c)},
 		{filepath.Join(folder, "junit.xml"), compareFormats.writer("junit", c)},
+		{filepath.Join(folder, "annotations.txt"), compareFormats.writer("github", c)},
+		{filepath.Join(folder, "code-quality.json"), compareFormats.writer("gitlab", c)},
 	}
 }

@@ -25,6 +25,9 @@ func (a *app) readSides(ctx context.Context, basePath, nextPath string, shared [
 			return base, next, err
 		}
 	}
+	if len(a.checkoutPaths) > 0 {
+		return a.readCheckouts(cluster, basePath, nextPath, shared)
+	}
 	base, badBase := a.readSide(cluster, basePath, shared)
 	next, badNext := a.readSide(cluster, nextPath, shared)
 	if base.Saved != nil && next.Saved != nil && (len(shared)+len(a.settings) > 0 || cluster != nil) {

@@ -53,6 +53,8 @@ type app struct {
 	warned    map[string]bool
 	// toldInResult begins a warning that is left out, since the command's result says the same.
 	toldInResult string
+	// checkoutPaths are those of compare --path.
+	checkoutPaths []string
 }
 
 // run is the whole program. It returns the exit status.
@@ -66,6 +68,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 	}()
 	root := a.rootCommand()
+	nameAsCalled(root, os.Args[0])
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	return a.exit(root.ExecuteContext(ctx))
 }
