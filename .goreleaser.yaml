@@ -5,11 +5,13 @@ project_name: driftsim
 before:
   hooks:
     - go run ./internal/notices THIRD_PARTY_NOTICES.txt
+    # kubectl finds a plugin by this name. A link spares the archives a second copy of the program.
+    - ln -sf driftsim kubectl-driftsim
 
 builds:
   - main: ./cmd/driftsim
     env: [CGO_ENABLED=0]
-    goos: [linux, darwin, windows]
+    goos: [linux, darwin]
     goarch: [amd64, arm64]
     # Go stamps the commit's tag, which `driftsim version` prints.
     flags: [-trimpath, -buildvcs=true]
@@ -18,13 +20,15 @@ builds:
 
 archives:
   - formats: [tar.gz]
-    format_overrides:
-      - goos: windows
-        formats: [zip]
+    # deploy/compare.sh finds its archive by this name.
+    name_template: "driftsim_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     files:
+      - kubectl-driftsim
       - README.md
       - THIRD_PARTY_NOTICES.txt
       - docs/*
+      - deploy/*
+      - action.yml
 
 checksum:
   name_template: checksums.txt

@@ -43,6 +43,7 @@ jobs:
       - name: Run the Linux archive from an empty folder
         run: |
           cd "$(mktemp -d)"
-          tar -xzf "$GITHUB_WORKSPACE"/dist/driftsim_*_linux_amd64.tar.gz driftsim
+          tar -xzf "$GITHUB_WORKSPACE"/dist/driftsim_*_linux_amd64.tar.gz
+          ./kubectl-driftsim --help | grep -F "kubectl driftsim [command]"
           ./driftsim version | grep -Fx "driftsim $GITHUB_REF_NAME"
           ./driftsim sweep java-slow-start --out out/
