@@ -21,7 +21,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// credits covers the data and fonts, which no module's licence file names.
+// credits covers the data, fonts and scripts, which no module's licence file names.
 //
 //go:embed credits.txt
 var credits string

@@ -1,4 +1,5 @@
-// Package html writes a document as one web page, which needs no other file and has no script.
+// Package html writes a document as one web page, which needs no other file. The template makes a whole report
+// of the document's Sections. The script, in the folder script, then lets a reader explore its Data.
 package html
 
 import (
@@ -9,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/driftsim/driftsim/report/internal/chart"
 	"github.com/driftsim/driftsim/report/internal/page"
@@ -92,11 +94,9 @@ type Share struct {
 var (
 	//go:embed page.tmpl
 	source string
-	//go:embed page.css
-	style string
 
 	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-		"style":   func() template.CSS { return template.CSS(style) },
+		"assets":  sync.OnceValue(loadAssets),
 		"text":    words.Printable,
 		"quoted":  quoted,
 		"percent": func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },

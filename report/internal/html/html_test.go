@@ -1,6 +1,8 @@
 package html
 
 import (
+	"encoding/json"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -36,4 +38,27 @@ func TestBackticksMakeCodeOnlyInPairs(t *testing.T) {
 	require.NoError(t, d.Write(&out))
 	assert.Contains(t, out.String(), "<li>Try <code>a</code>.</li><li>It`s odd.</li>")
 	assert.NotContains(t, out.String(), "Empty")
+}
+
+func TestDataCannotEndItsBlock(t *testing.T) {
+	const name = "</script><!--<script>\u2028"
+	var out strings.Builder
+	require.NoError(t, Document{Data: Data{Courses: []Course{{Title: name}}}}.Write(&out))
+	_, block, _ := strings.Cut(out.String(), `id="data">`)
+	block, _, _ = strings.Cut(block, "<")
+	var data Data
+	require.NoError(t, json.Unmarshal([]byte(block), &data))
+	assert.Equal(t, name, data.Courses[0].Title)
+}
+
+func TestThePageHoldsEveryFileOfItsScriptAndStyle(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, Document{}.Write(&out))
+	paths, err := fs.Glob(files, "*/*.*s")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		assert.True(t, strings.Contains(out.String(), joined("", path)), path)
+	}
+	assert.Contains(t, out.String(), "Leon Sorokin", "uPlot's licence")
 }

@@ -1,0 +1,51 @@
+// Puts the page together, and keeps it in step with the hash.
+
+const explorer = el("div", {class: "on-screen"});
+
+function assemble() {
+  const printedRun = courses.length > 0 && document.getElementById("run");
+  if (printedRun) {
+    all("#run, #findings").forEach(printed => printed.classList.add("on-paper"));
+  }
+  shownSections().forEach(enhance);
+
+  if (report.sweep && settings.length > 1) {
+    document.getElementById("settings")?.append(el("div", {class: "on-screen"}, el("h3", {}, "Every setting"),
+      note("Open a setting from this table, or from a cell or a mark above."),
+      dataTable(report.sweep.table, {name: "Every setting", opens: setting => ({setting}), run: 0})));
+  }
+  if (changes.length > 0) {
+    document.getElementById("verdict").after(
+      el("div", {class: "on-screen"}, section("measures", "Base against new", comparisonView())));
+  }
+  document.querySelector("main").insertBefore(explorer, printedRun || document.querySelector("#warnings, #origin"));
+  if (courses.length + settings.length > 0) {
+    document.querySelector(".masthead").append(searchBox());
+  }
+}
+
+function showCourse() {
+  fill(explorer, courses.length > 0 && courseSections());
+  listSections();
+}
+
+stateListeners.push(before => {
+  const changed = (...keys) => keys.some(key => before[key] !== state[key]);
+  tip.remove();
+  if (changed("run")) {
+    showCourse();
+  }
+  if (changed("run", ...SUBJECTS)) {
+    showPanel();
+  }
+  forgetRemoved();
+  if (changed("from", "to", "clock") && !changed("run")) {
+    redrawAll();
+  }
+});
+
+assemble();
+showCourse();
+showPanel();
+showSection(state.at);
+addEventListener("scroll", markSectionInView, {passive: true});
