@@ -10,6 +10,7 @@
 //	digest     what all formats agree on: the fates of seeds, medians, the cell to show
 //	words      amounts, lists and causes of waiting, as a reader sees them
 //	narrative  results to pages of words
+//	explore    results to the data that a web page embeds
 //	figures    results to figures
 //	page       a page as terminal text or Markdown
 //	chart      a figure as SVG or PNG

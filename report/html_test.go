@@ -14,7 +14,7 @@ import (
 )
 
 // sweepPage gives what the page says without its script.
-func sweepPage(t *testing.T, sweep *result.Sweep, shown *result.Run, origin Origin) string {
+func sweepPage(t *testing.T, sweep *result.Sweep, shown []*result.Run, origin Origin) string {
 	t.Helper()
 	var page strings.Builder
 	require.NoError(t, SweepHTML(&page, sweep, shown, origin))
@@ -35,7 +35,7 @@ func TestHTMLKeepsNamesAsText(t *testing.T) {
 		resulttest.Axis(digest.BudgetAxis, name), resulttest.Axis(name, name+"1", name+"2"))
 	sweep.Scenario, sweep.Warnings, sweep.Assumptions = name, []string{name}, []string{name}
 
-	page := sweepPage(t, sweep, &run, Origin{Command: name})
+	page := sweepPage(t, sweep, []*result.Run{&run}, Origin{Command: name})
 	assert.Contains(t, page, "&lt;script&gt;x")
 	for _, raw := range []string{"<script", "<img", "<u>", "\u202e"} {
 		assert.NotContains(t, page, raw)
@@ -53,16 +53,22 @@ func TestHTMLGivesNoTimeToARolloutThatHasNone(t *testing.T) {
 	}
 }
 
+// firstShown gives each cell the setting of its first axis, by which to tell the run that is shown first.
+func firstShown(sweep *result.Sweep) result.Rerun {
+	axis := sweep.Axes[0].Name
+	for i, c := range sweep.Cells {
+		sweep.Cells[i].Set = []string{axis + "=" + c.Settings[axis]}
+	}
+	return ShownRuns(sweep)[0]
+}
+
 func TestHTMLShowsTheRecommendationOrElseTheFastest(t *testing.T) {
 	sweep := resulttest.TradingSweep()
-	cell, seed, _ := ChosenRun(sweep)
-	assert.Equal(t, "3", cell.Settings[digest.BudgetAxis])
-	assert.EqualValues(t, 1, seed)
+	assert.Equal(t, result.Rerun{Set: []string{"budget=3"}, Seed: 1}, firstShown(sweep))
 	assert.Contains(t, sweepPage(t, sweep, nil, Origin{}), "With the fastest setting, default/web falls to 50% warm")
 
 	sweep.Recommendation = &result.Recommendation{Settings: sweep.Cells[1].Settings}
-	cell, _, _ = ChosenRun(sweep)
-	assert.Equal(t, "1", cell.Settings[digest.BudgetAxis])
+	assert.Equal(t, []string{"budget=1"}, firstShown(sweep).Set)
 }
 
 func TestHTMLLosesNoWordOfTheText(t *testing.T) {
@@ -89,9 +95,7 @@ func TestASweepWithNoRolloutLeadsWithCost(t *testing.T) {
 	for _, output := range []string{text.String(), page} {
 		assert.NotRegexp(t, `(?i)triggered|rollout time|node rollout`, output)
 	}
-	of, seed, _ := ChosenRun(sweep)
-	assert.Equal(t, "c", of.Settings["family"])
-	assert.Equal(t, int64(2), seed, "the median by cost")
+	assert.Equal(t, result.Rerun{Set: []string{"family=c"}, Seed: 2}, firstShown(sweep), "the median by cost")
 
 	sweep.Cells[1].Runs[0].Summary.SimulatedSeconds = 3600
 	assert.Contains(t, sweepPage(t, sweep, nil, Origin{}), "The runs last from 1h to 1d")

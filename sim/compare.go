@@ -26,11 +26,12 @@ type CompareOptions struct {
 	MostSeeds  int    // for each side; 0 for 20
 	Workers    int    // runs at once; 0 for one on each core
 	OnProgress func(result.Progress)
+	Timelines  bool // fill the result's Followed
 }
 
 func (o CompareOptions) internal() compare.Options {
 	return compare.Options{
-		Tolerance: o.Tolerance, Measures: o.Measures, Strict: o.Strict, Accept: o.Accept,
+		Tolerance: o.Tolerance, Measures: o.Measures, Strict: o.Strict, Accept: o.Accept, Timelines: o.Timelines,
 		Batch: batch.Options{Seed: o.Seed, Seeds: o.MostSeeds, Workers: o.Workers, OnProgress: o.OnProgress},
 	}
 }

@@ -2,53 +2,49 @@ package sim
 
 import (
 	"context"
-	"errors"
-	"maps"
 
 	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim/internal/batch"
-	"github.com/driftsim/driftsim/sim/internal/world"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// Replay runs one seed of a sweep's cell again, with its Timeline, which sweeps
-// do not keep. The scenario is the one that was swept. Only the fast engine is
-// sure to repeat itself. onProgress may be nil.
-func Replay(
-	ctx context.Context, scenario *scenarios.Scenario, sweep *result.Sweep, of result.Cell, seed int64,
-	onProgress func(result.Progress),
-) (*result.Run, error) {
-	settings, err := settingsOf(sweep, of)
-	if err != nil {
-		return nil, err
-	}
-	scenario, err = scenario.With(settings...)
-	if err != nil {
-		return nil, err
-	}
-	engine, err := world.FindEngine(sweep.Engine, scenario.Spec())
-	if err != nil {
-		return nil, err
-	}
-	job := batch.Job{
-		Trial: world.Trial{Scenario: scenario.Spec(), Engine: engine, Seed: seed, Settings: settings}, Timeline: true,
-		OnAdvance: asOneRun(onProgress),
-	}
-	return job.Run(ctx)
+// ReplayOptions say how runs are made again. Each is as in SweepOptions.
+type ReplayOptions struct {
+	Engine     string
+	Workers    int
+	OnProgress func(result.Progress)
 }
 
-// settingsOf gives a cell as Scenario.With takes it.
-func settingsOf(sweep *result.Sweep, of result.Cell) (settings []string, err error) {
-	switch rec, tuning := sweep.Recommendation, sweep.Tuning; {
-	case tuning == nil:
-		for _, axis := range sweep.Axes {
-			settings = append(settings, batch.SweepEdit(axis.Name, of.Settings[axis.Name]).Set...)
-		}
-		return settings, nil
-	case rec != nil && maps.Equal(rec.Settings, of.Settings):
-		return rec.Set, nil
-	case tuning.ClosestMiss != nil && maps.Equal(tuning.ClosestMiss.Settings, of.Settings):
-		return tuning.ClosestMiss.Set, nil
+// Replay makes some runs of a sweep again, each with its Timeline, which sweeps do not keep. The scenario is the
+// one that was swept. Only the fast engine is sure to repeat itself.
+func Replay(
+	ctx context.Context, scenario *scenarios.Scenario, reruns []result.Rerun, opts ReplayOptions,
+) ([]*result.Run, error) {
+	b, err := batch.New(scenario, nil, batch.Options{
+		EngineName: opts.Engine, Seeds: 1, Workers: opts.Workers, OnProgress: opts.OnProgress,
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil, errors.New("of a tuning, only the recommendation or the closest miss can be replayed")
+	runs := make([]*result.Run, len(reruns))
+	var jobs []*batch.Job
+	for i, rerun := range reruns {
+		edited, err := scenario.With(rerun.Set...)
+		if err != nil {
+			return nil, err
+		}
+		job := b.Job(&batch.Cell{Set: rerun.Set, Scenario: edited.Spec(), StartsAs: edited.Spec()}, 0)
+		job.Seed, job.Timeline = rerun.Seed, true
+		job.Done = func(run *result.Run) {
+			runs[i] = run
+			b.Finished()
+		}
+		jobs = append(jobs, job)
+	}
+	b.KeepStarts = true // the seeds are in no order
+	b.Plan(len(jobs))
+	if err := b.Run(ctx, jobs); err != nil {
+		return nil, err
+	}
+	return runs, nil
 }

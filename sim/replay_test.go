@@ -20,8 +20,11 @@ func TestReplayRepeatsARunAndItsTimelineAgreesWithItsMeasures(t *testing.T) {
 	sweep, err := sim.Sweep(t.Context(), scenario, sim.SweepOptions{Budgets: []string{"1", "25%"}, Intervals: []string{"5m"}, Seeds: 2, Verify: new(false)})
 	require.NoError(t, err)
 	want := sweep.Cells[1].Runs[1]
-	run, err := sim.Replay(t.Context(), scenario, sweep, sweep.Cells[1], want.Seed, nil)
+	reruns := []result.Rerun{{Set: sweep.Cells[1].Set, Seed: want.Seed}, {Set: sweep.Cells[0].Set, Seed: 1}}
+	runs, err := sim.Replay(t.Context(), scenario, reruns, sim.ReplayOptions{})
 	require.NoError(t, err)
+	require.Equal(t, sweep.Cells[0].Runs[0].Summary, runs[1].Summary)
+	run := runs[0]
 	require.Equal(t, want.Summary, run.Summary)
 
 	line, s := run.Timeline, run.Summary

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -95,7 +96,7 @@ func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOp
 	if err := prepareFolder(to.out); err != nil {
 		return err
 	}
-	options.OnProgress = a.progress.start()
+	options.OnProgress, options.Timelines = a.progress.start(), to.out != ""
 	comparison, err := sim.CompareSides(ctx, base, next, options)
 	a.progress.clear()
 	if err != nil {
@@ -104,7 +105,7 @@ func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOp
 	if len(a.checkoutPaths) > 0 {
 		nameFromRoots(comparison)
 	}
-	err = a.publish(comparisonFiles(to.out, comparison), compareFormats.writer(to.format, comparison))
+	err = a.publish(a.comparisonFiles(to.out, comparison), compareFormats.writer(to.format, comparison))
 	if err != nil || comparison.Passed {
 		return err
 	}
@@ -113,11 +114,12 @@ func (a *app) compare(ctx context.Context, paths []string, options sim.CompareOp
 
 // comparisonFiles are the forms of a comparison in a folder. Without a folder there are none.
 // The JSON is not results.json, which would make the folder pass for a saved result.
-func comparisonFiles(folder string, c *result.Comparison) []output {
+func (a *app) comparisonFiles(folder string, c *result.Comparison) []output {
 	if folder == "" {
 		return nil
 	}
 	return []output{
+		{filepath.Join(folder, reportName), func(w io.Writer) error { return report.ComparisonHTML(w, c, a.origin()) }},
 		{filepath.Join(folder, "comparison.json"), compareFormats.writer("json", c)},
 		{filepath.Join(folder, "comment.md"), compareFormats.writer("markdown", c)},
 		{filepath.Join(folder, "junit.xml"), compareFormats.writer("junit", c)},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -50,7 +51,7 @@ cluster's state if it is still going, and otherwise from its start.`,
 	flags.StringArrayVar(&f.logs, "log", nil, "Karpenter's JSON log or an export of it, a `FILE` or -; repeatable")
 	flags.StringArrayVar(&f.events, "events", nil, "what kubectl get events -A printed as YAML or JSON, a `FILE` or -; repeatable")
 	flags.StringArrayVar(&f.dumps, "dump", nil, "the cluster's objects as import takes them, a `FILE` or -; repeatable")
-	flags.Func("out", "write results.json, progress.svg and progress.png into `DIR`", nonEmpty(&f.out))
+	flags.Func("out", "write report.html, results.json, progress.svg and progress.png into `DIR`", nonEmpty(&f.out))
 	addSeedFlags(cmd, &f.Seed, &f.Seeds, "simulate on `N` seeds (default 10)")
 	explainFormats.addFlag(cmd, &f.format)
 	a.addInputFlags(cmd)
@@ -120,6 +121,7 @@ func (a *app) publishExplanation(e *result.Explanation, to destination) error {
 			{filepath.Join(to.out, jsonName), explainFormats.writer("json", e)},
 			{filepath.Join(to.out, chart.Name+".svg"), verbatim(chart.SVG)},
 			{filepath.Join(to.out, chart.Name+".png"), verbatim(chart.PNG)},
+			{filepath.Join(to.out, reportName), func(w io.Writer) error { return report.ExplanationHTML(w, e, a.origin()) }},
 		}
 	}
 	return a.publish(files, explainFormats.writer(to.format, e))

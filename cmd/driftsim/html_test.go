@@ -34,8 +34,7 @@ func TestReportOfATuningShowsTheRunThatWasTuned(t *testing.T) {
 		"--do-not-disrupt", "5m", "--verify=false", "--format", "json", "--out", out)
 	tuned := decode[result.Sweep](t, got.stdout)
 	require.NotEmpty(t, tuned.Recommendation.PDBs)
-	cell, seed, _ := report.ChosenRun(&tuned)
-	require.Equal(t, tuned.Recommendation.Settings, cell.Settings)
+	cell, seed := tuned.Recommended(), report.ShownRuns(&tuned)[0].Seed
 	var text strings.Builder
 	require.NoError(t, report.RunText(&text, &cell.Runs[seed-cell.Runs[0].Seed]))
 	answer, _, _ := strings.Cut(text.String(), "\n")

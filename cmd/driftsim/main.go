@@ -51,6 +51,7 @@ type app struct {
 	settings  []string // each path=value in force, those from shorthand flags included
 	compared  []string // the engines that this command runs only within a verification
 	warned    map[string]bool
+	workers   int // of --workers
 	// toldInResult begins a warning that is left out, since the command's result says the same.
 	toldInResult string
 	// checkoutPaths are those of compare --path.

@@ -66,6 +66,7 @@ func (a *app) merge(cmd *cobra.Command, paths []string, f mergeFlags) error {
 		return err
 	}
 	recorded := shards[0].Shard
+	a.workers = f.Workers
 	a.settings, a.compared = recorded.Settings, sim.Engines()[1:]
 	a.namespace = cmp.Or(a.namespace, recorded.Namespace)
 	f.OnProgress, f.OnAnswer = a.progress.update, a.answerFirst(f.format)

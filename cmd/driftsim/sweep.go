@@ -86,6 +86,7 @@ A disagreement is a warning, not a failure.
 
 // prepareSweep does all that can fail before the long wait of a sweep or a tuning.
 func (a *app) prepareSweep(ctx context.Context, inputs []string, f sweepFlags) (*scenarios.Scenario, error) {
+	a.workers = f.Workers
 	if f.Engine == sim.Engines()[0] {
 		a.compared = sim.Engines()[1:]
 	}

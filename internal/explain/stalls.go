@@ -57,7 +57,7 @@ func (r *Rollout) findStalls(pool string) {
 		g.left = lo.Filter(nodes, func(n *node, _ int) bool { return !n.goneBy(g.from) })
 		why := r.causeOf(g)
 		r.Stalls = append(r.Stalls, result.Stall{
-			StartSeconds: r.seconds(g.from), Seconds: toMillisecond(g.length().Seconds()), Ongoing: g.ongoing,
+			StartSeconds: r.seconds(g.from), Seconds: toMillisecond(g.length().Seconds()), Ongoing: g.ongoing, NodePool: pool,
 			Cause: why.Cause, Object: cmp.Or(why.Object, "nodepool/"+pool), Evidence: brief(why.Said),
 		})
 	}

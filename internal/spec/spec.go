@@ -25,6 +25,7 @@ import (
 type Scenario struct {
 	Name     string
 	Start    time.Time     // calendar time of 0s; a whole second
+	Dated    bool          // the input gives Start, which is otherwise a default
 	Timeout  time.Duration // the run's last moment
 	RunToEnd bool          // `duration` was given: do not stop once settled
 	Seed     int64

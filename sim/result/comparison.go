@@ -39,10 +39,18 @@ type Comparison struct {
 	Edits []Edit `json:"edits,omitempty"`
 	// FailedChecks are the bounds of `expect` that only the new side fails.
 	FailedChecks []Check `json:"failedChecks,omitempty"`
+	// Followed are the runs that have a Timeline, for a report: the first seed's, if they were asked for.
+	Followed []FollowedRun `json:"-"`
 	// Seeds were run on each side, of MostSeeds that were allowed. Runs counts every simulation.
 	Seeds     int `json:"seeds,omitempty"`
 	MostSeeds int `json:"mostSeeds,omitempty"`
 	Runs      int `json:"runs,omitempty"`
+}
+
+// FollowedRun is a run of a comparison, and what it is of.
+type FollowedRun struct {
+	Run
+	What string // such as "the new side"
 }
 
 // Judgement is what a comparison makes of one change.

@@ -50,6 +50,7 @@ type Stall struct {
 	Object   string `json:"object"`
 	Evidence string `json:"evidence"`
 	Ongoing  bool   `json:"ongoing"`
+	NodePool string `json:"-"` // for a report
 }
 
 // Forecast is the rollout as simulated on several seeds.

@@ -17,6 +17,8 @@ type Sweep struct {
 	// runs that had finished, which may be none.
 	Interrupted bool   `json:"interrupted,omitempty"`
 	Cells       []Cell `json:"cells"` // the last axis varies fastest
+	// Today is the scenario as it is written, in a tuning or a sizing. It is kept for a report, and not saved.
+	Today *Cell `json:"-"`
 	// Charts are those that `sweep.chart` asks for.
 	Charts []Chart `json:"charts,omitempty"`
 	// Unconfirmed says why a sweep on the fast engine has no Verification, unless none was wanted.
@@ -54,6 +56,8 @@ type Chart struct {
 // Cell is one combination of settings.
 type Cell struct {
 	Settings map[string]string `json:"settings"`
+	// Set turns the scenario into this cell, as Scenario.With takes it. It is not saved.
+	Set []string `json:"-"`
 	// IntervalSeconds is the cell's drift interval, whether swept or not.
 	IntervalSeconds float64             `json:"intervalSeconds"`
 	Budgets         map[string][]Budget `json:"budgets"`

@@ -115,7 +115,7 @@ func TestCrowdedCategoriesFitAPhone(t *testing.T) {
 func TestATimelineKeepsADipOfOneSecond(t *testing.T) {
 	steps := result.Steps{{Value: 10}, {Seconds: 43200, Value: 2}, {Seconds: 43201, Value: 10}}
 	draw := func() Figure {
-		return Clock{End: 86400}.Timelines("", "", Quantity{result.Count, true}, Timeline{"Ready", steps})
+		return Clock{End: 86400}.Timelines("", "", Quantity{Unit: result.Count, LowIsBad: true}, Timeline{"Ready", steps})
 	}
 	assert.Equal(t, []Point{{0, 10}, {43200, 10}, {43200, 2}, {43200, 10}, {86400, 10}}, draw().Series[0].Lines[0])
 	assert.Equal(t, "12h to 12h29m: Ready 2 to 10", draw().Hovers[hoverSlices/2].Tip)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -23,10 +24,33 @@ const (
 type Clock struct {
 	Start, End float64
 	Events     []Event
+	Origin     time.Time // the calendar time of 0s, if there is one
 }
 
-// Figure starts a figure whose X is the clock, with ticks that count from its start.
+// When writes a moment: on the calendar, in UTC, if the clock has an origin.
+func (c Clock) When(seconds float64) string {
+	if c.Origin.IsZero() {
+		return units.Rounded(seconds)
+	}
+	return c.dateOf(seconds).Format("Mon 2 Jan 15:04:05")
+}
+
+func (c Clock) dateOf(seconds float64) time.Time {
+	return c.Origin.Add(time.Duration(seconds * float64(time.Second))).UTC()
+}
+
+// Figure starts a figure whose X is the clock.
 func (c Clock) Figure(title, note string) Figure {
+	x := c.elapsedAxis()
+	if !c.Origin.IsZero() {
+		x = c.calendarAxis()
+	}
+	events := lo.Filter(c.Events, func(e Event, _ int) bool { return c.Start <= e.X && e.X <= c.End })
+	return Figure{Title: title, Notes: []string{note}, X: x, Events: events}
+}
+
+// elapsedAxis has ticks that count from the clock's start.
+func (c Clock) elapsedAxis() Axis {
 	x := Axis{Title: "Time since the start of the run", Low: c.Start, High: c.End}
 	if c.Start > 0 {
 		x.Title = "Time since " + units.Rounded(c.Start)
@@ -36,8 +60,27 @@ func (c Clock) Figure(title, note string) Figure {
 			x.Ticks = append(x.Ticks, Tick{At: c.Start + tick.At, Label: tick.Label})
 		}
 	}
-	events := lo.Filter(c.Events, func(e Event, _ int) bool { return c.Start <= e.X && e.X <= c.End })
-	return Figure{Title: title, Notes: []string{note}, X: x, Events: events}
+	return x
+}
+
+// calendarAxis has ticks at round times of day.
+func (c Clock) calendarAxis() Axis {
+	first := c.dateOf(c.Start)
+	x := Axis{Title: "Time in UTC, from " + first.Format("Mon 2 Jan 2006 15:04"), Low: c.Start, High: c.End}
+	step := time.Duration(TimeAxis(0, c.End-c.Start).Ticks[1].At) * time.Second
+	for at := first.Truncate(step); !at.After(c.dateOf(c.End)); at = at.Add(step) {
+		layout := "15:04"
+		switch {
+		case step < time.Minute:
+			layout = "15:04:05"
+		case at.Equal(at.Truncate(units.Day)):
+			layout = "Mon 2"
+		}
+		if !at.Before(first) {
+			x.Ticks = append(x.Ticks, Tick{At: at.Sub(c.Origin).Seconds(), Label: at.Format(layout)})
+		}
+	}
+	return x
 }
 
 // Timeline is a value over time, from any run, real or simulated.
@@ -50,6 +93,8 @@ type Timeline struct {
 type Quantity struct {
 	Unit     result.Unit
 	LowIsBad bool
+	// BothExtremes draws the highs and the lows however often they swing, as where two lines must not cross.
+	BothExtremes bool
 }
 
 // Timelines draws any number of timelines. Where one swings too often to follow, it draws the worst of each slice.
@@ -65,7 +110,7 @@ func (c Clock) Timelines(title, note string, q Quantity, timelines ...Timeline) 
 		low = 0
 	}
 	f.Height, f.Y = 150, RangeAxis(q.Unit, low, high, 5, q.Unit == result.Count)
-	dense := slices.ContainsFunc(timelines, func(t Timeline) bool { return swings(t.Steps) > mostSwings })
+	dense := !q.BothExtremes && slices.ContainsFunc(timelines, func(t Timeline) bool { return swings(t.Steps) > mostSwings })
 	if dense {
 		f.Notes = append(f.Notes, fmt.Sprintf("Lines show the %s value in each %s.",
 			lo.Ternary(q.LowIsBad, "lowest", "highest"), units.Rounded((c.End-c.Start)/hoverSlices)))
@@ -85,7 +130,7 @@ func (c Clock) Timelines(title, note string, q Quantity, timelines ...Timeline) 
 	}
 	for i, v := range values {
 		from, to := c.at(i, hoverSlices), c.at(i+1, hoverSlices)
-		tip := fmt.Sprintf("%s to %s: %s", units.Rounded(from), units.Rounded(to), strings.Join(v, ", "))
+		tip := fmt.Sprintf("%s to %s: %s", c.When(from), c.When(to), strings.Join(v, ", "))
 		f.Hovers = append(f.Hovers, Span{From: from, To: to, Tip: tip})
 	}
 	return f

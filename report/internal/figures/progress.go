@@ -13,6 +13,15 @@ import (
 
 // Progress draws the nodes that a real rollout replaced, over the band from its slowest simulation to its fastest.
 func Progress(e *result.Explanation) chart.Figure {
+	f := progress(e, time.Time{})
+	f.X.Title = "Time since the rollout began"
+	return f
+}
+
+// ProgressOnCalendar is Progress against the time of day.
+func ProgressOnCalendar(e *result.Explanation) chart.Figure { return progress(e, e.Start) }
+
+func progress(e *result.Explanation, origin time.Time) chart.Figure {
 	forecast := lo.FromPtr(e.Forecast)
 	end, top := max(e.ObservedSeconds, 1), float64(len(e.Timeline))
 	for _, steps := range forecast.Replaced {
@@ -20,8 +29,8 @@ func Progress(e *result.Explanation) chart.Figure {
 		end, top = max(end, last.Seconds), max(top, last.Value)
 	}
 	end *= lo.Ternary(forecast.Unfinished > 0, 1.25, 1.02) // room to show that a band stays flat
-	f := chart.Clock{End: end}.Figure("Outdated nodes replaced", "The real rollout began at "+e.Start.Format(time.RFC3339)+".")
-	f.X.Title = "Time since the rollout began"
+	clock := chart.Clock{End: end, Origin: origin}
+	f := clock.Figure("Outdated nodes replaced", "The real rollout began at "+e.Start.Format(time.RFC3339)+".")
 	f.Height, f.Y = 300, chart.RangeAxis(result.Count, 0, top, 6, true)
 	f.Y.Title = "Nodes replaced"
 	if e.Forecast != nil {

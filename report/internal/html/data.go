@@ -67,7 +67,18 @@ type Chart struct {
 	// Parts is set if the series add up to a whole, so that they may be stacked.
 	Parts  bool     `json:"parts,omitempty"`
 	Series []Series `json:"series"`
+	Watch  Watch    `json:"-"`
 }
+
+// Watch says which extremes a reader looks for in a Chart, and so which a figure draws where it cannot draw both.
+type Watch uint8
+
+// The extremes.
+const (
+	Peaks Watch = iota
+	Dips
+	PeaksAndDips
+)
 
 // Series is a value that holds from each of its times until the next, or the end of the Course. Times never fall,
 // but one may repeat. A long series is thinned so that its peaks and troughs remain.
@@ -115,7 +126,7 @@ type Pool struct {
 	Findings []int `json:"findings,omitempty"` // indexes of Course.Findings
 }
 
-// Workload is one that serves. Its figures are its row of Course.WorkloadTable.
+// Workload is one that serves, or a Job, which has no charts. Its figures are its row of Course.WorkloadTable.
 type Workload struct {
 	Name string `json:"name"` // namespace/name
 	// Charts has its wanted, Ready and warm pods and, if it has a load, that against its capacity.

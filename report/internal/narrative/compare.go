@@ -39,10 +39,7 @@ func Comparison(c *result.Comparison) *page.Page {
 }
 
 func (p *story) comparison(c *result.Comparison) {
-	p.merge(c)
-	p.nextRollout(c)
-	p.whatFails(c)
-	p.openQuestions(c)
+	p.comparisonReasons(c)
 	p.news(c)
 	if c.Passed && len(changesOf(c, judged(result.Improvement))) == 0 {
 		p.EndVerdict() // nothing below needs a decision
@@ -50,6 +47,17 @@ func (p *story) comparison(c *result.Comparison) {
 	p.changeTable(c)
 	p.EndVerdict()
 	p.edits(c)
+	p.comparisonOrigin(c)
+}
+
+func (p *story) comparisonReasons(c *result.Comparison) {
+	p.merge(c)
+	p.nextRollout(c)
+	p.whatFails(c)
+	p.openQuestions(c)
+}
+
+func (p *story) comparisonOrigin(c *result.Comparison) {
 	p.Paragraph("%s", words.Joined(" ", fmt.Sprintf("%s, from %s to %s.",
 		words.Simulated(c.Scenario, c.KarpenterVersion, c.Engine), c.Base, c.New), seedsUsed(c)))
 	p.List("Notes", c.Notes)
@@ -63,7 +71,7 @@ func (p *story) whatFails(c *result.Comparison) {
 	lost := lo.Map(c.LostProtection, func(l result.LostProtection, _ int) string {
 		return words.Joined(" ", l.Text, EditsBehind(c, l.EditedObjects, true), lo.Ternary(l.Accepted, "This is accepted.", ""))
 	})
-	p.List("Lost protection", firstFew(lost))
+	p.List("Lost protection", p.few(lost))
 	if open, found := lo.Find(c.LostProtection, func(l result.LostProtection) bool { return !l.Accepted }); found {
 		p.Note(fmt.Sprintf("If that is meant, `--accept %s` lets it pass.", open.Object))
 	}
@@ -75,7 +83,7 @@ func (p *story) whatFails(c *result.Comparison) {
 		}
 		return words.Joined(" ", text, EditsBehind(c, change.EditedObjects, change.Traced))
 	})))
-	p.List("Checks that only the new side fails", firstFew(lo.Map(c.FailedChecks, func(check result.Check, _ int) string {
+	p.List("Checks that only the new side fails", p.few(lo.Map(c.FailedChecks, func(check result.Check, _ int) string {
 		what, value, limit := CheckWords(check)
 		return fmt.Sprintf("%s is %s (%s).", what, value, limit)
 	})))
@@ -83,6 +91,9 @@ func (p *story) whatFails(c *result.Comparison) {
 		p.tradeOff(c, worse)
 	}
 }
+
+// few is firstFew, unless nothing is to be cut short.
+func (p *story) few(items []string) []string { return lo.Ternary(p.all, items, firstFew(items)) }
 
 func firstFew(items []string) []string {
 	if len(items) <= mostTold+1 {
@@ -110,10 +121,10 @@ func (p *story) openQuestions(c *result.Comparison) {
 		p.Paragraph("%s worse by more than %s, but not shown to be real. %s", words.Count(len(unclear),
 			"measure")+english.PluralWord(len(unclear), " is", " are"), exactPercent(c.Tolerance), MoreSeeds(unclear))
 	}
-	for _, missing := range c.Missing[:min(len(c.Missing), tableRows)] {
+	for _, missing := range capped(p.rows(), c.Missing) {
 		p.Prose(missing)
 	}
-	if more := len(c.Missing) - tableRows; more > 0 {
+	if more := len(c.Missing) - p.rows(); more > 0 {
 		p.Say("The new result lacks %d more; --format json lists them.", more)
 	}
 }
@@ -121,20 +132,19 @@ func (p *story) openQuestions(c *result.Comparison) {
 // news lists the findings and warnings that are new or gone.
 func (p *story) news(c *result.Comparison) {
 	texts := func(findings []result.Finding) []string {
-		return firstFew(lo.Map(findings, func(f result.Finding, _ int) string { return f.Text }))
+		return p.few(lo.Map(findings, func(f result.Finding, _ int) string { return f.Text }))
 	}
 	p.List("New findings", texts(c.Findings.New))
-	p.List("New warnings", firstFew(c.Warnings.New))
+	p.List("New warnings", p.few(c.Warnings.New))
 	p.List("Findings that are gone", texts(c.Findings.Gone))
-	p.List("Warnings that are gone", firstFew(c.Warnings.Gone))
+	p.List("Warnings that are gone", p.few(c.Warnings.Gone))
 }
 
 // mostRows is how many changes the table has before it leaves out those that were not shown to be real.
 const mostRows = 20
 
 func (p *story) changeTable(c *result.Comparison) {
-	shown := changesOf(c, moved)
-	same := len(c.Changes) - len(shown)
+	shown := Moved(c)
 	shown = lo.Filter(shown, func(change result.Change, _ int) bool {
 		ofWorkload := strings.Contains(change.Measure, ":")
 		return len(shown) <= mostRows || !ofWorkload || regressed(change) || !judged(result.Noise, result.Unclear)(change)
@@ -142,6 +152,15 @@ func (p *story) changeTable(c *result.Comparison) {
 	if len(shown) == 0 {
 		return
 	}
+	p.Add(page.Break{}, ChangeTable(shown), page.Break{})
+	p.Prose(ChangeNote(c, len(shown)))
+}
+
+// Moved lists the changes that differ on some seed, the worst news first.
+func Moved(c *result.Comparison) []result.Change { return changesOf(c, moved) }
+
+// ChangeTable has a row for each change.
+func ChangeTable(shown []result.Change) page.Table {
 	table := page.NewTable("FINDING", "SETTING", "MEASURE", "BASE", "NEW", "CHANGE", "INTERVAL", "SEEDS")
 	for _, change := range shown {
 		m := result.ComparedMeasure(change.Measure)
@@ -155,15 +174,20 @@ func (p *story) changeTable(c *result.Comparison) {
 			table.Rows[i] = slices.Delete(row, 1, 2)
 		}
 	}
-	p.Add(page.Break{}, table, page.Break{})
+	return table
+}
+
+// ChangeNote explains a table that has so many of the changes.
+func ChangeNote(c *result.Comparison, shown int) string {
+	same := len(c.Changes) - lo.CountBy(c.Changes, moved)
 	note := fmt.Sprintf("Figures are means over the seeds. The intervals hold together with %s confidence.", exactPercent(c.Confidence))
-	if hidden := len(c.Changes) - same - len(shown); hidden > 0 {
+	if hidden := len(c.Changes) - same - shown; hidden > 0 {
 		note += fmt.Sprintf(" %s of single workloads moved within the noise.", words.Count(hidden, "measure"))
 	}
 	if same > 0 {
 		note += fmt.Sprintf(" %s did not change.", words.Count(same, "other measure"))
 	}
-	p.Prose(note)
+	return note
 }
 
 // ComparisonVerdict says whether a comparison passes and, if not, the worst of why.
@@ -238,13 +262,21 @@ func MoreSeeds(unclear []result.Change) string {
 // ChangeSentence says how a measure moved, without a full stop.
 func ChangeSentence(c result.Change) string {
 	m := result.ComparedMeasure(c.Measure)
-	_, workload, _ := strings.Cut(c.Measure, ":")
-	sentence := fmt.Sprintf("%s went from %s to %s", words.Joined(" of ", m.Label, workload), meanOf(m, c.Base),
-		meanOf(m, c.New))
+	sentence := fmt.Sprintf("%s went from %s to %s", measureName(c), meanOf(m, c.Base), meanOf(m, c.New))
 	if c.Low != nil {
 		sentence += fmt.Sprintf(" (%s, interval %s)", shift(c, c.New-c.Base), intervalOf(c))
 	}
 	return words.Joined(" with ", sentence, SettingsName(c.Settings))
+}
+
+// ChangeTitle names a change's measure, with its workload and setting.
+func ChangeTitle(c result.Change) string {
+	return words.Joined(" with ", measureName(c), SettingsName(c.Settings))
+}
+
+func measureName(c result.Change) string {
+	_, workload, _ := strings.Cut(c.Measure, ":")
+	return words.Joined(" of ", result.ComparedMeasure(c.Measure).Label, workload)
 }
 
 // SettingsName lists settings in the order of their axes' names.

@@ -36,10 +36,26 @@ func (p *story) loads(run *result.Run) {
 	table := page.NewTable("NAME", "PEAK CORES", "LOWEST COVER", "AT", "OVERLOADED")
 	for _, name := range capped(p.rows(), names) {
 		load := run.Workloads[name].Load
-		table.Add(name, words.Number(load.PeakCores), words.Number(math.Floor(*load.MinLoadCover*100+1e-6))+"%",
+		table.Add(name, words.Number(load.PeakCores), coverPercent(*load.MinLoadCover),
 			units.Rounded(load.MinLoadCoverAtSeconds), spanOrNone(load.OverloadSeconds))
 	}
 	p.Section("CPU load and how far the requests of warm pods cover it"+shownOf(p.rows(), len(names)), table)
+}
+
+// coverPercent rounds down, so that an overload never reads as 100%.
+func coverPercent(cover float64) string { return words.Number(math.Floor(cover*100+1e-6)) + "%" }
+
+// LoadSentence tells a workload's row of the table of loads.
+func LoadSentence(load result.Load) string {
+	if load.MinLoadCover == nil {
+		return "It never had a load."
+	}
+	overload := "It was never overloaded."
+	if load.OverloadSeconds > 0 {
+		overload = fmt.Sprintf("It was overloaded for %s.", units.Rounded(load.OverloadSeconds))
+	}
+	return fmt.Sprintf("The load peaks at %s CPU cores. At the least, %s into the run, warm pods cover %s of it. %s",
+		words.Number(load.PeakCores), units.Rounded(load.MinLoadCoverAtSeconds), coverPercent(*load.MinLoadCover), overload)
 }
 
 // shownOf ends the heading of a table that is cut short.

@@ -20,6 +20,14 @@ const mostRealRows = 12
 // Explanation tells a real rollout.
 func Explanation(e *result.Explanation) *page.Page {
 	var p story
+	p.realVerdict(e)
+	p.stalls(e)
+	p.realNodes(e.Timeline)
+	p.realNotes(e)
+	return &p.Page
+}
+
+func (p *story) realVerdict(e *result.Explanation) {
 	s := e.Summary
 	if s.RolloutSeconds != nil {
 		p.Line(fmt.Sprintf("The rollout replaced %s in %s.", words.Count(s.NodesReplaced, "node"), units.Rounded(*s.RolloutSeconds)))
@@ -38,13 +46,13 @@ func Explanation(e *result.Explanation) *page.Page {
 	p.Paragraph("It began at %s. Nodes launched: %d. Failed launches: %d. Most nodes at once between being chosen and gone: %d.",
 		wallClock(e, 0), s.NodesLaunched, s.FailedLaunches, s.MaxConcurrentDisruptions)
 	p.listFindings(e.Findings)
-	p.stalls(e)
-	p.realNodes(e.Timeline)
+}
+
+func (p *story) realNotes(e *result.Explanation) {
 	p.List("Notes", e.Notes)
 	if e.Forecast != nil {
 		p.List("Assumptions of the simulation", e.Forecast.Assumptions)
 	}
-	return &p.Page
 }
 
 func stallPhrase(s result.Stall) string {
@@ -95,10 +103,43 @@ func (p *story) forecast(e *result.Explanation) {
 func (p *story) stalls(e *result.Explanation) {
 	table := page.NewTable("From", "For", "Cause")
 	for _, s := range lo.Slice(e.Stalls, 0, mostRealRows) {
-		table.Add(wallClock(e, s.StartSeconds), units.Rounded(s.Seconds)+lo.Ternary(s.Ongoing, " so far", ""), stallPhrase(s))
+		table.Add(wallClock(e, s.StartSeconds), stallLength(s), stallPhrase(s))
 	}
 	p.Section("Stalls", table)
 	p.noteRowsLeftOut(len(e.Stalls))
+}
+
+func stallLength(s result.Stall) string {
+	return units.Rounded(s.Seconds) + lo.Ternary(s.Ongoing, " so far", "")
+}
+
+// StallTable has a row for every stall, with its evidence.
+func StallTable(e *result.Explanation) page.Table {
+	table := page.NewTable("FROM", "FOR", "POOL", "CAUSE", "EVIDENCE")
+	for _, s := range e.Stalls {
+		table.Add(wallClock(e, s.StartSeconds), stallLength(s), s.NodePool, stallPhrase(s), s.Evidence)
+	}
+	return table
+}
+
+// StallSentence tells one stall.
+func StallSentence(e *result.Explanation, s result.Stall) string {
+	return fmt.Sprintf("From %s it stood still for %s: %s.", wallClock(e, s.StartSeconds), stallLength(s), stallPhrase(s))
+}
+
+// RealNodeTable has a row for every outdated node.
+func RealNodeTable(e *result.Explanation) page.Table {
+	at := func(seconds *float64) string {
+		if seconds == nil {
+			return "-"
+		}
+		return wallClock(e, *seconds)
+	}
+	table := page.NewTable("NODE", "POOL", "CHOSEN", "DRAINING", "GONE")
+	for _, n := range e.Timeline {
+		table.Add(n.Name, n.NodePool, at(n.DisruptedSeconds), at(n.DrainingSeconds), at(n.GoneSeconds))
+	}
+	return table
 }
 
 // realNodes lists the first and the last nodes.

@@ -37,13 +37,18 @@ func (p *story) pools(pools map[string]result.Pool) {
 	if len(pools) < 2 {
 		return
 	}
-	table := page.NewTable("POOL", "FINISHED AFTER", "REPLACED", "FAILED LAUNCHES")
+	table := page.NewTable(append([]string{"POOL"}, rolloutHeaders...)...)
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
-		pool := pools[name]
-		table.Add(name, finishedAfter(pool),
-			fmt.Sprintf("%d of %d", pool.NodesReplaced, pool.NodesReplaced+pool.NodesOutdated), strconv.Itoa(pool.FailedLaunches))
+		table.Add(append([]string{name}, rolloutCells(pools[name])...)...)
 	}
 	p.Section("Rollout by pool", table)
+}
+
+var rolloutHeaders = []string{"FINISHED AFTER", "REPLACED", "FAILED LAUNCHES"}
+
+func rolloutCells(pool result.Pool) []string {
+	replaced := fmt.Sprintf("%d of %d", pool.NodesReplaced, pool.NodesReplaced+pool.NodesOutdated)
+	return []string{finishedAfter(pool), replaced, strconv.Itoa(pool.FailedLaunches)}
 }
 
 func finishedAfter(pool result.Pool) string {

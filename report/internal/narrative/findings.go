@@ -17,16 +17,20 @@ import (
 
 // findings tells what went badly in the runs, and then the remedies that no finding has told.
 func (p *story) findings(runs ...result.Run) {
-	found := findingsOf(runs)
+	found := FindingsOf(runs)
 	p.listFindings(found)
+	p.remedies(found, runs...)
+}
+
+func (p *story) remedies(found []result.Finding, runs ...result.Run) {
 	remedies := lo.Uniq(lo.FlatMap(runs, func(run result.Run, _ int) []string { return run.Remedies }))
 	p.advice("What would free it", slices.DeleteFunc(remedies, func(remedy string) bool {
 		return slices.ContainsFunc(found, func(f result.Finding) bool { return strings.Contains(f.Text, remedy) })
 	}))
 }
 
-// findingsOf gives each finding of the runs once, worst first. It comes from a run that tried fixes, if one did.
-func findingsOf(runs []result.Run) (found []result.Finding) {
+// FindingsOf gives each finding of the runs once, worst first. It comes from a run that tried fixes, if one did.
+func FindingsOf(runs []result.Run) (found []result.Finding) {
 	for _, run := range runs {
 		earlier := len(found)
 		for _, f := range run.Findings {

@@ -32,8 +32,9 @@ func (p *story) run(run *result.Run) {
 }
 
 // RunAroundWaits is what Run says before and after its table of waits, for a page that draws them instead.
+// The tables after it are whole.
 func RunAroundWaits(run *result.Run) (before, after []page.Block) {
-	var answer, rest story
+	answer, rest := story{}, story{all: true}
 	answer.runAnswer(run)
 	answer.why(run)
 	rest.runFigures(run)
@@ -41,6 +42,12 @@ func RunAroundWaits(run *result.Run) (before, after []page.Block) {
 }
 
 func (p *story) runAnswer(run *result.Run) {
+	p.runVerdict(run)
+	p.findings(*run)
+	p.EndVerdict()
+}
+
+func (p *story) runVerdict(run *result.Run) {
 	p.worstNews(run.Checks, *run)
 	// What no budget can avoid is worse news than a time, but not than a run that does not end.
 	held := run.Outcome == result.Stuck || run.Outcome == result.Timeout
@@ -66,9 +73,6 @@ func (p *story) runAnswer(run *result.Run) {
 	p.whatIf(run.WhatIf)
 	p.Prose(run.Unconfirmed)
 	p.Say("%s, seed %d, outcome %s.", words.Simulated(run.Scenario, run.KarpenterVersion, run.Engine), run.Seed, run.Outcome)
-
-	p.findings(*run)
-	p.EndVerdict()
 }
 
 func (p *story) runFigures(run *result.Run) {

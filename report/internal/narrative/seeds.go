@@ -13,6 +13,35 @@ import (
 
 // overSeeds tells one scenario on several seeds.
 func (p *story) overSeeds(sweep *result.Sweep, c digest.Cell) {
+	p.seedsVerdict(sweep, c)
+	p.Prose(sweep.Unconfirmed)
+	p.Say("%s, %s.", words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine), SeedCount(sweep))
+	if len(c.Runs) == 0 {
+		return
+	}
+
+	p.findings(c.Runs...)
+	p.EndVerdict()
+	typical := digest.MedianRun(c.Runs)
+	if p.summedUp {
+		p.Paragraph("Seed %d is the median run.", typical.Seed)
+		typical.Checks = c.Checks
+		p.overview(&typical)
+		return
+	}
+	if len(why(&typical)) > 0 {
+		p.Paragraph("Seed %d is the median run.", typical.Seed)
+		p.why(&typical)
+	}
+	p.quantiles(c.Stats)
+	p.workloads("Workloads, each figure from its worst seed", c.Runs...)
+	if starts := c.Stats["maxStartsPerInterval"].Max; starts != nil {
+		p.pacing(int(*starts), c.Budgets, c.WhatIf)
+	}
+	p.Section("Checks", checkTable(c.Checks))
+}
+
+func (p *story) seedsVerdict(sweep *result.Sweep, c digest.Cell) {
 	p.worstNews(c.Checks, c.Runs...)
 	for f := digest.NeverFinishes; f < digest.NotRun; f++ {
 		if c.Fates[f] == 0 || digest.Planning(sweep) {
@@ -42,31 +71,6 @@ func (p *story) overSeeds(sweep *result.Sweep, c digest.Cell) {
 		p.Prose(unhealthyPods(c.Runs[0]))
 	}
 	p.whatIf(c.WhatIf)
-	p.Prose(sweep.Unconfirmed)
-	p.Say("%s, %s.", words.Simulated(sweep.Scenario, sweep.KarpenterVersion, sweep.Engine), SeedCount(sweep))
-	if len(c.Runs) == 0 {
-		return
-	}
-
-	p.findings(c.Runs...)
-	p.EndVerdict()
-	typical := digest.MedianRun(c.Runs)
-	if p.summedUp {
-		p.Paragraph("Seed %d is the median run.", typical.Seed)
-		typical.Checks = c.Checks
-		p.overview(&typical)
-		return
-	}
-	if len(why(&typical)) > 0 {
-		p.Paragraph("Seed %d is the median run.", typical.Seed)
-		p.why(&typical)
-	}
-	p.quantiles(c.Stats)
-	p.workloads("Workloads, each figure from its worst seed", c.Runs...)
-	if starts := c.Stats["maxStartsPerInterval"].Max; starts != nil {
-		p.pacing(int(*starts), c.Budgets, c.WhatIf)
-	}
-	p.Section("Checks", checkTable(c.Checks))
 }
 
 func (p *story) quantiles(stats map[string]result.Stats) {

@@ -1,13 +1,13 @@
 package narrative
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/driftsim/driftsim/internal/units"
+	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
@@ -64,18 +64,22 @@ func (p *story) costBy(what, column string, uses map[string]result.Use) {
 	if len(uses) < 2 {
 		return
 	}
-	names := slices.SortedFunc(maps.Keys(uses), func(a, b string) int {
-		return cmp.Or(cmp.Compare(uses[b].CostUSD, uses[a].CostUSD), cmp.Compare(a, b))
-	})
+	names := digest.DearestFirst(uses)
 	heading := "Cost by " + what
 	if len(names) > p.rows() {
 		heading += fmt.Sprintf(" (the %d dearest of %d; JSON has all)", p.rows(), len(names))
 	}
-	table := page.NewTable(column, "COST", "NODE-HOURS", "PEAK NODES", "PEAK VCPUS")
+	table := page.NewTable(append([]string{column}, useHeaders...)...)
 	for _, name := range capped(p.rows(), names) {
-		use := uses[name]
-		table.Add(name, words.Dollars(use.CostUSD), nodeHours(use.NodeHours), strconv.Itoa(use.PeakNodes),
-			strconv.Itoa(use.PeakVCPUs))
+		table.Add(append([]string{name}, useCells(uses[name])...)...)
 	}
 	p.Section(heading, table)
+}
+
+var useHeaders = []string{"COST", "NODE-HOURS", "PEAK NODES", "PEAK VCPUS"}
+
+func useCells(use result.Use) []string {
+	return []string{
+		words.Dollars(use.CostUSD), nodeHours(use.NodeHours), strconv.Itoa(use.PeakNodes), strconv.Itoa(use.PeakVCPUs),
+	}
 }

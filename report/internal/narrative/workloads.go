@@ -55,9 +55,19 @@ func (p *story) workloads(heading string, runs ...result.Run) {
 	if len(all) > p.rows() {
 		heading += fmt.Sprintf(" (the %d hardest hit of %d; JSON and CSV have all)", p.rows(), len(all))
 	}
+	p.Section(heading, WorkloadTable(capped(p.rows(), all)))
+	p.jobs(runs...)
+}
+
+// WorkloadTable has a row for each workload. Of a Job, it has only the evictions.
+func WorkloadTable(workloads []digest.Workload) page.Table {
 	table := page.NewTable("NAME", "REPLICAS", "FEWEST READY", "FEWEST WARM", "BELOW TARGET", "OUTAGE", "EVICTIONS",
 		"RESTARTS")
-	for _, w := range capped(p.rows(), all) {
+	for _, w := range workloads {
+		if w.Job != nil {
+			table.Add(w.Name, "-", "-", "-", "-", "-", strconv.Itoa(w.Evictions), "-")
+			continue
+		}
 		below := spanOrNone(w.BelowTargetSeconds)
 		if w.BelowTargetSeconds > 0 {
 			below += fmt.Sprintf(" (<%.4g%%)", lo.FromPtrOr(w.MinAvailable, 1)*100)
@@ -67,8 +77,7 @@ func (p *story) workloads(heading string, runs ...result.Run) {
 			below, spanOrNone(w.OutageSeconds),
 			fmt.Sprintf("%d (%.3g each)", w.Evictions, w.EvictionsPerReplica), strconv.Itoa(w.Restarts))
 	}
-	p.Section(heading, table)
-	p.jobs(runs...)
+	return table
 }
 
 func spanOrNone(seconds float64) string {

@@ -114,6 +114,7 @@ var causePhrases = map[string]string{
 	"notReady":      "OBJECT not being Ready",
 	"volumes":       "volumes detaching from OBJECT",
 	"detection":     "Karpenter noticing the drift in OBJECT",
+	"unexplained":   "something unexplained in OBJECT",
 	"controller":    "Karpenter's polling in OBJECT",
 }
 
@@ -136,6 +137,13 @@ func WaitPhrase(w result.Wait) string {
 		return CausePhrase(w.Cause, w.Object)
 	}
 	return fmt.Sprintf("%s (%s)", CausePhrase(w.Cause, w.Object), strings.Join(parts, ", "))
+}
+
+// Phases has the label of each phase of a node.
+var Phases = [...]string{
+	result.Launching: "launching", result.Current: "up to date", result.Outdated: "outdated, awaiting its turn",
+	result.Tainted: "tainted or cordoned", result.Failed: "failed", result.Interrupted: "given spot notice",
+	result.Waiting: "waiting for a replacement", result.Draining: "draining", result.Terminating: "terminating",
 }
 
 // Joined puts a separator between the parts that are not empty.

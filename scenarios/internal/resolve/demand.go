@@ -22,7 +22,6 @@ const maxArrivals = 2_000_000
 type demand struct {
 	doc     *document.Scenario
 	span    span
-	started bool // the Scenario or a series has set the start
 	history *history
 	loads   map[string]map[string]*cluster.Load // by a workload's Ref, and then by metric
 	until   time.Duration
@@ -30,16 +29,16 @@ type demand struct {
 }
 
 // readDemand gives the history's workloads their loads, and the replicas that their HPAs would choose. It returns
-// the start of the run, which a load file may set, and the last point of the loads that do not repeat.
-func readDemand(doc *document.Scenario, span span, h *history, notes *manifest.Notes) (start time.Time, until time.Duration) {
-	d := &demand{doc: doc, span: span, started: doc.Start.Given(), history: h, loads: map[string]map[string]*cluster.Load{}, notes: notes}
+// the span, whose start a load file may set, and the last point of the loads that do not repeat.
+func readDemand(doc *document.Scenario, written span, h *history, notes *manifest.Notes) (span, time.Duration) {
+	d := &demand{doc: doc, span: written, history: h, loads: map[string]map[string]*cluster.Load{}, notes: notes}
 	before := h.faults.Len()
 	find := h.final.Finder()
 	for _, entry := range doc.Demand.Items {
 		d.readEntry(entry, find)
 	}
 	if h.faults.Len() > before {
-		return span.start, 0
+		return written, 0
 	}
 	d.addScheduledLoads()
 	for _, ref := range slices.Sorted(maps.Keys(d.loads)) {
@@ -47,10 +46,10 @@ func readDemand(doc *document.Scenario, span span, h *history, notes *manifest.N
 	}
 	checkHPAs(h, notes)
 	sizeAtStart(h, notes)
-	if doc.Demand.Given() && len(doc.Events.Items) == 0 && !span.runToEnd && d.until == 0 {
+	if doc.Demand.Given() && len(doc.Events.Items) == 0 && !written.runToEnd && d.until == 0 {
 		notes.Warn("The Scenario has no events, and no load that ends, so the run settles at once; give it a `duration`.")
 	}
-	return d.span.start, d.until
+	return d.span, d.until
 }
 
 func (d *demand) readEntry(entry document.Demand, find manifest.Finder) {

@@ -124,8 +124,8 @@ func (d *demand) readSeries(entry document.Demand, zone *time.Location) (points 
 			last.Format(time.DateOnly))
 		return nil
 	}
-	if !d.started {
-		d.span.start, d.started = first.Truncate(time.Second), true
+	if !d.span.dated {
+		d.span.start, d.span.dated = first.Truncate(time.Second), true
 		d.notes.Assume("0s is %s, the first time in %s (start).", d.span.start.Format(time.RFC3339), file.Value)
 	}
 	start := d.span.start

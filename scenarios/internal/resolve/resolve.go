@@ -42,7 +42,8 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 	s.Groups = readNodeGroups(doc.ClusterAutoscaler.NodeGroups, history, cloud, notes)
 	references.check(history, cloud, s.Groups)
 	s.Autoscaler = readAutoscaler(doc.ClusterAutoscaler, history, s.Groups, notes)
-	s.Start, s.DemandUntil = readDemand(doc, span, history, notes)
+	span, s.DemandUntil = readDemand(doc, span, history, notes)
+	s.Start, s.Dated = span.start, span.dated
 	noStartup := readWorkloads(doc.Workloads, history, notes)
 	s.Sweep = readSweep(doc.Sweep, s.Karpenter.Pacing, history.final, notes)
 	s.Expect = readExpectations(doc.Expect, history.final)

@@ -15,6 +15,7 @@ var defaultStart = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
 // span is the time that a run covers.
 type span struct {
 	start    time.Time
+	dated    bool // the Scenario or a load file has set the start
 	end      time.Duration
 	runToEnd bool // it does not stop once settled
 }
@@ -31,7 +32,7 @@ func readSpan(doc *document.Scenario) span {
 	if end.Value == 0 {
 		end.Fail("leaves no time to run; give more than 0s")
 	}
-	return span{start: readStart(doc.Start), end: end.Value, runToEnd: doc.Duration.Given()}
+	return span{start: readStart(doc.Start), dated: doc.Start.Given(), end: end.Value, runToEnd: doc.Duration.Given()}
 }
 
 // readStart reads the times that a load file may hold. A date alone is midnight UTC.

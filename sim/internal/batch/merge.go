@@ -39,6 +39,9 @@ func (b *Batch) Merge(ctx context.Context, first *result.Sweep, shards []*result
 	warnings := make([][]string, len(out.Cells))
 	for i, plan := range first.Shard.Cells {
 		c := &out.Cells[i]
+		c.Set = lo.FlatMap(out.Axes, func(axis result.Axis, _ int) []string {
+			return SweepEdit(axis.Name, c.Settings[axis.Name]).Set
+		})
 		c.Runs = make([]result.Run, out.Seeds)
 		for _, shard := range shards {
 			for _, run := range shard.Cells[i].Runs {

@@ -14,7 +14,7 @@ import (
 // Result sums up the runs that a cell has had.
 func (c *Cell) Result(runs []result.Run) result.Cell {
 	done := result.Cell{
-		Settings: c.Values, IntervalSeconds: c.Scenario.Karpenter.DriftInterval.Seconds(),
+		Settings: c.Values, Set: c.Set, IntervalSeconds: c.Scenario.Karpenter.DriftInterval.Seconds(),
 		Budgets: measure.Budgets(c.Scenario), WhatIf: c.Scenario.Karpenter.WhatIfs(), Runs: runs, Stats: summarise(runs),
 	}
 	if len(runs) > 0 {

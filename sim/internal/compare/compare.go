@@ -32,6 +32,7 @@ type Options struct {
 	Measures  []string
 	Strict    bool
 	Accept    []string
+	Timelines bool
 	// Batch is for the runs of manifests. Its Seeds are the bound.
 	Batch batch.Options
 

@@ -80,7 +80,7 @@ func OfManifests(ctx context.Context, base, next Manifests, opts Options) (*resu
 	if err := g.traceEdits(ctx, out); err != nil {
 		return nil, err
 	}
-	out.Runs = g.runs
+	out.Runs, out.Followed = g.runs, g.followed(out.Merge)
 	return out, conclude(out, opts)
 }
 
@@ -183,6 +183,7 @@ func (g *gate) run(ctx context.Context, seeds []int, each ...*scenarios.Scenario
 	for i, nth := range seeds {
 		for j, scenario := range each {
 			job := g.Job(&batch.Cell{Scenario: scenario.Spec(), StartsAs: scenario.Spec()}, nth)
+			job.Timeline = g.opts.Timelines && nth == 0
 			job.Done = func(run *result.Run) {
 				runs[j][i] = *run
 				g.Finished()
@@ -192,6 +193,22 @@ func (g *gate) run(ctx context.Context, seeds []int, each ...*scenarios.Scenario
 	}
 	g.runs += len(jobs)
 	return runs, g.Run(ctx, jobs)
+}
+
+// followed names the runs that have a Timeline, in the order in which the comparison tells of them.
+func (g *gate) followed(merge *result.Merge) (followed []result.FollowedRun) {
+	add := func(what string, runs []result.Run) {
+		if len(runs) > 0 && runs[0].Timeline != nil {
+			followed = append(followed, result.FollowedRun{Run: runs[0], What: what})
+		}
+	}
+	add("the merge", merge.Runs)
+	for _, e := range g.experiments {
+		without := lo.Ternary(e.settings["rollout"] == "none", " with no rollout", "")
+		add("the new side"+without, e.nextRuns)
+		add("the base"+without, e.baseRuns)
+	}
+	return followed
 }
 
 func (g *gate) editedObjects() []string {

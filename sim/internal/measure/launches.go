@@ -51,8 +51,10 @@ func (w *waits) followLaunch(e cluster.Event) {
 		delete(r.unjoined, n)
 		lost := r.awaited - max(since, r.written)
 		r.trouble, r.failedAt, r.written = cluster.ByRegistration, e.At, r.awaited
-		w.transfer(lost, cluster.Block{Cause: cluster.ByReplacement, Object: r.ref},
-			cluster.Block{Cause: cluster.ByRegistration, Object: r.ref})
+		from := cluster.Block{Cause: cluster.ByReplacement, Object: r.ref}
+		to := cluster.Block{Cause: cluster.ByRegistration, Object: r.ref}
+		w.transfer(lost, from, to)
+		r.spans.transferLatest(lost, from, to)
 	case n.Disruption != "": // the rollout has moved on without a launch
 		r.trouble = ""
 	}

@@ -11,6 +11,7 @@ import (
 // cover follows a workload's CPU load against the requests of its warm pods.
 type cover struct {
 	load  *cluster.Load
+	began time.Duration
 	since time.Duration
 	// warm and requests are the warm pods and their millicores, since then.
 	warm     int
@@ -27,7 +28,7 @@ func newCover(at time.Duration, w *cluster.Workload) *cover {
 	if w.Loads[cluster.CPULoad] == nil {
 		return nil
 	}
-	return &cover{load: w.Loads[cluster.CPULoad], since: at, lowest: math.Inf(1)}
+	return &cover{load: w.Loads[cluster.CPULoad], began: at, since: at, lowest: math.Inf(1)}
 }
 
 func (c *cover) observe(at time.Duration, w *cluster.Workload) {

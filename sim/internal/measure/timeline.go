@@ -1,47 +1,53 @@
 package measure
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
-// Recorder keeps the course of a run, for a report.
+// Recorder keeps the course of a run, for a report. It hears each event after its Meter, and copies the Meter's
+// levels, so that the two cannot differ.
 type Recorder struct {
-	c         *cluster.Cluster
-	timeline  result.Timeline
-	living    map[*cluster.Node]int // index in timeline.Nodes
-	outdated  map[*cluster.Node]bool
-	headcount *headcount
-	usage     *usage
-	pending   *pending
-	faults    *disturbances
+	m        *Meter
+	timeline result.Timeline
+	living   map[*cluster.Node]int // index in timeline.Nodes
+	outdated map[*cluster.Node]bool
+	// outdatedIn counts those by pool.
+	outdatedIn map[string]int
 }
 
 // Record starts to follow the cluster, taking its present state for that of 0s.
 func (m *Meter) Record() *Recorder {
-	c := m.c
-	r := &Recorder{
-		c: c, faults: m.waits.faults, headcount: m.headcount, usage: m.usage, pending: m.pending,
-		living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{},
+	r := &Recorder{m: m, living: map[*cluster.Node]int{}, outdated: map[*cluster.Node]bool{}, outdatedIn: map[string]int{}}
+	r.timeline = result.Timeline{
+		Pools: map[string]*result.PoolCourse{}, Workloads: map[string]*result.WorkloadCourse{},
+		USDPerHourByCapacityType: map[string]result.Steps{},
 	}
-	r.timeline.Workloads = map[string]result.PodCounts{}
-	for _, n := range c.Nodes {
+	if s := m.world.Scenario; s.Dated {
+		r.timeline.Start = s.Start
+	}
+	m.waits.recording = true
+	for _, n := range m.c.Nodes {
 		r.add(n, true)
 		r.follow(0, n)
 	}
-	r.countNodes(0)
-	for _, w := range c.Workloads {
-		r.countPods(0, w)
+	for _, n := range m.c.Nodes {
+		r.countPool(0, n)
 	}
-	c.On(r.observe)
+	r.countNodes(0)
+	for _, w := range m.c.Workloads {
+		r.startWorkload(w)
+	}
+	m.c.On(r.observe)
 	return r
 }
 
 func (r *Recorder) observe(e cluster.Event) {
 	if e.Workload != nil {
-		r.countPods(e.At, e.Workload)
+		r.observeWorkload(e)
 		r.countCores(e.At)
 		return
 	}
@@ -55,23 +61,27 @@ func (r *Recorder) observe(e cluster.Event) {
 		r.add(e.Node, false)
 	}
 	r.follow(e.At, e.Node)
+	r.countPool(e.At, e.Node)
 	r.countNodes(e.At)
 }
 
 func (r *Recorder) add(n *cluster.Node, starting bool) {
 	r.living[n] = len(r.timeline.Nodes)
-	r.timeline.Nodes = append(r.timeline.Nodes, result.NodeLife{Name: n.Name, Starting: starting})
+	r.timeline.Nodes = append(r.timeline.Nodes, result.NodeLife{Name: n.Name, Pool: n.Pool, Starting: starting})
+	if r.timeline.Pools[n.Pool] == nil {
+		r.timeline.Pools[n.Pool] = &result.PoolCourse{}
+	}
 }
 
 func (r *Recorder) phaseOf(n *cluster.Node) result.Phase {
 	switch {
 	case n.Reached(cluster.Drained), n.Reached(cluster.InstanceTerminating):
 		return result.Terminating
-	case r.faults.failed(n):
+	case r.m.waits.faults.failed(n):
 		return result.Failed
 	case n.Down(): // its notice has run out
 		return result.Terminating
-	case r.faults.marked(n, cluster.Interrupted):
+	case r.m.waits.faults.marked(n, cluster.Interrupted):
 		return result.Interrupted
 	case n.Reached(cluster.ClaimDeleting), n.Grouped && n.Disruption != "":
 		return result.Draining
@@ -79,7 +89,7 @@ func (r *Recorder) phaseOf(n *cluster.Node) result.Phase {
 		return result.Launching
 	case n.Disruption != "":
 		return result.Waiting
-	case r.faults.marked(n, cluster.TaintAdded):
+	case r.m.waits.faults.marked(n, cluster.TaintAdded):
 		return result.Tainted
 	case n.Outdated:
 		return result.Outdated
@@ -87,56 +97,85 @@ func (r *Recorder) phaseOf(n *cluster.Node) result.Phase {
 	return result.Current
 }
 
-// follow brings a node's last span up to a time, and starts another if its phase has changed.
+// follow brings a node's life up to a time.
 func (r *Recorder) follow(at time.Duration, n *cluster.Node) {
 	i, living := r.living[n]
 	if !living {
 		return
 	}
-	spans, now, phase := r.timeline.Nodes[i].Spans, seconds(at), r.phaseOf(n)
-	if len(spans) > 0 {
-		spans[len(spans)-1].To = now
-	}
-	if len(spans) == 0 || spans[len(spans)-1].Phase != phase {
-		if len(spans) > 0 && spans[len(spans)-1].From == now {
-			spans = spans[:len(spans)-1]
-		}
-		spans = append(spans, result.Span{Phase: phase, From: now, To: now})
-	}
+	life := &r.timeline.Nodes[i]
+	life.Spans = extended(life.Spans, seconds(at), r.phaseOf(n))
 	if block := n.DrainBlock; block.Cause != "" {
-		spans[len(spans)-1].HeldBy = result.Blocker{Cause: string(block.Cause), Object: block.Object}
+		life.Spans[len(life.Spans)-1].HeldBy = result.Blocker{Cause: string(block.Cause), Object: block.Object}
 	}
-	r.timeline.Nodes[i].Spans = spans
+	if n.Machine != nil {
+		life.Offering = result.Offering{
+			InstanceType: n.InstanceType, Zone: n.Zone, CapacityType: n.CapacityType, USDPerHour: n.Price,
+		}
+	}
+	life.Removal = cmp.Or(life.Removal, r.m.usage.reasons[n])
+	if n.Reached(cluster.InstanceGone) {
+		life.Removal = cmp.Or(life.Removal, otherReason)
+	}
 
-	delete(r.outdated, n)
+	if r.outdated[n] {
+		delete(r.outdated, n)
+		r.outdatedIn[n.Pool]--
+	}
 	if n.Reached(cluster.ClaimGone) {
 		delete(r.living, n)
 	} else if n.Outdated {
 		r.outdated[n] = true
+		r.outdatedIn[n.Pool]++
+	}
+}
+
+// extended brings the last span up to now, and starts another if the phase has changed.
+func extended(spans []result.Span, now float64, phase result.Phase) []result.Span {
+	if len(spans) > 0 {
+		last := &spans[len(spans)-1]
+		last.To = now
+		if last.Phase == phase {
+			return spans
+		}
+		if last.From == now {
+			spans = spans[:len(spans)-1]
+		}
+	}
+	return append(spans, result.Span{Phase: phase, From: now, To: now})
+}
+
+// countPool follows the pool and the capacity type of a node.
+func (r *Recorder) countPool(at time.Duration, n *cluster.Node) {
+	pool := r.timeline.Pools[n.Pool]
+	step(&pool.Outdated, at, float64(r.outdatedIn[n.Pool]))
+	if rollout := r.m.waits.find(n.Pool); rollout != nil {
+		step(&pool.Disrupted, at, float64(rollout.nodes[replacing]+rollout.nodes[draining]))
+	}
+	if !n.Reached(cluster.Launched) {
+		return
+	}
+	if account := r.m.usage.byPool[n.Pool]; account != nil {
+		step(&pool.Instances, at, account.nodes.level)
+		step(&pool.USDPerHour, at, rounded(account.bill.level, 6))
+	}
+	if account := r.m.usage.byCapacityType[n.CapacityType]; account != nil {
+		bill := r.timeline.USDPerHourByCapacityType[n.CapacityType]
+		step(&bill, at, rounded(account.bill.level, 6))
+		r.timeline.USDPerHourByCapacityType[n.CapacityType] = bill
 	}
 }
 
 func (r *Recorder) countNodes(at time.Duration) {
 	step(&r.timeline.Outdated, at, float64(len(r.outdated)))
-	step(&r.timeline.USDPerHour, at, rounded(r.usage.all.bill.level, 6))
+	step(&r.timeline.USDPerHour, at, rounded(r.m.usage.all.bill.level, 6))
 	r.countCores(at)
 }
 
 func (r *Recorder) countCores(at time.Duration) {
-	step(&r.timeline.AllocatableCores, at, r.usage.cpu.allocatable.level/1000)
-	step(&r.timeline.RequestedCores, at, r.usage.cpu.requested.level/1000)
-	step(&r.timeline.PendingPods, at, r.pending.total.level)
-}
-
-func (r *Recorder) countPods(at time.Duration, w *cluster.Workload) {
-	if !w.Serves() {
-		return
-	}
-	counts := r.timeline.Workloads[w.Key()]
-	step(&counts.Wanted, at, float64(w.Wanted))
-	step(&counts.Ready, at, float64(w.Ready))
-	step(&counts.Warm, at, float64(w.Warm))
-	r.timeline.Workloads[w.Key()] = counts
+	step(&r.timeline.AllocatableCores, at, r.m.usage.cpu.allocatable.level/1000)
+	step(&r.timeline.RequestedCores, at, r.m.usage.cpu.requested.level/1000)
+	step(&r.timeline.PendingPods, at, r.m.pending.total.level)
 }
 
 func step(steps *result.Steps, at time.Duration, value float64) {
@@ -145,11 +184,20 @@ func step(steps *result.Steps, at time.Duration, value float64) {
 	}
 }
 
-// Timeline is the course up to now.
+// Timeline is the course up to now. It is asked for once, after the Meter's Fill.
 func (r *Recorder) Timeline() *result.Timeline {
-	for _, n := range r.c.Nodes {
-		r.follow(r.c.Now(), n)
+	now := r.m.c.Now()
+	for _, n := range r.m.c.Nodes {
+		r.follow(now, n)
 	}
-	r.timeline.NodeCount = r.headcount.steps()
+	for name, pool := range r.timeline.Pools {
+		if rollout := r.m.waits.find(name); rollout != nil {
+			pool.Waits = rollout.spans.result()
+		}
+	}
+	for _, w := range r.m.c.Workloads {
+		r.endWorkload(now, w)
+	}
+	r.timeline.NodeCount = r.m.headcount.steps()
 	return &r.timeline
 }

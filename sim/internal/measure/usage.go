@@ -8,6 +8,9 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
+// otherReason is the reason of a node that went without one.
+const otherReason = "Other"
+
 // usage measures the instances that a run is billed for, and how full they are.
 type usage struct {
 	all                            account
@@ -41,7 +44,7 @@ func attachUsage(c *cluster.Cluster) *usage {
 	c.On(func(e cluster.Event) { u.count(e.At, e.Node, 1) }, cluster.Launched)
 	c.On(func(e cluster.Event) {
 		u.count(e.At, e.Node, -1)
-		u.removals[cmp.Or(u.reasons[e.Node], "Other")]++
+		u.removals[cmp.Or(u.reasons[e.Node], otherReason)]++
 	}, cluster.InstanceGone)
 	c.On(func(e cluster.Event) { u.request(e, 1) }, cluster.PodBound)
 	c.On(func(e cluster.Event) { u.request(e, -1) }, cluster.PodGone)

@@ -16,6 +16,8 @@ type waits struct {
 	spent  map[cluster.Block]time.Duration
 	during map[cluster.Block]map[string]time.Duration // the part of spent under each fault
 	faults *disturbances
+	// recording keeps each pool's spans.
+	recording bool
 }
 
 // nodeState is where a node stands in its pool's rollout.
@@ -45,6 +47,7 @@ type rollout struct {
 	openHold    []cluster.Block // the last hold in which no window was shut
 	cause       cluster.Block
 	since       time.Duration
+	spans       waitSpans
 	launches
 }
 
@@ -90,11 +93,19 @@ func startupTaint(n *cluster.Node) string {
 	return ""
 }
 
-func (w *waits) pool(name string) *rollout {
+// find is nil for a pool in which nothing has happened.
+func (w *waits) find(name string) *rollout {
 	for _, r := range w.pools {
 		if r.ref[len("nodepool/"):] == name {
 			return r
 		}
+	}
+	return nil
+}
+
+func (w *waits) pool(name string) *rollout {
+	if r := w.find(name); r != nil {
+		return r
 	}
 	w.pools = append(w.pools, &rollout{ref: "nodepool/" + name,
 		launches: launches{unjoined: map[*cluster.Node]time.Duration{}}})
@@ -145,6 +156,9 @@ func (w *waits) book(r *rollout, now time.Duration) {
 		return
 	}
 	w.spent[r.cause] += passed
+	if w.recording {
+		r.spans.add(waitSpan{r.cause, now - passed, now})
+	}
 	if r.cause == (cluster.Block{Cause: cluster.ByReplacement, Object: r.ref}) {
 		r.awaited += passed
 	}

@@ -28,6 +28,8 @@ func (s *sizer) sweep(lead *setting) *result.Sweep {
 	}
 	if len(s.today.trials) == s.Seeds {
 		out.Sizing.Today = new(s.sized(s.today, lead))
+		out.Today = new(s.today.Result(runsOf(s.today.trials)))
+		out.Today.Standing = new(s.today.standing(s.verdict(s.today), s.today.trials))
 	}
 	out.Charts = s.charts(lead)
 	out.Assumptions = append([]string{}, lead.Scenario.Assumptions...)

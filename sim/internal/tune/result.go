@@ -108,6 +108,8 @@ func (p *planner) result(chosen *cell) *result.Sweep {
 		Runs:     len(p.made),
 	}
 	out.Tuning.Freezes = chosen.poolFreezes()
+	out.Today = new(p.today.Result(runsOf(p.today.searched())))
+	out.Today.Standing = &out.Tuning.Today
 	out.Assumptions = append([]string{}, p.today.Scenario.Assumptions...)
 	// What goes wrong under a setting that nobody will deploy is only noise.
 	out.Warnings = lo.Union(p.warnings, chosen.freezeWarnings(), batch.Warnings(runsOf(chosen.searched())))
