@@ -113,8 +113,11 @@ func distanceFromFastest(fastest *result.Standing, plan result.Standing, frozen 
 	limit := fmt.Sprintf("With no budget at all, and only the PDBs%s to hold it back, a typical rollout takes %s",
 		lo.Ternary(frozen, " and the freeze", ""), units.Rounded(*fastest.MedianSeconds))
 	times := *plan.MedianSeconds / max(*fastest.MedianSeconds, 1)
-	if times < 1.1 {
+	switch longer := *plan.MedianSeconds - *fastest.MedianSeconds; {
+	case times < 1.05 && longer < 10*60:
 		return limit + ", so this is about as fast as it can go."
+	case times < 2:
+		return fmt.Sprintf("%s; this takes %s longer.", limit, units.Rounded(longer))
 	}
 	return fmt.Sprintf("%s; this takes %.1f times as long.", limit, times)
 }

@@ -55,9 +55,9 @@ func unprotectedCount(t *result.Tuning) string {
 	case 0:
 		edits = "see below"
 	case len(t.Unprotected):
-		edits = "the edits below do"
+		edits = lo.Ternary(mended == 1, "the edit below does", "the edits below do")
 	}
-	return fmt.Sprintf("No budget or interval can protect %s; %s.", words.Count(len(t.Unprotected), "workload"), edits)
+	return fmt.Sprintf("No budget or interval can protect %s; %s.", workloadNames(unprotectedNames(t.Unprotected)), edits)
 }
 
 // unprotected lists those workloads, by the edit that protects them and the worst hit first.

@@ -9,12 +9,12 @@ import (
 	"github.com/samber/lo"
 )
 
-const (
-	// sameTime is the share by which two rollout times may differ and still tie.
-	sameTime = 0.02
-	// perNodeLeft stands for the time of a run that did not finish, so that one that came further ranks better.
-	perNodeLeft = 1e9
-)
+// perNodeLeft stands for the time of a run that did not finish, so that one that came further ranks better.
+const perNodeLeft = 1e9
+
+// tieSeconds is how far another rollout time may be from one and still tie. It has a bound, since a rollout that
+// waits days for a freeze to end should still be brisk afterwards.
+func tieSeconds(seconds float64) float64 { return min(0.02*seconds, 180) }
 
 // runsPerMiss is how many runs a candidate needs for each that misses. It is twice what the goal asks, so that one
 // that passes is likely to hold on other seeds too.
@@ -65,7 +65,7 @@ func leaderOf(candidates []*candidate) *candidate {
 	fastest := slices.MinFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.meanSeconds(), b.meanSeconds()) })
 	best := fastest.meanSeconds()
 	return slices.MinFunc(lo.Filter(candidates, func(c *candidate, _ int) bool {
-		return c.meanSeconds()-best <= max(sameTime*best, math.Sqrt(c.doubt()+fastest.doubt()))
+		return c.meanSeconds()-best <= max(tieSeconds(best), math.Sqrt(c.doubt()+fastest.doubt()))
 	}), byPreference)
 }
 
@@ -112,8 +112,8 @@ func (g *poolGroup) challenger(open []*candidate, leader *candidate) *candidate 
 	if leader != nil {
 		toBeat := leader.meanSeconds()
 		untried = lo.Filter(untried, func(c *candidate, _ int) bool {
-			couldTie := c.interval == 0 && byPreference(c, leader) < 0 && least[c] <= toBeat*(1+sameTime) && toBeat < perNodeLeft
-			return least[c] < toBeat*(1-sameTime) || couldTie
+			couldTie := c.interval == 0 && byPreference(c, leader) < 0 && least[c] <= toBeat+tieSeconds(toBeat) && toBeat < perNodeLeft
+			return least[c] < toBeat-tieSeconds(toBeat) || couldTie
 		})
 	}
 	worth := lo.SliceToMap(untried, func(c *candidate) (*candidate, int) {

@@ -75,6 +75,12 @@ func TestAnIntervalNeedNotDivideAnHourInMinutes(t *testing.T) {
 	assert.Less(t, *rec.Fresh.RolloutSeconds, 5400.0, "a 10m interval takes 6,790 s")
 }
 
+func TestALongWaitForAFreezeDoesNotSlowThePace(t *testing.T) {
+	t.Parallel()
+	frozen := load(t, "java-slow-start", Budgets+`[{nodes: "2"}, {nodes: "0", schedule: "0 0 * * mon", duration: 48h}]`)
+	assert.Less(t, *recommended(t, frozen, sim.TuneOptions{}).Recommendation.Fresh.RolloutSeconds, 48*3600+5600.0)
+}
+
 func TestPoolsThatShareAWorkloadTakeTurns(t *testing.T) {
 	t.Parallel()
 	// Each pool has half of checkout's pods, one to a node.

@@ -201,7 +201,7 @@ func workloadsHurtBy(candidates ...*candidate) []string {
 // heldBy lists the workloads that keep a candidate's group from going faster: those that its slowest failures hurt.
 func (c *candidate) heldBy() []string {
 	faster := lo.Filter(c.group.candidates, func(other *candidate, _ int) bool {
-		return len(other.misses) > 0 && other.meanSeconds() < c.meanSeconds()*(1-sameTime)
+		return len(other.misses) > 0 && other.meanSeconds() < c.meanSeconds()-tieSeconds(c.meanSeconds())
 	})
 	slices.SortStableFunc(faster, func(a, b *candidate) int { return cmp.Compare(b.meanSeconds(), a.meanSeconds()) })
 	return workloadsHurtBy(faster[:min(len(faster), 2)]...)

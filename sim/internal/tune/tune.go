@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -88,7 +89,7 @@ func (t *tuner) plan(ctx context.Context) (*result.Sweep, error) {
 func comparePlanners(a, b *planner) int {
 	order := slices.Compare(a.distanceFromGoal(), b.distanceFromGoal())
 	timeA, timeB := p95(a.chosen.searched(), rolloutTime), p95(b.chosen.searched(), rolloutTime)
-	if order != 0 || max(timeA, timeB) <= min(timeA, timeB)*(1+sameTime) {
+	if order != 0 || math.Abs(timeA-timeB) <= tieSeconds(timeA) {
 		return cmp.Or(order, len(a.edits)-len(b.edits))
 	}
 	return cmp.Compare(timeA, timeB)
