@@ -155,6 +155,7 @@ comment() {
 publish() {
   local status=$? footer=$name job=${DRIFTSIM_JOB_URL:-${CI_JOB_URL:-}}
   set +e
+  verdict=${verdict:-error}
   if [[ $verdict == error ]]; then
     ((status > 1)) || status=2 # 1 is for a regression
     printf '%s\n' '### ERROR: the change could not be compared' '' "The job's log says why." >"$out/comment.md"

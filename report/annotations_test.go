@@ -31,7 +31,7 @@ func annotatedComparison() *result.Comparison {
 			{Measure: "minWarmShare:shop/web", Finding: result.Regression, Base: 1, New: 0.5, EditedObjects: []string{web}, Traced: true},
 			{Measure: "rolloutSeconds", Finding: result.Regression, Base: 60, New: 120, EditedObjects: []string{web}, Traced: true},
 		},
-		Warnings: result.NewAndGone[string]{New: []string{"One: deployment/shop/web.", "Another: deployment/shop/web-2."}},
+		Warnings: result.NewAndGone[string]{New: []string{"One: deployment/shop/web.", "Another: deployment/shop/web-2.", "A third: shop/web."}},
 	}
 }
 
@@ -44,10 +44,10 @@ func commandsFor(t *testing.T, c *result.Comparison) []string {
 func TestGitHubAnnotatesTheEditBehindEachFailure(t *testing.T) {
 	const file = "file=k8s/a%2Cb%3A 5%25.yaml"
 	starts := []string{
-		"::error title=Lost protection (driftsim)," + file + `,line=20::No probe.\n::error::%0AThe edits: `,
+		"::error title=Lost protection (driftsim)," + file + `,line=20::No probe.\n::error::%0AThe edit: `,
 		"::error title=Lost protection (driftsim)::No PDB.%0AThe edit: PDB shop/db is removed.",
 		"::error title=Regression (driftsim)," + file + ",line=7::Lowest warm share of shop/web went from 100%25 to 50%25.%0ARollout",
-		"::warning title=New warning (driftsim)," + file + ",line=7::One: ",
+		"::warning title=New warning (driftsim)," + file + ",line=7::One: deployment/shop/web.%0AA third",
 		"::warning title=New warning (driftsim)::Another: ",
 	}
 	commands := commandsFor(t, annotatedComparison())
@@ -55,6 +55,18 @@ func TestGitHubAnnotatesTheEditBehindEachFailure(t *testing.T) {
 	for i, start := range starts {
 		assert.True(t, strings.HasPrefix(commands[i], start), commands[i])
 	}
+}
+
+func TestAChangeThatPassesStillShowsTheNodesThatItDrifts(t *testing.T) {
+	c := &result.Comparison{Passed: true, Merge: &result.Merge{StartingNodes: 12, NodesDrifted: 9}, Edits: []result.Edit{
+		{Object: "nodepool/default", Path: "spec.limits.cpu", File: "pool.yaml", Line: 20},
+		{Object: "nodepool/default", Path: "spec.template.spec.taints", File: "pool.yaml", Line: 9},
+	}}
+	assert.Equal(t, []string{"::warning title=Rollout on merge (driftsim),file=pool.yaml,line=9::Merging it drifts 9 of 12 nodes."},
+		commandsFor(t, c))
+	var comment strings.Builder
+	require.NoError(t, ComparisonMarkdown(&comment, c))
+	assert.Regexp(t, `^### PASS: .* Merging it drifts 9 of 12 nodes\n`, comment.String())
 }
 
 func TestGitHubGetsNoMoreErrorsThanItShows(t *testing.T) {
@@ -89,8 +101,8 @@ func TestGitLabGetsWhatHasAPlaceWithFingerprintsThatLast(t *testing.T) {
 		fingerprints[issue.Fingerprint] = true
 		places = append(places, fmt.Sprint(issue.Severity, " ", issue.Location.Lines.Begin))
 	}
-	assert.Equal(t, []string{"critical 20", "critical 7", "critical 7", "minor 7"}, places)
-	assert.Len(t, fingerprints, 4)
+	assert.Equal(t, []string{"critical 20", "critical 7", "critical 7", "minor 7", "minor 7"}, places)
+	assert.Len(t, fingerprints, 5)
 	assert.NotNil(t, issuesOf(&result.Comparison{}), "GitLab refuses null")
 }
 

@@ -51,7 +51,11 @@ func SweepComment(sweep *result.Sweep) (title string, p *page.Page) {
 func ComparisonComment(c *result.Comparison) (string, *page.Page) {
 	var p story
 	p.comparison(c)
-	return ComparisonVerdict(c), &p.Page
+	title := ComparisonVerdict(c)
+	if does := mergeDoes(c.Merge); c.Passed && does != "" { // many read only the title
+		title += " Merging it " + does + "."
+	}
+	return title, &p.Page
 }
 
 func checksVerdict(scenario string, checks []result.Check) string {

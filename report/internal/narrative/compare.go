@@ -69,7 +69,8 @@ const mostTold = 5
 // whatFails tells what fails the comparison, and the edits behind each.
 func (p *story) whatFails(c *result.Comparison) {
 	lost := lo.Map(c.LostProtection, func(l result.LostProtection, _ int) string {
-		return words.Joined(" ", l.Text, EditsBehind(c, l.EditedObjects, true), lo.Ternary(l.Accepted, "This is accepted.", ""))
+		told := LossAnnotation(c, l)
+		return words.Joined(" ", told.Text, told.Cause)
 	})
 	p.List("Lost protection", p.few(lost))
 	if open, found := lo.Find(c.LostProtection, func(l result.LostProtection) bool { return !l.Accepted }); found {

@@ -26,9 +26,10 @@ type Annotation struct {
 	tree.Place
 }
 
-// Annotations lists what fails a comparison, the worst first, and then its new findings and warnings.
+// Annotations lists the nodes that the merge replaces, what fails the comparison, the worst first, and then its new
+// findings and warnings.
 func Annotations(c *result.Comparison) (all []Annotation) {
-	if c.Merge != nil && len(c.Merge.Harms) > 0 {
+	if c.Merge != nil && (mergeDoes(c.Merge) != "" || c.Merge.Unknown != "" || len(c.Merge.Harms) > 0) {
 		all = append(all, MergeAnnotation(c))
 	}
 	for _, lost := range c.LostProtection {
@@ -57,17 +58,15 @@ func Annotations(c *result.Comparison) (all []Annotation) {
 // MergeAnnotation tells what the merge does by itself, at the edit that is likeliest to drift nodes.
 func MergeAnnotation(c *result.Comparison) Annotation {
 	m := c.Merge
-	a := Annotation{Name: "merging starts no harmful rollout", Title: "Harmful rollout", Fails: len(m.Harms) > 0}
-	a.Text = fmt.Sprintf("Merging it drifts %s.", words.Count(m.NodesDrifted, "node"))
-	if m.NodesDeleted > 0 {
-		a.Text += fmt.Sprintf(" It deletes %s with their NodePool.", words.Count(m.NodesDeleted, "node"))
-	}
+	a := Annotation{Name: "merging starts no harmful rollout", Fails: len(m.Harms) > 0}
+	a.Title = lo.Ternary(a.Fails, "Harmful rollout", "Rollout on merge")
+	a.Text = "Merging it " + cmp.Or(mergeDoes(m), "drifts no node") + "."
 	if m.Unknown != "" {
 		a.Text = "Whether merging it drifts nodes is not known: " + m.Unknown + "."
 	}
 	a.Text = words.Joined(" ", append([]string{a.Text}, m.Harms...)...)
 	drifting, found := lo.Find(c.Edits, func(e result.Edit) bool { return e.File != "" && drifts.MatchString(e.Object+" "+e.Path) })
-	if found && m.NodesDrifted > 0 {
+	if found && (m.NodesDrifted > 0 || m.Unknown != "") {
 		a.Place = placeOf(drifting)
 	}
 	return a
@@ -95,6 +94,12 @@ func LossAnnotation(c *result.Comparison, lost result.LostProtection) Annotation
 	protection, known := protections[lost.Kind]
 	if !known {
 		protection.ought, protection.fields = "keeps its "+lost.Kind, anySpec
+	}
+	// The objects' other edits, such as a new image, play no part.
+	bearing := *c
+	bearing.Edits = lo.Filter(c.Edits, func(e result.Edit, _ int) bool { return e.Path == "" || protection.fields.MatchString(e.Path) })
+	if EditsBehind(&bearing, lost.EditedObjects, true) != "" {
+		c = &bearing
 	}
 	return Annotation{
 		Name: lost.Object + " " + protection.ought, Title: "Lost protection", Fails: !lost.Accepted,
@@ -137,14 +142,22 @@ func placeWritten(source string) tree.Place {
 	return tree.Place{File: parts[1], Line: line}
 }
 
-// placeOfWarning finds an edit of an object that a warning names, by its reference or as a sentence would.
+var punctuation = strings.NewReplacer(", ", " ", ": ", " ", "; ", " ", ". ", " ", "(", " ", ")", " ")
+
+// placeOfWarning finds an edit of an object that a warning names, with its kind or else without.
 func placeOfWarning(c *result.Comparison, warning string) tree.Place {
-	spaced := " " + strings.NewReplacer(", ", " ", ": ", " ", "; ", " ", ". ", " ", "(", " ", ")", " ").Replace(warning+" ")
-	named := lo.FilterMap(c.Edits, func(e result.Edit, _ int) (string, bool) {
-		names := []string{e.Object, strings.Replace(e.Object, "pdb/", "poddisruptionbudget/", 1),
-			strings.Replace(e.Object, "hpa/", "horizontalpodautoscaler/", 1), words.ObjectName(e.Object)}
-		isNamed := func(name string) bool { return strings.Contains(spaced, " "+name+" ") }
-		return e.Object, e.Object != result.ScenarioObject && slices.ContainsFunc(names, isNamed)
-	})
-	return placeOfEdits(c, named, anySpec)
+	spaced := punctuation.Replace(" " + warning + " ")
+	isNamed := func(name string) bool { return strings.Contains(spaced, " "+name+" ") }
+	var withKind, withoutKind []string
+	for _, e := range c.Edits {
+		_, name, hasKind := strings.Cut(e.Object, "/")
+		switch {
+		case !hasKind:
+		case isNamed(e.Object) || isNamed(words.ObjectName(e.Object)):
+			withKind = append(withKind, e.Object)
+		case strings.Contains(name, "/") && isNamed(name): // a name with no namespace may be any word
+			withoutKind = append(withoutKind, e.Object)
+		}
+	}
+	return placeOfEdits(c, slices.Concat(withKind, withoutKind), anySpec)
 }

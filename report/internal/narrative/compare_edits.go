@@ -29,13 +29,6 @@ func (p *story) merge(c *result.Comparison) {
 		p.Prose("Merging it drifts no node.")
 		return
 	}
-	var does []string
-	if m.NodesDrifted > 0 {
-		does = append(does, fmt.Sprintf("drifts %d of %s", m.NodesDrifted, words.Count(m.StartingNodes, "node")))
-	}
-	if m.NodesDeleted > 0 {
-		does = append(does, fmt.Sprintf("deletes %s with their NodePool, past any budget", words.Count(m.NodesDeleted, "node")))
-	}
 	takes := ""
 	if m.RolloutSeconds != nil {
 		takes = fmt.Sprintf("That rollout takes about %s.", units.Rounded(*m.RolloutSeconds))
@@ -43,8 +36,24 @@ func (p *story) merge(c *result.Comparison) {
 		takes = words.Joined(", ", "That rollout does not finish", words.HeldBy(m.Runs...)) + "."
 	}
 	news := lo.CoalesceSliceOrEmpty(WorstNews(nil, m.Runs...), []string{lowestShare(m.Runs)})
-	p.Prose(words.Joined(" ", slices.Concat([]string{"Merging it " + words.List(does) + ".", takes}, m.Harms, news,
+	harms := lo.Without(m.Harms, "That rollout never finishes.") // which takes has said
+	p.Prose(words.Joined(" ", slices.Concat([]string{"Merging it " + mergeDoes(m) + ".", takes}, harms, news,
 		[]string{singleReplicas(m.Runs...)})...))
+}
+
+// mergeDoes completes "Merging it". It is empty if no node is known to go.
+func mergeDoes(m *result.Merge) string {
+	if m == nil {
+		return ""
+	}
+	var does []string
+	if m.NodesDrifted > 0 {
+		does = append(does, fmt.Sprintf("drifts %d of %s", m.NodesDrifted, words.Count(m.StartingNodes, "node")))
+	}
+	if m.NodesDeleted > 0 {
+		does = append(does, fmt.Sprintf("deletes %s with their NodePool, past any budget", words.Count(m.NodesDeleted, "node")))
+	}
+	return words.List(does)
 }
 
 // nextRollout says how long the next AMI rollout takes after a change to manifests.

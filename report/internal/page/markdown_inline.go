@@ -22,8 +22,6 @@ var (
 	plainWord   = regexp.MustCompile(`^[(+-]*(\$\d|<\d)?[\pL\pN(),.;:%/+'"=-]*$`)
 	autolinked  = regexp.MustCompile(`(?i)www\.|://|\bgh-\d|:[\w+-]+:|%[\w"]`)
 	startsBlock = regexp.MustCompile(`^(\d+[.)]|[-+]+|/.*)$`)
-
-	escapeAmounts = strings.NewReplacer("<", "&lt;", "$", `\$`)
 )
 
 // inline keeps text as text, and what stands in backticks as code. A word that could be taken for markup becomes code
@@ -32,7 +30,7 @@ func inline(text string) string {
 	var parts []string
 	length := 0
 	for i, word := range wordOrCode.FindAllString(words.Printable(text), -1) {
-		part := escapeAmounts.Replace(word)
+		part := strings.ReplaceAll(word, "$", `\$`) // two would enclose a formula
 		if !plainWord.MatchString(word) || autolinked.MatchString(word) || i == 0 && startsBlock.MatchString(word) {
 			part = asCode(word)
 		}
