@@ -1,5 +1,5 @@
 # One sweep on four runners. Copy this into .github/workflows/ of the repository that holds your
-# manifests, here in k8s/, and set the variable DRIFTSIM_REPOSITORY to your OWNER/NAME of driftsim.
+# manifests, here in k8s/, and put the tag of a release in place of VERSION.
 name: Sweep
 
 on: workflow_dispatch
@@ -12,17 +12,16 @@ defaults:
     shell: bash
 
 jobs:
-  # One build serves every job, since shards of different versions do not merge.
-  build:
+  # One release serves every job, since shards of different versions do not merge.
+  install:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-        with:
-          repository: ${{ vars.DRIFTSIM_REPOSITORY }} # a private one also needs a token
-      - uses: actions/setup-go@v5
-        with:
-          go-version-file: go.mod
-      - run: go build -o driftsim ./cmd/driftsim
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh release download VERSION --repo driftsim/driftsim --pattern '*_linux_amd64.tar.gz' --pattern checksums.txt
+          sha256sum --check --ignore-missing checksums.txt
+          tar -xzf driftsim_*.tar.gz driftsim
       - uses: actions/upload-artifact@v4
         with:
           name: driftsim
@@ -30,7 +29,7 @@ jobs:
           overwrite: true
 
   shard:
-    needs: build
+    needs: install
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false # then "Re-run failed jobs" repeats only the lost shards

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
@@ -45,12 +44,12 @@ func Annotations(c *result.Comparison) (all []Annotation) {
 		})
 	}
 	for _, f := range c.Findings.New {
-		place := cmp.Or(placeOfEdits(c, []string{f.Object}, anySpec), placeWritten(f.Source))
+		place := cmp.Or(placeOfEdits(c, []string{f.Object}, anySpec), placeOfNamed(c, f.Text))
 		all = append(all, Annotation{Name: f.Cause + " " + f.Object, Title: "New finding", Text: f.Text, Place: place})
 	}
 	for _, warning := range c.Warnings.New {
 		name, _, _ := strings.Cut(warning, ": ")
-		all = append(all, Annotation{Name: name, Title: "New warning", Text: warning, Place: placeOfWarning(c, warning)})
+		all = append(all, Annotation{Name: name, Title: "New warning", Text: warning, Place: placeOfNamed(c, warning)})
 	}
 	return all
 }
@@ -131,22 +130,11 @@ func placeOfEdits(c *result.Comparison, objects []string, fields *regexp.Regexp)
 	return tree.Place{}
 }
 
-var fileAndLine = regexp.MustCompile(`^(.+):(\d+)$`)
-
-func placeWritten(source string) tree.Place {
-	parts := fileAndLine.FindStringSubmatch(source)
-	if parts == nil {
-		return tree.Place{}
-	}
-	line, _ := strconv.Atoi(parts[2]) // it is digits
-	return tree.Place{File: parts[1], Line: line}
-}
-
 var punctuation = strings.NewReplacer(", ", " ", ": ", " ", "; ", " ", ". ", " ", "(", " ", ")", " ")
 
-// placeOfWarning finds an edit of an object that a warning names, with its kind or else without.
-func placeOfWarning(c *result.Comparison, warning string) tree.Place {
-	spaced := punctuation.Replace(" " + warning + " ")
+// placeOfNamed finds an edit of an object that a text names, with its kind or else without.
+func placeOfNamed(c *result.Comparison, text string) tree.Place {
+	spaced := punctuation.Replace(" " + text + " ")
 	isNamed := func(name string) bool { return strings.Contains(spaced, " "+name+" ") }
 	var withKind, withoutKind []string
 	for _, e := range c.Edits {
