@@ -36,8 +36,10 @@ type Step struct{ Seconds, Value float64 }
 
 // PoolCourse follows one pool.
 type PoolCourse struct {
-	// Instances are those that are billed, as in Use. Disrupted nodes are outdated ones, from being chosen until drained.
-	Instances, Outdated, Disrupted, USDPerHour Steps
+	// Instances are those that are billed, as in Use.
+	Instances, Outdated, USDPerHour Steps
+	// Disrupted and Allowed are what a Concurrency compares.
+	Disrupted, Allowed Steps
 	// Waits are in order of time. Those of all pools add up to Run.Waits.
 	Waits []WaitSpan
 }

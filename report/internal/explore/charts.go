@@ -68,7 +68,14 @@ func clusterCharts(run *result.Run) (charts []html.Chart) {
 	if s.Triggered {
 		nodes.Series = append(nodes.Series, seriesOf("outdated", t.Outdated))
 	}
-	charts = append(charts, nodes, costChart("Cost over time", run, s.CostUSD, t.USDPerHour))
+	cost := costChart("Cost over time", run, s.CostUSD, t.USDPerHour)
+	if pools := lo.Keys(run.Usage.ByPool); len(pools) == 1 {
+		cost.Note += " All of it is of pool " + words.Printable(pools[0]) + "."
+	}
+	if types := lo.Keys(run.Usage.ByCapacityType); len(types) == 1 {
+		cost.Note += " The only capacity type is " + types[0] + "."
+	}
+	charts = append(charts, nodes, cost)
 
 	byPool := lo.MapValues(t.Pools, func(pool *result.PoolCourse, _ string) result.Steps { return pool.USDPerHour })
 	charts = append(charts, costBy("pool", run.Usage.ByPool, byPool)...)
@@ -171,7 +178,13 @@ func poolCharts(run *result.Run, name string, over result.PoolCourse) []html.Cha
 	nodes := chartOf("Nodes of "+name, fmt.Sprintf("%d at the peak, each from its launch until it is gone.", use.PeakNodes),
 		html.InCount, seriesOf("nodes", over.Instances))
 	if pool := run.Pools[name]; pool.NodesReplaced+pool.NodesOutdated > 0 {
-		nodes.Series = append(nodes.Series, seriesOf("outdated", over.Outdated), seriesOf("being replaced", over.Disrupted))
+		nodes.Series = append(nodes.Series, seriesOf("outdated", over.Outdated))
 	}
-	return []html.Chart{nodes, costChart("Cost of "+name, run, use.CostUSD, over.USDPerHour)}
+	charts := []html.Chart{nodes, costChart("Cost of "+name, run, use.CostUSD, over.USDPerHour)}
+	if _, drifted := run.Concurrency[name]; drifted {
+		charts = slices.Insert(charts, 1, chartOf("Nodes disrupted at once in "+name,
+			"A node counts from being chosen until it is drained. No more are allowed than the drifted nodes that are left.",
+			html.InCount, seriesOf("disrupted", over.Disrupted), seriesOf("allowed by the budgets", over.Allowed)))
+	}
+	return charts
 }

@@ -165,9 +165,11 @@ func poolTable(run *result.Run) html.Table {
 	})
 }
 
-// workloadsOf has those that serve, the hardest hit first, and then the Jobs.
+// workloadsOf has those that the worst news names, then the others that serve, the hardest hit first, and then the Jobs.
 func workloadsOf(run *result.Run) []digest.Workload {
-	workloads := digest.WorstWorkloads(*run)
+	harm := digest.HarmOf(*run)
+	workloads := lo.UniqBy(slices.Concat(harm.Down, harm.Overloaded, harm.Cold, digest.WorstWorkloads(*run)),
+		func(w digest.Workload) string { return w.Name })
 	for _, name := range slices.Sorted(maps.Keys(run.Workloads)) {
 		if w := run.Workloads[name]; w.Job != nil {
 			workloads = append(workloads, digest.Workload{Name: name, Workload: w})

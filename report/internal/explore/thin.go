@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -11,15 +12,16 @@ import (
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/report/internal/html"
 	"github.com/driftsim/driftsim/report/internal/words"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 const (
 	// mostBytes is the room for a page's data, which leaves the rest of 5 MB to its script and its markup.
-	mostBytes = 4_000_000
-	// A series is thinned to the most slices that fit, between these two.
-	mostSlices, fewestSlices = 8192, 32
-	// keptOfSlice is the lowest value, the highest and the last.
-	keptOfSlice = 3
+	mostBytes = 3_800_000
+	// A chart is thinned to the most slices that fit, between these two.
+	mostSlices, fewestSlices = 8192, 16
+	// The first two courses, which a reader wants most, get this many times the slices of the others.
+	favour = 8
 )
 
 // Fitted thins the longest series until the data fit in a page, if they do not as they are. It drops nothing else,
@@ -29,7 +31,9 @@ func Fitted(data html.Data) html.Data { return fitted(data, mostBytes) }
 func fitted(whole html.Data, room int) html.Data {
 	data := whole
 	for n := mostSlices; n >= fewestSlices && sizeOf(data) > room; n /= 2 {
-		data.Courses = lo.Map(whole.Courses, func(c html.Course, _ int) html.Course { return thinnedCourse(c, n) })
+		data.Courses = lo.Map(whole.Courses, func(c html.Course, i int) html.Course {
+			return thinnedCourse(c, lo.Ternary(i < 2, n, max(n/favour, fewestSlices)))
+		})
 	}
 	return data
 }
@@ -39,9 +43,16 @@ func sizeOf(data html.Data) int {
 	return len(text)
 }
 
+// thinnedCourse cuts a course into n slices, and thins each chart that has several steps to a slice.
 func thinnedCourse(c html.Course, n int) html.Course {
+	isLong := func(s html.Series) bool { return len(s.Values) > 4*n }
 	thin := func(charts []html.Chart) []html.Chart {
-		return lo.Map(charts, func(chart html.Chart, _ int) html.Chart { return thinnedChart(chart, c.ActiveSeconds, n) })
+		return lo.Map(charts, func(chart html.Chart, _ int) html.Chart {
+			if slices.ContainsFunc(chart.Series, isLong) {
+				return thinned(chart, max(c.ActiveSeconds, 1)/float64(n))
+			}
+			return chart
+		})
 	}
 	c.Charts, c.Pools, c.Workloads = thin(c.Charts), slices.Clone(c.Pools), slices.Clone(c.Workloads)
 	for i := range c.Pools {
@@ -53,36 +64,74 @@ func thinnedCourse(c html.Course, n int) html.Course {
 	return c
 }
 
-func thinnedChart(chart html.Chart, seconds float64, n int) html.Chart {
-	isLong := func(s html.Series) bool { return len(s.Values) > keptOfSlice*n }
-	if !slices.ContainsFunc(chart.Series, isLong) {
-		return chart
-	}
-	slice := max(seconds, 1) / float64(n)
-	chart.Series = lo.Map(chart.Series, func(s html.Series, _ int) html.Series {
-		if isLong(s) {
-			return thinned(s, slice)
-		}
-		return s
-	})
-	chart.Note = words.Joined(" ", chart.Note,
-		fmt.Sprintf("Thinned to the highest, lowest and last value in each %s.", units.Rounded(slice)))
-	return chart
+// moment has the value of each series of a chart at one time.
+type moment struct {
+	seconds float64
+	values  []float64
 }
 
-// thinned keeps a series' first step and, of each slice of so many seconds, the lowest, the highest and the last,
-// each at its own time.
-func thinned(s html.Series, slice float64) html.Series {
+// momentsOf has a moment for each step of any series. All series start at 0s.
+func momentsOf(series []html.Series) (moments []moment) {
+	next := make([]int, len(series))
+	values := make([]float64, len(series))
+	for {
+		at := math.Inf(1)
+		for i, s := range series {
+			if next[i] < len(s.Seconds) {
+				at = min(at, s.Seconds[next[i]])
+			}
+		}
+		if math.IsInf(at, 1) {
+			return moments
+		}
+		for i, s := range series {
+			if next[i] < len(s.Seconds) && s.Seconds[next[i]] == at {
+				values[i] = s.Values[next[i]]
+				next[i]++
+			}
+		}
+		moments = append(moments, moment{at, slices.Clone(values)})
+	}
+}
+
+// readingsOf are what a reader takes from a chart: each series, the height of a stack, and the room between
+// a capacity and its load.
+func readingsOf(chart html.Chart) []func(moment) float64 {
+	readings := lo.Times(len(chart.Series), func(i int) func(moment) float64 {
+		return func(m moment) float64 { return m.values[i] }
+	})
+	if chart.Parts {
+		readings = append(readings, func(m moment) float64 { return lo.Sum(m.values) })
+	}
+	if chart.Watch == html.PeaksAndDips {
+		readings = append(readings, func(m moment) float64 { return m.values[0] - m.values[1] })
+	}
+	return readings
+}
+
+// thinned keeps a chart's first moment and, of each slice of so many seconds, the last one and those at which a
+// reading is highest or lowest. All series keep the same moments, so that no stack or crossing shows that never was.
+func thinned(chart html.Chart, slice float64) html.Chart {
+	moments, readings := momentsOf(chart.Series), readingsOf(chart)
 	kept := []int{0}
-	inSlices := lo.PartitionBy(lo.Range(len(s.Values)), func(i int) float64 { return math.Floor(s.Seconds[i] / slice) })
-	for _, steps := range inSlices {
-		lowest := lo.MinBy(steps, func(a, b int) bool { return s.Values[a] < s.Values[b] })
-		highest := lo.MaxBy(steps, func(a, b int) bool { return s.Values[a] > s.Values[b] })
-		kept = append(kept, min(lowest, highest), max(lowest, highest), steps[len(steps)-1])
+	inSlices := lo.PartitionBy(lo.Range(len(moments)), func(i int) float64 { return math.Floor(moments[i].seconds / slice) })
+	for _, within := range inSlices {
+		for _, read := range readings {
+			byReading := func(a, b int) int { return cmp.Compare(read(moments[a]), read(moments[b])) }
+			kept = append(kept, slices.MinFunc(within, byReading), slices.MaxFunc(within, byReading))
+		}
+		kept = append(kept, within[len(within)-1])
 	}
-	thin := html.Series{Name: s.Name}
-	for _, i := range slices.Compact(kept) {
-		thin.Seconds, thin.Values = append(thin.Seconds, s.Seconds[i]), append(thin.Values, s.Values[i])
-	}
-	return thin
+	slices.Sort(kept)
+	chart.Series = lo.Map(chart.Series, func(s html.Series, n int) html.Series {
+		var steps result.Steps
+		for _, i := range kept {
+			if value := moments[i].values[n]; len(steps) == 0 || value != steps[len(steps)-1].Value {
+				steps = append(steps, result.Step{Seconds: moments[i].seconds, Value: value})
+			}
+		}
+		return seriesOf(s.Name, steps)
+	})
+	chart.Note = words.Joined(" ", chart.Note, fmt.Sprintf("Thinned to the highs and lows of each %s.", units.Rounded(slice)))
+	return chart
 }

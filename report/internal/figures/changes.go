@@ -24,25 +24,20 @@ func Changes(c *result.Comparison) []html.Part {
 		return nil
 	}
 	drawable := lo.Filter(changes, func(change result.Change, _ int) bool { return len(change.BaseValues) > 0 })
-	drawn := lo.Map(lo.Slice(drawable, 0, mostChangeCharts), func(change result.Change, _ int) chart.Figure {
-		return bySeed(c, change)
-	})
+	drawn := lo.Map(lo.Slice(drawable, 0, mostChangeCharts), bySeed)
 	note := page.Prose{Text: narrative.ChangeNote(c, len(changes))}
 	return []html.Part{html.Figures(drawn), html.Blocks{narrative.ChangeTable(changes), note}}
 }
 
 // bySeed sets each run of the new side beside the base's on the same seed.
-func bySeed(c *result.Comparison, change result.Change) chart.Figure {
+func bySeed(change result.Change, _ int) chart.Figure {
 	unit := result.ComparedMeasure(change.Measure).Unit
 	ticks := lo.Times(len(change.BaseValues), func(i int) chart.Tick { return chart.Tick{Label: fmt.Sprint(i + 1)} })
 	f := chart.Figure{
 		Title: narrative.ChangeTitle(change), Height: 150,
-		Notes: lo.Compact([]string{
-			fmt.Sprintf("%s: %s.", narrative.ChangeSentence(change), change.Finding),
-			narrative.EditsBehind(c, change.EditedObjects, change.Traced),
-		}),
-		X: chart.Categories("Pair of runs on one seed", ticks),
-		Y: chart.ValueAxis(unit, slices.Concat(change.BaseValues, change.NewValues)...),
+		Notes: []string{fmt.Sprintf("%s: %s.", narrative.ChangeSentence(change), change.Finding)},
+		X:     chart.Categories("Pair of runs on one seed", ticks),
+		Y:     chart.ValueAxis(unit, slices.Concat(change.BaseValues, change.NewValues)...),
 	}
 	for pen, values := range [][]float64{change.BaseValues, change.NewValues} {
 		side := chart.Series{Label: []string{"base", "new"}[pen], Look: chart.Look{Pen: chart.Pen(pen), Symbol: chart.Marker}}

@@ -98,28 +98,41 @@ type budgetsAt func(pool string, at time.Duration) (inForce karpenter.InForce, u
 // concurrencyByPool has each pool that has had a drifted node so far.
 func (m *Meter) concurrencyByPool(budgets budgetsAt) map[string]result.Concurrency {
 	byPool := map[string]result.Concurrency{}
-	for pool, record := range m.concurrency.pools {
+	for pool := range m.concurrency.pools {
 		sum, drifted := concurrencySum{pool: "nodepool/" + pool, unused: map[cluster.Block]float64{}}, false
-		for i, u := range record {
-			end := m.c.Now()
-			if i+1 < len(record) {
-				end = record[i+1].since
+		m.eachBudgetUse(pool, budgets, func(u budgetUse, budget int, from, to time.Duration) {
+			if u.waiting+u.underWay > 0 {
+				sum.add(u, budget, to-from)
+				drifted = true
 			}
-			if u.waiting+u.underWay == 0 {
-				continue
-			}
-			for t := u.since; t < end; {
-				inForce, until := budgets(pool, t)
-				until = min(until, end)
-				sum.add(u, inForce.Allowed(u.budgeted), until-t)
-				t, drifted = until, true
-			}
-		}
+		})
 		if drifted {
 			byPool[pool] = sum.result()
 		}
 	}
 	return byPool
+}
+
+// eachBudgetUse visits each stretch of time in which a pool's state and its budget stay the same.
+// The budget is given as 0 while no drifted node is left.
+func (m *Meter) eachBudgetUse(pool string, budgets budgetsAt, visit func(u budgetUse, budget int, from, to time.Duration)) {
+	record := m.concurrency.pools[pool]
+	for i, u := range record {
+		end := m.c.Now()
+		if i+1 < len(record) {
+			end = record[i+1].since
+		}
+		if u.waiting+u.underWay == 0 {
+			visit(u, 0, u.since, end)
+			continue
+		}
+		for t := u.since; t < end; {
+			inForce, until := budgets(pool, t)
+			until = min(until, end)
+			visit(u, inForce.Allowed(u.budgeted), t, until)
+			t = until
+		}
+	}
 }
 
 type concurrencySum struct {

@@ -149,9 +149,6 @@ func extended(spans []result.Span, now float64, phase result.Phase) []result.Spa
 func (r *Recorder) countPool(at time.Duration, n *cluster.Node) {
 	pool := r.timeline.Pools[n.Pool]
 	step(&pool.Outdated, at, float64(r.outdatedIn[n.Pool]))
-	if rollout := r.m.waits.find(n.Pool); rollout != nil {
-		step(&pool.Disrupted, at, float64(rollout.nodes[replacing]+rollout.nodes[draining]))
-	}
 	if !n.Reached(cluster.Launched) {
 		return
 	}
@@ -190,7 +187,12 @@ func (r *Recorder) Timeline() *result.Timeline {
 	for _, n := range r.m.c.Nodes {
 		r.follow(now, n)
 	}
+	budgets := budgetsOverTime(r.m.world.Scenario, r.m.world.Scenario.Karpenter.Budgets)
 	for name, pool := range r.timeline.Pools {
+		r.m.eachBudgetUse(name, budgets, func(u budgetUse, budget int, from, _ time.Duration) {
+			step(&pool.Disrupted, from, float64(u.underWay))
+			step(&pool.Allowed, from, float64(min(budget, u.waiting+u.underWay)))
+		})
 		if rollout := r.m.waits.find(name); rollout != nil {
 			pool.Waits = rollout.spans.result()
 		}
