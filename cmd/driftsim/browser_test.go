@@ -10,6 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/driftsim/driftsim/internal/browsertest"
+	"github.com/driftsim/driftsim/internal/fleet"
+	"github.com/driftsim/driftsim/report"
+	"github.com/driftsim/driftsim/scenarios"
+	"github.com/driftsim/driftsim/sim"
 )
 
 var (
@@ -65,6 +69,23 @@ func TestEveryReportFitsAnyDevice(t *testing.T) {
 			assert.Empty(t, tab.Texts("button, input"), "a control that does nothing")
 		})
 	}
+}
+
+// BenchmarkReportOfFleet1000 gives the size of the page, which is meant to stay under 5 MB.
+func BenchmarkReportOfFleet1000(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "fleet.yaml")
+	require.NoError(b, fleet.Write(path, 1000))
+	scenario, err := scenarios.Load(path)
+	require.NoError(b, err)
+	run, err := sim.Run(b.Context(), scenario, sim.Options{Timeline: true})
+	require.NoError(b, err)
+	var page strings.Builder
+	for b.Loop() {
+		page.Reset()
+		require.NoError(b, report.RunHTML(&page, run, report.Origin{}))
+	}
+	b.ReportMetric(float64(page.Len())/1e6, "MB")
+	assert.Less(b, page.Len(), 5_000_000)
 }
 
 func TestTheReportAllowsOnlyItsOwnScript(t *testing.T) {

@@ -174,7 +174,7 @@ func (tab *Tab) Type(text string) {
 }
 
 // keyCodes has the keys that the browser itself acts on, which it knows only by number.
-var keyCodes = map[string]int{"Tab": 9, "Enter": 13, "Escape": 27}
+var keyCodes = map[string]int{"Tab": 9, "Enter": 13, "Escape": 27, "End": 35}
 
 // Press presses a key, named as KeyboardEvent.key names it.
 func (tab *Tab) Press(key string) {

@@ -225,6 +225,7 @@ func (c course) node(n result.NodeLife, _ int) html.Node {
 		c.addSpan(&node.Spans, span.From, span.To, span.HeldBy)
 		node.Phases = append(node.Phases, int(span.Phase))
 	}
+	node.Gone = lo.LastOrEmpty(n.Spans).To < c.Summary.SimulatedSeconds
 	node.Evicted = c.workloads.find(lo.Keys(n.Evictions))
 	slices.Sort(node.Evicted)
 	node.Evictions = lo.Map(node.Evicted, func(workload, _ int) int { return n.Evictions[c.workloads.all[workload]] })

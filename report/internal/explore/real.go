@@ -46,6 +46,9 @@ func RealCourse(e *result.Explanation) html.Course {
 		Nodes:  lo.Map(RealNodes(e), c.node), PoolTable: realPoolTable(pools),
 		Pools: lo.Map(pools, func(pool realPool, _ int) html.Pool { return c.realPool(e, pool) }),
 	}
+	for i, n := range e.Timeline {
+		laidOut.Nodes[i].Gone = n.GoneSeconds != nil
+	}
 	laidOut.Causes = lo.Map(c.causes.all, c.cause)
 	if len(e.Stalls) > 0 {
 		laidOut.Tables = append(laidOut.Tables, sortable("Stalls", narrative.StallTable(e), e.Stalls, sortKeys[result.Stall]{

@@ -142,6 +142,7 @@ type Node struct {
 	Offering int    `json:"offering"`           // an index of Course.Offerings, or None if it is not known
 	Starting bool   `json:"starting,omitempty"` // it was there at 0s
 	Went     string `json:"went,omitempty"`     // why it went or is going, such as Drifted
+	Gone     bool   `json:"gone,omitempty"`     // it no longer exists when its last span ends
 	// Spans are its phases with what held each, and Phases, in step with them, indexes of Course.Phases.
 	Spans  Spans `json:"spans"`
 	Phases []int `json:"phases,omitempty"`

@@ -15,6 +15,7 @@ import (
 	"github.com/driftsim/driftsim/report/internal/chart"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // Document is what a report says, in the order in which it says it.
@@ -108,6 +109,20 @@ var (
 
 // Write writes the document.
 func (d Document) Write(w io.Writer) error { return pageTemplate.Execute(w, d) }
+
+// Grave reports whether the verdict tells of a failed gate, or of a run that did harm or did not end.
+func (d Document) Grave() bool {
+	switch {
+	case d.Data.Comparison != nil:
+		return slices.ContainsFunc(d.Data.Comparison.Changes, func(c Change) bool { return c.Fails })
+	case d.Data.Sweep != nil || len(d.Data.Courses) == 0:
+		return false
+	}
+	grave := []result.Harm{result.HarmOutage, result.HarmOverload, result.HarmForced, result.HarmStuck}
+	return slices.ContainsFunc(d.Data.Courses[0].Findings, func(f Finding) bool {
+		return slices.Contains(grave, result.Harm(f.Harm))
+	})
+}
 
 // quoted pairs each stretch of prose with the code in backticks that follows it, if any.
 func quoted(prose string) [][]string {

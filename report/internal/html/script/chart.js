@@ -137,7 +137,7 @@ function plotOptions(chart, columns, width) {
     scales: {x: {time: false, range: [from, to]}, y: {range: [floor, high + (high - floor) / 20 || 1]}},
     axes: [
       {...axis, size: 26, splits: () => timeTicks.map(t => t.seconds), values: () => timeTicks.map(t => t.label)},
-      {...axis, size: 56, space: 28, values: (_, values) => values.map(label), ...isWhole && {incrs: wholeSteps}},
+      {...axis, size: Math.max(48, 14 + 7.5 * label(high).length), space: 28, values: (_, values) => values.map(label), ...isWhole && {incrs: wholeSteps}},
     ],
     series: [{}, ...columns.map((_, pen) => ({
       stroke: colour("pen" + pen % PEN_COLOURS), width: 1.75, points: {show: false},

@@ -45,8 +45,10 @@ const TICK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 720
 
 /** Gives round moments within a stretch, as many as can be labelled in a width of pixels. */
 function ticks({from, to}, width) {
-  const most = Math.max(2, width / 76);
-  const step = TICK_STEPS.find(size => (to - from) / size <= most) ?? to - from;
+  const last = step => Math.floor(to / step) * step;
+  const room = step => 20 + 7 * Math.max(...[last(step), last(step) - step].map(at => tickLabel(at, step).length));
+  const fits = step => width * step / (to - from) >= Math.max(room(step), clockKind() === "elapsed" ? 52 : 64);
+  const step = TICK_STEPS.find(fits) ?? to - from;
   let shift = 0; // from the run's seconds to those of the clock on the wall
   if (clockKind() !== "elapsed") {
     shift = dateAt(0) / 1000 - (clockKind() === "local" ? dateAt(from).getTimezoneOffset() * 60 : 0);

@@ -11,11 +11,11 @@ function judgementBadge(change) {
 function sideBars(change) {
   const sides = [["base", change.base, change.baseValues ?? []], ["new", change.new, change.newValues ?? []]];
   const [low, high] = extremes([0, ...sides.flatMap(([, mean, values]) => [mean, ...values])]);
-  const percent = value => 100 * (value - low) / (high - low || 1);
+  const across = value => 100 * (value - low) / (high - low || 1);
   return sides.map(([side, mean, values]) => el("div", {class: `side ${side}`}, el("span", {}, side),
     svg("svg", {"aria-hidden": true},
-      svg("rect", {x: percent(Math.min(0, mean)) + "%", width: Math.abs(percent(mean) - percent(0)) + "%", height: "100%"}),
-      [...new Set(values)].map(value => svg("circle", {cx: percent(value) + "%", cy: "50%", r: 3}))),
+      svg("rect", {x: across(Math.min(0, mean)) + "%", width: Math.abs(across(mean) - across(0)) + "%", height: "100%"}),
+      [...new Set(values)].map(value => svg("circle", {cx: across(value) + "%", cy: "50%", r: 3}))),
     el("b", {}, amount(change.unit, mean))));
 }
 

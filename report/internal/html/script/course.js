@@ -21,10 +21,11 @@ function eventTable(events = []) {
     titled("Scripted events", following(list, () => list.setRows([...events.keys()])));
 }
 
-function runMenu() {
+/** Makes the menu of runs. A choice replaces what holds the menu, so the focus goes to the new one in that place. */
+function runMenu(place) {
   return menu("Run", courses.map((course, i) => [i, course.title]), state.run, run => {
     go({run: Number(run)});
-    document.querySelector("#course select").focus();
+    document.querySelector(place + " .menu select").focus();
   });
 }
 
@@ -43,20 +44,23 @@ function courseSections() {
   const verdict = document.getElementById("verdict").textContent;
   const isNews = text => courses.length > 1 || !verdict.includes(printable(text).replaceAll("`", ""));
   const freshFindings = findingList(findings.filter(finding => isNews(finding.text)));
-  const waits = waitsView(allWaits());
+  const everyWait = allWaits();
+  const waits = waitsView(everyWait);
   return [
     section("course", report.sweep || courses.length > 1 ? "One run in detail" : "The run",
-      el("div", {class: "tools"}, courses.length > 1 ? runMenu() : report.sweep && el("b", {}, capitalized(course.title))),
+      el("div", {class: "tools"}, courses.length > 1 ? runMenu("#course") : report.sweep && el("b", {}, capitalized(course.title))),
       paragraphs(course.summary?.filter(isNews)),
-      titled("Findings", freshFindings),
-      titledTables(tables.slice(0, 1))),
+      titledTables(tables.slice(0, 1)),
+      titled(freshFindings?.children?.length < findings.length ? "More on the findings" : "Findings", freshFindings)),
     el("div", {}, timeBar(),
       section("time", "Over time",
         note([ZOOM_HELP, course.activeSeconds < course.seconds && " They stop early, since nothing changes later."]),
         course.start && el("div", {class: "tools"}, clockMenu()),
         charts(course.charts), eventTable(course.events)),
       waits && section("waits", "Waits",
-        note(["What the rollout waited on in this stretch.", pools.length > 1 && " Times are summed over pools."]), waits),
+        note(["What the rollout waited on in this stretch.", pools.length > 1 && " Times are summed over pools.",
+          " ", stretchLink(everyWait[0].from, extremes(everyWait.map(wait => wait.to))[1], "Zoom to all the waits")]),
+        waits),
       workloads.length > 0 && section("workloads", "Workloads",
         note(workloads.length > HARDEST_HIT_CHARTED ?
           `The ${HARDEST_HIT_CHARTED} hardest hit are charted here. Open any other from the table, whose figures are for the whole run.` :

@@ -17,13 +17,13 @@ function workloadTable(rows) {
 
 function settingDetails(setting) {
   const hasCourse = setting.course !== NONE;
-  const run = hasCourse ? setting.course : state.run;
+  const run = setting.course; // With no course, its names lead nowhere, since another run's figures would mislead.
   return [
     setting.role && el("p", {}, el("span", {class: "badge"}, setting.role)),
     paragraphs(setting.summary, run),
     hasCourse ? el("p", {}, el("a", {class: "action", href: hashOf({run, at: "course"})}, "Explore its run over time")) :
       setting.noCourse && el("p", {class: "note"}, prose(setting.noCourse)),
-    command(setting.command),
+    setting.command && [note("This command reports on that run alone:"), command(setting.command)],
     titled("Findings", findingList(setting.findings, run)),
     titledTables(setting.tables, run),
   ];
@@ -31,10 +31,11 @@ function settingDetails(setting) {
 
 function poolDetails(pool, index) {
   const {poolTable, nodes = [], workloads = []} = currentCourse();
+  const waits = allWaits().filter(wait => wait.pool === pool.name);
   return [
     rowFigures(poolTable, index), paragraphs(pool.summary), findingsOf(pool),
     timeBar(), charts(pool.charts),
-    titled("Waits", waitsView(allWaits().filter(wait => wait.pool === pool.name))),
+    titled("Waits", waitsView(waits, waits)),
     titled("Nodes", nodesView(nodes.filter(node => node.pool === index))),
     titled("Workloads that ran here", workloadTable([...workloads.keys()].filter(i => workloads[i].pools?.includes(index)))),
   ];
@@ -62,6 +63,7 @@ function nodeDetails(node) {
   return [
     figureList(nodeColumns().slice(1).map(column => [column.title, (column.cell ?? column.text)(node)])),
     timeBar(), timeline, phaseLegend([node]),
+    el("p", {}, stretchLink(life[0].from, life.at(-1).to, "Zoom to its life")),
     titled("Its life", table({name: "The node's phases", rows: life, columns: [...spanColumns(),
       {title: "Phase", text: span => phases[span.phase]},
       {title: "Held by", text: span => causes?.[span.cause]?.text ?? "", cell: heldBy}]})),
@@ -97,5 +99,5 @@ function detailsOf(kind, name) {
   const thing = currentCourse()[kind + "s"][index];
   const details = {pool: poolDetails, node: nodeDetails, workload: workloadDetails, cause: causeDetails}[kind];
   return {title: thing.name ?? capitalized(thing.text), content: details(thing, index),
-    run: courses.length > 1 && currentCourse().title};
+    run: currentCourse().title};
 }

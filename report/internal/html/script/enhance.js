@@ -19,11 +19,14 @@ function settingOfRow(titles, texts) {
 
 const settingsByLowerName = new Map([...settingIndex].map(([name, i]) => [name.toLowerCase(), i]));
 
+/** The settings that have a row in some printed table. */
+const settingsInTables = new Set();
+
 function linkSettings(within) {
   for (const cell of all(".heat td[title]", within)) {
     const setting = settingOfTip(cell.title);
     if (setting !== undefined) {
-      fill(cell, withAttributes(link({setting}, [...cell.childNodes]), {"aria-label": cell.title}));
+      fill(cell, link({setting}, el("span", {class: "unseen"}, settings[setting].name, ": "), [...cell.childNodes]));
     }
   }
   for (const mark of all(".mark > g", within)) {
@@ -31,22 +34,25 @@ function linkSettings(within) {
     const setting = settingOfTip(tip);
     if (setting !== undefined) {
       mark.closest("[role=img]")?.setAttribute("role", "group"); // An image's links are hidden from screen readers.
-      mark.parentNode.append(svg("a", {href: hashOf({setting}), "aria-label": tip}, mark));
+      const label = [...all("text", mark).map(text => text.textContent), tip].join(" ");
+      mark.prepend(svg("circle", {r: 8})); // It is unseen, and easier to hit than the symbol.
+      mark.parentNode.append(svg("a", {href: hashOf({setting}), "aria-label": label}, mark));
     }
   }
 }
 
 function linkNames(within) {
-  for (const element of all("p, li, figcaption, .share span", within).filter(e => !e.closest(".legend, .plot"))) {
+  for (const element of all("p, li, figcaption, .share span", within).filter(e => !e.closest(".plot"))) {
     for (const text of [...element.childNodes].filter(child => child instanceof Text)) {
-      text.replaceWith(...linked(text.data, 0).filter(Boolean));
+      text.replaceWith(el("span", {}, linked(text.data, 0)));
     }
   }
 }
 
 function enhanceTable(printed) {
-  const titles = all("th", printed).map(th => th.textContent);
+  const titles = all("thead tr > *", printed).map(header => header.textContent);
   const rows = all("tbody tr", printed).map(tr => all("td", tr).map(td => td.textContent));
+  rows.map(row => settingOfRow(titles, row)).filter(i => i !== undefined).forEach(i => settingsInTables.add(i));
   const columns = rows[0].map((_, n) => ({
     title: titles[n] ?? "",
     text: row => row[n],
@@ -67,8 +73,8 @@ function enhanceTable(printed) {
 function enhance(printedSection) {
   linkNames(printedSection);
   linkSettings(printedSection);
-  all(".scroll:has(> table:not(.heat))", printedSection).forEach(enhanceTable);
   for (const pre of all("pre", printedSection)) {
     pre.replaceWith(copyable(pre.cloneNode(true)));
   }
+  all(".scroll:has(> table:not(.heat))", printedSection).forEach(enhanceTable);
 }

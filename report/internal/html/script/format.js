@@ -43,6 +43,14 @@ function amount(unit, value) {
   }
 }
 
+/** Rounds a share, but never to 0% or 100%, which say none and all. It is the twin of words.Percent in Go. */
+function percent(share) {
+  if (share > 0 && share < 0.01) {
+    return "<1%";
+  }
+  return share > 0.99 && share < 0.999999 ? "99%" : Math.round(100 * share) + "%";
+}
+
 function count(n, noun) {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }

@@ -33,7 +33,8 @@ function lanes({name, label, spans, describe, labelsAbove = false}) {
   const view = el("div", {class: "view", tabindex: 0, role: "group", "aria-label": name, onscroll: drawLanes,
     onkeydown: onZoomKey}, axis, sheet);
   const element = el("div", {class: labelsAbove ? "lanes above" : "lanes"}, view);
-  view.style.maxHeight = height * (labelsAbove ? MOST_LANES_IN_VIEW / 2 : MOST_LANES_IN_VIEW) + 40 + "px";
+  // Half a lane shows that there are more.
+  view.style.maxHeight = height * ((labelsAbove ? MOST_LANES_IN_VIEW / 2 : MOST_LANES_IN_VIEW) + 0.5) + 30 + "px";
 
   const placeAt = event => Math.floor((event.clientY - sheet.getBoundingClientRect().top) / height);
   zoomable(surface, {

@@ -3,22 +3,22 @@
 const explorer = el("div", {class: "on-screen"});
 
 function assemble() {
-  const printedRun = courses.length > 0 && document.getElementById("run");
-  if (printedRun) {
-    all("#run, #findings").forEach(printed => printed.classList.add("on-paper"));
+  // The script shows these printed sections anew from the data, so only paper still gets them.
+  for (const [selector, data] of [["#run, #findings", courses], ["#changes", changes]]) {
+    all(selector).forEach(printed => printed.classList.toggle("on-paper", data.length > 0));
   }
   shownSections().forEach(enhance);
 
-  if (report.sweep && settings.length > 1) {
+  if (settingsInTables.size < settings.length && settings.length > 1) {
     document.getElementById("settings")?.append(el("div", {class: "on-screen"}, el("h3", {}, "Every setting"),
       note("Open a setting from this table, or from a cell or a mark above."),
       dataTable(report.sweep.table, {name: "Every setting", opens: setting => ({setting}), run: 0})));
   }
   if (changes.length > 0) {
-    document.getElementById("verdict").after(
-      el("div", {class: "on-screen"}, section("measures", "Base against new", comparisonView())));
+    document.getElementById("changes").after(
+      el("div", {class: "on-screen"}, section("measures", "What changed", comparisonView())));
   }
-  document.querySelector("main").insertBefore(explorer, printedRun || document.querySelector("#warnings, #origin"));
+  document.querySelector("main").insertBefore(explorer, document.querySelector("#run, #warnings, #origin"));
   if (courses.length + settings.length > 0) {
     document.querySelector(".masthead").append(searchBox());
   }

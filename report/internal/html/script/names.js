@@ -1,5 +1,7 @@
 // Turns the names of settings, pools, nodes, workloads and PDBs into links, wherever a text has them.
 
+const MOST_NAMES_UNFOLDED = 8;
+
 const settingIndex = new Map(settings.map((setting, i) => [setting.name, i]));
 
 // The longest name comes first, so that "budget 1, interval 15m" is not taken for "budget 1".
@@ -9,7 +11,7 @@ const settingPattern = [...settingIndex.keys()].filter(name => name.includes(" "
 // This matches a setting, or else a word with the kind of object that stands before it.
 const NAME_PATTERN = new RegExp(
   `(${settingPattern || "(?!)"})(?![\\w%]|\\.\\d|, interval)|` +
-  "((?:NodePool|[Nn]ode group|PDB|HPA|EC2NodeClass) )?(\\w(?:[\\w./-]*\\w)?)", "g");
+  "((?:NodePool|[Nn]ode group|PDB|EC2NodeClass) )?(\\w(?:[\\w./-]*\\w)?)", "g");
 
 function causeKey(cause) {
   return `${cause.kind}:${cause.object}`;
@@ -63,7 +65,22 @@ function linked(text, run = state.run) {
       done = match.index + whole.length;
     }
   }
-  return [...pieces, text.slice(done)];
+  return folded([...pieces, text.slice(done)]);
+}
+
+/** Hides most of a long list of names behind a button. Its pieces are texts, with a link between each two. */
+function folded(pieces) {
+  const links = (pieces.length - 1) / 2;
+  if (links <= 2 * MOST_NAMES_UNFOLDED) {
+    return pieces;
+  }
+  const rest = el("span", {hidden: ""}, pieces.slice(2 * MOST_NAMES_UNFOLDED));
+  const more = button(`Show ${links - MOST_NAMES_UNFOLDED} more`, () => {
+    rest.hidden = false;
+    rest.querySelector("a").focus();
+    more.remove();
+  }, {class: "more"});
+  return [...pieces.slice(0, 2 * MOST_NAMES_UNFOLDED), more, rest];
 }
 
 /** Is like linked, for a sentence in which pairs of backticks mark code. */
@@ -79,8 +96,11 @@ function paragraphs(texts = [], run = state.run) {
   return texts.map(text => el("p", {}, prose(text, run)));
 }
 
-/** Is like linked, for a cell under a column's title, which may say that the cell is a pool. */
+/** Is like linked, for a cell. Its column's title may say that it is a pool, and it may be a line to copy. */
 function linkedCell(text, title, run = state.run) {
+  if (/^(- \{|--[a-z]|driftsim )/.test(text)) {
+    return command(text);
+  }
   const isPool = /\bpools?\b/i.test(title) && catalogue(run).pool.has(text);
   return isPool ? link({run, pool: text}, text) : linked(text, run);
 }

@@ -27,12 +27,12 @@ function holdersOf(node) {
 }
 
 function nodeColumns() {
-  const {pools, offerings, causes, seconds} = currentCourse();
+  const {pools, workloads, offerings, causes} = currentCourse();
   const offering = node => offerings?.[node.offering] ?? {};
   const poolName = node => pools?.[node.pool]?.name ?? "";
   const evictions = node => (node.evictions ?? []).reduce((a, b) => a + b, 0);
   const began = node => node.spans.from[0];
-  const ended = node => node.spans.to.at(-1) < seconds ? node.spans.to.at(-1) : null;
+  const ended = node => node.gone ? node.spans.to.at(-1) : null;
   return [
     {title: "Node", text: node => node.name, value: () => null, cell: node => linkTo("node", node.name)},
     {title: "Pool", text: poolName, cell: node => poolName(node) && linkTo("pool", poolName(node))},
@@ -40,12 +40,12 @@ function nodeColumns() {
     {title: "Zone", text: node => offering(node).zone ?? ""},
     {title: "Capacity", text: node => offering(node).capacityType ?? ""},
     {title: "Price", text: node => offering(node).price ?? "", value: node => offering(node).usdPerHour ?? null},
-    {title: "Launched", text: node => node.starting ? "before" : moment(began(node)),
+    {title: "Launched", text: node => node.starting ? "before the run" : moment(began(node)),
       value: node => node.starting ? -1 : began(node)},
     {title: "Gone", text: node => ended(node) === null ? "" : moment(ended(node)), value: ended},
     {title: "Why", text: node => node.went ?? ""},
     {title: "Drain", text: node => drainSeconds(node) === null ? "" : duration(drainSeconds(node)), value: drainSeconds},
-    {title: "Evictions", text: node => String(evictions(node))},
+    {title: "Evictions", text: node => workloads ? String(evictions(node)) : ""}, // A real log does not count them.
     {title: "Held by", text: node => holdersOf(node).map(cause => causes[cause].text).join(", "),
       cell: node => commaSeparated(holdersOf(node).map(causeLink))},
   ];
@@ -85,21 +85,24 @@ function nodeOverview(timeline) {
     const pen = canvas.getContext("2d");
     const shown = stretch();
     const colours = PHASE_LOOKS.map(look => colour(look.name));
+    const pale = colour("current-area");
     const rowHeight = canvas.height / nodes.length;
-    nodes.forEach((node, row) => lifeOf(node).forEach(span => {
-      const at = placed(span, shown, canvas.width);
-      if (at) {
-        pen.fillStyle = colours[span.phase];
-        pen.globalAlpha = span.look.name === "current" ? 0.3 : 1;
-        pen.fillRect(at.left, row * rowHeight, at.width, rowHeight > 3 ? rowHeight - 1 : rowHeight);
-      }
-    }));
+    // Many nodes may share a row of pixels, so the brief phases go on top of the long ones.
+    for (const long of [true, false]) {
+      nodes.forEach((node, row) => lifeOf(node).forEach(span => {
+        const at = placed(span, shown, canvas.width);
+        if (at && long === ["current", "outdated"].includes(span.look.name)) {
+          pen.fillStyle = span.look.name === "current" ? pale : colours[span.phase];
+          pen.fillRect(at.left, Math.floor(row * rowHeight), at.width, Math.ceil(rowHeight > 3 ? rowHeight - 1 : rowHeight));
+        }
+      }));
+    }
   });
   return Object.assign(element, {
     setRows(rows) {
       nodes = rows;
-      element.hidden = rows.length <= MOST_LANES_IN_VIEW;
-      fill(caption, `All ${rows.length} at once. Pick a height to scroll there.`);
+      element.hidden = rows.length <= 2 * MOST_LANES_IN_VIEW;
+      fill(caption, `All ${rows.length} at once. Click or tap to scroll the timeline there.`);
       redraw(surface);
     },
   });

@@ -8,7 +8,7 @@ const panel = document.body.appendChild(el("dialog", {
     event.preventDefault();
     closePanel();
   },
-  onpointerdown(event) {
+  onclick(event) {
     if (event.target === panel) { // Its content covers all of it but the backdrop.
       closePanel();
     }
@@ -23,12 +23,14 @@ function showPanel() {
     return;
   }
   const {title, content, run} = detailsOf(kind, state[kind]) ??
-    {title: state[kind], content: el("p", {}, `This report has no such ${kind}.`)};
+    {title: state[kind], content: el("p", {}, `This ${["setting", "change"].includes(kind) ? "report" : "run"} has no such ${kind}.`)};
   const heading = el("h2", {id: "panel-title", tabindex: -1}, title);
   fill(panel,
     el("header", {}, el("div", {}, el("p", {class: "eyebrow"}, capitalized(kind), run && ` · ${run}`), heading),
       button("Close", closePanel)),
-    el("div", {class: "content"}, content));
+    el("div", {class: "content"},
+      courses.length > 1 && ["pool", "workload", "cause"].includes(kind) && el("div", {class: "tools"}, runMenu("dialog")),
+      content));
   if (!panel.open) {
     panel.showModal();
   }

@@ -1,7 +1,7 @@
 // Makes tables that sort and filter, and draw one page of rows at a time.
 
 const PAGE_ROWS = 20;
-const FEWEST_TO_FILTER = 6;
+const FEWEST_TO_FILTER = 4;
 const collator = new Intl.Collator("en", {numeric: true});
 
 /**
@@ -22,7 +22,7 @@ function table({name, columns, rows = [], pageRows = PAGE_ROWS, between, onRows,
   const tally = el("span", {class: "quiet"});
   const tools = el("div", {class: "tools"}, filter, tally);
   const headers = columns.map(column =>
-    el("th", {scope: "col"}, column.title && button(column.title, () => sortBy(column))));
+    column.title ? el("th", {scope: "col"}, button(column.title, () => sortBy(column))) : el("td"));
   const body = el("tbody");
   const place = el("span", {class: "quiet"});
   const previous = button("Previous", () => turnTo(page - 1));
@@ -70,6 +70,9 @@ function table({name, columns, rows = [], pageRows = PAGE_ROWS, between, onRows,
     const last = Math.max(0, Math.ceil(passing.length / pageRows) - 1);
     page = Math.max(0, Math.min(last, wanted));
     const shown = passing.slice(page * pageRows, (page + 1) * pageRows);
+    if (body.contains(document.activeElement)) { // The focus would be lost with its row.
+      body.closest(".scroll").focus({preventScroll: true});
+    }
     fill(body, shown.map(row => el("tr", {}, columns.map(column => tableCell(column, row)))));
     if (shown.length === 0) {
       fill(body, el("tr", {}, el("td", {colspan: columns.length, class: "quiet"}, rows.length ? "No row matches." : empty)));
@@ -115,10 +118,14 @@ function sortedRows(rows, {column, direction}) {
 
 /** Makes a table of a Table in the report's data. If opens(i) is given, the first cell of row i links to that state. */
 function dataTable({title, note, columns = []}, {name = title || "Figures", opens, rows, run = state.run} = {}) {
-  if (columns.length === 0) {
+  if (!columns[0]?.texts?.length) {
     return null;
   }
-  const readers = columns.map((column, n) => ({
+  if (columns.length === 2 && !columns[0].title) {
+    const [labels, values] = columns;
+    return figureList(labels.texts.map((label, i) => [label, linked(values.texts[i], run)]), "totals");
+  }
+  const readers = columns.filter(column => column.texts.some(Boolean)).map((column, n) => ({
     title: column.title,
     text: i => column.texts[i],
     value: column.values && (i => column.values[i]),
@@ -137,7 +144,7 @@ function rowFigures({columns = []}, row) {
   return figureList(columns.slice(1).map(column => [column.title, linkedCell(column.texts[row], column.title)]));
 }
 
-function figureList(pairs) {
-  return el("dl", {class: "figures"}, pairs.filter(([, value]) => [value].flat().some(Boolean))
+function figureList(pairs, look = "figures") {
+  return el("dl", {class: look}, pairs.filter(([, value]) => [value].flat().some(Boolean))
     .map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
 }

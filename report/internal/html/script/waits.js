@@ -22,11 +22,13 @@ function byCause(waits) {
   return [...sums.values()].sort((a, b) => b.seconds - a.seconds);
 }
 
-function waitsView(waits) {
+/** Shows some waits. Their shares are of all the run's, unless it is given others to take them of. */
+function waitsView(waits, outOf = allWaits()) {
   if (waits.length === 0) {
     return null;
   }
   const {causes} = currentCourse();
+  const waitsInRun = allWaits().length;
   const timeline = lanes({
     name: "Waits by cause", labelsAbove: true, spans: sum => sum.waits,
     label: sum => [el("b", {}, sum.time), " ", causeLink(sum.cause)],
@@ -38,15 +40,13 @@ function waitsView(waits) {
       {title: "Waiting on", text: wait => causes[wait.cause].text, cell: wait => causeLink(wait.cause)},
       {title: "Pool", text: wait => wait.pool, cell: wait => linkTo("pool", wait.pool)}],
   });
-  const everyWait = allWaits();
   return following(el("div", {class: "waits"}, timeline, el("h3", {}, "Each wait in this stretch"), list), () => {
     const shown = stretch();
     const within = waits.filter(wait => overlap(wait, shown) > 0);
-    const total = everyWait.reduce((seconds, wait) => seconds + overlap(wait, shown), 0);
-    const holdsAll = everyWait.every(wait => shown.from <= wait.from && wait.to <= shown.to);
-    // Over the whole rollout, the words are the terminal's own.
-    const time = ({cause, seconds}) => holdsAll && Math.abs(causes[cause].seconds - seconds) < 1 && causes[cause].time ||
-      `${duration(seconds)}, ${seconds < total / 100 ? "<1" : Math.round(100 * seconds / total)}%`;
+    const total = outOf.reduce((seconds, wait) => seconds + overlap(wait, shown), 0);
+    // For the whole rollout the words are the terminal's own, which no rounding of the spans can move.
+    const isWhole = outOf.length === waitsInRun && outOf.every(wait => shown.from <= wait.from && wait.to <= shown.to);
+    const time = ({cause, seconds}) => isWhole ? causes[cause].time : `${duration(seconds)}, ${percent(seconds / total)}`;
     timeline.setRows(byCause(within).map(sum => ({...sum, time: time(sum)})));
     list.setRows(within);
   });

@@ -74,6 +74,7 @@ function timeBar() {
 function zoomable(surface, {point, tap}) {
   const brush = surface.appendChild(el("div", {class: "brush", hidden: ""}));
   let pressedAt = null;
+  let wasDrag = false;
   const shareAt = event => {
     const {left, width} = surface.getBoundingClientRect();
     return Math.max(0, Math.min(1, (event.clientX - left) / width));
@@ -107,10 +108,14 @@ function zoomable(surface, {point, tap}) {
       }
       const [left, right] = dragged(event);
       release();
-      if ((right - left) * surface.clientWidth > 8) {
+      wasDrag = (right - left) * surface.clientWidth > 8;
+      if (wasDrag) {
         point(null, event);
         go(fitted(secondsAt(left), secondsAt(right)));
-      } else {
+      }
+    },
+    onclick(event) {
+      if (!wasDrag) {
         tap?.(event);
       }
     },
