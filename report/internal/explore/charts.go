@@ -166,7 +166,8 @@ func workloadCharts(w digest.Workload, over result.WorkloadCourse) []html.Chart 
 	pods := chartOf("Ready and warm pods of "+w.Name,
 		fmt.Sprintf("At the fewest, %d Ready and %d warm (Ready and past warm-up).", w.MinReady, w.MinWarm),
 		html.InCount, seriesOf("Ready", over.Ready), seriesOf("warm", over.Warm), seriesOf("wanted", over.Wanted))
-	pods.Watch = html.Dips
+	// Of a workload that scales, the most pods matter as much as the fewest.
+	pods.Watch = lo.Ternary(len(over.Wanted) > 1, html.PeaksAndDips, html.Dips)
 	if w.Load == nil {
 		return []html.Chart{pods}
 	}

@@ -33,7 +33,7 @@ func (s *Settings) table() html.Table {
 	table.Header = slices.Insert(table.Header, 0, "SETTING")
 	for i, each := range s.all {
 		row := table.Rows[i]
-		row[len(row)-1] = words.Joined("; ", each.role, standingOf(each), row[len(row)-1])
+		row[len(row)-1] = words.Joined("; ", each.role, s.verdictOn(each), row[len(row)-1])
 		table.Rows[i] = slices.Insert(row, 0, each.name)
 	}
 	median := func(key string) func(setting) *float64 {
@@ -60,18 +60,66 @@ func (s *Settings) table() html.Table {
 	sorted := sortable("Every setting", table, s.all, keys)
 	sorted.Note = words.Printable(note)
 	if s.sweep.Searched() {
+		sorted.Columns = slices.Insert(sorted.Columns, 1, s.searchColumns()...)
 		sorted.Note += " A setting that could not be the answer was given few seeds."
+	}
+	if s.sweep.Tuning != nil {
+		sorted.Note += " Nearest its goal is the warm share, on 95% of the seeds, of the workload with the least to spare."
 	}
 	return sorted
 }
 
-// standingOf says what a search made of a setting.
-func standingOf(s setting) string {
-	if s.Standing == nil {
+// columnOf makes a column from what each row has in it, and the number by which that sorts.
+func columnOf[Row any](title string, rows []Row, cell func(Row, int) (string, *float64)) html.Column {
+	column := html.Column{Title: words.Printable(title)}
+	for i, row := range rows {
+		text, value := cell(row, i)
+		column.Texts, column.Values = append(column.Texts, words.Printable(text)), append(column.Values, value)
+	}
+	return column
+}
+
+// searchColumns have the figures by which a tuning or a sizing judged its settings.
+func (s *Settings) searchColumns() []html.Column {
+	standing := func(each setting) result.Standing { return lo.FromPtr(each.Standing) }
+	held := columnOf("HELD", s.all, func(each setting, _ int) (string, *float64) {
+		kept, seeds := standing(each).Kept, standing(each).Seeds
+		return fmt.Sprintf("%d/%d", kept, seeds), number(float64(kept) / float64(max(seeds, 1)))
+	})
+	sizing := s.sweep.Sizing
+	if sizing == nil {
+		return []html.Column{held, columnOf("NEAREST ITS GOAL", s.all, func(each setting, _ int) (string, *float64) {
+			return result.Percent(standing(each).WarmShare), number(standing(each).WarmShare)
+		})}
+	}
+	m, tried := digest.MeasureOf(sizing.Minimize), append(slices.Clone(sizing.Tried), lo.FromPtr(sizing.Today))
+	return []html.Column{held, columnOf("MEAN "+headerOf(m), s.all, func(_ setting, i int) (string, *float64) {
+		if tried[i].Mean == nil {
+			return "-", nil
+		}
+		return words.Amount(m.Unit, *tried[i].Mean), tried[i].Mean
+	})}
+}
+
+// headerOf leaves a workload's name as it is.
+func headerOf(m digest.Measure) string {
+	return strings.ToUpper(m.Label) + strings.TrimPrefix(m.Title(), m.Label)
+}
+
+// verdictOn says what a search made of a setting.
+func (s *Settings) verdictOn(of setting) string {
+	if of.Standing == nil {
 		return ""
 	}
-	phrase := strings.Replace(narrative.StandingPhrase(s.Standing.Verdict), "missed it", "missed the goal", 1)
-	return fmt.Sprintf("%s (held on %d of %s)", phrase, s.Standing.Kept, words.Count(s.Standing.Seeds, "seed"))
+	fails := lo.Ternary(s.sweep.Sizing == nil, "misses the goal", "fails")
+	return map[result.Verdict]string{
+		result.Meets:             lo.Ternary(s.sweep.Sizing == nil, "meets the goal", "passes"),
+		result.Misses:            fails,
+		result.MissesFreshSeeds:  fails + " on fresh seeds",
+		result.MissesOnKarpenter: fails + " on the real controllers",
+		result.Slower:            "dropped as slower",
+		result.Dearer:            "dropped as dearer",
+	}[of.Standing.Verdict]
 }
 
 func leastWarm(runs ...result.Run) *float64 {
@@ -136,22 +184,14 @@ func seedTable(sweep *result.Sweep, runs []result.Run) html.Table {
 	if sweep.Sizing != nil {
 		keys = lo.Union([]string{sweep.Sizing.Minimize}, keys)
 	}
-	column := func(title string, cell func(run result.Run, i int) (string, *float64)) html.Column {
-		filled := html.Column{Title: words.Printable(title)}
-		for i, run := range runs {
-			text, value := cell(run, i)
-			filled.Texts, filled.Values = append(filled.Texts, words.Printable(text)), append(filled.Values, value)
-		}
-		return filled
-	}
-	table := html.Table{Title: "Seeds", Columns: []html.Column{column("SEED", func(run result.Run, _ int) (string, *float64) {
+	seeds := columnOf("SEED", runs, func(run result.Run, _ int) (string, *float64) {
 		return strconv.FormatInt(run.Seed, 10), number(run.Seed)
-	})}}
+	})
+	table := html.Table{Title: "Seeds", Columns: []html.Column{seeds}}
 	measures := lo.Map(runs, func(run result.Run, _ int) map[string]float64 { return run.Measures() })
 	for _, key := range keys {
 		m := digest.MeasureOf(key)
-		title := strings.ToUpper(m.Label) + strings.TrimPrefix(m.Title(), m.Label)
-		table.Columns = append(table.Columns, column(title, func(run result.Run, i int) (string, *float64) {
+		table.Columns = append(table.Columns, columnOf(headerOf(m), runs, func(run result.Run, i int) (string, *float64) {
 			value, has := measures[i][key]
 			if !has || math.IsInf(value, 1) {
 				return lo.Ternary(key == digest.RolloutTime, digest.FateOf(run).String(), "-"), nil
@@ -159,12 +199,12 @@ func seedTable(sweep *result.Sweep, runs []result.Run) html.Table {
 			return words.Amount(m.Unit, value), &value
 		}))
 	}
-	warm := column("LEAST WARM", func(run result.Run, _ int) (string, *float64) {
+	warm := columnOf("LEAST WARM", runs, func(run result.Run, _ int) (string, *float64) {
 		share := leastWarm(run)
 		if share == nil {
 			return "-", nil
 		}
-		return words.Percent(*share), share
+		return result.Percent(*share), share
 	})
 	notes := html.Column{Title: "NOTES", Texts: lo.Map(runs, func(run result.Run, _ int) string {
 		return words.Printable(digest.CellOf(result.Cell{Runs: []result.Run{run}}, 1).Notes())

@@ -72,7 +72,16 @@ func TestATuningShowsTodaysSettingBesideThePlan(t *testing.T) {
 	assert.Contains(t, data.Courses[0].Title, "the recommended setting")
 	assert.Contains(t, data.Courses[1].Title, "today's setting")
 	today := slices.IndexFunc(data.Sweep.Settings, func(s html.Setting) bool { return s.Course == 1 })
-	assert.Equal(t, tuned.Tuning.Today.MedianSeconds, data.Sweep.Table.Columns[1].Values[today])
+	column := lo.KeyBy(data.Sweep.Table.Columns, func(c html.Column) string { return c.Title })
+	assert.Equal(t, tuned.Tuning.Today.MedianSeconds, column["ROLLOUT"].Values[today])
+	assert.Equal(t, result.Percent(tuned.Tuning.Today.WarmShare), column["NEAREST ITS GOAL"].Texts[today])
+}
+
+func TestSingleReplicasAreOneFindingOverTheSeeds(t *testing.T) {
+	runs := lo.Map([]string{"deployment/shop/a", "deployment/shop/b"}, func(longestDown string, _ int) result.Run {
+		return result.Run{Findings: []result.Finding{{Harm: result.HarmOutage, Cause: result.SingleReplica, Object: longestDown}}}
+	})
+	assert.Len(t, narrative.FindingsOf(runs), 1)
 }
 
 func TestASettingBeyondTheBoundSaysHowToSeeItsCourse(t *testing.T) {

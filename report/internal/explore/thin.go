@@ -109,18 +109,18 @@ func readingsOf(chart html.Chart) []func(moment) float64 {
 	return readings
 }
 
-// thinned keeps a chart's first moment and, of each slice of so many seconds, the last one and those at which a
+// thinned keeps, of each slice of so many seconds, the first and the last moment and those at which a
 // reading is highest or lowest. All series keep the same moments, so that no stack or crossing shows that never was.
 func thinned(chart html.Chart, slice float64) html.Chart {
 	moments, readings := momentsOf(chart.Series), readingsOf(chart)
-	kept := []int{0}
+	var kept []int
 	inSlices := lo.PartitionBy(lo.Range(len(moments)), func(i int) float64 { return math.Floor(moments[i].seconds / slice) })
 	for _, within := range inSlices {
 		for _, read := range readings {
 			byReading := func(a, b int) int { return cmp.Compare(read(moments[a]), read(moments[b])) }
 			kept = append(kept, slices.MinFunc(within, byReading), slices.MaxFunc(within, byReading))
 		}
-		kept = append(kept, within[len(within)-1])
+		kept = append(kept, within[0], within[len(within)-1])
 	}
 	slices.Sort(kept)
 	chart.Series = lo.Map(chart.Series, func(s html.Series, n int) html.Series {

@@ -36,14 +36,11 @@ func (p *story) loads(run *result.Run) {
 	table := page.NewTable("NAME", "PEAK CORES", "LOWEST COVER", "AT", "OVERLOADED")
 	for _, name := range capped(p.rows(), names) {
 		load := run.Workloads[name].Load
-		table.Add(name, words.Number(load.PeakCores), coverPercent(*load.MinLoadCover),
+		table.Add(name, words.Number(load.PeakCores), words.Number(math.Floor(*load.MinLoadCover*100+1e-6))+"%",
 			units.Rounded(load.MinLoadCoverAtSeconds), spanOrNone(load.OverloadSeconds))
 	}
 	p.Section("CPU load and how far the requests of warm pods cover it"+shownOf(p.rows(), len(names)), table)
 }
-
-// coverPercent rounds down, so that an overload never reads as 100%.
-func coverPercent(cover float64) string { return words.Number(math.Floor(cover*100+1e-6)) + "%" }
 
 // LoadSentence tells a workload's row of the table of loads.
 func LoadSentence(load result.Load) string {
@@ -54,8 +51,8 @@ func LoadSentence(load result.Load) string {
 	if load.OverloadSeconds > 0 {
 		overload = fmt.Sprintf("It was overloaded for %s.", units.Rounded(load.OverloadSeconds))
 	}
-	return fmt.Sprintf("The load peaks at %s CPU cores. At the least, %s into the run, warm pods cover %s of it. %s",
-		words.Number(load.PeakCores), units.Rounded(load.MinLoadCoverAtSeconds), coverPercent(*load.MinLoadCover), overload)
+	return fmt.Sprintf("The load peaks at %s CPU cores. At worst, %s into the run, warm pods cover %s of it. %s",
+		words.Number(load.PeakCores), units.Rounded(load.MinLoadCoverAtSeconds), result.Percent(*load.MinLoadCover), overload)
 }
 
 // shownOf ends the heading of a table that is cut short.

@@ -35,7 +35,9 @@ func FindingsOf(runs []result.Run) (found []result.Finding) {
 		earlier := len(found)
 		for _, f := range run.Findings {
 			i := slices.IndexFunc(found[:earlier], func(seen result.Finding) bool {
-				return seen.Harm == f.Harm && seen.Cause == f.Cause && seen.Object == f.Object
+				// One finding tells of all single replicas, and its object is whichever was down longest.
+				sameObject := seen.Object == f.Object || f.Cause == result.SingleReplica
+				return seen.Harm == f.Harm && seen.Cause == f.Cause && sameObject
 			})
 			if i < 0 {
 				found = append(found, f)

@@ -129,16 +129,6 @@ func CheckTable(checks []result.Check) page.Table {
 	return table
 }
 
-// StandingPhrase says what a search made of a setting.
-func StandingPhrase(verdict result.Verdict) string {
-	for _, known := range verdictPhrases {
-		if known.verdict == verdict {
-			return known.phrase
-		}
-	}
-	return "could not be the answer"
-}
-
 // ComparisonTopics are what Comparison tells, but for its table of changes.
 type ComparisonTopics struct{ Verdict, News, Edits, Origin []page.Block }
 
