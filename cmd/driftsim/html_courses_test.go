@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/shlex"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -49,10 +50,8 @@ func TestASettingsCommandGivesItsCourse(t *testing.T) {
 	require.Len(t, data.Courses, 4)
 
 	last := data.Sweep.Settings[3]
-	command := regexp.MustCompile(`'[^']*'|\S+`).FindAllString(strings.Replace(last.Command, "one-run", alone, 1), -1)
-	for i, word := range command {
-		command[i] = strings.Trim(word, "'")
-	}
+	command, err := shlex.Split(strings.Replace(last.Command, "one-run", alone, 1))
+	require.NoError(t, err)
 	driftsim(t, exitDone, command[1:]...)
 	assert.Equal(t, data.Courses[last.Course].Nodes, embeddedIn(t, alone).Courses[0].Nodes)
 

@@ -65,6 +65,7 @@ type WorkloadCourse struct {
 type NodeLife struct {
 	Name, Pool string
 	Starting   bool // it was there at 0s
+	Gone       bool // it was not there at the end
 	Offering        // zero if it was never launched
 	Spans      []Span
 	// Removal is why it went or is going, as a key of Usage.Removals.

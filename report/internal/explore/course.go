@@ -216,7 +216,8 @@ func inOrderOfLeaving(nodes []result.NodeLife) []result.NodeLife {
 
 func (c course) node(n result.NodeLife, _ int) html.Node {
 	node := html.Node{
-		Name: words.Printable(n.Name), Pool: c.pools.add(n.Pool), Offering: html.None, Starting: n.Starting, Went: n.Removal,
+		Name: words.Printable(n.Name), Pool: c.pools.add(n.Pool), Offering: html.None,
+		Starting: n.Starting, Gone: n.Gone, Went: n.Removal,
 	}
 	if n.InstanceType != "" {
 		node.Offering = c.offerings.add(n.Offering)
@@ -225,7 +226,6 @@ func (c course) node(n result.NodeLife, _ int) html.Node {
 		c.addSpan(&node.Spans, span.From, span.To, span.HeldBy)
 		node.Phases = append(node.Phases, int(span.Phase))
 	}
-	node.Gone = lo.LastOrEmpty(n.Spans).To < c.Summary.SimulatedSeconds
 	node.Evicted = c.workloads.find(lo.Keys(n.Evictions))
 	slices.Sort(node.Evicted)
 	node.Evictions = lo.Map(node.Evicted, func(workload, _ int) int { return n.Evictions[c.workloads.all[workload]] })

@@ -116,6 +116,7 @@ func assertNodesAgree(t *testing.T, run *result.Run, c html.Course) {
 	assert.EqualValues(t, run.Summary.PeakNodes, slices.Max(chartNamed(c.Charts, "Nodes").Series[0].Values))
 	launched := lo.Filter(c.Nodes, func(n html.Node, _ int) bool { return n.Offering != html.None })
 	assert.Len(t, launched, run.Summary.StartingNodes+run.Summary.NodesLaunched)
+	assert.Equal(t, run.Summary.FinalNodes, lo.CountBy(launched, func(n html.Node) bool { return !n.Gone }))
 	went := lo.CountValuesBy(launched, func(n html.Node) string { return n.Went })
 	for reason, removed := range run.Usage.Removals {
 		assert.GreaterOrEqual(t, went[reason], removed, reason) // some may still be going

@@ -46,9 +46,6 @@ func RealCourse(e *result.Explanation) html.Course {
 		Nodes:  lo.Map(RealNodes(e), c.node), PoolTable: realPoolTable(pools),
 		Pools: lo.Map(pools, func(pool realPool, _ int) html.Pool { return c.realPool(e, pool) }),
 	}
-	for i, n := range e.Timeline {
-		laidOut.Nodes[i].Gone = n.GoneSeconds != nil
-	}
 	laidOut.Causes = lo.Map(c.causes.all, c.cause)
 	if len(e.Stalls) > 0 {
 		laidOut.Tables = append(laidOut.Tables, sortable("Stalls", narrative.StallTable(e), e.Stalls, sortKeys[result.Stall]{
@@ -66,7 +63,7 @@ func spanOfStall(s result.Stall, _ int) result.WaitSpan {
 // RealNodes gives each outdated node the phases that were logged. One that was not logged has no span.
 func RealNodes(e *result.Explanation) []result.NodeLife {
 	return lo.Map(e.Timeline, func(n result.RealNode, _ int) result.NodeLife {
-		life := result.NodeLife{Name: n.Name, Pool: n.NodePool, Starting: true}
+		life := result.NodeLife{Name: n.Name, Pool: n.NodePool, Starting: true, Gone: n.GoneSeconds != nil}
 		end := lo.FromPtrOr(n.GoneSeconds, e.ObservedSeconds)
 		begins := []struct {
 			phase result.Phase

@@ -123,6 +123,7 @@ func (r *Recorder) follow(at time.Duration, n *cluster.Node) {
 		r.outdatedIn[n.Pool]--
 	}
 	if n.Reached(cluster.ClaimGone) {
+		life.Gone = true
 		delete(r.living, n)
 	} else if n.Outdated {
 		r.outdated[n] = true
