@@ -44,8 +44,8 @@ func embeddedIn(t *testing.T, folder string) (data embedded) {
 func TestASettingsCommandGivesItsCourse(t *testing.T) {
 	swept, merged, alone := t.TempDir(), t.TempDir(), t.TempDir()
 	sweep := []string{"sweep", "java-slow-start", "--budget", "1,3", "--interval", "0s", "--seeds", "2",
-		"--vary", "cloud.latency.register=[30s, 2m]"}
-	driftsim(t, exitDone, append(sweep, "--verify=false", "--out", swept)...)
+		"--vary", "cloud.latency.register=[30s, 2m]", "--verify=false"}
+	driftsim(t, exitDone, append(sweep, "--out", swept)...)
 	data := embeddedIn(t, swept)
 	require.Len(t, data.Courses, 4)
 
@@ -57,7 +57,7 @@ func TestASettingsCommandGivesItsCourse(t *testing.T) {
 
 	shard := filepath.Join(merged, "shard")
 	driftsim(t, exitDone, append(sweep, "--shard", "0/1", "--out", shard)...)
-	driftsim(t, exitDone, "merge", shard, "--verify=false", "--out", merged)
+	driftsim(t, exitDone, "merge", shard, "--out", merged)
 	assert.Equal(t, data.Courses, embeddedIn(t, merged).Courses, "a merge follows the same runs")
 }
 
