@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/driftsim/driftsim/internal/browsertest"
+	"github.com/driftsim/driftsim/internal/fleet"
 	"github.com/driftsim/driftsim/internal/units"
 )
 
@@ -138,15 +139,32 @@ func TestAPlanChartsLoadAndCostOnTheCalendar(t *testing.T) {
 }
 
 func TestAFixIsReadyToCopy(t *testing.T) {
-	out := t.TempDir()
-	driftsim(t, exitDone, "tune", "java-slow-start", "--verify=false", "--min-available", "80%", "--out", out)
-	tab := browsertest.Start(t).Open(t, saved(t, read(t, out, reportName)), phone)
+	tab := browsertest.Start(t).Open(t, reportURL(t, "run", "spot-storm", "--seeds", "4"), phone)
+	assert.Contains(t, tab.Text("#verdict.grave"), "Forced")
 	assert.Len(t, tab.Texts(".copyable button"), len(tab.Texts("main pre")))
 
-	tab.Click("#verdict .copyable button", "Copy")
-	copied := browsertest.Eval[string](tab, "navigator.clipboard.readText()")
-	assert.Equal(t, tab.Texts("#verdict pre")[0], strings.TrimSpace(copied))
-	assert.NotEmpty(t, copied)
+	tab.Click("#verdict .points button", "Copy")
+	assert.Regexp(t, `^--set '.*on-demand.*'$`, browsertest.Eval[string](tab, "navigator.clipboard.readText()"))
+
+	tab.Click("#details td a", "seed 3")
+	assert.Contains(t, tab.Text("dialog .copyable"), "driftsim run --seed 3")
+}
+
+func TestEveryTrialOfATuningLeadsToASettingThatHadIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "fleet.yaml")
+	require.NoError(t, fleet.Write(path, 12))
+	tab := browsertest.Start(t).Open(t, reportURL(t, "tune", path, "--verify=false", "--seeds", "1"), desktop)
+	assert.Empty(t, tab.Texts("#settings .mark > g"), "a mark that is no link")
+
+	tips := tab.Texts(".mark a title")
+	require.NotEmpty(t, tips)
+	trial := regexp.MustCompile(`^NodePools? (\w+).*: budget (\S+), interval (\S+);`).FindStringSubmatch(tips[0])
+	require.NotNil(t, trial, tips[0])
+	browsertest.Eval[bool](tab, `document.querySelector(".mark a").focus()`)
+	tab.Press("Enter")
+	pool, budget, interval := trial[1], trial[2], trial[3]
+	assert.Regexp(t, fmt.Sprintf(`^budget (.*%[1]s=)?%[2]s[ ,].*interval (.*%[1]s=)?%[3]s\b`, pool, budget, interval),
+		tab.Text(panelTitle))
 }
 
 func TestAComparisonLeadsToEachPairOfRuns(t *testing.T) {

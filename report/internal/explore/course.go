@@ -107,6 +107,9 @@ func (c course) cause(b result.Blocker, i int) html.Cause {
 	cause := html.Cause{Kind: b.Cause, Object: words.Printable(b.Object), Text: words.Printable(words.CausePhrase(b.Cause, b.Object))}
 	if i < len(c.Waits) {
 		cause.Seconds = c.Waits[i].Seconds
+		if len(c.Waits[i].During) > 0 {
+			cause.Wait = words.Printable(words.WaitPhrase(c.Waits[i]))
+		}
 		cause.Time = timeAndShare(cause.Seconds, digest.TotalSeconds(c.Waits))
 	}
 	cause.Workloads = c.workloads.find(lo.Filter(c.workloads.all, func(name string, _ int) bool {

@@ -32,7 +32,7 @@ func loadAssets() assets {
 	// The files make one module, so each sees the others' names. Those that others need as they load come first.
 	script := joined("script/", "dom.js", "state.js", "format.js", "clock.js", "redraw.js", "zoom.js", "names.js",
 		"table.js", "copy.js", "chart.js", "lanes.js", "waits.js", "nodes.js", "comparison.js", "details.js",
-		"panel.js", "course.js", "enhance.js", "navigation.js", "main.js")
+		"panel.js", "course.js", "settings.js", "enhance.js", "navigation.js", "main.js")
 	return assets{
 		Style: template.CSS(style), Library: template.JS(library), Script: template.JS(script),
 		Licence: joined("uplot/", "LICENSE"),

@@ -103,6 +103,8 @@ type Cause struct {
 	// They are 0 and absent for what only held a node.
 	Seconds float64 `json:"seconds"`
 	Time    string  `json:"time,omitempty"`
+	// Wait is Text with the faults that the wait coincided with. It is absent if there were none.
+	Wait string `json:"wait,omitempty"`
 	// Workloads are those that the object is, or protects, as indexes of Course.Workloads.
 	Workloads []int `json:"workloads,omitempty"`
 }

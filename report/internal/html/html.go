@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/driftsim/driftsim/report/internal/chart"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
@@ -112,16 +114,22 @@ func (d Document) Write(w io.Writer) error { return pageTemplate.Execute(w, d) }
 
 // Grave reports whether the verdict tells of a failed gate, or of a run that did harm or did not end.
 func (d Document) Grave() bool {
+	var findings []Finding
 	switch {
 	case d.Data.Comparison != nil:
 		return slices.ContainsFunc(d.Data.Comparison.Changes, func(c Change) bool { return c.Fails })
-	case d.Data.Sweep != nil || len(d.Data.Courses) == 0:
-		return false
+	case d.Data.Sweep == nil:
+		findings = lo.FirstOrEmpty(d.Data.Courses).Findings
+	case slices.ContainsFunc(d.Verdict, isPoints): // Otherwise they are about settings that the verdict passes over.
+		findings = lo.FlatMap(d.Data.Sweep.Settings, func(s Setting, _ int) []Finding { return s.Findings })
 	}
 	grave := []result.Harm{result.HarmOutage, result.HarmOverload, result.HarmForced, result.HarmStuck}
-	return slices.ContainsFunc(d.Data.Courses[0].Findings, func(f Finding) bool {
-		return slices.Contains(grave, result.Harm(f.Harm))
-	})
+	return slices.ContainsFunc(findings, func(f Finding) bool { return slices.Contains(grave, result.Harm(f.Harm)) })
+}
+
+func isPoints(b page.Block) bool {
+	_, is := b.(page.Points)
+	return is
 }
 
 // quoted pairs each stretch of prose with the code in backticks that follows it, if any.

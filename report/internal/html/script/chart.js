@@ -136,7 +136,7 @@ function plotOptions(chart, columns, width) {
     select: {show: false},
     scales: {x: {time: false, range: [from, to]}, y: {range: [floor, high + (high - floor) / 20 || 1]}},
     axes: [
-      {...axis, size: 26, splits: () => timeTicks.map(t => t.seconds), values: () => timeTicks.map(t => t.label)},
+      {...axis, size: 28, gap: 8, splits: () => timeTicks.map(t => t.seconds), values: () => timeTicks.map(t => t.label)},
       {...axis, size: Math.max(48, 14 + 7.5 * label(high).length), space: 28, values: (_, values) => values.map(label), ...isWhole && {incrs: wholeSteps}},
     ],
     series: [{}, ...columns.map((_, pen) => ({

@@ -76,7 +76,7 @@ function nodeDetails(node) {
 function causeDetails(cause, index) {
   const {nodes = []} = currentCourse();
   return [
-    el("p", {}, cause.time ? ["The rollout waited on ", linked(cause.text), `: ${cause.time}.`] :
+    el("p", {}, cause.time ? ["The rollout waited on ", linked(cause.wait ?? cause.text), `: ${cause.time}.`] :
       "It held nodes, but no wait of the rollout is put down to it."),
     titled("Workloads", workloadTable(cause.workloads ?? [])),
     timeBar(),

@@ -1,24 +1,6 @@
 // Brings the printed report to life: links on its names and marks, tables that sort, and buttons that copy.
 // What it says of a run is about the first of the courses.
 
-/** Gives the setting whose name a tip begins with, if any. */
-function settingOfTip(tip) {
-  let found = settings.length === 1 ? 0 : undefined;
-  for (const end of tip.matchAll(/[:(,;] ?|$/g)) {
-    found = settingIndex.get(tip.slice(0, end.index).trim()) ?? found;
-  }
-  return found;
-}
-
-/** Gives the setting that a row's first cells spell out under their titles, as in "budget 1, interval 0s". */
-function settingOfRow(titles, texts) {
-  const parts = texts.map((text, i) => `${titles[i]} ${text}`.toLowerCase());
-  const names = parts.map((_, i) => parts.slice(0, i + 1).join(", "));
-  return names.map(name => settingsByLowerName.get(name)).findLast(setting => setting !== undefined);
-}
-
-const settingsByLowerName = new Map([...settingIndex].map(([name, i]) => [name.toLowerCase(), i]));
-
 /** The settings that have a row in some printed table. */
 const settingsInTables = new Set();
 
@@ -42,7 +24,7 @@ function linkSettings(within) {
 }
 
 function linkNames(within) {
-  for (const element of all("p, li, figcaption, .share span", within).filter(e => !e.closest(".plot"))) {
+  for (const element of all("p, li, .share span", within).filter(e => !e.closest(".plot"))) {
     for (const text of [...element.childNodes].filter(child => child instanceof Text)) {
       text.replaceWith(el("span", {}, linked(text.data, 0)));
     }
@@ -52,19 +34,20 @@ function linkNames(within) {
 function enhanceTable(printed) {
   const titles = all("thead tr > *", printed).map(header => header.textContent);
   const rows = all("tbody tr", printed).map(tr => all("td", tr).map(td => td.textContent));
-  rows.map(row => settingOfRow(titles, row)).filter(i => i !== undefined).forEach(i => settingsInTables.add(i));
+  const name = all("h2, h3", printed.closest("section"))
+    .findLast(heading => heading.compareDocumentPosition(printed) & Node.DOCUMENT_POSITION_FOLLOWING).textContent;
+  const settingOf = new Map(rows.map(row => [row, settingOfRow(name, titles, row)]));
+  [...settingOf.values()].filter(i => i !== undefined).forEach(i => settingsInTables.add(i));
   const columns = rows[0].map((_, n) => ({
     title: titles[n] ?? "",
     text: row => row[n],
     cell(row) {
-      const setting = n === 0 ? settingOfRow(titles, row) : undefined;
+      const setting = n === 0 ? settingOf.get(row) : undefined;
       return setting === undefined ? linkedCell(row[n], titles[n] ?? "", 0) :
-        withAttributes(link({setting}, row[0]), {"aria-label": settings[setting].name});
+        withAttributes(link({setting}, row[0]), {title: settings[setting].name});
     },
   }));
-  const heading = all("h2, h3", printed.closest("section"))
-    .findLast(h => h.compareDocumentPosition(printed) & Node.DOCUMENT_POSITION_FOLLOWING);
-  const live = table({name: heading?.textContent ?? "Figures", columns, rows});
+  const live = table({name, columns, rows, pageRows: 50});
   live.classList.add("on-screen");
   printed.classList.add("on-paper");
   printed.after(live);

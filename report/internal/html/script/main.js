@@ -10,9 +10,9 @@ function assemble() {
   shownSections().forEach(enhance);
 
   if (settingsInTables.size < settings.length && settings.length > 1) {
-    document.getElementById("settings")?.append(el("div", {class: "on-screen"}, el("h3", {}, "Every setting"),
-      note("Open a setting from this table, or from a cell or a mark above."),
-      dataTable(report.sweep.table, {name: "Every setting", opens: setting => ({setting}), run: 0})));
+    const name = "Every " + report.sweep.table.columns[0].title.toLowerCase(); // which is "setting" or "seed"
+    document.querySelector("#settings, #details")?.append(el("div", {class: "on-screen"}, el("h3", {}, name),
+      dataTable(report.sweep.table, {name, opens: setting => ({setting}), run: NONE})));
   }
   if (changes.length > 0) {
     document.getElementById("changes").after(

@@ -31,7 +31,7 @@ function waitsView(waits, outOf = allWaits()) {
   const waitsInRun = allWaits().length;
   const timeline = lanes({
     name: "Waits by cause", labelsAbove: true, spans: sum => sum.waits,
-    label: sum => [el("b", {}, sum.time), " ", causeLink(sum.cause)],
+    label: sum => [el("b", {}, sum.time), " ", causeLink(sum.cause), sum.faults],
     describe: (sum, wait) => `${causes[sum.cause].text}: ${duration(wait.to - wait.from)} from ${moment(wait.from)}`,
   });
   const list = table({
@@ -47,7 +47,8 @@ function waitsView(waits, outOf = allWaits()) {
     // For the whole rollout the words are the terminal's own, which no rounding of the spans can move.
     const isWhole = outOf.length === waitsInRun && outOf.every(wait => shown.from <= wait.from && wait.to <= shown.to);
     const time = ({cause, seconds}) => isWhole ? causes[cause].time : `${duration(seconds)}, ${percent(seconds / total)}`;
-    timeline.setRows(byCause(within).map(sum => ({...sum, time: time(sum)})));
+    const faults = ({cause}) => isWhole && causes[cause].wait?.slice(causes[cause].text.length);
+    timeline.setRows(byCause(within).map(sum => ({...sum, time: time(sum), faults: faults(sum)})));
     list.setRows(within);
   });
 }
