@@ -196,6 +196,10 @@ func TestAThousandNodesAreAllThereButFewAreDrawn(t *testing.T) {
 	last := lanes[len(lanes)-1]
 	assert.Equal(t, last, tab.Text("#nodes .lane[aria-posinset^='2']:last-child"))
 
+	browsertest.Eval[bool](tab, `document.querySelector("#nodes .view").focus()`)
+	tab.Press("Tab")
+	assert.Len(t, tab.Texts("#nodes .scroll:focus"), 1, "one Tab leaves the lanes")
+
 	tab.Click(".search input", "")
 	tab.Type(last)
 	tab.Press("Enter")

@@ -13,7 +13,8 @@
     faults.push("the verdict is not on the first screen");
   }
   for (const element of document.querySelectorAll(
-    "img, iframe, [src], [onerror], [href]:not([href^='#'], [href^='data:'])")) {
+    "img, iframe, [src], [onerror], [href]:not([href^='#'], [href^='data:'])",
+  )) {
     faults.push("foreign " + element.tagName);
   }
   for (const control of all("a, button, input, select")) {
@@ -23,7 +24,7 @@
   }
   const ids = [...document.querySelectorAll("[id]")].map(element => element.id);
   faults.push(...ids.filter((id, i) => ids.indexOf(id) !== i).map(id => "two of #" + id));
-  faults.push(...document.body.innerText.match(/\b(undefined|NaN|null)\b|\[object /g) ?? []);
+  faults.push(...(document.body.innerText.match(/\b(undefined|NaN|null)\b|\[object /g) ?? []));
 
   for (const plot of all(".plot > svg, .axis")) {
     const labels = all(":scope > text, :scope > svg:not(.mark) text, span", plot).filter(e => box(e).width > 0);
@@ -40,4 +41,4 @@
     });
   }
   return faults;
-})()
+})();

@@ -37,17 +37,35 @@ function stretchText({from, to}) {
     return `${moment(from)} to ${moment(to)}`;
   }
   const sameDay = onCalendar(from, DAY) === onCalendar(to, DAY);
-  return `${moment(from)} to ${onCalendar(to, {...sameDay ? {} : DAY, ...SECOND, timeZoneName: "short"})}`;
+  return `${moment(from)} to ${onCalendar(to, {...(sameDay ? {} : DAY), ...SECOND, timeZoneName: "short"})}`;
 }
 
-const TICK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
-  ...[1, 2, 7, 14, 28, 91, 364].map(days => days * SECONDS_IN.d)];
+const TICK_STEPS = [
+  1,
+  2,
+  5,
+  10,
+  15,
+  30,
+  60,
+  120,
+  300,
+  600,
+  900,
+  1800,
+  3600,
+  7200,
+  10800,
+  21600,
+  43200,
+  ...[1, 2, 7, 14, 28, 91, 364].map(days => days * SECONDS_IN.d),
+];
 
 /** Gives round moments within a stretch, as many as can be labelled in a width of pixels. */
 function ticks({from, to}, width) {
   const last = step => Math.floor(to / step) * step;
   const room = step => 20 + 7 * Math.max(...[last(step), last(step) - step].map(at => tickLabel(at, step).length));
-  const fits = step => width * step / (to - from) >= Math.max(room(step), clockKind() === "elapsed" ? 52 : 64);
+  const fits = step => (width * step) / (to - from) >= Math.max(room(step), clockKind() === "elapsed" ? 52 : 64);
   const step = TICK_STEPS.find(fits) ?? to - from;
   let shift = 0; // from the run's seconds to those of the clock on the wall
   if (clockKind() !== "elapsed") {
@@ -66,13 +84,20 @@ function tickLabel(seconds, step) {
   }
   const time = onCalendar(seconds, step < 60 ? SECOND : MINUTE);
   if (step >= SECONDS_IN.d || time === "00:00") {
-    return onCalendar(seconds, step > SECONDS_IN.d ? {day: "numeric", month: "short"} : {weekday: "short", day: "numeric"});
+    return onCalendar(
+      seconds,
+      step > SECONDS_IN.d ? {day: "numeric", month: "short"} : {weekday: "short", day: "numeric"},
+    );
   }
   return time;
 }
 
 function clockMenu() {
-  const choices = [["utc", "UTC"], ["local", "this device's time zone"], ["elapsed", "time since the start"]];
+  const choices = [
+    ["utc", "UTC"],
+    ["local", "this device's time zone"],
+    ["elapsed", "time since the start"],
+  ];
   const element = menu("Times in", choices, clockKind(), clock => go({clock}, {replace: true}));
-  return following(element, () => element.querySelector("select").value = clockKind());
+  return following(element, () => (element.querySelector("select").value = clockKind()));
 }

@@ -6,7 +6,8 @@ function copyable(pre) {
     let outcome = "Copied";
     try {
       await navigator.clipboard.writeText(pre.textContent);
-    } catch { // A page that is served over plain HTTP, or in a sandbox, has no clipboard.
+    } catch {
+      // A page that is served over plain HTTP, or in a sandbox, has no clipboard.
       getSelection().selectAllChildren(pre);
       outcome = "Selected";
     }
@@ -22,7 +23,21 @@ function command(line) {
 }
 
 function findingList(findings = [], run = state.run) {
-  return findings.length > 0 && el("ol", {class: "points"}, findings.map(finding => el("li", {},
-    el("span", {class: `badge ${finding.harm}`}, finding.harm), " ", prose(finding.text, run),
-    (finding.fixes ?? []).map(fix => [el("p", {}, prose(fix.text, run)), command(fix.command)]))));
+  return (
+    findings.length > 0 &&
+    el(
+      "ol",
+      {class: "points"},
+      findings.map(finding =>
+        el(
+          "li",
+          {},
+          el("span", {class: `badge ${finding.harm}`}, finding.harm),
+          " ",
+          prose(finding.text, run),
+          (finding.fixes ?? []).map(fix => [el("p", {}, prose(fix.text, run)), command(fix.command)]),
+        ),
+      ),
+    )
+  );
 }

@@ -11,8 +11,10 @@ function findingsOf(thing) {
 
 function workloadTable(rows) {
   const {workloadTable: data, workloads} = currentCourse();
-  return rows.length > 0 &&
-    dataTable(data, {name: "Workloads", rows, opens: i => ({run: state.run, workload: workloads[i].name})});
+  return (
+    rows.length > 0 &&
+    dataTable(data, {name: "Workloads", rows, opens: i => ({run: state.run, workload: workloads[i].name})})
+  );
 }
 
 function settingDetails(setting) {
@@ -21,8 +23,9 @@ function settingDetails(setting) {
   return [
     setting.role && el("p", {}, el("span", {class: "badge"}, setting.role)),
     paragraphs(setting.summary, run),
-    hasCourse ? el("p", {}, el("a", {class: "action", href: hashOf({run, at: "course"})}, "Explore its run over time")) :
-      setting.noCourse && el("p", {class: "note"}, prose(setting.noCourse)),
+    hasCourse
+      ? el("p", {}, el("a", {class: "action", href: hashOf({run, at: "course"})}, "Explore its run over time"))
+      : setting.noCourse && el("p", {class: "note"}, prose(setting.noCourse)),
     setting.command && [note("This command reports on that run alone:"), command(setting.command)],
     titled("Findings", findingList(setting.findings, run)),
     titledTables(setting.tables, run),
@@ -33,11 +36,17 @@ function poolDetails(pool, index) {
   const {poolTable, nodes = [], workloads = []} = currentCourse();
   const waits = allWaits().filter(wait => wait.pool === pool.name);
   return [
-    rowFigures(poolTable, index), paragraphs(pool.summary), findingsOf(pool),
-    timeBar(), charts(pool.charts),
+    rowFigures(poolTable, index),
+    paragraphs(pool.summary),
+    findingsOf(pool),
+    timeBar(),
+    charts(pool.charts),
     titled("Waits", waitsView(waits, waits)),
     titled("Nodes", nodesView(nodes.filter(node => node.pool === index))),
-    titled("Workloads that ran here", workloadTable([...workloads.keys()].filter(i => workloads[i].pools?.includes(index)))),
+    titled(
+      "Workloads that ran here",
+      workloadTable([...workloads.keys()].filter(i => workloads[i].pools?.includes(index))),
+    ),
   ];
 }
 
@@ -47,7 +56,9 @@ function workloadDetails(workload, index) {
   return [
     rowFigures(data, index),
     ranIn.length > 0 && el("p", {}, "Its pods ran in ", commaSeparated(ranIn), "."),
-    findingsOf(workload), timeBar(), charts(workload.charts),
+    findingsOf(workload),
+    timeBar(),
+    charts(workload.charts),
     titled("Waits on it", waitsView(allWaits().filter(wait => causes[wait.cause].workloads?.includes(index)))),
     titled("Nodes that evicted its pods", nodesView(nodes.filter(node => node.evicted?.includes(index)))),
   ];
@@ -61,23 +72,52 @@ function nodeDetails(node) {
   const heldBy = span => span.cause !== NONE && causeLink(span.cause);
   const evictedName = i => workloads[node.evicted[i]].name;
   return [
-    figureList(nodeColumns().slice(1).map(column => [column.title, (column.cell ?? column.text)(node)])),
-    timeBar(), timeline, phaseLegend([node]),
+    figureList(
+      nodeColumns()
+        .slice(1)
+        .map(column => [column.title, (column.cell ?? column.text)(node)]),
+    ),
+    timeBar(),
+    timeline,
+    phaseLegend([node]),
     el("p", {}, stretchLink(life[0].from, life.at(-1).to, "Zoom to its life")),
-    titled("Its life", table({name: "The node's phases", rows: life, columns: [...spanColumns(),
-      {title: "Phase", text: span => phases[span.phase]},
-      {title: "Held by", text: span => causes?.[span.cause]?.text ?? "", cell: heldBy}]})),
-    titled("Pods evicted from it", node.evicted && table({name: "Pods evicted", rows: [...node.evicted.keys()], columns: [
-      {title: "Workload", text: evictedName, cell: i => linkTo("workload", evictedName(i))},
-      {title: "Evictions", text: i => String(node.evictions[i])}]})),
+    titled(
+      "Its life",
+      table({
+        name: "The node's phases",
+        rows: life,
+        columns: [
+          ...spanColumns(),
+          {title: "Phase", text: span => phases[span.phase]},
+          {title: "Held by", text: span => causes?.[span.cause]?.text ?? "", cell: heldBy},
+        ],
+      }),
+    ),
+    titled(
+      "Pods evicted from it",
+      node.evicted &&
+        table({
+          name: "Pods evicted",
+          rows: [...node.evicted.keys()],
+          columns: [
+            {title: "Workload", text: evictedName, cell: i => linkTo("workload", evictedName(i))},
+            {title: "Evictions", text: i => String(node.evictions[i])},
+          ],
+        }),
+    ),
   ];
 }
 
 function causeDetails(cause, index) {
   const {nodes = []} = currentCourse();
   return [
-    el("p", {}, cause.time ? ["The rollout waited on ", linked(cause.wait ?? cause.text), `: ${cause.time}.`] :
-      "It held nodes, but no wait of the rollout is put down to it."),
+    el(
+      "p",
+      {},
+      cause.time
+        ? ["The rollout waited on ", linked(cause.wait ?? cause.text), `: ${cause.time}.`]
+        : "It held nodes, but no wait of the rollout is put down to it.",
+    ),
     titled("Workloads", workloadTable(cause.workloads ?? [])),
     timeBar(),
     titled("Waits", waitsView(allWaits().filter(wait => wait.cause === index))),
@@ -98,6 +138,5 @@ function detailsOf(kind, name) {
   }
   const thing = currentCourse()[kind + "s"][index];
   const details = {pool: poolDetails, node: nodeDetails, workload: workloadDetails, cause: causeDetails}[kind];
-  return {title: thing.name ?? capitalized(thing.text), content: details(thing, index),
-    run: currentCourse().title};
+  return {title: thing.name ?? capitalized(thing.text), content: details(thing, index), run: currentCourse().title};
 }

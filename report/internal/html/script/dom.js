@@ -8,7 +8,7 @@ function printable(text) {
 /** Sets an element's children. Lists are flattened, and false, null, undefined and "" are left out. */
 function fill(element, ...children) {
   const kept = children.flat(Infinity).filter(child => child || child === 0);
-  element.replaceChildren(...kept.map(child => child instanceof Node ? child : printable(String(child))));
+  element.replaceChildren(...kept.map(child => (child instanceof Node ? child : printable(String(child)))));
   return element;
 }
 
@@ -38,8 +38,11 @@ function button(label, onclick, attributes = {}) {
 
 /** Makes a labelled menu. Its choices are pairs of a value and a text. */
 function menu(label, choices, chosen, choose) {
-  const select = el("select", {onchange: () => choose(select.value)},
-    choices.map(([value, text]) => el("option", {value}, text)));
+  const select = el(
+    "select",
+    {onchange: () => choose(select.value)},
+    choices.map(([value, text]) => el("option", {value}, text)),
+  );
   select.value = chosen;
   return el("label", {class: "menu"}, label, select);
 }
@@ -50,7 +53,9 @@ function all(selector, within = document) {
 
 /** Gives the value that one of the style sheet's colours has in the current theme. */
 function colour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue("--" + name).trim();
+  return getComputedStyle(document.documentElement)
+    .getPropertyValue("--" + name)
+    .trim();
 }
 
 const announcer = document.body.appendChild(el("div", {class: "unseen", role: "status"}));

@@ -34,8 +34,9 @@ function linkNames(within) {
 function enhanceTable(printed) {
   const titles = all("thead tr > *", printed).map(header => header.textContent);
   const rows = all("tbody tr", printed).map(tr => all("td", tr).map(td => td.textContent));
-  const name = all("h2, h3", printed.closest("section"))
-    .findLast(heading => heading.compareDocumentPosition(printed) & Node.DOCUMENT_POSITION_FOLLOWING).textContent;
+  const name = all("h2, h3", printed.closest("section")).findLast(
+    heading => heading.compareDocumentPosition(printed) & Node.DOCUMENT_POSITION_FOLLOWING,
+  ).textContent;
   const settingOf = new Map(rows.map(row => [row, settingOfRow(name, titles, row)]));
   [...settingOf.values()].filter(i => i !== undefined).forEach(i => settingsInTables.add(i));
   const columns = rows[0].map((_, n) => ({
@@ -43,8 +44,9 @@ function enhanceTable(printed) {
     text: row => row[n],
     cell(row) {
       const setting = n === 0 ? settingOf.get(row) : undefined;
-      return setting === undefined ? linkedCell(row[n], titles[n] ?? "", 0) :
-        withAttributes(link({setting}, row[0]), {title: settings[setting].name});
+      return setting === undefined
+        ? linkedCell(row[n], titles[n] ?? "", 0)
+        : withAttributes(link({setting}, row[0]), {title: settings[setting].name});
     },
   }));
   const live = table({name, columns, rows, pageRows: 50});

@@ -1,7 +1,7 @@
 // Draws a timeline with a lane for each of any number of things. Only the lanes in view exist.
 
 const MOST_LANES_IN_VIEW = 16;
-const SPARE_LANES = 3; // on either side, so that Tab finds a link to move to
+const SPARE_LANES = 3; // on either side, so that scrolling shows no gap
 const BAR_HEIGHT = 18;
 
 const tip = el("div", {class: "tip", "aria-hidden": true});
@@ -30,8 +30,12 @@ function lanes({name, label, spans, describe, labelsAbove = false}) {
   const list = el("div", {role: "list"});
   const surface = el("div", {class: "surface"});
   const sheet = el("div", {class: "sheet"}, list, surface);
-  const view = el("div", {class: "view", tabindex: 0, role: "group", "aria-label": name, onscroll: drawLanes,
-    onkeydown: onZoomKey}, axis, sheet);
+  const view = el(
+    "div",
+    {class: "view", tabindex: 0, role: "group", "aria-label": name, onscroll: drawLanes, onkeydown: onZoomKey},
+    axis,
+    sheet,
+  );
   const element = el("div", {class: labelsAbove ? "lanes above" : "lanes"}, view);
   // Half a lane shows that there are more.
   view.style.maxHeight = height * ((labelsAbove ? MOST_LANES_IN_VIEW / 2 : MOST_LANES_IN_VIEW) + 0.5) + 30 + "px";
@@ -40,9 +44,11 @@ function lanes({name, label, spans, describe, labelsAbove = false}) {
   zoomable(surface, {
     point(seconds, event) {
       const row = rows[placeAt(event)];
-      const slack = 2 * (stretch().to - stretch().from) / surface.clientWidth;
-      const near = seconds === null || row === undefined ? [] :
-        spans(row).filter(span => span.from - slack <= seconds && seconds <= span.to + slack);
+      const slack = (2 * (stretch().to - stretch().from)) / surface.clientWidth;
+      const near =
+        seconds === null || row === undefined
+          ? []
+          : spans(row).filter(span => span.from - slack <= seconds && seconds <= span.to + slack);
       const span = near.find(({from, to}) => from <= seconds && seconds <= to) ?? near[0];
       showTip(span && describe(row, span), event);
     },
@@ -53,13 +59,17 @@ function lanes({name, label, spans, describe, labelsAbove = false}) {
   });
 
   function lane(place) {
-    const made = el("div", {class: "lane", role: "listitem", "aria-posinset": place + 1, "aria-setsize": rows.length},
-      el("div", {class: "label"}, label(rows[place])), bars(spans(rows[place]), surface.clientWidth));
+    const made = el(
+      "div",
+      {class: "lane", role: "listitem", "aria-posinset": place + 1, "aria-setsize": rows.length},
+      el("div", {class: "label"}, label(rows[place])),
+      bars(spans(rows[place]), surface.clientWidth),
+    );
     Object.assign(made.style, {top: place * height + "px", height: height + "px"});
+    made.querySelector("a").tabIndex = -1; // Tab must get past thousands of lanes, and a table has the same links.
     return made;
   }
 
-  // Lanes that stay in view are left alone, since one may hold the focus.
   function drawLanes() {
     const first = Math.max(0, Math.floor(view.scrollTop / height) - SPARE_LANES);
     const end = Math.min(rows.length, first + MOST_LANES_IN_VIEW + 2 * SPARE_LANES + 1);
@@ -76,11 +86,18 @@ function lanes({name, label, spans, describe, labelsAbove = false}) {
 
   drawnInView(element, () => {
     const {from, to} = stretch();
-    fill(axis, el("div", {}, ticks({from, to}, surface.clientWidth).map(tick => {
-      const mark = el("span", {}, tick.label);
-      mark.style.left = 100 * (tick.seconds - from) / (to - from) + "%";
-      return mark;
-    })));
+    fill(
+      axis,
+      el(
+        "div",
+        {},
+        ticks({from, to}, surface.clientWidth).map(tick => {
+          const mark = el("span", {}, tick.label);
+          mark.style.left = (100 * (tick.seconds - from)) / (to - from) + "%";
+          return mark;
+        }),
+      ),
+    );
     if (list.contains(document.activeElement)) {
       view.focus({preventScroll: true});
     }
@@ -107,7 +124,7 @@ function placed(span, {from, to}, width) {
   if (span.to < from || span.from > to) {
     return null;
   }
-  const x = seconds => Math.max(0, Math.min(width, width * (seconds - from) / (to - from)));
+  const x = seconds => Math.max(0, Math.min(width, (width * (seconds - from)) / (to - from)));
   return {left: x(span.from), width: Math.max(1, x(span.to) - x(span.from))};
 }
 
@@ -123,7 +140,11 @@ function bars(spans, width) {
       paths.set(span.look.name, (paths.get(span.look.name) ?? "") + box);
     }
   }
-  return svg("svg", {height: BAR_HEIGHT, "aria-hidden": true}, [...paths].map(([name, d]) => svg("path", {class: name, d})));
+  return svg(
+    "svg",
+    {height: BAR_HEIGHT, "aria-hidden": true},
+    [...paths].map(([name, d]) => svg("path", {class: name, d})),
+  );
 }
 
 /** Turns the columns of a Spans in the report's data into a list. */
@@ -138,7 +159,12 @@ function overlap(span, {from, to}) {
 /** Makes the columns of a table of spans: when each began, as a link that zooms to it, and how long it lasted. */
 function spanColumns() {
   return [
-    {title: "From", text: s => moment(s.from), value: s => s.from, cell: s => stretchLink(s.from, s.to, moment(s.from))},
+    {
+      title: "From",
+      text: s => moment(s.from),
+      value: s => s.from,
+      cell: s => stretchLink(s.from, s.to, moment(s.from)),
+    },
     {title: "For", text: s => duration(s.to - s.from), value: s => s.to - s.from},
   ];
 }

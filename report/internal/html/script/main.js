@@ -4,19 +4,31 @@ const explorer = el("div", {class: "on-screen"});
 
 function assemble() {
   // The script shows these printed sections anew from the data, so only paper still gets them.
-  for (const [selector, data] of [["#run, #findings", courses], ["#changes", changes]]) {
+  for (const [selector, data] of [
+    ["#run, #findings", courses],
+    ["#changes", changes],
+  ]) {
     all(selector).forEach(printed => printed.classList.toggle("on-paper", data.length > 0));
   }
   shownSections().forEach(enhance);
 
   if (settingsInTables.size < settings.length && settings.length > 1) {
     const name = "Every " + report.sweep.table.columns[0].title.toLowerCase(); // which is "setting" or "seed"
-    document.querySelector("#settings, #details")?.append(el("div", {class: "on-screen"}, el("h3", {}, name),
-      dataTable(report.sweep.table, {name, opens: setting => ({setting}), run: NONE})));
+    document
+      .querySelector("#settings, #details")
+      ?.append(
+        el(
+          "div",
+          {class: "on-screen"},
+          el("h3", {}, name),
+          dataTable(report.sweep.table, {name, opens: setting => ({setting}), run: NONE}),
+        ),
+      );
   }
   if (changes.length > 0) {
-    document.getElementById("changes").after(
-      el("div", {class: "on-screen"}, section("measures", "What changed", comparisonView())));
+    document
+      .getElementById("changes")
+      .after(el("div", {class: "on-screen"}, section("measures", "What changed", comparisonView())));
   }
   document.querySelector("main").insertBefore(explorer, document.querySelector("#run, #warnings, #origin"));
   if (courses.length + settings.length > 0) {

@@ -5,13 +5,18 @@ const MOST_NAMES_UNFOLDED = 8;
 const settingIndex = new Map(settings.map((setting, i) => [setting.name, i]));
 
 // The longest name comes first, so that "budget 1, interval 15m" is not taken for "budget 1".
-const settingPattern = [...settingIndex.keys()].filter(name => name.includes(" "))
-  .sort((a, b) => b.length - a.length).map(name => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+const settingPattern = [...settingIndex.keys()]
+  .filter(name => name.includes(" "))
+  .sort((a, b) => b.length - a.length)
+  .map(name => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+  .join("|");
 
 // This matches a setting, or else a word with the kind of object that stands before it.
 const NAME_PATTERN = new RegExp(
   `(${settingPattern || "(?!)"})(?![\\w%]|\\.\\d|, interval)|` +
-  "((?:NodePool|[Nn]ode group|PDB|EC2NodeClass) )?(\\w(?:[\\w./-]*\\w)?)", "g");
+    "((?:NodePool|[Nn]ode group|PDB|EC2NodeClass) )?(\\w(?:[\\w./-]*\\w)?)",
+  "g",
+);
 
 function causeKey(cause) {
   return `${cause.kind}:${cause.object}`;
@@ -25,7 +30,9 @@ function catalogue(run) {
     const course = courses[run] ?? {};
     const indexed = (things = [], name = thing => thing.name) => new Map(things.map((thing, i) => [name(thing), i]));
     catalogues.set(run, {
-      pool: indexed(course.pools), node: indexed(course.nodes), workload: indexed(course.workloads),
+      pool: indexed(course.pools),
+      node: indexed(course.nodes),
+      workload: indexed(course.workloads),
       cause: indexed(course.causes, causeKey),
     });
   }
@@ -42,7 +49,10 @@ function targetOf(kind, word, run) {
     candidates = [["pool", word]];
   } else if (!kind && /[/-]/.test(word)) {
     const withoutKind = word.replace(/^[a-z]+\//, "");
-    candidates = [["workload", word], ["node", word]];
+    candidates = [
+      ["workload", word],
+      ["node", word],
+    ];
     if (word.startsWith("nodepool/")) {
       candidates.push(["pool", withoutKind]);
     } else if (/^(deployment|statefulset|rollout|workload|node)\//.test(word)) {
@@ -75,11 +85,15 @@ function folded(pieces) {
     return pieces;
   }
   const rest = el("span", {hidden: ""}, pieces.slice(2 * MOST_NAMES_UNFOLDED));
-  const more = button(`Show ${links - MOST_NAMES_UNFOLDED} more`, () => {
-    rest.hidden = false;
-    rest.querySelector("a").focus();
-    more.remove();
-  }, {class: "more"});
+  const more = button(
+    `Show ${links - MOST_NAMES_UNFOLDED} more`,
+    () => {
+      rest.hidden = false;
+      rest.querySelector("a").focus();
+      more.remove();
+    },
+    {class: "more"},
+  );
   return [...pieces.slice(0, 2 * MOST_NAMES_UNFOLDED), more, rest];
 }
 
@@ -89,7 +103,7 @@ function prose(text, run = state.run) {
   if (pieces.length % 2 === 0) {
     return linked(text, run);
   }
-  return pieces.map((piece, i) => i % 2 ? el("code", {}, piece) : linked(piece, run));
+  return pieces.map((piece, i) => (i % 2 ? el("code", {}, piece) : linked(piece, run)));
 }
 
 function paragraphs(texts = [], run = state.run) {

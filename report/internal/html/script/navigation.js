@@ -8,8 +8,12 @@ function shownSections() {
 }
 
 function listSections() {
-  fill(contents, shownSections().map(element =>
-    el("li", {}, el("a", {href: "#" + element.id}, element.querySelector("h2").textContent))));
+  fill(
+    contents,
+    shownSections().map(element =>
+      el("li", {}, el("a", {href: "#" + element.id}, element.querySelector("h2").textContent)),
+    ),
+  );
   markSectionInView();
 }
 
@@ -40,23 +44,33 @@ function findByName(text) {
   const known = catalogue(state.run);
   const things = [
     ...["pool", "workload", "node"].flatMap(kind =>
-      [...known[kind].keys()].map(name => ({kind, name, target: {run: state.run, [kind]: name}}))),
+      [...known[kind].keys()].map(name => ({kind, name, target: {run: state.run, [kind]: name}})),
+    ),
     ...settings.map(({name}, setting) => ({kind: "setting", name, target: {setting}})),
   ];
   return things.filter(({name}) => words.every(word => name.toLowerCase().includes(word)));
 }
 
 function searchBox() {
-  const results = el("ul", {class: "found", hidden: "", onclick: () => results.hidden = true});
-  const input = el("input", {type: "search", placeholder: "Find by name", oninput: show,
-    "aria-label": "Find a pool, workload, node or setting by name"});
+  const results = el("ul", {class: "found", hidden: "", onclick: () => (results.hidden = true)});
+  const input = el("input", {
+    type: "search",
+    placeholder: "Find by name",
+    oninput: show,
+    "aria-label": "Find a pool, workload, node or setting by name",
+  });
 
   function show() {
     const found = findByName(input.value);
     const tally = found.length > MOST_FOUND ? `The first ${MOST_FOUND} of ${found.length}` : `${found.length} found`;
     results.hidden = input.value.trim() === "";
-    fill(results, found.slice(0, MOST_FOUND).map(({kind, name, target}) =>
-      el("li", {}, link(target, name, " ", el("small", {}, kind)))), el("li", {class: "quiet"}, tally));
+    fill(
+      results,
+      found
+        .slice(0, MOST_FOUND)
+        .map(({kind, name, target}) => el("li", {}, link(target, name, " ", el("small", {}, kind)))),
+      el("li", {class: "quiet"}, tally),
+    );
     announce(tally);
   }
 
@@ -79,7 +93,7 @@ function searchBox() {
 
   const box = el("div", {class: "search", role: "search", onkeydown}, input, results);
   for (const kind of ["pointerdown", "focusin"]) {
-    document.addEventListener(kind, event => results.hidden ||= !box.contains(event.target));
+    document.addEventListener(kind, event => (results.hidden ||= !box.contains(event.target)));
   }
   return box;
 }

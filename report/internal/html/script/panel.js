@@ -2,18 +2,21 @@
 
 const closePanel = () => go({node: undefined});
 
-const panel = document.body.appendChild(el("dialog", {
-  "aria-labelledby": "panel-title",
-  oncancel(event) {
-    event.preventDefault();
-    closePanel();
-  },
-  onclick(event) {
-    if (event.target === panel) { // Its content covers all of it but the backdrop.
+const panel = document.body.appendChild(
+  el("dialog", {
+    "aria-labelledby": "panel-title",
+    oncancel(event) {
+      event.preventDefault();
       closePanel();
-    }
-  },
-}));
+    },
+    onclick(event) {
+      if (event.target === panel) {
+        // Its content covers all of it but the backdrop.
+        closePanel();
+      }
+    },
+  }),
+);
 
 function showPanel() {
   const kind = SUBJECTS.find(subject => state[subject] !== undefined);
@@ -22,15 +25,27 @@ function showPanel() {
     fill(panel);
     return;
   }
-  const {title, content, run} = detailsOf(kind, state[kind]) ??
-    {title: state[kind], content: el("p", {}, `This ${["setting", "change"].includes(kind) ? "report" : "run"} has no such ${kind}.`)};
+  const holder = ["setting", "change"].includes(kind) ? "report" : "run";
+  const missing = {title: state[kind], content: el("p", {}, `This ${holder} has no such ${kind}.`)};
+  const {title, content, run} = detailsOf(kind, state[kind]) ?? missing;
   const heading = el("h2", {id: "panel-title", tabindex: -1}, title);
-  fill(panel,
-    el("header", {}, el("div", {}, el("p", {class: "eyebrow"}, capitalized(kind), run && ` · ${run}`), heading),
-      button("Close", closePanel)),
-    el("div", {class: "content"},
-      courses.length > 1 && ["pool", "workload", "cause"].includes(kind) && el("div", {class: "tools"}, runMenu("dialog")),
-      content));
+  fill(
+    panel,
+    el(
+      "header",
+      {},
+      el("div", {}, el("p", {class: "eyebrow"}, capitalized(kind), run && ` · ${run}`), heading),
+      button("Close", closePanel),
+    ),
+    el(
+      "div",
+      {class: "content"},
+      courses.length > 1 &&
+        ["pool", "workload", "cause"].includes(kind) &&
+        el("div", {class: "tools"}, runMenu("dialog")),
+      content,
+    ),
+  );
   if (!panel.open) {
     panel.showModal();
   }

@@ -36,17 +36,24 @@ function redraw(element) {
   }
 }
 
-const nearness = new IntersectionObserver(entries => {
-  for (const {target, isIntersecting} of entries.filter(entry => drawings.has(entry.target))) {
-    drawings.get(target).near = isIntersecting;
-    drawIfDue(target);
-  }
-}, {rootMargin: "400px"});
+const nearness = new IntersectionObserver(
+  entries => {
+    for (const {target, isIntersecting} of entries.filter(entry => drawings.has(entry.target))) {
+      drawings.get(target).near = isIntersecting;
+      drawIfDue(target);
+    }
+  },
+  {rootMargin: "400px"},
+);
 
 // Drawing may change a size again, which an observer must not do while it is being told of one.
-const widths = new ResizeObserver(entries => requestAnimationFrame(() => {
-  entries.filter(({target}) => drawings.get(target)?.width !== target.clientWidth).forEach(({target}) => redraw(target));
-}));
+const widths = new ResizeObserver(entries =>
+  requestAnimationFrame(() => {
+    entries
+      .filter(({target}) => drawings.get(target)?.width !== target.clientWidth)
+      .forEach(({target}) => redraw(target));
+  }),
+);
 
 /** Forgets the elements that have left the page. */
 function forgetRemoved() {
@@ -60,7 +67,7 @@ function forgetRemoved() {
 }
 
 function redrawAll() {
-  drawings.forEach(drawing => drawing.stale = true);
+  drawings.forEach(drawing => (drawing.stale = true));
   followers.forEach(update => update());
   drawings.forEach((_, element) => drawIfDue(element));
 }

@@ -20,6 +20,9 @@ function settingOfTip(tip) {
   if (trial) {
     return settingOfTrial(...trial.slice(1));
   }
+  if (tip.startsWith("today's setting")) {
+    return [...settings.keys()].find(i => settings[i].role?.endsWith("today's setting"));
+  }
   let found = settings.length === 1 ? 0 : undefined;
   for (const end of tip.matchAll(/[:(,;]|$/g)) {
     found = settingIndex.get(tip.slice(0, end.index).trim()) ?? found;

@@ -40,11 +40,11 @@ function go(change, {replace = false} = {}) {
   if ("at" in change || SUBJECTS.some(kind => kind in change)) {
     SUBJECTS.forEach(kind => delete next[kind]);
   }
-  const hash = hashOf({...next, ...change});
-  if (replace) {
-    location.replace(hash);
+  const url = location.href.split("#")[0] + hashOf({...next, ...change});
+  if (replace || url === location.href) {
+    history.replaceState(null, "", url);
   } else {
-    location.hash = hash;
+    history.pushState(null, "", url);
   }
   adoptHash();
 }
@@ -62,7 +62,7 @@ function link(change, ...children) {
   return el("a", {href: hashOf(change)}, children);
 }
 
-addEventListener("hashchange", adoptHash);
+addEventListener("popstate", adoptHash);
 
 // A link names only what it changes, so following it keeps the rest, such as the zoom.
 document.addEventListener("click", event => {

@@ -15,23 +15,43 @@ function table({name, columns, rows = [], pageRows = PAGE_ROWS, between, onRows,
   let passing = [];
   const searchTexts = new Map();
 
-  const filter = el("input", {type: "search", placeholder: "Filter", "aria-label": `Filter: ${name}`, oninput() {
-    arrange();
-    announce(tally.textContent);
-  }});
+  const filter = el("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": `Filter: ${name}`,
+    oninput() {
+      arrange();
+      announce(tally.textContent);
+    },
+  });
   const tally = el("span", {class: "quiet"});
   const tools = el("div", {class: "tools"}, filter, tally);
   const headers = columns.map(column =>
-    column.title ? el("th", {scope: "col"}, button(column.title, () => sortBy(column))) : el("td"));
+    column.title
+      ? el(
+          "th",
+          {scope: "col"},
+          button(column.title, () => sortBy(column)),
+        )
+      : el("td"),
+  );
   const body = el("tbody");
   const place = el("span", {class: "quiet"});
   const previous = button("Previous", () => turnTo(page - 1));
   const next = button("Next", () => turnTo(page + 1));
   const pager = el("div", {class: "tools pager"}, previous, next, place);
-  const element = el("div", {class: "table"}, tools, between,
-    el("div", {class: "scroll", tabindex: 0, role: "group", "aria-label": name},
-      el("table", {"aria-label": name}, columns.some(c => c.title) && el("thead", {}, el("tr", {}, headers)), body)),
-    pager);
+  const element = el(
+    "div",
+    {class: "table"},
+    tools,
+    between,
+    el(
+      "div",
+      {class: "scroll", tabindex: 0, role: "group", "aria-label": name},
+      el("table", {"aria-label": name}, columns.some(c => c.title) && el("thead", {}, el("tr", {}, headers)), body),
+    ),
+    pager,
+  );
 
   /** Sorts upwards, then downwards, and then restores the first order. */
   function sortBy(column) {
@@ -49,7 +69,13 @@ function table({name, columns, rows = [], pageRows = PAGE_ROWS, between, onRows,
 
   function searchText(row) {
     if (!searchTexts.has(row)) {
-      searchTexts.set(row, columns.map(column => column.text(row)).join(" ").toLowerCase());
+      searchTexts.set(
+        row,
+        columns
+          .map(column => column.text(row))
+          .join(" ")
+          .toLowerCase(),
+      );
     }
     return searchTexts.get(row);
   }
@@ -70,12 +96,25 @@ function table({name, columns, rows = [], pageRows = PAGE_ROWS, between, onRows,
     const last = Math.max(0, Math.ceil(passing.length / pageRows) - 1);
     page = Math.max(0, Math.min(last, wanted));
     const shown = passing.slice(page * pageRows, (page + 1) * pageRows);
-    if (body.contains(document.activeElement)) { // The focus would be lost with its row.
+    if (body.contains(document.activeElement)) {
+      // The focus would be lost with its row.
       body.closest(".scroll").focus({preventScroll: true});
     }
-    fill(body, shown.map(row => el("tr", {}, columns.map(column => tableCell(column, row)))));
+    fill(
+      body,
+      shown.map(row =>
+        el(
+          "tr",
+          {},
+          columns.map(column => tableCell(column, row)),
+        ),
+      ),
+    );
     if (shown.length === 0) {
-      fill(body, el("tr", {}, el("td", {colspan: columns.length, class: "quiet"}, rows.length ? "No row matches." : empty)));
+      fill(
+        body,
+        el("tr", {}, el("td", {colspan: columns.length, class: "quiet"}, rows.length ? "No row matches." : empty)),
+      );
     }
     pager.hidden = last === 0;
     previous.ariaDisabled = page === 0; // Unlike a disabled button, it keeps the focus.
@@ -123,16 +162,23 @@ function dataTable({title, note, columns = []}, {name = title || "Figures", open
   }
   if (columns.length === 2 && !columns[0].title) {
     const [labels, values] = columns;
-    return figureList(labels.texts.map((label, i) => [label, linked(values.texts[i], run)]), "totals");
+    return figureList(
+      labels.texts.map((label, i) => [label, linked(values.texts[i], run)]),
+      "totals",
+    );
   }
-  const readers = columns.filter(column => column.texts.some(Boolean)).map((column, n) => ({
-    title: column.title,
-    text: i => column.texts[i],
-    value: column.values && (i => column.values[i]),
-    cell: i => opens && n === 0 ? link(opens(i), column.texts[i]) : linkedCell(column.texts[i], column.title, run),
-  }));
-  return [table({name, columns: readers, rows: rows ?? [...columns[0].texts.keys()]}),
-    note && el("p", {class: "note"}, prose(note, run))];
+  const readers = columns
+    .filter(column => column.texts.some(Boolean))
+    .map((column, n) => ({
+      title: column.title,
+      text: i => column.texts[i],
+      value: column.values && (i => column.values[i]),
+      cell: i => (opens && n === 0 ? link(opens(i), column.texts[i]) : linkedCell(column.texts[i], column.title, run)),
+    }));
+  return [
+    table({name, columns: readers, rows: rows ?? [...columns[0].texts.keys()]}),
+    note && el("p", {class: "note"}, prose(note, run)),
+  ];
 }
 
 function titledTables(tables = [], run = state.run) {
@@ -145,6 +191,11 @@ function rowFigures({columns = []}, row) {
 }
 
 function figureList(pairs, look = "figures") {
-  return el("dl", {class: look}, pairs.filter(([, value]) => [value].flat().some(Boolean))
-    .map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
+  return el(
+    "dl",
+    {class: look},
+    pairs
+      .filter(([, value]) => [value].flat().some(Boolean))
+      .map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))),
+  );
 }

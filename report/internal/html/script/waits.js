@@ -6,7 +6,8 @@ const WAIT_LOOK = {name: "wait", thickness: 0.7};
 function allWaits() {
   return (currentCourse().pools ?? [])
     .flatMap(pool => spanList(pool.waits).map(span => ({...span, pool: pool.name, look: WAIT_LOOK})))
-    .filter(wait => wait.cause !== NONE).sort((a, b) => a.from - b.from);
+    .filter(wait => wait.cause !== NONE)
+    .sort((a, b) => a.from - b.from);
 }
 
 /** Sums waits by cause within the stretch, the longest first. */
@@ -30,15 +31,21 @@ function waitsView(waits, outOf = allWaits()) {
   const {causes} = currentCourse();
   const waitsInRun = allWaits().length;
   const timeline = lanes({
-    name: "Waits by cause", labelsAbove: true, spans: sum => sum.waits,
+    name: "Waits by cause",
+    labelsAbove: true,
+    spans: sum => sum.waits,
     label: sum => [el("b", {}, sum.time), " ", causeLink(sum.cause), sum.faults],
     describe: (sum, wait) => `${causes[sum.cause].text}: ${duration(wait.to - wait.from)} from ${moment(wait.from)}`,
   });
   const list = table({
-    name: "Waits in this stretch", pageRows: 10, empty: "The rollout did not wait in this stretch.",
-    columns: [...spanColumns(),
+    name: "Waits in this stretch",
+    pageRows: 10,
+    empty: "The rollout did not wait in this stretch.",
+    columns: [
+      ...spanColumns(),
       {title: "Waiting on", text: wait => causes[wait.cause].text, cell: wait => causeLink(wait.cause)},
-      {title: "Pool", text: wait => wait.pool, cell: wait => linkTo("pool", wait.pool)}],
+      {title: "Pool", text: wait => wait.pool, cell: wait => linkTo("pool", wait.pool)},
+    ],
   });
   return following(el("div", {class: "waits"}, timeline, el("h3", {}, "Each wait in this stretch"), list), () => {
     const shown = stretch();
@@ -46,7 +53,8 @@ function waitsView(waits, outOf = allWaits()) {
     const total = outOf.reduce((seconds, wait) => seconds + overlap(wait, shown), 0);
     // For the whole rollout the words are the terminal's own, which no rounding of the spans can move.
     const isWhole = outOf.length === waitsInRun && outOf.every(wait => shown.from <= wait.from && wait.to <= shown.to);
-    const time = ({cause, seconds}) => isWhole ? causes[cause].time : `${duration(seconds)}, ${percent(seconds / total)}`;
+    const time = ({cause, seconds}) =>
+      isWhole ? causes[cause].time : `${duration(seconds)}, ${percent(seconds / total)}`;
     const faults = ({cause}) => isWhole && causes[cause].wait?.slice(causes[cause].text.length);
     timeline.setRows(byCause(within).map(sum => ({...sum, time: time(sum), faults: faults(sum)})));
     list.setRows(within);

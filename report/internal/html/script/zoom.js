@@ -29,7 +29,7 @@ function stretchLink(from, to, text) {
 function moveStretch(scale, shift) {
   const {from, to} = stretch();
   const middle = (from + to) / 2 + shift * (to - from);
-  const half = scale * (to - from) / 2;
+  const half = (scale * (to - from)) / 2;
   // Only the first of a series of steps enters the history, so that one Back undoes them all.
   go(fitted(middle - half, middle + half), {replace: state.from !== undefined});
 }
@@ -42,7 +42,8 @@ const MOVES = [
   {keys: ["0"], sign: "Reset", name: "Reset the zoom", act: () => go({from: undefined, to: undefined})},
 ];
 
-const ZOOM_HELP = "Drag across a chart to zoom them all. With the focus on one, + and − zoom, ← and → move, and 0 resets.";
+const ZOOM_HELP =
+  "Drag across a chart to zoom them all. With the focus on one, + and − zoom, ← and → move, and 0 resets.";
 
 function onZoomKey(event) {
   const move = MOVES.find(({keys}) => keys.includes(event.key));
@@ -55,15 +56,26 @@ function onZoomKey(event) {
 /** Makes the bar that names the stretch, and has a button for each move. */
 function timeBar() {
   const label = el("output");
-  const bar = el("div", {class: "timebar", role: "group", "aria-label": "Stretch of time", onkeydown: onZoomKey},
-    label, el("span", {class: "moves"},
-      MOVES.map(move => button(move.sign, move.act, {"aria-label": move.name, title: move.name}))));
+  const bar = el(
+    "div",
+    {class: "timebar", role: "group", "aria-label": "Stretch of time", onkeydown: onZoomKey},
+    label,
+    el(
+      "span",
+      {class: "moves"},
+      MOVES.map(move => button(move.sign, move.act, {"aria-label": move.name, title: move.name})),
+    ),
+  );
   return following(bar, () => {
     const {from, to} = stretch();
     const whole = duration(currentCourse().seconds);
     const part = from > 0 || to < currentCourse().seconds;
-    fill(label, el("b", {}, stretchText({from, to})), " ",
-      el("small", {}, part ? `${duration(to - from)} of ${whole}` : "the whole run"));
+    fill(
+      label,
+      el("b", {}, stretchText({from, to})),
+      " ",
+      el("small", {}, part ? `${duration(to - from)} of ${whole}` : "the whole run"),
+    );
   });
 }
 
@@ -124,7 +136,8 @@ function zoomable(surface, {point, tap}) {
       point(null, event);
     },
     onpointerleave(event) {
-      if (event.pointerType !== "touch") { // A finger leaves as it lifts, before the values can be read.
+      if (event.pointerType !== "touch") {
+        // A finger leaves as it lifts, before the values can be read.
         point(null, event);
       }
     },
