@@ -146,7 +146,7 @@ func TestAFixIsReadyToCopy(t *testing.T) {
 	tab.Click("#verdict .points button", "Copy")
 	assert.Regexp(t, `^--set '.*on-demand.*'$`, browsertest.Eval[string](tab, "navigator.clipboard.readText()"))
 
-	tab.Click("#details td a", "seed 3")
+	tab.Click("#details [aria-label='Every seed'] td a", "3")
 	assert.Contains(t, tab.Text("dialog .copyable"), "driftsim run --seed 3")
 }
 
@@ -156,7 +156,7 @@ func TestEveryTrialOfATuningLeadsToASettingThatHadIt(t *testing.T) {
 	tab := browsertest.Start(t).Open(t, reportURL(t, "tune", path, "--verify=false", "--seeds", "1"), desktop)
 	assert.Empty(t, tab.Texts("#settings .mark > g"), "a mark that is no link")
 
-	tips := tab.Texts(".mark a title")
+	tips := tab.Texts(".mark a")
 	require.NotEmpty(t, tips)
 	trial := regexp.MustCompile(`^NodePools? (\w+).*: budget (\S+), interval (\S+);`).FindStringSubmatch(tips[0])
 	require.NotNil(t, trial, tips[0])
