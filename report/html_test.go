@@ -42,6 +42,27 @@ func TestHTMLKeepsNamesAsText(t *testing.T) {
 	}
 }
 
+func TestTheHTMLOfAComparisonOrARealRolloutKeepsNamesAsText(t *testing.T) {
+	const name = "</script><img src=x>\u202e"
+	var compared, explained strings.Builder
+	require.NoError(t, ComparisonHTML(&compared, &result.Comparison{
+		Scenario: name, Base: name, New: name, Edits: []result.Edit{{Object: "pdb/" + name, Path: name, New: name, File: name}},
+		Changes: []result.Change{{
+			Measure: "minReady:" + name, Finding: result.Regression, Base: 2, BaseValues: []float64{2}, NewValues: []float64{0},
+			EditedObjects: []string{"pdb/" + name}, Traced: true,
+		}},
+	}, Origin{}))
+	require.NoError(t, ExplanationHTML(&explained, &result.Explanation{
+		ObservedSeconds: 900, Timeline: []result.RealNode{{Name: name, NodePool: name}},
+		Stalls: []result.Stall{{Seconds: 900, Cause: "pdb", Object: name, Evidence: name, NodePool: name}},
+	}, Origin{}))
+	for _, page := range []string{compared.String(), explained.String()} {
+		assert.Contains(t, page, "&lt;img src=x")
+		assert.NotContains(t, page, "<img src=x")
+		assert.NotContains(t, page, "\u202e")
+	}
+}
+
 func TestHTMLGivesNoTimeToARolloutThatHasNone(t *testing.T) {
 	sweep := resulttest.TroubledSweep()
 	assert.Contains(t, sweepPage(t, sweep, nil, Origin{}), "Not shown, for want of a p95: 4 settings.")

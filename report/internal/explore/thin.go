@@ -19,8 +19,8 @@ const (
 	// mostBytes is the room for a page's data, which leaves the rest of 5 MB to its script and its markup.
 	mostBytes = 3_800_000
 	// A chart is thinned to the most slices that fit, between these two.
-	mostSlices, fewestSlices = 8192, 16
-	// The first two courses, which a reader wants most, get this many times the slices of the others.
+	mostSlices, fewestSlices = 8192, 128
+	// The first two courses are those that a reader wants most. The slices of the others are this many times as long.
 	favour = 8
 )
 
@@ -32,7 +32,7 @@ func fitted(whole html.Data, room int) html.Data {
 	data := whole
 	for n := mostSlices; n >= fewestSlices && sizeOf(data) > room; n /= 2 {
 		data.Courses = lo.Map(whole.Courses, func(c html.Course, i int) html.Course {
-			return thinnedCourse(c, lo.Ternary(i < 2, n, max(n/favour, fewestSlices)))
+			return thinnedCourse(c, lo.Ternary(i < 2, n, n/favour))
 		})
 	}
 	return data
