@@ -11,13 +11,16 @@ import (
 	"github.com/google/shlex"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/driftsim/driftsim/internal/fleet"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // embedded is the part of a report's data that these tests read.
 type embedded struct {
 	Courses []struct {
-		Title         string
-		Charts, Nodes json.RawMessage
+		Title                    string
+		Charts, Nodes, Workloads []json.RawMessage
 	}
 	Sweep struct {
 		Settings []struct {
@@ -78,4 +81,15 @@ func TestTheReportOfAComparisonFollowsBothSidesAndTheMerge(t *testing.T) {
 	worst := data.Comparison.Changes[0]
 	assert.Contains(t, worst.Edits, "new.yaml:")
 	assert.NotEqual(t, worst.BaseValues, worst.NewValues)
+}
+
+func TestTheReportOfAThousandNodesHasThemAllInUnder5MB(t *testing.T) {
+	out := t.TempDir()
+	input := filepath.Join(out, "fleet.yaml")
+	require.NoError(t, fleet.Write(input, 1000))
+	run := decode[result.Run](t, driftsim(t, exitDone, "run", input, "--format", "json", "--out", out).stdout)
+	assert.Less(t, len(read(t, out, reportName)), 5_000_000)
+	course := embeddedIn(t, out).Courses[0]
+	assert.GreaterOrEqual(t, len(course.Nodes), run.Summary.StartingNodes+run.Summary.NodesLaunched)
+	assert.Len(t, course.Workloads, len(run.Workloads))
 }
