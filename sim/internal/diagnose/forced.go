@@ -137,8 +137,8 @@ func (d *diagnosis) graceEdits(poolName string, lost []*cluster.Workload) (edits
 	const stepMinutes, mostSteps = 10, 144
 	from := int(grace)/stepMinutes + 1
 	return []amend.Edit{{
-		Text: fmt.Sprintf("Raise the terminationGracePeriod of NodePool %s from %s to {n}0m; "+
-			"only nodes launched afterwards get it.", poolName, units.Rounded(grace*60)),
+		Text: fmt.Sprintf("Raise the terminationGracePeriod of NodePool %s from %s to {n}0m. %s",
+			poolName, units.Rounded(grace*60), onlyNewNodes),
 		Set:  []string{"nodepool/" + poolName + ":spec.template.spec.terminationGracePeriod={n}0m"},
 		From: from, To: from + mostSteps,
 	}}

@@ -123,11 +123,14 @@ func unprotectJob(w *cluster.Workload) amend.Edit {
 	}
 }
 
+// onlyNewNodes is the caveat of an edit to a terminationGracePeriod.
+const onlyNewNodes = "This is simulated for nodes that were launched with it: those that exist keep their own, " +
+	"so it helps only from the next rollout on."
+
 func gracePeriodEdit(pools []string, minutes int) amend.Edit {
 	return amend.Edit{
-		Text: fmt.Sprintf("Give NodePool %s a terminationGracePeriod of %dm. This is simulated for nodes that were "+
-			"launched with it: those that exist keep their own, so it helps only from the next rollout on.",
-			english.WordSeries(pools, "and"), minutes),
+		Text: fmt.Sprintf("Give NodePool %s a terminationGracePeriod of %dm. %s",
+			english.WordSeries(pools, "and"), minutes, onlyNewNodes),
 		Set: lo.Map(pools, func(pool string, _ int) string {
 			return fmt.Sprintf("nodepool/%s:spec.template.spec.terminationGracePeriod=%dm", pool, minutes)
 		}),
