@@ -9,7 +9,9 @@ before:
     - ln -sf driftsim kubectl-driftsim
 
 builds:
-  - main: ./cmd/driftsim
+  - &build
+    id: unix
+    main: ./cmd/driftsim
     env: [CGO_ENABLED=0]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
@@ -17,9 +19,14 @@ builds:
     flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *build
+    id: windows
+    goos: [windows]
 
 archives:
-  - formats: [tar.gz]
+  - id: unix
+    ids: [unix]
+    formats: [tar.gz]
     # deploy/compare.sh finds its archive by this name.
     name_template: "driftsim_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     files:
@@ -29,6 +36,15 @@ archives:
       - docs/*
       - deploy/*
       - action.yml
+  # A zip file holds no link, so on Windows the plugin is a copy that the user names kubectl-driftsim.exe.
+  - id: windows
+    ids: [windows]
+    formats: [zip]
+    name_template: "driftsim_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    files:
+      - README.md
+      - THIRD_PARTY_NOTICES.txt
+      - docs/*
 
 checksum:
   name_template: checksums.txt

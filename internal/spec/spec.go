@@ -51,6 +51,7 @@ type Scenario struct {
 	Sweep  Sweep
 	Expect []Expectation
 
+	Unread      []string // those of Warnings that tell of parts of the input that were passed over
 	Warnings    []string // what is not modelled, or probably not meant
 	Assumptions []string // defaults that bear on the result
 	Defaults    Defaults

@@ -37,6 +37,8 @@ type Comparison struct {
 	// Merge is what the change does by itself.
 	Merge *Merge `json:"merge,omitempty"`
 	Edits []Edit `json:"edits,omitempty"`
+	// Unread tells of the parts of the new side that are not simulated, so that no edit to them shows.
+	Unread []string `json:"unread,omitempty"`
 	// FailedChecks are the bounds of `expect` that only the new side fails.
 	FailedChecks []Check `json:"failedChecks,omitempty"`
 	// Followed are the runs that have a Timeline, for a report: the first seed's, if they were asked for.
@@ -136,15 +138,15 @@ func (c Change) harmRank() int {
 func (c *Comparison) ByGravity() []int {
 	judgements := []Judgement{Regression, Unclear, Outweighed, Improvement, Tolerated, Noise, Same}
 	rank := func(change Change) []float64 {
-		judgement := slices.Index(judgements, change.Finding)
-		if change.Large {
-			judgement = 0
+		judgement := float64(slices.Index(judgements, change.Finding))
+		if change.Large { // it comes before the other unclear ones
+			judgement -= 0.5
 		}
 		size := math.Abs(change.New - change.Base)
 		if !change.Harms() && change.Base != 0 { // these are ranked across units
 			size /= math.Abs(change.Base)
 		}
-		return []float64{float64(judgement), float64(change.harmRank()), -size}
+		return []float64{judgement, float64(change.harmRank()), -size}
 	}
 	order := make([]int, len(c.Changes))
 	for i := range order {

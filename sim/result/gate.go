@@ -29,7 +29,7 @@ const (
 // LostProtection is a safeguard that the base has and the new side lacks. It fails a comparison whatever the runs
 // show, since they cannot cover every hour at which an AMI may arrive, or every way that pods may be placed.
 type LostProtection struct {
-	// Kind is freeze, pdb, emptyPDB, doNotDisrupt or readinessProbe.
+	// Kind is budgets (of a NodePool that is removed), freeze, pdb, emptyPDB, doNotDisrupt or readinessProbe.
 	Kind string `json:"kind"`
 	// Object is the NodePool or workload that loses it, or the PDB that selects nothing.
 	Object string `json:"object"`

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
@@ -55,6 +56,7 @@ func (p *story) comparisonReasons(c *result.Comparison) {
 	p.nextRollout(c)
 	p.whatFails(c)
 	p.openQuestions(c)
+	p.List("Not simulated, and so not compared", p.few(c.Unread))
 }
 
 func (p *story) comparisonOrigin(c *result.Comparison) {
@@ -88,6 +90,9 @@ func (p *story) whatFails(c *result.Comparison) {
 		what, value, limit := CheckWords(check)
 		return fmt.Sprintf("%s is %s (%s).", what, value, limit)
 	})))
+	if len(worse) > 0 && worse[0].Measure == digest.TotalCost {
+		p.Paragraph("Cost is that of the simulated time, which ends with the rollout unless the Scenario has a duration.")
+	}
 	if len(worse) > 0 {
 		p.tradeOff(c, worse)
 	}
@@ -200,7 +205,7 @@ func ComparisonVerdict(c *result.Comparison) string {
 	case !c.Passed:
 		return "FAIL: no regression is shown, but --strict lets nothing stay open."
 	case c.Merge != nil && len(c.Edits) == 0:
-		return "PASS: the two sides differ in nothing that is simulated."
+		return "PASS: the two sides differ in nothing that is simulated" + lo.Ternary(len(c.Unread) > 0, ", but not all is.", ".")
 	case len(changesOf(c, judged(result.Unclear)))+len(c.Missing) > 0:
 		return "INCONCLUSIVE: no regression is shown, but not everything could be judged."
 	case len(changesOf(c, moved)) == 0:

@@ -81,6 +81,7 @@ var protections = map[string]struct {
 	ought  string
 	fields *regexp.Regexp
 }{
+	"budgets":        {"drains within its budgets", anySpec},
 	"freeze":         {"keeps its freeze", regexp.MustCompile(`budgets`)},
 	"pdb":            {"keeps its PDB", regexp.MustCompile(`selector|labels|Available|Unavailable`)},
 	"emptyPDB":       {"selects a pod", regexp.MustCompile(`selector|labels`)},

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
@@ -31,7 +32,8 @@ func (p *story) merge(c *result.Comparison) {
 	}
 	takes := ""
 	if m.RolloutSeconds != nil {
-		takes = fmt.Sprintf("That rollout takes about %s.", units.Rounded(*m.RolloutSeconds))
+		takes = fmt.Sprintf("That rollout takes about %s%s.", units.Rounded(*m.RolloutSeconds),
+			lo.Ternary(mayMeetAFreeze(m.Runs[0]), ", or more if it meets a freeze", ""))
 	} else if m.NodesDrifted > 0 {
 		takes = words.Joined(", ", "That rollout does not finish", words.HeldBy(m.Runs...)) + "."
 	}
@@ -39,6 +41,16 @@ func (p *story) merge(c *result.Comparison) {
 	harms := lo.Without(m.Harms, "That rollout never finishes.") // which takes has said
 	p.Prose(words.Joined(" ", slices.Concat([]string{"Merging it " + mergeDoes(m) + ".", takes}, harms, news,
 		[]string{singleReplicas(m.Runs...)})...))
+}
+
+// mayMeetAFreeze reports whether a pool that drifts blocks that for an hour or more at a time.
+func mayMeetAFreeze(run result.Run) bool {
+	return slices.ContainsFunc(lo.Keys(run.Pools), func(pool string) bool {
+		return slices.ContainsFunc(run.Budgets[pool], func(b result.Budget) bool {
+			length, _ := time.ParseDuration(b.Duration) // there is none without a schedule
+			return length >= time.Hour && strings.Trim(b.Nodes, "0%") == "" && (b.Reasons == nil || slices.Contains(b.Reasons, "Drifted"))
+		})
+	})
 }
 
 // mergeDoes completes "Merging it". It is empty if no node is known to go.

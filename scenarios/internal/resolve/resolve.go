@@ -69,6 +69,7 @@ func (in Input) Resolve(faults *tree.Faults) *spec.Scenario {
 		Scenario: s, Document: doc, Initial: history.initial, Final: history.final, Versions: history.versions, Admitted: history.workloads,
 	}, notes)
 	s.Warnings = slices.Concat(in.Warnings, manifest.Sentences(slices.Concat(notes.Warnings, unused)))
+	s.Unread = slices.Concat(in.Warnings, manifest.Sentences(missing))
 	s.Assumptions = manifest.Sentences(notes.Assumptions)
 	return s
 }

@@ -68,7 +68,7 @@ func newComparison(base, next *result.Saved, opts Options) *result.Comparison {
 // judgeResults gives a comparison that has yet to be concluded.
 func judgeResults(base, next *result.Saved, opts Options) (*result.Comparison, error) {
 	wanted := lo.CoalesceSliceOrEmpty(opts.Measures, []string{"default"})
-	c := &comparer{base: base, next: next, wanted: wanted, out: newComparison(base, next, opts)}
+	c := &comparer{base: base, next: next, wanted: wanted, isEdited: opts.isEdited, out: newComparison(base, next, opts)}
 	if base.Scenario != next.Scenario {
 		c.note("The scenarios differ in name: %s and %s.", base.Scenario, next.Scenario)
 	}
@@ -120,6 +120,7 @@ func checkMeasures(wanted []string) error {
 type comparer struct {
 	base, next *result.Saved
 	wanted     []string
+	isEdited   func(workload string) bool // as in Options
 	samples    []pairedSample
 	out        *result.Comparison
 }

@@ -113,8 +113,8 @@ func (s pairedSample) judge(tolerance, tail float64) result.Change {
 	}
 
 	beyond := math.Abs(change) > (tolerance+roundoff)*math.Abs(c.Base)
-	if result.ComparedMeasure(s.key).Unit == result.Seconds && !c.Harms() && math.Abs(change) < 1 {
-		beyond = false // nobody waits for less than a second
+	if result.ComparedMeasure(s.key).Unit == result.Seconds && math.Abs(change) < 1 {
+		beyond = false // the model is not that exact
 	}
 	worse := change*float64(s.worse) > 0
 	switch {

@@ -70,10 +70,15 @@ func OfManifests(ctx context.Context, base, next Manifests, opts Options) (*resu
 	if err != nil {
 		return nil, err
 	}
-	out.Edits, out.MostSeeds = g.edits, g.Seeds
+	out.Edits, out.MostSeeds, out.Unread = g.edits, g.Seeds, g.next.Spec().Unread
 	out.LostProtection = g.lostProtection()
 	out.FailedChecks = g.newlyFailedChecks()
-	out.Merge, err = g.simulateMerge(ctx)
+	deleted, err := g.deletedPools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out.LostProtection = append(lostPools(deleted), out.LostProtection...)
+	out.Merge, err = g.simulateMerge(ctx, lo.Sum(lo.Values(deleted)))
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +93,7 @@ func OfManifests(ctx context.Context, base, next Manifests, opts Options) (*resu
 func unedited(base, next Manifests, opts Options) *result.Comparison {
 	c := &comparer{base: unrun(base), next: unrun(next)}
 	c.out = newComparison(c.base, c.next, opts)
-	c.out.Passed, c.out.Merge = true, &result.Merge{}
+	c.out.Passed, c.out.Merge, c.out.Unread = true, &result.Merge{}, next.Scenario.Spec().Unread
 	warned := func(m Manifests) []result.Run {
 		return []result.Run{{Warnings: append([]string{}, m.Scenario.Warnings()...)}}
 	}

@@ -136,6 +136,29 @@ func TestAMergeWhoseRolloutCannotFinishFails(t *testing.T) {
 	assert.False(t, c.Passed)
 }
 
+func TestRemovingANodePoolThatHasNodesFails(t *testing.T) {
+	t.Parallel()
+	const twoPools = "../tune/testdata/two-pools.yaml"
+	anywhere := "deployment/web:spec.template.spec.nodeSelector=null"
+	c := gate(t, side(t, twoPools), side(t, twoPools, anywhere, "nodepool/general=null"), fivePercent)
+	assert.Equal(t, 30, c.Merge.NodesDeleted)
+	require.NotEmpty(t, c.LostProtection)
+	assert.Equal(t, "nodepool/general", c.LostProtection[0].Object)
+}
+
+func TestPodsThatNoLongerFitAreTheWorstNews(t *testing.T) {
+	t.Parallel()
+	c := edited(t, officeHours, "nodepool/jvm:spec.template.spec.requirements[2].values=['2']")
+	assert.Equal(t, "minWarmShare:default/checkout", c.Changes[c.ByGravity()[0]].Measure)
+}
+
+func TestAWorkloadThatIsRemovedOnPurposeLeavesNothingOpen(t *testing.T) {
+	t.Parallel()
+	c := edited(t, "../tune/testdata/two-pools.yaml", "deployment/web=null")
+	assert.Empty(t, c.Missing)
+	assert.Contains(t, c.Notes, "The workload default/web is removed.")
+}
+
 func TestAScenarioWithoutARolloutIsGivenOne(t *testing.T) {
 	t.Parallel()
 	base := side(t, officeHours, "events=null")

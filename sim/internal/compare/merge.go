@@ -20,8 +20,8 @@ import (
 const mergeSeeds = 3
 
 // simulateMerge applies the new NodePools, node classes and PDBs to the base's cluster.
-func (g *gate) simulateMerge(ctx context.Context) (*result.Merge, error) {
-	merge := &result.Merge{StartingNodes: g.experiments[0].baseRuns[0].Summary.StartingNodes}
+func (g *gate) simulateMerge(ctx context.Context, nodesDeleted int) (*result.Merge, error) {
+	merge := &result.Merge{StartingNodes: g.experiments[0].baseRuns[0].Summary.StartingNodes, NodesDeleted: nodesDeleted}
 	if !slices.ContainsFunc(g.edits, mayDriftNodes) {
 		return merge, nil
 	}
@@ -30,10 +30,6 @@ func (g *gate) simulateMerge(ctx context.Context) (*result.Merge, error) {
 		// The error would quote whole manifests, with any secret in them.
 		merge.Unknown = "the new NodePools and node classes cannot be applied over the base's, as when a field is immutable"
 		return merge, nil
-	}
-	merge.NodesDeleted, err = g.nodesOfRemovedPools(ctx)
-	if err != nil {
-		return nil, err
 	}
 	alreadyDrifted := lo.SumBy(g.base.Spec().Nodes, func(n spec.Nodes) int { return lo.Ternary(n.Drifted, n.Count, 0) })
 	seeds := min(mergeSeeds, len(g.experiments[0].baseRuns))
@@ -69,16 +65,18 @@ func mayDriftNodes(e result.Edit) bool {
 	return kind == "nodepool" && ofTemplate || kind == "ec2nodeclass" || kind == "nodeclass"
 }
 
-func (g *gate) nodesOfRemovedPools(ctx context.Context) (int, error) {
+// deletedPools counts the starting nodes of each NodePool that has some and is removed.
+func (g *gate) deletedPools(ctx context.Context) (map[string]int, error) {
 	removed := lo.FilterMap(g.edits, func(e result.Edit, _ int) (string, bool) {
 		name, isPool := strings.CutPrefix(e.Object, "nodepool/")
 		return name, isPool && e.Kind == result.Removed && e.Path == ""
 	})
 	if len(removed) == 0 {
-		return 0, nil
+		return nil, nil
 	}
 	start, err := g.Job(g.Cells[0], 0).BuildStart(ctx)
-	return lo.CountBy(start, func(n world.StartingNode) bool { return !n.Grouped && slices.Contains(removed, n.Pool) }), err
+	gone := lo.Filter(start, func(n world.StartingNode, _ int) bool { return !n.Grouped && slices.Contains(removed, n.Pool) })
+	return lo.CountValuesBy(gone, func(n world.StartingNode) string { return n.Pool }), err
 }
 
 // harmsBeyond lists what the runs of a merge do that the base's own rollout does not. There are too few of them for an

@@ -1,12 +1,16 @@
 package compare
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/sim/result"
 )
+
+// folders matches the path of a file, and keeps its name.
+var folders = regexp.MustCompile(`\S*/([^\s/]+\.(?:ya?ml|json|csv))`)
 
 // onlyIn lists the items that at least half of some runs have, and no run of the other side.
 func onlyIn[T any](runs, others []result.Run, itemsOf func(result.Run) []T, name func(T) string) []T {
@@ -35,7 +39,7 @@ func (c *comparer) addNews(base, next []result.Run) {
 		warnings := func(run result.Run) []string { return run.Warnings }
 		// A warning may name a file, whose folder is all that differs between the sides.
 		whole := func(warning string) string {
-			return strings.NewReplacer(c.base.Name, "", c.next.Name, "").Replace(warning)
+			return folders.ReplaceAllString(warning, "$1")
 		}
 		// One whose list of objects has changed is not gone, and is new if the list has gained any.
 		sentence := func(warning string) string { return whole(lo.FirstOrEmpty(strings.Split(warning, ": "))) }

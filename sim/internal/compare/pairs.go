@@ -91,8 +91,10 @@ func (c *comparer) sample(base, next result.Cell) {
 		}
 		for key, was := range before {
 			is, has := after[key]
-			// A run that got stuck is cheap and harmless only because it did not do the work.
-			if !has || math.IsInf(was, 0) || math.IsInf(is, 0) || endingOf(p.base) != endingOf(p.next) || !c.judges(key) {
+			// A run that got stuck is cheap and harmless only because it did not do the work. What harm it did counts.
+			counts := endingOf(p.base) == endingOf(p.next) ||
+				endingOf(p.base) == ending{} && strings.HasPrefix(key, "minWarmShare:") && is < was
+			if !has || math.IsInf(was, 0) || math.IsInf(is, 0) || !counts || !c.judges(key) {
 				continue
 			}
 			if byKey[key] == nil {
@@ -103,7 +105,7 @@ func (c *comparer) sample(base, next result.Cell) {
 		}
 	}
 	if slices.ContainsFunc(pairs, func(p runPair) bool { return endingOf(p.base) != endingOf(p.next) }) {
-		c.note("A seed that finishes on one side only counts for no other measure.")
+		c.note("A seed that finishes on one side only counts for no other measure, but for warm pods that it loses.")
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(byKey), byWorkloadThenName) {
 		c.samples = append(c.samples, *byKey[key])
@@ -130,9 +132,12 @@ func byWorkloadThenName(a, b string) int {
 
 func (c *comparer) noteOneSided(p runPair) {
 	for _, name := range slices.Sorted(maps.Keys(p.base.Workloads)) {
-		if after, has := p.next.Workloads[name]; !has {
+		switch after, has := p.next.Workloads[name]; {
+		case !has && c.isEdited != nil && c.isEdited(name):
+			c.note("The workload %s is removed.", name)
+		case !has:
 			c.miss("Only the base has the workload %s.", name)
-		} else if p.base.Workloads[name].Load != nil && after.Load == nil {
+		case p.base.Workloads[name].Load != nil && after.Load == nil:
 			c.miss("Only the base has a load on %s.", name)
 		}
 	}

@@ -94,6 +94,17 @@ func hoursText(schedule string, from, until time.Duration) string {
 	return begins.Format(day+"15:04") + " to " + ends.Format(lo.Ternary(ends.YearDay() == begins.YearDay(), "", day)+"15:04") + " UTC"
 }
 
+// lostPools tells of NodePools that are removed with so many nodes each. No budget paces that.
+func lostPools(nodes map[string]int) []result.LostProtection {
+	return lo.Map(slices.Sorted(maps.Keys(nodes)), func(pool string, _ int) result.LostProtection {
+		return result.LostProtection{
+			Kind: "budgets", Object: "nodepool/" + pool, EditedObjects: []string{"nodepool/" + pool},
+			Text: fmt.Sprintf("NodePool %s is removed with its nodes: all %d are drained at once, past any budget or freeze.",
+				pool, nodes[pool]),
+		}
+	})
+}
+
 // lostGuards finds the workloads of both sides that have lost what held their evictions back, and the PDBs that
 // have come to select nothing.
 func lostGuards(base, next side) (lost []result.LostProtection) {
