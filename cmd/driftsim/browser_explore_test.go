@@ -176,11 +176,27 @@ func TestAComparisonLeadsToEachPairOfRuns(t *testing.T) {
 	for _, device := range []browsertest.Device{desktop, phone} {
 		tab := browser.Open(t, saved(t, read(t, out, reportName)), device)
 		assert.Empty(t, layoutFaults(t, tab))
+		assert.Contains(t, tab.Text("#verdict.grave"), "FAIL")
 		tab.Click(".card a", "Rollout")
 		assert.Contains(t, tab.Text("dialog .badge"), "regression")
 		assert.Len(t, tab.Texts("dialog tbody tr"), 6)
 		assert.Empty(t, layoutFaults(t, tab))
 	}
+}
+
+func TestARealRolloutIsOnTheCalendar(t *testing.T) {
+	const log = `{"level":"INFO","time":"2026-03-02T08:00:00Z","message":"disrupting node(s)","reason":"drifted",` +
+		`"disrupted-nodes":[{"Node":{"name":"a"},"NodeClaim":{"name":"main-a"}}]}
+{"level":"INFO","time":"2026-03-02T08:01:00Z","message":"tainted node","Node":{"name":"a"}}
+{"level":"INFO","time":"2026-03-02T08:04:00Z","message":"deleted node","Node":{"name":"a"}}
+`
+	path := filepath.Join(t.TempDir(), "karpenter.log")
+	require.NoError(t, os.WriteFile(path, []byte(log), 0o666))
+	tab := browsertest.Start(t).Open(t, reportURL(t, "explain", "--log", path), phone)
+	tab.Click("#nodes td a", "a")
+	assert.Contains(t, tab.Texts("dialog dd"), "Mon 2 Mar 08:04:00", "when it was gone")
+	assert.NotContains(t, tab.Texts("dialog dt"), "Evictions", "which a log does not count")
+	assert.Empty(t, layoutFaults(t, tab))
 }
 
 func TestAThousandNodesAreAllThereButFewAreDrawn(t *testing.T) {

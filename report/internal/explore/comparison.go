@@ -38,7 +38,7 @@ func Comparison(c *result.Comparison) *html.Comparison {
 	})
 	table.Note = narrative.ChangeNote(c, len(changes))
 	return &html.Comparison{
-		Base: words.Printable(c.Base), New: words.Printable(c.New), Table: table,
+		Base: words.Printable(c.Base), New: words.Printable(c.New), Passed: c.Passed, Table: table,
 		Changes: lo.Map(changes, func(change result.Change, _ int) html.Change { return changeOf(c, change) }),
 	}
 }

@@ -216,8 +216,9 @@ type Setting struct {
 
 // Comparison is what changed from one side to the other. Its verdict, lost protection and edits are Sections.
 type Comparison struct {
-	Base string `json:"base"` // the names of the sides
-	New  string `json:"new"`
+	Base   string `json:"base"` // the names of the sides
+	New    string `json:"new"`
+	Passed bool   `json:"passed"`
 	// Row i of Table is Changes[i]. The gravest come first.
 	Changes []Change `json:"changes,omitempty"`
 	Table   Table    `json:"table"`

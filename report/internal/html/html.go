@@ -117,7 +117,7 @@ func (d Document) Grave() bool {
 	var findings []Finding
 	switch {
 	case d.Data.Comparison != nil:
-		return slices.ContainsFunc(d.Data.Comparison.Changes, func(c Change) bool { return c.Fails })
+		return !d.Data.Comparison.Passed
 	case d.Data.Sweep == nil:
 		findings = lo.FirstOrEmpty(d.Data.Courses).Findings
 	case slices.ContainsFunc(d.Verdict, isPoints): // Otherwise they are about settings that the verdict passes over.

@@ -70,7 +70,7 @@ function changeDetails(change) {
   const column = (title, value, write = v => amount(unit, v)) => ({title, value, text: i => write(value(i))});
   return [
     el("p", {}, judgementBadge(change), " ", prose(change.text)),
-    change.edits && el("p", {}, el("b", {}, "Edits behind it: "), prose(change.edits)),
+    change.edits && el("p", {}, prose(change.edits)),
     sideBars(change),
     baseValues.length > 0 &&
       baseValues.length === newValues.length && [

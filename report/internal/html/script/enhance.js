@@ -16,9 +16,8 @@ function linkSettings(within) {
     const setting = settingOfTip(tip);
     if (setting !== undefined) {
       mark.closest("[role=img]")?.setAttribute("role", "group"); // An image's links are hidden from screen readers.
-      const label = [...all("text", mark).map(text => text.textContent), tip].join(" ");
       mark.prepend(svg("circle", {r: 8})); // It is unseen, and easier to hit than the symbol.
-      mark.parentNode.append(svg("a", {href: hashOf({setting}), "aria-label": label}, mark));
+      mark.parentNode.append(svg("a", {href: hashOf({setting})}, mark.querySelector("title"), mark));
     }
   }
 }

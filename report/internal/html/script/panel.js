@@ -28,26 +28,16 @@ function showPanel() {
   const holder = ["setting", "change"].includes(kind) ? "report" : "run";
   const missing = {title: state[kind], content: el("p", {}, `This ${holder} has no such ${kind}.`)};
   const {title, content, run} = detailsOf(kind, state[kind]) ?? missing;
-  const heading = el("h2", {id: "panel-title", tabindex: -1}, title);
-  fill(
-    panel,
-    el(
-      "header",
-      {},
-      el("div", {}, el("p", {class: "eyebrow"}, capitalized(kind), run && ` · ${run}`), heading),
-      button("Close", closePanel),
-    ),
-    el(
-      "div",
-      {class: "content"},
-      courses.length > 1 &&
-        ["pool", "workload", "cause"].includes(kind) &&
-        el("div", {class: "tools"}, runMenu("dialog")),
-      content,
-    ),
-  );
+  const titles = [
+    el("p", {class: "eyebrow"}, capitalized(kind), run && ` · ${run}`),
+    el("h2", {id: "panel-title"}, title),
+  ];
+  const isInOtherRuns = courses.length > 1 && ["pool", "workload", "cause"].includes(kind);
+  const body = el("div", {class: "content", tabindex: -1, role: "region", "aria-labelledby": "panel-title"});
+  fill(body, isInOtherRuns && el("div", {class: "tools"}, runMenu("dialog")), content);
+  fill(panel, el("header", {}, el("div", {}, titles), button("Close", closePanel)), body);
   if (!panel.open) {
     panel.showModal();
   }
-  heading.focus();
+  body.focus(); // so that the arrow keys scroll it
 }
