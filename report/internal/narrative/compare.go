@@ -302,8 +302,11 @@ func meanOf(m result.Measure, v float64) string {
 	return words.Amount(m.Unit, v)
 }
 
-// shift writes a difference as a share of the base or, where that is 0, in the measure's unit.
+// shift writes a difference as a share of the base or, where that is 0, in the measure's unit. That of a share is in points.
 func shift(c result.Change, by float64) string {
+	if result.ComparedMeasure(c.Measure).Unit == result.Share {
+		return fmt.Sprintf("%+.1f points", 100*by)
+	}
 	if c.Base != 0 {
 		return fmt.Sprintf("%+.1f%%", 100*by/math.Abs(c.Base))
 	}
@@ -317,7 +320,7 @@ func intervalOf(c result.Change) string {
 	if c.Low == nil || c.High == nil {
 		return "none"
 	}
-	return shift(c, *c.Low) + " to " + shift(c, *c.High)
+	return strings.TrimSuffix(shift(c, *c.Low), " points") + " to " + shift(c, *c.High)
 }
 
 func exactPercent(share float64) string { return words.Number(math.Round(share*1e8)/1e6) + "%" }

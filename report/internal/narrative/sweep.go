@@ -87,8 +87,8 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 		}
 		p.unfinished(cells)
 	}
-	if !harmFirst {
-		p.worstNews(nil, runs...)
+	if news := WorstNews(nil, runs...); !harmFirst && len(news) > 0 {
+		p.Say("Over all the settings: %s", strings.Join(news, " "))
 	}
 	p.Prose(singleReplicas(runs...))
 	if failed := lo.CountBy(cells, func(c digest.Cell) bool { return len(digest.Failures(c.Checks)) > 0 }); failed > 0 {
@@ -148,7 +148,7 @@ func (p *story) extremes(sweep *result.Sweep, cells []digest.Cell) {
 	case fastest.Shortfall(merit) != "":
 		best, _, _ := digest.Chosen(sweep)
 		p.Line("Fastest that " + merit + ": " + standing(axes, best, fittest))
-		if dip, share := ChosenDip(sweep); share < 0.5 {
+		if dip, share := Dip("With it,", best.Runs...); share < 0.5 {
 			p.Prose(dip)
 		}
 		p.Line(fmt.Sprintf("%s, but %s: %s", lo.Ternary(digest.ByTime(fastest, best) < 0, "Faster", "As fast"),
@@ -230,7 +230,7 @@ func (p *story) cellTable(axes []result.Axis, cells []digest.Cell) {
 		}
 		if workloads := digest.WorstWorkloads(c.Runs...); len(workloads) > 0 {
 			w := lo.MinBy(workloads, func(a, b digest.Workload) bool { return a.MinWarmShare < b.MinWarmShare })
-			warm = words.Percent(w.MinWarmShare)
+			warm = result.Percent(w.MinWarmShare)
 			if w.MinWarmShare < 1 {
 				hardestHit = append(hardestHit, w.Name)
 			}

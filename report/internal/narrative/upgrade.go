@@ -70,7 +70,7 @@ func warmthChange(from, to digest.Cell) string {
 		for _, w := range digest.WorstWorkloads(c.Runs...) {
 			share = min(share, w.MinWarmShare)
 		}
-		return words.Percent(share)
+		return result.Percent(share)
 	}
 	if leastWarm(from) == leastWarm(to) {
 		return ""

@@ -136,8 +136,8 @@ func (s *Search) risk(t *trial) string {
 		case overloaded:
 			return fmt.Sprintf("%s is then overloaded for %s.", key, units.Rounded(after.Load.OverloadSeconds))
 		case !held && dip == "" && after.MinWarmShare < before.MinWarmShare-warmNoise && (bearsOnAll || s.edited(key, t.set)):
-			dip = fmt.Sprintf("%s then falls to %.0f%% warm, where it kept %.0f%%.",
-				key, 100*after.MinWarmShare, 100*before.MinWarmShare)
+			dip = fmt.Sprintf("%s then falls to %s warm, where it kept %s.",
+				key, result.Percent(after.MinWarmShare), result.Percent(before.MinWarmShare))
 		}
 	}
 	return dip
