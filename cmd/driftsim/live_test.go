@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -120,9 +121,12 @@ func assertNoSecretLeaves(t *testing.T, s *apiServer) {
 		}
 		got := driftsim(t, exitDone, args...)
 		assertNoSecret(t, got.stdout+got.stderr, command)
-		for _, name := range names(t, folder) {
-			assertNoSecret(t, read(t, folder, name), command+": "+name)
-		}
+		require.NoError(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				assertNoSecret(t, read(t, path), command+": "+path)
+			}
+			return err
+		}))
 	}
 }
 

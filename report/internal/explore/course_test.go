@@ -57,7 +57,7 @@ func TestACourseAgreesWithTheResult(t *testing.T) {
 	}
 	for seed := range 12 {
 		all[fmt.Sprint("generated ", seed)] = storytest.Generate(seed, true).Scenario(t)
-		all[fmt.Sprint("chaos ", seed)] = storytest.NewChaos(seed).Story.Scenario(t)
+		all[fmt.Sprint("chaos ", seed)] = storytest.NewChaos(seed).Scenario(t)
 	}
 	for name, scenario := range all {
 		t.Run(name, func(t *testing.T) {

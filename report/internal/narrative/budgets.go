@@ -10,7 +10,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/internal/units"
-	"github.com/driftsim/driftsim/models/karpenter"
 	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
@@ -64,9 +63,14 @@ func (p *story) windows(cells []digest.Cell) {
 			continue
 		}
 		budgets := c.Budgets[slices.Min(slices.Collect(maps.Keys(c.Budgets)))]
-		own := len(karpenter.Openings{Interval: time.Duration(c.IntervalSeconds) * time.Second}.Budgets())
-		if len(budgets) >= own {
-			windows[c.IntervalSeconds] = budgets[len(budgets)-own:]
+		// Each gap is a minute short of the interval, give or take rounding, but for the last of a day.
+		others := lo.DropRightWhile(budgets, func(b result.Budget) bool {
+			gap, _ := time.ParseDuration(b.Duration) // a budget with no schedule has none
+			return b.Nodes == "0" && slices.Equal(b.Reasons, []string{"Drifted"}) && strings.HasSuffix(b.Schedule, " * * *") &&
+				gap.Seconds() > c.IntervalSeconds-120 && gap.Seconds() < 2*c.IntervalSeconds
+		})
+		if len(others) < len(budgets) {
+			windows[c.IntervalSeconds] = budgets[len(others):]
 		}
 	}
 	if len(windows) == 0 {
