@@ -37,7 +37,7 @@ func (a *app) readSides(ctx context.Context, basePath, nextPath string, shared [
 }
 
 // manifestLine matches what a manifest has and a result does not: a kind, in YAML or at the top of JSON.
-var manifestLine = regexp.MustCompile(`(?m)^(?:[- ]*kind:|\s{0,4}"kind":)|\A\s*\{[^{\[]*"kind":`)
+var manifestLine = regexp.MustCompile(`(?m)(?:^|\r)(?:[- ]*kind:|\s{0,4}"kind":)|\A\s*\{[^{\[]*"kind":`)
 
 // readSide reads manifests or a saved result. Where the path does not say which it is, its first lines do.
 func (a *app) readSide(cluster *dump.Cluster, path string, shared []string) (side sim.Side, err error) {

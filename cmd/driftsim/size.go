@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftsim/driftsim/scenarios"
 	"github.com/driftsim/driftsim/sim"
+	"github.com/driftsim/driftsim/sim/result"
 )
 
 // sizeFlags are those with which tune answers a question of size.
@@ -55,19 +57,7 @@ func (s *sizeFlags) asked(cmd *cobra.Command) (asked bool, err error) {
 
 func (a *app) size(ctx context.Context, inputs []string, f sweepFlags, s sizeFlags) error {
 	a.settings = slices.Concat(a.settings, s.axes.settings)
-	scenario, err := a.prepareSweep(ctx, inputs, f)
-	if err != nil {
-		return err
-	}
-	if _, err := earlierPatches(scenario, f.out); err != nil {
-		return err
-	}
-	options := sim.SizeOptions{SweepOptions: f.SweepOptions, Minimize: strings.TrimSpace(s.minimize), Vary: s.axes.paths}
-	options.OnProgress, options.OnAnswer = a.progress.start(), a.answerFirst(f.format)
-	sized, err := sim.Size(ctx, scenario, options)
-	a.progress.clear()
-	if err != nil {
-		return err
-	}
-	return a.deliver(ctx, scenario, sized, f.destination)
+	return a.search(ctx, inputs, f, func(scenario *scenarios.Scenario, shared sim.SweepOptions) (*result.Sweep, error) {
+		return sim.Size(ctx, scenario, sim.SizeOptions{SweepOptions: shared, Minimize: strings.TrimSpace(s.minimize), Vary: s.axes.paths})
+	})
 }

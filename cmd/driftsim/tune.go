@@ -119,6 +119,16 @@ func readGoals(values []string) (map[string]float64, error) {
 
 func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options sim.TuneOptions) error {
 	a.toldInResult = result.SingleReplicaWarning
+	return a.search(ctx, inputs, f, func(scenario *scenarios.Scenario, shared sim.SweepOptions) (*result.Sweep, error) {
+		options.SweepOptions = shared
+		return sim.Tune(ctx, scenario, options)
+	})
+}
+
+// search makes a tuning or a sizing, and writes all that comes of it.
+func (a *app) search(
+	ctx context.Context, inputs []string, f sweepFlags, find func(*scenarios.Scenario, sim.SweepOptions) (*result.Sweep, error),
+) error {
 	scenario, err := a.prepareSweep(ctx, inputs, f)
 	if err != nil {
 		return err
@@ -126,18 +136,12 @@ func (a *app) tune(ctx context.Context, inputs []string, f sweepFlags, options s
 	if _, err := earlierPatches(scenario, f.out); err != nil {
 		return err
 	}
-	options.SweepOptions = f.SweepOptions
-	options.OnProgress, options.OnAnswer = a.progress.start(), a.answerFirst(f.format)
-	tuned, err := sim.Tune(ctx, scenario, options)
+	f.OnProgress, f.OnAnswer = a.progress.start(), a.answerFirst(f.format)
+	tuned, err := find(scenario, f.SweepOptions)
 	a.progress.clear()
 	if err != nil {
 		return err
 	}
-	return a.deliver(ctx, scenario, tuned, f.destination)
-}
-
-// deliver writes all that comes of a tuning or a sizing.
-func (a *app) deliver(ctx context.Context, scenario *scenarios.Scenario, tuned *result.Sweep, f destination) error {
 	files, err := a.sweepFiles(ctx, scenario, tuned, f.out)
 	if err != nil {
 		return err

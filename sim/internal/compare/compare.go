@@ -1,7 +1,7 @@
 // Package compare judges the changes between two results, or two sets of manifests. It pairs their cells and seeds
 // (pairs.go), tells a change from luck by Student's interval for the paired differences (judge.go), and looks for
 // safeguards that are gone (protection.go). Manifests are first simulated on as many seeds as that takes
-// (manifests.go), and then also merged into the base's cluster (merge.go) and put back one at a time (trace.go).
+// (experiments.go), and then also merged into the base's cluster (merge.go) and put back one at a time (trace.go).
 package compare
 
 import (
