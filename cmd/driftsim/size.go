@@ -58,6 +58,7 @@ func (s *sizeFlags) asked(cmd *cobra.Command) (asked bool, err error) {
 func (a *app) size(ctx context.Context, inputs []string, f sweepFlags, s sizeFlags) error {
 	a.settings = slices.Concat(a.settings, s.axes.settings)
 	return a.search(ctx, inputs, f, func(scenario *scenarios.Scenario, shared sim.SweepOptions) (*result.Sweep, error) {
-		return sim.Size(ctx, scenario, sim.SizeOptions{SweepOptions: shared, Minimize: strings.TrimSpace(s.minimize), Vary: s.axes.paths})
+		options := sim.SizeOptions{SweepOptions: shared, Minimize: strings.TrimSpace(s.minimize), Vary: s.axes.paths}
+		return sim.Size(ctx, scenario, options)
 	})
 }

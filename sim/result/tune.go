@@ -118,6 +118,8 @@ type Standing struct {
 	FirstSeed int64             `json:"firstSeed"`
 	Seeds     int               `json:"seeds"` // that were run
 	Kept      int               `json:"kept"`  // of those, the ones that finished and kept to the goal
+	// BrokeFreeze counts the seeds with an eviction for drift in the hours of a freeze.
+	BrokeFreeze int `json:"brokeFreeze,omitempty"`
 	// RolloutSeconds is null if it lands on an unfinished run.
 	RolloutSeconds *float64 `json:"rolloutSeconds"`
 	MedianSeconds  *float64 `json:"medianSeconds,omitempty"`

@@ -104,7 +104,9 @@ func blockerOf(w result.Wait) result.Blocker { return result.Blocker{Cause: w.Ca
 
 // cause relies on the run's waits being the first of the causes.
 func (c course) cause(b result.Blocker, i int) html.Cause {
-	cause := html.Cause{Kind: b.Cause, Object: words.Printable(b.Object), Text: words.Printable(words.CausePhrase(b.Cause, b.Object))}
+	cause := html.Cause{
+		Kind: b.Cause, Object: words.Printable(b.Object), Text: words.Printable(words.CausePhrase(b.Cause, b.Object)),
+	}
 	if i < len(c.Waits) {
 		cause.Seconds = c.Waits[i].Seconds
 		if len(c.Waits[i].During) > 0 {

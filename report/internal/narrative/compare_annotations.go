@@ -97,7 +97,9 @@ func LossAnnotation(c *result.Comparison, lost result.LostProtection) Annotation
 	}
 	// The objects' other edits, such as a new image, play no part.
 	bearing := *c
-	bearing.Edits = lo.Filter(c.Edits, func(e result.Edit, _ int) bool { return e.Path == "" || protection.fields.MatchString(e.Path) })
+	bearing.Edits = lo.Filter(c.Edits, func(e result.Edit, _ int) bool {
+		return e.Path == "" || protection.fields.MatchString(e.Path)
+	})
 	if EditsBehind(&bearing, lost.EditedObjects, true) != "" {
 		c = &bearing
 	}

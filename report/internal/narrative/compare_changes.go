@@ -55,7 +55,8 @@ func ChangeTable(shown []result.Change) page.Table {
 // ChangeNote explains a table that has so many of the changes.
 func ChangeNote(c *result.Comparison, shown int) string {
 	same := len(c.Changes) - lo.CountBy(c.Changes, moved)
-	note := fmt.Sprintf("Figures are means over the seeds. The intervals hold together with %s confidence.", exactPercent(c.Confidence))
+	note := fmt.Sprintf("Figures are means over the seeds. The intervals hold together with %s confidence.",
+		exactPercent(c.Confidence))
 	if hidden := len(c.Changes) - same - shown; hidden > 0 {
 		note += fmt.Sprintf(" %s of single workloads moved within the noise.", words.Count(hidden, "measure"))
 	}

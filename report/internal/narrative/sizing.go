@@ -171,7 +171,9 @@ func roundedOffLimits(c result.Check) float64 {
 }
 
 func (s sizing) failingNeighbours() []result.Sized {
-	return capped(fewNames, lo.Filter(s.Sizing.Tried, func(c result.Sized, _ int) bool { return s.places(c) == 1 && c.Verdict.Failed() }))
+	return capped(fewNames, lo.Filter(s.Sizing.Tried, func(c result.Sized, _ int) bool {
+		return s.places(c) == 1 && c.Verdict.Failed()
+	}))
 }
 
 func (s sizing) ties() string {

@@ -151,6 +151,23 @@ func worstHit(goal result.Goal, s result.Standing) string {
 	return fmt.Sprintf(", with %s at %s warm", s.Workload, result.Percent(s.WarmShare))
 }
 
+// howItMisses completes a sentence that says that a standing misses the goal.
+func howItMisses(goal result.Goal, s result.Standing) string {
+	switch {
+	case worstHit(goal, s) != "":
+		return worstHit(goal, s)
+	case s.BrokeFreeze > 0:
+		return ", by evicting in the frozen hours"
+	case goal.DeadlineSeconds != nil && *s.RolloutSeconds > *goal.DeadlineSeconds:
+		return ", by passing the deadline"
+	case goal.MaxExtraNodes != nil && s.ExtraNodes > *goal.MaxExtraNodes:
+		return ", with " + words.Count(s.ExtraNodes, "extra node")
+	case len(goal.ByDefault) > 0 || len(goal.MinAvailable) == 0:
+		return ", as a workload loses the pods of several nodes at once"
+	}
+	return ""
+}
+
 func gain(goal result.Goal, today, best result.Standing) string {
 	if today.RolloutSeconds == nil {
 		return fmt.Sprintf("With today's settings the rollout does not finish, and they keep to the goal on %d of %d seeds.",
@@ -167,7 +184,7 @@ func gain(goal result.Goal, today, best result.Standing) string {
 	switch {
 	case today.Verdict != result.Meets:
 		return fmt.Sprintf("Today's settings take %s but miss the goal on %d of %d seeds%s. The recommendation is %s.",
-			p95Time(today), today.Seeds-today.Kept, today.Seeds, worstHit(goal, today), change)
+			p95Time(today), today.Seeds-today.Kept, today.Seeds, howItMisses(goal, today), change)
 	case saved < 1:
 		return fmt.Sprintf("Today's settings meet the goal too and take %s, so a change gains no time.", p95Time(today))
 	}

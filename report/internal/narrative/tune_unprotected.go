@@ -119,7 +119,8 @@ func fate(group []result.Unprotected) string {
 	if lucky == len(group) {
 		return names + " did not fall, but only the luck of placement kept one drain from taking too many pods."
 	}
-	text := fmt.Sprintf("%s fell %s %s warm", names, lo.Ternary(len(group) > 1, "as low as", "to"), result.Percent(group[0].WarmShare))
+	text := fmt.Sprintf("%s fell %s %s warm", names, lo.Ternary(len(group) > 1, "as low as", "to"),
+		result.Percent(group[0].WarmShare))
 	switch consolidated := lo.CountBy(group, func(u result.Unprotected) bool { return u.Consolidated }); {
 	case consolidated == len(group):
 		text += ", with pods lost to consolidation, which no drift budget paces"

@@ -91,7 +91,8 @@ func hoursText(schedule string, from, until time.Duration) string {
 		day = "2 Jan "
 	}
 	begins, ends := anyYear.Add(from), anyYear.Add(until)
-	return begins.Format(day+"15:04") + " to " + ends.Format(lo.Ternary(ends.YearDay() == begins.YearDay(), "", day)+"15:04") + " UTC"
+	lastDay := lo.Ternary(ends.YearDay() == begins.YearDay(), "", day)
+	return fmt.Sprintf("%s to %s UTC", begins.Format(day+"15:04"), ends.Format(lastDay+"15:04"))
 }
 
 // lostPools tells of NodePools that are removed with so many nodes each. No budget paces that.

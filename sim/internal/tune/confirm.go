@@ -45,7 +45,9 @@ func (p *planner) confirm(ctx context.Context) (*result.Sweep, error) {
 	}
 	p.judge()
 	held, lastRound := promised.metBy(fresh), p.freshRounds >= mostFreshRounds
-	blamed := lo.Filter(c.picks, func(pick *candidate, _ int) bool { return pick.failed() || !slices.Contains(p.groups, pick.group) })
+	blamed := lo.Filter(c.picks, func(pick *candidate, _ int) bool {
+		return pick.failed() || !slices.Contains(p.groups, pick.group)
+	})
 	learned := len(p.promiseOf(c).unprotected) > len(promised.unprotected)
 	switch {
 	case held && (len(blamed) == 0 || lastRound):

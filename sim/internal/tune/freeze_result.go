@@ -79,11 +79,12 @@ func consolidatesIn(pool *karpv1.NodePool, freezes []freeze.Freeze, start time.T
 	if !(&karpenter.Pool{Object: pool}).Consolidates() {
 		return false
 	}
-	calendar := karpenter.NewCalendar(start, lo.FilterMap(pool.Spec.Disruption.Budgets, func(b karpv1.Budget, _ int) (karpv1.Budget, bool) {
+	budgets := lo.FilterMap(pool.Spec.Disruption.Budgets, func(b karpv1.Budget, _ int) (karpv1.Budget, bool) {
 		covers := karpenter.Covers(b, karpv1.DisruptionReasonUnderutilized)
 		b.Reasons = nil // a calendar reads only the budgets that cover drift
 		return b, covers
-	}))
+	})
+	calendar := karpenter.NewCalendar(start, budgets)
 	for at := time.Duration(0); at < 7*units.Day; at += time.Minute {
 		inForce, _ := calendar.At(at)
 		if !inForce.Shut() && slices.ContainsFunc(freezes, func(f freeze.Freeze) bool { return f.Holds(start.Add(at)) }) {
@@ -101,7 +102,8 @@ func (p *planner) explainFreezes(ctx context.Context, c *cell, miss *result.Miss
 		if closing.eased {
 			advice = append(advice, p.explainNoTime(pool, closing))
 		}
-		if slices.ContainsFunc(c.searched(), func(t *trial) bool { return t.Pools[pool].NodesOutdated > 0 && t.frozenSeconds[pool] > 0 }) {
+		heldByIt := func(t *trial) bool { return t.Pools[pool].NodesOutdated > 0 && t.frozenSeconds[pool] > 0 }
+		if slices.ContainsFunc(c.searched(), heldByIt) {
 			advice = append(advice, fmt.Sprintf("The freeze leaves NodePool %s %s a week for drift to start in; "+
 				"a shorter one would take the rollout further.", pool, units.Short(closing.closed.Open())))
 		}

@@ -175,7 +175,7 @@ func (g promise) standing(c *cell, trials []*trial) result.Standing {
 		Settings: c.Values, Verdict: lo.Ternary(g.metBy(trials), result.Meets, result.Misses),
 		FirstSeed: trials[0].Seed, Seeds: len(trials), Kept: lo.CountBy(trials, g.keptBy),
 		RolloutSeconds: finite(p95(trials, rolloutTime)), MedianSeconds: finite(median(trials, rolloutTime)),
-		ExtraNodes: int(p95(trials, extraNodes)), WarmShare: 1,
+		ExtraNodes: int(p95(trials, extraNodes)), WarmShare: 1, BrokeFreeze: len(trials) - lo.CountBy(trials, g.closings.keptBy),
 	}
 	margin := math.Inf(1)
 	for _, workload := range slices.Sorted(maps.Keys(g.MinAvailable)) {
