@@ -61,9 +61,14 @@ func SweepHTML(w io.Writer, sweep *result.Sweep, replayed []*result.Run, origin 
 		dip, _ := narrative.ChosenDip(sweep)
 		d.Verdict = afterAnswer(d.Verdict, dip)
 	}
-	d.Sections = []html.Section{
-		{ID: "settings", Title: "The settings compared", Parts: figures.Settings(sweep)},
-		inWords("details", "In figures", p.Details),
+	compared := html.Section{ID: "settings", Title: "The settings compared", Parts: figures.Settings(sweep)}
+	d.Sections = []html.Section{compared, inWords("details", "In figures", p.Details)}
+	if sweep.Tuning != nil { // The edits to make come before what the search tried.
+		d.Sections = []html.Section{
+			inWords("details", "The plan in detail", p.Details),
+			inWords("unprotected", "Every edit to a workload", narrative.EveryUnprotected(sweep.Tuning)),
+			compared,
+		}
 	}
 	settings := explore.SettingsOf(sweep)
 	shown := settings.Shown(replayed)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"html"
 	"strings"
 	"testing"
@@ -90,6 +91,23 @@ func TestHTMLShowsTheRecommendationOrElseTheFastest(t *testing.T) {
 
 	sweep.Recommendation = &result.Recommendation{Settings: sweep.Cells[1].Settings}
 	assert.Equal(t, []string{"budget=1"}, firstShown(sweep).Set)
+}
+
+func TestATuningsPageHasTheEditOfEveryWorkloadBeforeItsCharts(t *testing.T) {
+	sweep := resulttest.TradingSweep()
+	standing := result.Standing{Settings: sweep.Cells[1].Settings, RolloutSeconds: new(600.0)}
+	sweep.Recommendation = &result.Recommendation{Settings: standing.Settings, Search: standing}
+	sweep.Tuning = &result.Tuning{}
+	for i := range sweep.Cells {
+		sweep.Cells[i].Standing = &standing
+	}
+	for i := range 12 {
+		edit := result.Protection{WorkloadEdit: result.WorkloadEdit{Text: fmt.Sprint(i+2, " replicas")}, Kept: 19, Seeds: 20}
+		sweep.Tuning.Unprotected = append(sweep.Tuning.Unprotected, result.Unprotected{Workload: fmt.Sprint("shop/w", i), Edit: &edit})
+	}
+	beforeCharts, _, found := strings.Cut(sweepPage(t, sweep, nil, Origin{}), `<section id="settings"`)
+	require.True(t, found)
+	assert.Regexp(t, `<td>shop/w11</td>.*<td>13 replicas</td><td>19/20</td>`, beforeCharts)
 }
 
 func TestHTMLLosesNoWordOfTheText(t *testing.T) {

@@ -28,13 +28,14 @@ func searchesOf(sweep *result.Sweep) []result.PoolSearch {
 	return lo.Filter(sweep.Tuning.Searches, func(s result.PoolSearch, _ int) bool { return len(s.Tried) > 0 })
 }
 
-// searchParts has two figures and a table for each pool, and speed against safety if one setting serves all pools.
+// searchParts has two figures and a table for each pool, the largest first, and speed against safety if one setting
+// serves all pools.
 func searchParts(sweep *result.Sweep) (parts []html.Part) {
 	searches := searchesOf(sweep)
+	slices.SortStableFunc(searches, func(a, b result.PoolSearch) int { return b.Nodes - a.Nodes })
 	for _, s := range searches {
 		parts = append(parts,
-			html.Figure{Figure: searchFigure(sweep, digest.BudgetAxis, s)},
-			html.Figure{Figure: searchFigure(sweep, digest.IntervalAxis, s)},
+			html.Figures{searchFigure(sweep, digest.BudgetAxis, s), searchFigure(sweep, digest.IntervalAxis, s)},
 			html.Blocks{page.Heading("The settings tried for " + poolsName(s)), trialTable(sweep, s)})
 	}
 	if trades, left := tradesOf(sweep); len(searches) == 1 && len(trades) > 0 {
@@ -195,7 +196,8 @@ func (p *searchPlot) addSearch(n int) {
 
 // thinLabels keeps the labels that would touch no marker and no other label. Those of chosen settings give way last.
 func (p *searchPlot) thinLabels() {
-	const lineOfText, labelInColumns = 0.05, 0.8 // the first is a share of the plot's height
+	const lineOfText, labelWidth = 0.05, 0.11 // shares of the plot's height and width
+	labelInColumns := max(0.8, labelWidth*float64(len(p.columns)))
 	var marks []*chart.Mark
 	chosen, others := lo.FilterReject(p.Series, func(s chart.Series, _ int) bool { return s.Look == chosenLook })
 	for _, s := range slices.Concat(others, chosen) {

@@ -120,8 +120,10 @@ func (d Document) Grave() bool {
 		return !d.Data.Comparison.Passed
 	case d.Data.Sweep == nil:
 		findings = lo.FirstOrEmpty(d.Data.Courses).Findings
-	case slices.ContainsFunc(d.Verdict, isPoints): // Otherwise they are about settings that the verdict passes over.
+	case slices.ContainsFunc(d.Verdict, isPoints): // It lists the findings of all settings.
 		findings = lo.FlatMap(d.Data.Sweep.Settings, func(s Setting, _ int) []Finding { return s.Findings })
+	case d.Data.Sweep.Chosen != None:
+		findings = d.Data.Sweep.Settings[d.Data.Sweep.Chosen].Findings
 	}
 	grave := []result.Harm{result.HarmOutage, result.HarmOverload, result.HarmForced, result.HarmStuck}
 	return slices.ContainsFunc(findings, func(f Finding) bool { return slices.Contains(grave, result.Harm(f.Harm)) })

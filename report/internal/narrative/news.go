@@ -14,14 +14,20 @@ import (
 
 // WorstNews has a sentence for each thing that comes before time and cost, the worst first.
 func WorstNews(checks []result.Check, runs ...result.Run) []string {
-	return newsOf(digest.HarmOf(runs...), checks, runs)
+	return newsOf(digest.HarmOf(runs...), checks, runs, "")
 }
 
-func newsOf(h digest.Harm, checks []result.Check, runs []result.Run) []string {
-	worst := lo.Ternary(len(runs) > 1, " in the worst run", "")
+// The news of a search says which of its settings it is about.
+const (
+	underRecommendation = " with the recommended setting"
+	underClosestMiss    = " with that setting"
+)
+
+func newsOf(h digest.Harm, checks []result.Check, runs []result.Run, under string) []string {
+	worst := lo.Ternary(len(runs) > 1, " in the worst run", "") + under
 	return lo.Compact([]string{
 		outage(h.Down, worst), overload(h.Overloaded, worst), forced(h.Forced, worst), cold(h.Cold, worst),
-		crashLoops(runs...), frozen(runs, worst), failedChecks(checks),
+		crashLoops(runs...), frozen(runs, worst), failedChecks(checks, under),
 	})
 }
 
@@ -75,12 +81,12 @@ func others(workloads []digest.Workload, too string) string {
 	return fmt.Sprintf("; %s %s", words.Count(len(workloads)-1, "other workload"), too)
 }
 
-func failedChecks(checks []result.Check) string {
+func failedChecks(checks []result.Check, under string) string {
 	failed := len(digest.Failures(checks))
 	if failed == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %s failed.", failed, words.Count(len(checks), "check"))
+	return fmt.Sprintf("%d of %s failed%s.", failed, words.Count(len(checks), "check"), under)
 }
 
 // singleReplicas tells the outages that no budget can avoid, or is empty.

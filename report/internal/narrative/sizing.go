@@ -70,9 +70,7 @@ func (p *story) sizing(sweep *result.Sweep) {
 
 func (p *story) sizeFound(s sizing) {
 	rec := s.Recommendation
-	if news := WorstNews(nil, s.cell.Runs...); len(news) > 0 {
-		p.Say("Even with the recommended setting: %s", strings.Join(news, " "))
-	}
+	p.Prose(strings.Join(newsOf(digest.HarmOf(s.cell.Runs...), nil, s.cell.Runs, underRecommendation), " "))
 	if s.lead.Unfinished {
 		p.Say("No setting that passes finishes its rollout on every seed.")
 	}

@@ -41,9 +41,7 @@ func (p *story) recommendation(sweep *result.Sweep) {
 	rec, t := sweep.Recommendation, sweep.Tuning
 	chosen, _, _ := digest.Chosen(sweep)
 	p.Prose(unprotectedOutage(t, chosen.Runs))
-	if news := newsOf(otherHarm(t, chosen.Runs), sweep.Checks(), chosen.Runs); len(news) > 0 {
-		p.Say("Even with the recommended setting: %s", strings.Join(news, " "))
-	}
+	p.Prose(strings.Join(newsOf(otherHarm(t, chosen.Runs), sweep.Checks(), chosen.Runs, underRecommendation), " "))
 	p.Say("Recommended: %s. The rollout takes %s (p95)%s.", planName(sweep, rec.Settings, rec.Pools), p95Time(rec.Search),
 		leastWarm(t.Goal, rec.Search))
 	p.Prose(unprotectedCount(t))

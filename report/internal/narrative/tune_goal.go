@@ -75,7 +75,7 @@ func (p *story) closestMiss(sweep *result.Sweep) {
 	}
 	closest, _, _ := digest.Chosen(sweep)
 	p.Prose(unprotectedOutage(sweep.Tuning, closest.Runs))
-	p.Prose(strings.Join(newsOf(otherHarm(sweep.Tuning, closest.Runs), nil, closest.Runs), " "))
+	p.Prose(strings.Join(newsOf(otherHarm(sweep.Tuning, closest.Runs), nil, closest.Runs, underClosestMiss), " "))
 	p.Prose(fasterWithEdits(sweep.Tuning))
 	p.poolPlans(miss.Pools)
 	p.whatWouldHelp(miss.Advice)

@@ -3,6 +3,7 @@ package narrative
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
@@ -33,7 +34,8 @@ func unprotectedOutage(t *result.Tuning, runs []result.Run) string {
 		return ""
 	}
 	longest := lo.Max(lo.Map(down, func(w digest.Workload, _ int) float64 { return w.OutageSeconds }))
-	return fmt.Sprintf("Outage: %s went down, for up to %s.", words.Count(len(down), "unprotected workload"), units.Rounded(longest))
+	return fmt.Sprintf("Outage: %s that no budget can protect went down, for up to %s.", words.Count(len(down), "workload"),
+		units.Rounded(longest))
 }
 
 // otherHarm leaves out of a setting's harm what the list of the unprotected tells.
@@ -101,6 +103,24 @@ func (p *story) unprotected(t *result.Tuning) {
 	p.Note(strings.Join(notes, " "))
 }
 
+// EveryUnprotected has a row for each workload that no budget protects, if the tuning's own list sums them up.
+func EveryUnprotected(t *result.Tuning) []page.Block {
+	if len(t.Unprotected) <= fewNames {
+		return nil
+	}
+	table := page.NewTable("WORKLOAD", "REPLICAS", "GOAL", "LEAST WARM", "EDIT THAT PROTECTS IT", "GOAL HELD")
+	for _, u := range t.Unprotected {
+		edit, held := "none of those tried", ""
+		if u.Edit != nil {
+			edit, held = u.Edit.Text, fmt.Sprintf("%d/%d", u.Edit.Kept, u.Edit.Seeds)
+		}
+		goal := lo.Ternary(u.Goal > 0, result.Percent(u.Goal), "no outage")
+		table.Add(u.Workload, strconv.Itoa(u.Replicas), goal, result.Percent(u.WarmShare), edit, held)
+	}
+	note := "Goal and least warm are without the edit. `tune --out` writes the edits as patches, in `patches/" + WorkloadsFolder + "`."
+	return []page.Block{table, page.Prose{Text: note}}
+}
+
 func togetherNote(t *result.Tuning, with *result.Protected) string {
 	note := "The edits were simulated together, with the setting above: the rollout takes " + p95Time(with.Standing)
 	if with.AddedNodes > 0 {
@@ -128,7 +148,7 @@ func fate(group []result.Unprotected) string {
 		text += fmt.Sprintf(", %d with pods lost to consolidation", consolidated)
 	}
 	if lucky > 0 {
-		text += fmt.Sprintf("; luck alone spared %d", lucky)
+		text += fmt.Sprintf("; %d kept the goal only by the luck of placement", lucky)
 	}
 	return text + "."
 }

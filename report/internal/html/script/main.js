@@ -14,16 +14,15 @@ function assemble() {
 
   if (settingsInTables.size < settings.length && settings.length > 1) {
     const name = "Every " + report.sweep.table.columns[0].title.toLowerCase(); // which is "setting" or "seed"
-    document
-      .querySelector("#settings, #details")
-      ?.append(
-        el(
-          "div",
-          {class: "on-screen"},
-          el("h3", {}, name),
-          dataTable(report.sweep.table, {name, opens: setting => ({setting}), run: NONE}),
-        ),
-      );
+    const section = document.querySelector("#settings") ?? document.querySelector("#details");
+    section?.append(
+      el(
+        "div",
+        {class: "on-screen"},
+        el("h3", {}, name),
+        dataTable(report.sweep.table, {name, opens: setting => ({setting}), run: NONE}),
+      ),
+    );
   }
   if (changes.length > 0) {
     document
