@@ -1,9 +1,11 @@
 package diagnose_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -89,6 +91,17 @@ func preview(t *testing.T, s Story) *result.Preview {
 func TestPreviewWarnsOfLimitsThatBlock(t *testing.T) {
 	AssertWarns(t, preview(t, ThreeNodes().Set(Pool+"limits={cpu: 11}")).Warnings, "raise it to 16")
 	assert.Empty(t, preview(t, ThreeNodes().Set(Pool+"limits={cpu: 12}")).Warnings, "a pool exactly at its limit rolls")
+}
+
+func TestManyWorkloadsWithOneTroubleGetTwoWarnings(t *testing.T) {
+	s := ThreeNodes().Set("nodes=null", Pool+"limits={cpu: 4}")
+	for _, name := range []string{"a", "b", "c", "d", "e", "f", "g", "h"} {
+		s = s.Add(Deployment(name, 4, "2"))
+	}
+	warnings := lo.Filter(preview(t, s).Warnings, func(w string, _ int) bool { return strings.Contains(w, "deployment/") })
+	require.Len(t, warnings, 2)
+	assert.Contains(t, warnings[0], "limits.cpu is 4")
+	assert.Regexp(t, `^Other workloads start short of pods too: .* and 5 more\.$`, warnings[1])
 }
 
 func TestWeekTakesTheLowestBudgetOfTheNodesBuilt(t *testing.T) {

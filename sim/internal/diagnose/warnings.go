@@ -19,21 +19,35 @@ import (
 	"github.com/driftsim/driftsim/sim/result"
 )
 
+// warnOfEach warns of each of a few workloads. Of many it warns of the first, and says that the others do the same.
+func (d *diagnosis) warnOfEach(affected []*cluster.Workload, same string, warnOf func(*cluster.Workload)) {
+	const few = 3
+	if len(affected) <= few {
+		for _, w := range affected {
+			warnOf(w)
+		}
+		return
+	}
+	warnOf(affected[0])
+	others := lo.Uniq(lo.Map(affected[1:], func(w *cluster.Workload, _ int) string { return w.Ref() }))
+	d.warn("Other workloads %s too: %s.", same, aFewOf(others))
+}
+
 func (d *diagnosis) warnOfStart() {
 	if !d.Scenario.HasKarpenter() && d.Engine.Name == world.Real.Name {
 		d.warn("Karpenter's real controllers did not run, since there is no NodePool. " +
 			"Node groups and the Cluster Autoscaler are modelled on both engines.")
 	}
 	pending := d.pendingPods()
-	for _, workload := range d.Unschedulable() {
-		if workload.Daemon() {
-			d.warn("%s has no room on some starting nodes, and cannot make any by preemption. "+
-				"Give it a higher priority, or larger nodes.", workload.Ref())
-		} else {
-			d.warn("%s starts with %d of its %d pods running. %s", workload.Ref(), workload.Ready, workload.Wanted,
-				cmp.Or(whyPending(pending, workload), "The starting nodes have no place for the rest."))
-		}
-	}
+	daemons, short := lo.FilterReject(d.Unschedulable(), func(w *cluster.Workload, _ int) bool { return w.Daemon() })
+	d.warnOfEach(short, "start short of pods", func(w *cluster.Workload) {
+		d.warn("%s starts with %d of its %d pods running. %s", w.Ref(), w.Ready, w.Wanted,
+			cmp.Or(whyPending(pending, w), "The starting nodes have no place for the rest."))
+	})
+	d.warnOfEach(daemons, "have no room on some starting nodes", func(w *cluster.Workload) {
+		d.warn("%s has no room on some starting nodes, and cannot make any by preemption. "+
+			"Give it a higher priority, or larger nodes.", w.Ref())
+	})
 	for _, pool := range d.Fleet.Pools {
 		if short := d.overLimits(pool, false); short != "" {
 			d.warn("NodePool %s starts with no room for a replacement: %s.", pool.Name, short)
@@ -75,13 +89,12 @@ func MapOrderTies(s *spec.Scenario) (ties []string) {
 
 // warnOfTaintLoops names the starting pods that their nodes' own taints will delete again and again.
 func (d *diagnosis) warnOfTaintLoops() {
-	for _, workload := range d.Workloads {
-		if key := taintLoop(workload); key != "" {
-			d.warn("%s starts on nodes with the NoExecute taint %s, and tolerates it only for a time, "+
-				"so its pods are deleted again and again, past any PDB. "+
-				"Remove the tolerationSeconds, or make the taint NoSchedule.", workload.Ref(), key)
-		}
-	}
+	looping := lo.Filter(d.Workloads, func(w *cluster.Workload, _ int) bool { return taintLoop(w) != "" })
+	d.warnOfEach(looping, "tolerate a NoExecute taint of their nodes only for a time", func(w *cluster.Workload) {
+		d.warn("%s starts on nodes with the NoExecute taint %s, and tolerates it only for a time, "+
+			"so its pods are deleted again and again, past any PDB. "+
+			"Remove the tolerationSeconds, or make the taint NoSchedule.", w.Ref(), taintLoop(w))
+	})
 }
 
 func (d *diagnosis) warnOfEnd(meter *measure.Meter) {
@@ -136,30 +149,30 @@ func (d *diagnosis) warnOfListPrices() {
 
 // warnOfLastingHarm keeps the seconds until a run was found to be stuck from passing for the length of an outage.
 func (d *diagnosis) warnOfLastingHarm() {
-	for _, workload := range d.Workloads {
-		if workload == workload.Latest && !workload.Daemon() && workload.Kind != cluster.Job &&
-			workload.Warm < workload.Wanted {
-			d.warn("%s is left with %d of its %d pods serving. "+
-				"Its time in outage, below target or Pending counts only until the run was found to be stuck.",
-				workload.Ref(), workload.Warm, workload.Wanted)
-		}
-	}
+	short := lo.Filter(d.Workloads, func(w *cluster.Workload, _ int) bool {
+		return w == w.Latest && !w.Daemon() && w.Kind != cluster.Job && w.Warm < w.Wanted
+	})
+	d.warnOfEach(short, "are left short of pods", func(w *cluster.Workload) {
+		d.warn("%s is left with %d of its %d pods serving. "+
+			"Its time in outage, below target or Pending counts only until the run was found to be stuck.",
+			w.Ref(), w.Warm, w.Wanted)
+	})
 }
 
 // warnOfCrashLoops names the probe behind each workload's restarts. The warnings hold
 // no count, so that a sweep gives each once.
 func (d *diagnosis) warnOfCrashLoops() {
-	for _, workload := range d.Workloads {
-		killer := kubelet.KillerOf(&workload.Template.Spec)
-		if killer == nil || d.run.Workloads[workload.Key()].Restarts == 0 {
-			continue
-		}
+	killed := lo.Filter(d.Workloads, func(w *cluster.Workload, _ int) bool {
+		return d.run.Workloads[w.Key()].Restarts > 0 && kubelet.KillerOf(&w.Template.Spec) != nil
+	})
+	d.warnOfEach(killed, "have a probe that kills them as they start", func(w *cluster.Workload) {
+		killer := kubelet.KillerOf(&w.Template.Spec)
 		remedy := "Add a startupProbe that outlasts the slowest start."
 		if killer.Name == "startup" {
 			remedy = "Raise its failureThreshold until it outlasts the slowest start."
 		}
 		d.warnOnce("Crash loop in %s: the %s probe of container %s kills it %v to %v after it starts, "+
 			"before the application answers. %s",
-			workload.Ref(), killer.Name, killer.Container, killer.From, killer.To, remedy)
-	}
+			w.Ref(), killer.Name, killer.Container, killer.From, killer.To, remedy)
+	})
 }
