@@ -123,6 +123,21 @@ func TestCompareRunsThatDoNotFinish(t *testing.T) {
 	}
 }
 
+func TestALargeChangeIsNotBlamedBesideHarmThatIsSure(t *testing.T) {
+	base, next := runsWith("minWarmShare:web", 0.9, 0.9), runsWith("minWarmShare:web", 0.3, 0.8)
+	c, moved := compared(t, savedRuns(base), savedRuns(next), fivePercent)
+	assert.False(t, c.Passed)
+	assert.True(t, moved["minWarmShare:web"].Large)
+
+	for i := range next {
+		next[i].Summary.ForcedDeletions = 50
+	}
+	c, moved = compared(t, savedRuns(base), savedRuns(next), fivePercent)
+	assert.False(t, c.Passed)
+	assert.Equal(t, result.Regression, moved["forcedDeletions"].Finding)
+	assert.False(t, c.Fails(moved["minWarmShare:web"]))
+}
+
 func TestCompareARequestThatNoLongerGetsItsNodes(t *testing.T) {
 	base, next := rollouts(100), rollouts(100)
 	base[0].ProvisioningRequests = []result.ProvisioningRequest{{ReadyAfterSeconds: new(60.0)}}

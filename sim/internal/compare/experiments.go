@@ -68,8 +68,7 @@ func (g *gate) untilSettled(ctx context.Context, base, next Manifests) (out *res
 			return nil, err
 		}
 		out.Scenario, out.Seeds = next.Scenario.Name(), seeds
-		harmShown := slices.ContainsFunc(out.Changes, func(c result.Change) bool { return c.Finding == result.Regression && c.Harms() })
-		if harmShown || !slices.ContainsFunc(out.Changes, g.inDoubt) {
+		if slices.ContainsFunc(out.Changes, isSureHarm) || !slices.ContainsFunc(out.Changes, g.inDoubt) {
 			break
 		}
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -52,7 +53,7 @@ func judgeAll(samples []pairedSample, opts Options) []result.Change {
 	others := float64(len(moved)) - bystanders
 	weight := min(1, max(others, 1)/max(bystanders, 1))
 	tail := (1 - confidence) / 2 / max(others+weight*bystanders, 1) / float64(max(opts.looks, 1))
-	return lo.Map(samples, func(s pairedSample, _ int) result.Change {
+	changes := lo.Map(samples, func(s pairedSample, _ int) result.Change {
 		c := s.judge(opts.Tolerance, tail*lo.Ternary(isBystander(s), weight, 1))
 		// Of many workloads some always seem worse. If many are, the measures over them all say so.
 		if c.Finding == result.Unclear && !c.Large && isBystander(s) && bystanders >= manyWorkloads && c.Seeds >= enoughSeeds {
@@ -60,7 +61,17 @@ func judgeAll(samples []pairedSample, opts Options) []result.Change {
 		}
 		return c
 	})
+	// Beside harm that is sure the gate fails anyway, and need blame no workload for what may be its luck.
+	sure := lo.Filter(changes, func(c result.Change, _ int) bool { return isSureHarm(c) })
+	for i, c := range changes {
+		if c.Large && slices.ContainsFunc(sure, func(harm result.Change) bool { return maps.Equal(harm.Settings, c.Settings) }) {
+			changes[i].Large = false
+		}
+	}
+	return changes
 }
+
+func isSureHarm(c result.Change) bool { return c.Finding == result.Regression && c.Harms() }
 
 // large reports whether a worsening is too great to let pass for want of seeds. Half the seeds must show it or,
 // once there are enough, two in three.
