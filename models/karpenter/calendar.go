@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -13,16 +14,24 @@ import (
 // Unlimited is what a pool may disrupt while no budget is in force.
 const Unlimited = math.MaxInt32
 
-// Calendar says which budgets limit drift at any time, apart from any run.
+// Calendar says which budgets limit one reason for disruption at any time, apart from any run.
 type Calendar struct {
 	clock   *engine.Loop // only converts dates
+	reason  karpv1.DisruptionReason
 	budgets []budget
 }
 
-// NewCalendar reads budgets whose time 0s is start.
+// NewCalendar reads, for drift, budgets whose time 0s is start.
 func NewCalendar(start time.Time, budgets []karpv1.Budget) *Calendar {
 	pool := &karpv1.NodePool{Spec: karpv1.NodePoolSpec{Disruption: karpv1.Disruption{Budgets: budgets}}}
-	return &Calendar{clock: engine.NewLoop(start, 0), budgets: new(Fleet).parseBudgets(pool)}
+	return &Calendar{clock: engine.NewLoop(start, 0), reason: karpv1.DisruptionReasonDrifted, budgets: new(Fleet).parseBudgets(pool)}
+}
+
+// NewCalendarFor reads only the budgets that cover a reason.
+func NewCalendarFor(reason karpv1.DisruptionReason, start time.Time, budgets []karpv1.Budget) *Calendar {
+	calendar := NewCalendar(start, lo.Filter(budgets, func(b karpv1.Budget, _ int) bool { return Covers(b, reason) }))
+	calendar.reason = reason
+	return calendar
 }
 
 // Broken returns a schedule that does not parse, or "".
@@ -35,7 +44,7 @@ func (c *Calendar) Broken() string {
 	return ""
 }
 
-// InForce is the budgets that limit drift at one time.
+// InForce is the budgets that limit a calendar's reason at one time.
 type InForce []karpv1.Budget
 
 // At gives the budgets in force at t, and the next time that they may change.
@@ -45,7 +54,7 @@ func (c *Calendar) At(t time.Duration) (inForce InForce, until time.Duration) {
 	}
 	until = engine.Never
 	for i := range c.budgets {
-		if b := &c.budgets[i]; Covers(b.Budget, karpv1.DisruptionReasonDrifted) {
+		if b := &c.budgets[i]; Covers(b.Budget, c.reason) {
 			active, edge := b.at(c.clock, t)
 			until = min(until, edge)
 			if active {

@@ -101,15 +101,8 @@ func (a *adviser) warnOfUnlimitedConsolidation(o *manifest.Object, budgets []kar
 		reasons = append(reasons, karpv1.DisruptionReasonUnderutilized)
 	}
 	unlimited := func(reason karpv1.DisruptionReason) bool {
-		var covering []karpv1.Budget
-		for _, b := range budgets {
-			if karpenter.Covers(b, reason) {
-				b.Reasons = nil // a calendar reads only the budgets that cover drift
-				covering = append(covering, b)
-			}
-		}
-		stretches := karpenter.NewCalendar(a.Scenario.Start, covering).Ahead(0)
-		return len(covering) > 0 && slices.ContainsFunc(stretches, func(s karpenter.Stretch) bool { return len(s.InForce) == 0 })
+		covered := slices.ContainsFunc(budgets, func(b karpv1.Budget) bool { return karpenter.Covers(b, reason) })
+		return covered && lapses(karpenter.NewCalendarFor(reason, a.Scenario.Start, budgets))
 	}
 	if slices.ContainsFunc(reasons, unlimited) {
 		a.WarnOf(o.Ref(),
@@ -124,13 +117,15 @@ func (a *adviser) warnOfRates(o *manifest.Object, budgets []karpv1.Budget) {
 		if b.Schedule == nil || karpenter.Blocks(b) || !karpenter.Covers(b, karpv1.DisruptionReasonDrifted) {
 			continue
 		}
-		if !slices.ContainsFunc(
-			karpenter.NewCalendar(a.Scenario.Start, []karpv1.Budget{b}).Ahead(0),
-			func(s karpenter.Stretch) bool { return len(s.InForce) == 0 },
-		) {
+		if !lapses(karpenter.NewCalendar(a.Scenario.Start, []karpv1.Budget{b})) {
 			a.WarnOf(fmt.Sprintf("%s (%q for %s)", o.Ref(), *b.Schedule, units.Short(b.Duration.Duration)),
 				"A budget limits how many nodes go at once, and is not a rate. One whose schedule never lapses lets replacements run back to back; "+
 					"to space them, try karpenter.driftInterval: %s.")
 		}
 	}
+}
+
+// lapses reports whether there are times at which no budget is in force.
+func lapses(calendar *karpenter.Calendar) bool {
+	return slices.ContainsFunc(calendar.Ahead(0), func(s karpenter.Stretch) bool { return len(s.InForce) == 0 })
 }

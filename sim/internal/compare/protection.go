@@ -46,9 +46,9 @@ func lostFreezes(base, next map[string][]result.Budget, consolidating []string) 
 
 // firstLostHours finds a scheduled budget of 0 in the base, and the first of its hours that the new budgets leave open.
 func firstLostHours(base, next []result.Budget, reason karpv1.DisruptionReason) (freeze karpv1.Budget, hours string) {
-	now := karpenter.NewCalendar(anyYear, blocking(next, reason))
+	now := karpenter.NewCalendarFor(reason, anyYear, blocking(next, reason))
 	for _, freeze := range blocking(base, reason) {
-		was := karpenter.NewCalendar(anyYear, []karpv1.Budget{freeze})
+		was := karpenter.NewCalendarFor(reason, anyYear, []karpv1.Budget{freeze})
 		if freeze.Schedule == nil || was.Broken() != "" { // a pause that is lifted, or a fault that is mended
 			continue
 		}
@@ -65,7 +65,7 @@ func firstLostHours(base, next []result.Budget, reason karpv1.DisruptionReason) 
 	return freeze, ""
 }
 
-// blocking has the budgets of 0 for a reason, but for the gaps of an interval. A Calendar reads them as drift's.
+// blocking has the budgets of 0 for a reason, but for the gaps of an interval.
 func blocking(written []result.Budget, reason karpv1.DisruptionReason) []karpv1.Budget {
 	budgets, _ := karpenter.WithoutOpenings(lo.Map(written, func(b result.Budget, _ int) karpv1.Budget {
 		budget := karpv1.Budget{Nodes: b.Nodes}
@@ -77,11 +77,7 @@ func blocking(written []result.Budget, reason karpv1.DisruptionReason) []karpv1.
 		}
 		return budget
 	}))
-	return lo.FilterMap(budgets, func(b karpv1.Budget, _ int) (karpv1.Budget, bool) {
-		blocks := karpenter.Blocks(b) && karpenter.Covers(b, reason)
-		b.Reasons = nil
-		return b, blocks
-	})
+	return lo.Filter(budgets, func(b karpv1.Budget, _ int) bool { return karpenter.Blocks(b) && karpenter.Covers(b, reason) })
 }
 
 // hoursText gives weekdays for a schedule that goes by them, and dates for any other.

@@ -79,12 +79,7 @@ func consolidatesIn(pool *karpv1.NodePool, freezes []freeze.Freeze, start time.T
 	if !(&karpenter.Pool{Object: pool}).Consolidates() {
 		return false
 	}
-	budgets := lo.FilterMap(pool.Spec.Disruption.Budgets, func(b karpv1.Budget, _ int) (karpv1.Budget, bool) {
-		covers := karpenter.Covers(b, karpv1.DisruptionReasonUnderutilized)
-		b.Reasons = nil // a calendar reads only the budgets that cover drift
-		return b, covers
-	})
-	calendar := karpenter.NewCalendar(start, budgets)
+	calendar := karpenter.NewCalendarFor(karpv1.DisruptionReasonUnderutilized, start, pool.Spec.Disruption.Budgets)
 	for at := time.Duration(0); at < 7*units.Day; at += time.Minute {
 		inForce, _ := calendar.At(at)
 		if !inForce.Shut() && slices.ContainsFunc(freezes, func(f freeze.Freeze) bool { return f.Holds(start.Add(at)) }) {
