@@ -39,7 +39,7 @@ const (
 )
 
 func verdict(checks []result.Check) error {
-	if slices.ContainsFunc(checks, func(c result.Check) bool { return !c.Passed }) {
+	if len(result.Failures(checks)) > 0 {
 		return errCheckFailed
 	}
 	return nil

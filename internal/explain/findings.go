@@ -86,5 +86,5 @@ func (r *Rollout) sortFindings() {
 }
 
 func byHarm(a, b result.Finding) int {
-	return cmp.Compare(slices.Index(result.Harms, a.Harm), slices.Index(result.Harms, b.Harm))
+	return a.Harm.Compare(b.Harm)
 }

@@ -1,6 +1,9 @@
 package result
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // Recommended is the cell that a tuning chose, or nil.
 func (s *Sweep) Recommended() *Cell {
@@ -23,4 +26,9 @@ func (s *Sweep) Checks() (checks []Check) {
 		}
 	}
 	return checks
+}
+
+// Failures is the checks that did not pass.
+func Failures(checks []Check) []Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return c.Passed })
 }

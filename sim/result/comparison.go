@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Comparison says what changed from one result to another, and whether chance can explain it.
@@ -137,7 +139,7 @@ func (c Change) harmRank() int {
 // the greatest first.
 func (c *Comparison) ByGravity() []int {
 	judgements := []Judgement{Regression, Unclear, Outweighed, Improvement, Tolerated, Noise, Same}
-	rank := func(change Change) []float64 {
+	ranks := lo.Map(c.Changes, func(change Change, _ int) []float64 {
 		judgement := float64(slices.Index(judgements, change.Finding))
 		if change.Large { // it comes before the other unclear ones
 			judgement -= 0.5
@@ -147,14 +149,14 @@ func (c *Comparison) ByGravity() []int {
 			size /= math.Abs(change.Base)
 		}
 		return []float64{judgement, float64(change.harmRank()), -size}
-	}
-	order := make([]int, len(c.Changes))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(rank(c.Changes[a]), rank(c.Changes[b])) })
+	})
+	order := lo.Range(len(c.Changes))
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(ranks[a], ranks[b]) })
 	return order
 }
+
+// MayBeChance reports whether a change was not shown to be real, and is not large enough to count all the same.
+func (c Change) MayBeChance() bool { return c.Finding == Noise || c.Finding == Unclear && !c.Large }
 
 // Fails says whether a change fails the comparison.
 func (c *Comparison) Fails(change Change) bool {

@@ -1,5 +1,10 @@
 package result
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Finding is one thing that went badly in a run, with its cause and the edits that were simulated to mend it.
 type Finding struct {
 	Harm Harm `json:"harm"`
@@ -38,6 +43,11 @@ const (
 
 // Harms lists the harms, worst first.
 var Harms = []Harm{HarmOutage, HarmOverload, HarmForced, HarmStuck, HarmPending, HarmSlow, HarmIdle}
+
+// Compare orders harms, worst first.
+func (h Harm) Compare(other Harm) int {
+	return cmp.Compare(slices.Index(Harms, h), slices.Index(Harms, other))
+}
 
 // Cost is what a finding took from a run. A field that does not apply is 0.
 type Cost struct {

@@ -77,9 +77,7 @@ func (r *Run) LeftUnsettled() bool {
 }
 
 // Passes reports whether no check of the cell failed.
-func (c *Cell) Passes() bool {
-	return !slices.ContainsFunc(c.Checks, func(check Check) bool { return !check.Passed })
-}
+func (c *Cell) Passes() bool { return len(Failures(c.Checks)) == 0 }
 
 // Sound reports whether a cell keeps its checks and its services up. A single replica's outage does not count against
 // it, since every setting has that.

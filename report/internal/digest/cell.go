@@ -155,7 +155,7 @@ func (c Cell) Notes() string {
 	if harm.Forced > 0 {
 		notes = append(notes, words.Count(harm.Forced, "forced deletion"))
 	}
-	if len(Failures(c.Checks)) > 0 {
+	if len(result.Failures(c.Checks)) > 0 {
 		notes = append(notes, "check failed")
 	}
 	return words.Joined("; ", append(notes, Unsettled(c.Runs), words.HeldBy(c.Runs...))...)
@@ -173,9 +173,4 @@ func Unsettled(runs []result.Run) string {
 		return ""
 	}
 	return "cluster left unsettled on " + words.Count(n, "seed")
-}
-
-// Failures is the checks that did not pass.
-func Failures(checks []result.Check) []result.Check {
-	return slices.DeleteFunc(slices.Clone(checks), func(c result.Check) bool { return c.Passed })
 }

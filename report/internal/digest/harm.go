@@ -45,8 +45,8 @@ func (c Cell) Flaw() string {
 		return h.Overloaded[0].Name + " is overloaded"
 	case len(h.Cold) > 0:
 		return h.Cold[0].Name + " falls to 0% warm"
-	case len(Failures(c.Checks)) > 0:
-		return "it fails " + words.Count(len(Failures(c.Checks)), "check")
+	case len(result.Failures(c.Checks)) > 0:
+		return "it fails " + words.Count(len(result.Failures(c.Checks)), "check")
 	case Unsettled(c.Runs) != "":
 		return "it leaves the cluster unsettled"
 	}
@@ -79,7 +79,7 @@ func (c Cell) Shortfall(merit string) string {
 	case merit == KeepsUp:
 		return c.Flaw()
 	case merit != "" && !c.Passes():
-		return "it fails " + words.Count(len(Failures(c.Checks)), "check")
+		return "it fails " + words.Count(len(result.Failures(c.Checks)), "check")
 	}
 	return ""
 }

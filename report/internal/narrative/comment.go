@@ -14,13 +14,13 @@ func RunComment(run *result.Run) (title string, p *page.Page) {
 	var told story
 	told.run(run)
 	p = &told.Page
-	finishComment(p, checkTable(digest.Failures(run.Checks)), run.Warnings, run.Assumptions)
+	finishComment(p, checkTable(result.Failures(run.Checks)), run.Warnings, run.Assumptions)
 	return checksVerdict(run.Scenario, run.Checks) + inTitle(*run), p
 }
 
 // SweepComment is RunComment for a sweep or a tuning.
 func SweepComment(sweep *result.Sweep) (title string, p *page.Page) {
-	title, failed := checksVerdict(sweep.Scenario, sweep.Checks()), checkTable(digest.Failures(sweep.Checks()))
+	title, failed := checksVerdict(sweep.Scenario, sweep.Checks()), checkTable(result.Failures(sweep.Checks()))
 	if !sweep.Searched() && len(sweep.Axes) > 0 {
 		failed = failuresByCell(sweep.Axes, digest.CellsOf(sweep))
 	}
@@ -59,7 +59,7 @@ func ComparisonComment(c *result.Comparison) (string, *page.Page) {
 }
 
 func checksVerdict(scenario string, checks []result.Check) string {
-	switch failed := len(digest.Failures(checks)); {
+	switch failed := len(result.Failures(checks)); {
 	case failed > 0:
 		return fmt.Sprintf("FAIL: %s fails %d of %s", scenario, failed, words.Count(len(checks), "check"))
 	case len(checks) > 0:

@@ -48,7 +48,7 @@ func mayMeetAFreeze(run result.Run) bool {
 	return slices.ContainsFunc(lo.Keys(run.Pools), func(pool string) bool {
 		return slices.ContainsFunc(run.Budgets[pool], func(b result.Budget) bool {
 			length, _ := time.ParseDuration(b.Duration) // there is none without a schedule
-			return length >= time.Hour && strings.Trim(b.Nodes, "0%") == "" && (b.Reasons == nil || slices.Contains(b.Reasons, "Drifted"))
+			return length >= time.Hour && blocksDrift(b)
 		})
 	})
 }
@@ -76,9 +76,8 @@ func (p *story) nextRollout(c *result.Comparison) {
 	case change.Finding == result.Same:
 		p.Say("The next AMI rollout takes %s, as before.", units.Rounded(change.New))
 	default:
-		noise := change.Finding == result.Noise || change.Finding == result.Unclear && !change.Large
 		p.Say("The next AMI rollout takes %s, where it took %s%s.", units.Rounded(change.New), units.Rounded(change.Base),
-			lo.Ternary(noise, ", a difference that may be chance", ""))
+			lo.Ternary(change.MayBeChance(), ", a difference that may be chance", ""))
 	}
 }
 

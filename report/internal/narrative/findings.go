@@ -1,7 +1,6 @@
 package narrative
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func FindingsOf(runs []result.Run) (found []result.Finding) {
 	}
 	if len(runs) > 1 {
 		slices.SortStableFunc(found, func(a, b result.Finding) int {
-			return cmp.Compare(slices.Index(result.Harms, a.Harm), slices.Index(result.Harms, b.Harm))
+			return a.Harm.Compare(b.Harm)
 		})
 	}
 	return found

@@ -82,7 +82,7 @@ func others(workloads []digest.Workload, too string) string {
 }
 
 func failedChecks(checks []result.Check, under string) string {
-	failed := len(digest.Failures(checks))
+	failed := len(result.Failures(checks))
 	if failed == 0 {
 		return ""
 	}

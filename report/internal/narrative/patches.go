@@ -5,7 +5,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
@@ -28,7 +27,7 @@ const WorkloadsFolder, WithEditsFolder = "workloads", "with-edits"
 func PatchSummary(sweep *result.Sweep, h Handover) (title string, _ *page.Page) {
 	var p story
 	p.Add(withoutYAML(Sweep(sweep).Verdict)...)
-	p.Add(checkTable(digest.Failures(sweep.Checks())))
+	p.Add(checkTable(result.Failures(sweep.Checks())))
 	p.Add(page.Heading("What changes"))
 	p.patchChanges(h.Plan)
 	p.List("The result also rests on these settings of the command, which are in no patch", h.Given)

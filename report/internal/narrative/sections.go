@@ -69,7 +69,7 @@ func checkTable(checks []result.Check) (table page.Table) {
 // failuresByCell lists only the checks that failed: a grid has too many passes to read.
 func failuresByCell(axes []result.Axis, cells []digest.Cell) (table page.Table) {
 	for _, c := range cells {
-		for _, row := range checkTable(digest.Failures(c.Checks)).Rows {
+		for _, row := range checkTable(result.Failures(c.Checks)).Rows {
 			table.Add(slices.Insert(row, 1, c.Name(axes))...)
 		}
 	}

@@ -91,7 +91,7 @@ func (p *story) grid(sweep *result.Sweep, cells []digest.Cell) {
 		p.Say("Over all the settings: %s", strings.Join(news, " "))
 	}
 	p.Prose(singleReplicas(runs...))
-	if failed := lo.CountBy(cells, func(c digest.Cell) bool { return len(digest.Failures(c.Checks)) > 0 }); failed > 0 {
+	if failed := lo.CountBy(cells, func(c digest.Cell) bool { return len(result.Failures(c.Checks)) > 0 }); failed > 0 {
 		p.Say("%d of %s failed a check.", failed, words.Count(len(cells), "setting"))
 	}
 	if settings := digest.WhatIfsOf(cells); len(settings) > 0 {

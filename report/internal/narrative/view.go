@@ -112,7 +112,7 @@ func (p *story) overview(run *result.Run) {
 }
 
 func (p *story) failures(checks []result.Check) {
-	failed := digest.Failures(checks)
+	failed := result.Failures(checks)
 	p.Section("Checks that failed", checkTable(failed[:min(len(failed), summaryRows)]))
 }
 

@@ -71,8 +71,7 @@ func shutWindows(run *result.Run) string {
 	}
 	var windows []string
 	for _, b := range run.Budgets[strings.TrimPrefix(run.Waits[0].Object, "nodepool/")] {
-		if b.Schedule != "" && strings.Trim(b.Nodes, "0%") == "" &&
-			(b.Reasons == nil || slices.Contains(b.Reasons, "Drifted")) {
+		if b.Schedule != "" && blocksDrift(b) {
 			windows = append(windows, fmt.Sprintf("for %s from each %q", b.Duration, b.Schedule))
 		}
 	}
@@ -173,4 +172,9 @@ func (p *story) waits(run result.Run) {
 		table.Add(units.Rounded(w.Seconds), words.Percent(w.Share), w.Cause)
 	}
 	p.Section(heading, table)
+}
+
+// blocksDrift reports whether a budget allows no drift while it is active.
+func blocksDrift(b result.Budget) bool {
+	return strings.Trim(b.Nodes, "0%") == "" && (b.Reasons == nil || slices.Contains(b.Reasons, "Drifted"))
 }

@@ -143,7 +143,7 @@ func (g *gate) newlyFailedChecks() (failed []result.Check) {
 	e := g.experiments[len(g.experiments)-1]
 	failures := func(s *scenarios.Scenario, runs []result.Run) []result.Check {
 		cell := batch.Cell{Scenario: s.Spec()}
-		return lo.Reject(cell.Result(runs).Checks, func(c result.Check, _ int) bool { return c.Passed })
+		return result.Failures(cell.Result(runs).Checks)
 	}
 	name := func(c result.Check) string { return fmt.Sprint(c.Measure, " ", c.Workload, " ", c.Stat) }
 	already := lo.KeyBy(failures(e.base, e.baseRuns), name)

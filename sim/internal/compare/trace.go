@@ -22,7 +22,7 @@ func (g *gate) traceEdits(ctx context.Context, out *result.Comparison) error {
 	var untraced []*result.Change
 	for _, i := range out.ByGravity() {
 		c := &out.Changes[i]
-		if c.Finding == result.Same || c.Finding == result.Noise || c.Finding == result.Unclear && !c.Large {
+		if c.Finding == result.Same || c.MayBeChance() {
 			continue
 		}
 		c.EditedObjects, c.Traced = g.suspects(c), len(g.editedObjects()) == 1

@@ -38,9 +38,7 @@ func Record(run *result.Run, findings []Finding) {
 func Ranked(findings []Finding) []Finding {
 	harmful := lo.UniqBy(lo.Filter(findings, func(f Finding, _ int) bool { return f.Harm != "" }), Finding.Key)
 	slices.SortStableFunc(harmful, func(a, b Finding) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(result.Harms, a.Harm), slices.Index(result.Harms, b.Harm)),
-			cmp.Compare(b.Size(), a.Size()))
+		return cmp.Or(a.Harm.Compare(b.Harm), cmp.Compare(b.Size(), a.Size()))
 	})
 	return harmful
 }

@@ -106,7 +106,7 @@ func Worst(runs []result.Run) *result.Run {
 func worse(a, b result.Finding) bool {
 	size := func(f result.Finding) float64 { return diagnose.Finding{Harm: f.Harm, Cost: f.Cost}.Size() }
 	if a.Harm != b.Harm {
-		return slices.Index(result.Harms, a.Harm) < slices.Index(result.Harms, b.Harm)
+		return a.Harm.Compare(b.Harm) < 0
 	}
 	return size(a) > size(b)
 }

@@ -76,7 +76,7 @@ func (c *setting) failed(seeds int) bool {
 
 // failures are the checks that some of a setting's runs do not pass.
 func (c *setting) failures(trials []*trial) []result.Check {
-	return slices.DeleteFunc(c.Result(runsOf(trials)).Checks, func(check result.Check) bool { return check.Passed })
+	return result.Failures(c.Result(runsOf(trials)).Checks)
 }
 
 // kept counts the runs that are within every limit.

@@ -32,12 +32,10 @@ func (p *planner) recommend(c *cell, runnersUp []*cell) *result.Sweep {
 	for _, other := range runnersUp {
 		out.Tuning.RunnersUp = append(out.Tuning.RunnersUp, g.standing(other, other.searched()))
 	}
-	for _, check := range c.Result(runsOf(c.searched())).Checks {
-		if !check.Passed {
-			warning := "The recommended setting fails the Scenario's expect on " + check.Measure +
-				", which tuning does not aim for."
-			out.Warnings = lo.Union(out.Warnings, []string{warning})
-		}
+	for _, check := range result.Failures(c.Result(runsOf(c.searched())).Checks) {
+		warning := "The recommended setting fails the Scenario's expect on " + check.Measure +
+			", which tuning does not aim for."
+		out.Warnings = lo.Union(out.Warnings, []string{warning})
 	}
 	return out
 }
