@@ -56,11 +56,3 @@ func Suggest(word string, choices []string) string {
 	}
 	return "use one of " + Enumerate(choices, 16)
 }
-
-// Enumerate lists at most limit names and counts the rest.
-func Enumerate(names []string, limit int) string {
-	if len(names) <= limit {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
-}

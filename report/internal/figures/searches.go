@@ -51,17 +51,10 @@ func poolsName(s result.PoolSearch) string {
 func trialTable(sweep *result.Sweep, s result.PoolSearch) page.Table {
 	table := page.NewTable("BUDGET", "INTERVAL", "MEDIAN ROLLOUT", "RUNS MISSED", "OUTCOME", "BELOW THEIR GOAL")
 	for _, t := range s.Tried {
-		table.Add(t.Budget, t.Interval, trialTime(t), fmt.Sprintf("%d/%d", t.Missed, t.Runs), trialOutcome(sweep, t),
+		table.Add(t.Budget, t.Interval, words.TimeOrUnfinished(t.MedianSeconds), fmt.Sprintf("%d/%d", t.Missed, t.Runs), trialOutcome(sweep, t),
 			tree.Enumerate(t.Workloads, 2))
 	}
 	return table
-}
-
-func trialTime(t result.PoolTrial) string {
-	if t.MedianSeconds == nil {
-		return "unfinished"
-	}
-	return units.Rounded(*t.MedianSeconds)
 }
 
 func chosenWord(sweep *result.Sweep) string {
@@ -174,10 +167,10 @@ func (p *searchPlot) addSearch(n int) {
 		series := lo.Ternary(ruledOut(p.sweep, t), &missed, &kept)
 		column := slices.Index(p.columns, p.columnOf(t))
 		setting := fmt.Sprintf("budget %s, interval %s", t.Budget, t.Interval)
-		tip := fmt.Sprintf("%s: %s; median %s; missed in %d of %s; %s", poolsName(s), setting, trialTime(t), t.Missed,
+		tip := fmt.Sprintf("%s: %s; median %s; missed in %d of %s; %s", poolsName(s), setting, words.TimeOrUnfinished(t.MedianSeconds), t.Missed,
 			words.Count(t.Runs, "run"), trialOutcome(p.sweep, t))
 		if t.Chosen {
-			p.Notes = append(p.Notes, fmt.Sprintf("%s, %s: %s, median %s.", poolsName(s), chosenWord(p.sweep), setting, trialTime(t)))
+			p.Notes = append(p.Notes, fmt.Sprintf("%s, %s: %s, median %s.", poolsName(s), chosenWord(p.sweep), setting, words.TimeOrUnfinished(t.MedianSeconds)))
 		}
 		if t.MedianSeconds == nil {
 			p.unfinished = append(p.unfinished, chart.BandMark{Look: series.Look, Category: column, Tip: tip})

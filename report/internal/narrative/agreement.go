@@ -174,3 +174,11 @@ func Withdrawal() *page.Page {
 
 // InDoubt reports whether a confirmation was tried and did not bear the sweep out.
 func InDoubt(sweep *result.Sweep) bool { return disputed(sweep) || sweep.ConfirmationError != "" }
+
+// leadWithDoubt says, before a search's answer, that it was interrupted or not borne out.
+func (p *story) leadWithDoubt(sweep *result.Sweep) {
+	if InDoubt(sweep) || sweep.Interrupted {
+		p.Prose(lo.Ternary(sweep.Interrupted, sweep.Unconfirmed, Confirmation(sweep)))
+		p.Add(page.Break{})
+	}
+}

@@ -105,7 +105,7 @@ func EditsBehind(c *result.Comparison, objects []string, sure bool) string {
 		return fmt.Sprintf("No one edit was shown to be behind it; those of %s may be.", tree.Enumerate(names, fewNames))
 	}
 	told := lo.Map(edits[:min(len(edits), 2)], func(e result.Edit, _ int) string {
-		return words.Joined(" ", EditPhrase(e), lo.Ternary(e.File == "", "", "("+editPlace(e)+")"))
+		return words.Joined(" ", EditPhrase(e), lo.Ternary(e.File == "", "", "("+placeOf(e).String()+")"))
 	})
 	return fmt.Sprintf("%s: %s%s.", english.PluralWord(len(edits), "The edit", "The edits"), strings.Join(told, "; "),
 		andOthers(len(edits)-len(told), "edit"))
@@ -114,8 +114,6 @@ func EditsBehind(c *result.Comparison, objects []string, sure bool) string {
 func editedName(object string) string {
 	return lo.Ternary(object == result.ScenarioObject, "the Scenario", words.ObjectName(object))
 }
-
-func editPlace(e result.Edit) string { return tree.Place{File: e.File, Line: e.Line}.String() }
 
 // EditPhrase says what an edit does, without a full stop.
 func EditPhrase(e result.Edit) string {

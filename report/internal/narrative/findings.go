@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/report/internal/page"
 	"github.com/driftsim/driftsim/report/internal/words"
@@ -81,7 +81,7 @@ func (p *story) listFindings(found []result.Finding) {
 			point.Text += " It hit " + strings.Join(f.Workloads, ", ") + "."
 		}
 		for _, fix := range capped(lo.Ternary(p.summedUp, 1, len(f.Fixes)), f.Fixes) {
-			command := setFlags(fix.Set)
+			command := tree.SetFlags(fix.Set...)
 			if first, seen := offered[command]; seen {
 				point.Options = append(point.Options, page.Option{Text: fmt.Sprintf("Fix: as for %d.", first)})
 				continue
@@ -149,9 +149,4 @@ func fixSentence(fix result.Fix) string {
 		sentence += " Risk: " + strings.TrimSuffix(fix.Risk, ".") + "."
 	}
 	return sentence
-}
-
-// setFlags writes edits as a shell takes them.
-func setFlags(set []string) string {
-	return strings.Join(lo.Map(set, func(edit string, _ int) string { return "--set " + shellescape.Quote(edit) }), " ")
 }

@@ -136,7 +136,7 @@ type ComparisonTopics struct{ Verdict, News, Edits, Origin []page.Block }
 func WholeComparison(c *result.Comparison) ComparisonTopics {
 	edits := page.NewTable("OBJECT", "FIELD", "EDIT", "BASE", "NEW", "WHERE")
 	for _, e := range c.Edits {
-		edits.Add(editedName(e.Object), e.Path, string(e.Kind), e.Base, e.New, lo.Ternary(e.File == "", "", editPlace(e)))
+		edits.Add(editedName(e.Object), e.Path, string(e.Kind), e.Base, e.New, lo.Ternary(e.File == "", "", placeOf(e).String()))
 	}
 	return ComparisonTopics{
 		Verdict: whole(func(p *story) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/page"
@@ -44,10 +44,7 @@ func (s sizing) leads(c result.Sized) bool { return maps.Equal(c.Settings, s.cel
 // sizing tells the least setting that passes or else the closest miss, and then the settings around it.
 func (p *story) sizing(sweep *result.Sweep) {
 	s := sizingOf(sweep)
-	if InDoubt(sweep) || sweep.Interrupted {
-		p.Prose(lo.Ternary(sweep.Interrupted, sweep.Unconfirmed, Confirmation(sweep)))
-		p.Add(page.Break{})
-	}
+	p.leadWithDoubt(sweep)
 	if sweep.Recommendation != nil {
 		p.sizeFound(s)
 	} else {
@@ -60,7 +57,7 @@ func (p *story) sizing(sweep *result.Sweep) {
 		words.Count(sweep.Sizing.Runs, "run"))
 	if sweep.Recommendation != nil {
 		p.Paragraph("To simulate it:")
-		p.Add(page.YAML(lo.Map(s.lead.Set, func(set string, _ int) string { return "--set " + shellescape.Quote(set) })))
+		p.Add(page.YAML(lo.Map(s.lead.Set, func(set string, _ int) string { return tree.SetFlags(set) })))
 	}
 	p.EndVerdict()
 	p.settingsAround(s)

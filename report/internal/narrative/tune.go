@@ -20,10 +20,7 @@ import (
 
 // tuning tells the setting to deploy and its YAML, or else the closest miss and what would help.
 func (p *story) tuning(sweep *result.Sweep) {
-	if InDoubt(sweep) || sweep.Interrupted {
-		p.Prose(lo.Ternary(sweep.Interrupted, sweep.Unconfirmed, Confirmation(sweep)))
-		p.Add(page.Break{})
-	}
+	p.leadWithDoubt(sweep)
 	if sweep.Recommendation != nil {
 		p.recommendation(sweep)
 	} else {
@@ -139,7 +136,7 @@ func comments(kind string, objects map[string]string) (lines page.YAML) {
 	return lines
 }
 
-func p95Time(s result.Standing) string { return timeOrUnfinished(s.RolloutSeconds) }
+func p95Time(s result.Standing) string { return words.TimeOrUnfinished(s.RolloutSeconds) }
 
 // worstHit names the workload that fell furthest below its goal, if one did.
 func worstHit(goal result.Goal, s result.Standing) string {

@@ -56,7 +56,7 @@ func (p *story) editedPlan(sweep *result.Sweep) {
 		planName(sweep, plan.Settings, plan.Pools), p95Time(plan.Standing), plan.Kept, plan.Seeds))
 	p.List(lo.Ternary(t.ClosestMiss == nil, "A faster plan", "A plan that meets the goal")+", if the workloads' owners agree", items)
 	if p.all || t.ClosestMiss == nil && len(plan.Set) <= fewFlags {
-		p.Line("    " + setFlags(plan.Set))
+		p.Line("    " + tree.SetFlags(plan.Set...))
 	} else {
 		p.Note("--all gives its --set values, budgets included.")
 	}

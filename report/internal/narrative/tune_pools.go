@@ -13,6 +13,7 @@ import (
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/report/internal/digest"
 	"github.com/driftsim/driftsim/report/internal/page"
+	"github.com/driftsim/driftsim/report/internal/words"
 	"github.com/driftsim/driftsim/sim/result"
 )
 
@@ -46,17 +47,10 @@ func (p *story) poolPlans(pools map[string]result.PoolPlan) {
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
 		plan := pools[name]
 		budget := plan.Budget + lo.Ternary(plan.Changed, "", " (as today)")
-		table.Add(name, budget, lo.Ternary(plan.Interval == "0s", "none", plan.Interval), timeOrUnfinished(plan.RolloutSeconds),
-			timeOrUnfinished(plan.TodaySeconds), tree.Enumerate(plan.HeldBy, 1))
+		table.Add(name, budget, lo.Ternary(plan.Interval == "0s", "none", plan.Interval), words.TimeOrUnfinished(plan.RolloutSeconds),
+			words.TimeOrUnfinished(plan.TodaySeconds), tree.Enumerate(plan.HeldBy, 1))
 	}
 	p.Add(page.Break{}, table)
-}
-
-func timeOrUnfinished(seconds *float64) string {
-	if seconds == nil {
-		return "unfinished"
-	}
-	return units.Rounded(*seconds)
 }
 
 // newBudgets gives the YAML of the pools that change.

@@ -85,7 +85,7 @@ func (p *story) unprotected(t *result.Tuning) {
 		}
 		point := page.Point{Text: fate(group) + " " + cure(group)}
 		if edit := group[0].Edit; edit != nil && withFlags {
-			point = page.Point{Text: fate(group), Options: []page.Option{{Text: cure(group), Command: setFlags(edit.Set)}}}
+			point = page.Point{Text: fate(group), Options: []page.Option{{Text: cure(group), Command: tree.SetFlags(edit.Set...)}}}
 		}
 		points = append(points, point)
 	}

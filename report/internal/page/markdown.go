@@ -95,10 +95,8 @@ func markdownOf(block Block) []string {
 
 // fenced writes lines as a block of code that they cannot end.
 func fenced(indent, language string, lines []string) string {
-	code, fence := strings.Join(printable(lines), "\n"+indent), "```"
-	for strings.Contains(code, fence) {
-		fence += "`"
-	}
+	code := strings.Join(printable(lines), "\n"+indent)
+	fence := fenceFor(code, "```")
 	return indent + fence + language + "\n" + indent + code + "\n" + indent + fence + "\n"
 }
 
@@ -143,4 +141,12 @@ func (t Table) markdown() []string {
 		pieces = append(pieces, fmt.Sprintf("\nAnd %s, which `--format text` shows.\n", words.Count(more, "more row")))
 	}
 	return pieces
+}
+
+// fenceFor lengthens a run of backticks until the code has none as long.
+func fenceFor(code, fence string) string {
+	for strings.Contains(code, fence) {
+		fence += "`"
+	}
+	return fence
 }

@@ -52,10 +52,7 @@ func asCode(word string) string {
 		code, after = code+after, "" // the bracket may be the word's own
 	}
 	code = backticked.ReplaceAllString(code, "$1")
-	fence := "`"
-	for strings.Contains(code, fence) {
-		fence += "`"
-	}
+	fence := fenceFor(code, "`")
 	if len(fence) > 1 {
 		code = " " + code + " "
 	}

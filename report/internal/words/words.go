@@ -14,6 +14,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/driftsim/driftsim/internal/kinds"
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/sim/result"
 )
@@ -155,12 +156,7 @@ func Joined(separator string, parts ...string) string {
 func Count(n int, noun string) string { return strconv.Itoa(n) + " " + english.PluralWord(n, noun, "") }
 
 // List joins phrases as in a sentence, naming at most three.
-func List(phrases []string) string {
-	if len(phrases) > 3 {
-		phrases = []string{phrases[0], phrases[1], fmt.Sprintf("%d more", len(phrases)-2)}
-	}
-	return english.WordSeries(phrases, "and")
-}
+func List(phrases []string) string { return tree.Series(phrases, 3) }
 
 // HeldBy names what stopped the runs, or is empty if nothing did.
 func HeldBy(runs ...result.Run) string {
@@ -187,4 +183,12 @@ func Karpenter(versions string) string {
 // Simulated says what a result is of, as in "Scenario shop, Karpenter 1.3.3, engine fast".
 func Simulated(scenario, versions, engine string) string {
 	return Joined(", ", "Scenario "+scenario, Karpenter(versions), "engine "+engine)
+}
+
+// TimeOrUnfinished words the time of a rollout, which is nil if it did not finish.
+func TimeOrUnfinished(seconds *float64) string {
+	if seconds == nil {
+		return "unfinished"
+	}
+	return units.Rounded(*seconds)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/clusterautoscaler"
@@ -153,13 +154,7 @@ func (d *diagnosis) worded(u unplaced, notes ...string) unplaced {
 }
 
 // aFewOf lists the first few names, and counts the rest.
-func aFewOf(names []string) string {
-	const few = 3
-	if len(names) > few+1 {
-		names = append(slices.Clone(names[:few]), fmt.Sprintf("%d more", len(names)-few))
-	}
-	return english.WordSeries(names, "and")
-}
+func aFewOf(names []string) string { return tree.Series(names, 4) }
 
 // holdsUpdate reports whether the pods are of a new revision, for which pods of an old one wait.
 func (u unplaced) holdsUpdate() bool {

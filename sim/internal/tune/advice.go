@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
 
+	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/internal/units"
 	"github.com/driftsim/driftsim/sim/internal/batch"
 	"github.com/driftsim/driftsim/sim/internal/diagnose"
@@ -27,7 +27,7 @@ func (p *planner) advise(tuning *result.Tuning) (advice []string) {
 	if plan := tuning.WithEdits; plan != nil {
 		edits := lo.FlatMap(plan.Edits, func(e result.WorkloadEdit, _ int) []string { return e.Set })
 		advice = append(advice, fmt.Sprintf("Edit %s, and the goal holds on %d of %d fresh seeds: %s",
-			english.Plural(len(plan.Edits), "workload", ""), plan.Kept, plan.Seeds, setFlags(lo.Uniq(edits))))
+			english.Plural(len(plan.Edits), "workload", ""), plan.Kept, plan.Seeds, tree.SetFlags(lo.Uniq(edits)...)))
 	}
 	for _, s := range p.subjects {
 		if lack := s.lacksPods(); lack != "" && miss.Nearest.MinAvailable[s.Key()] < tuning.Goal.MinAvailable[s.Key()] {
@@ -84,14 +84,10 @@ func (p *planner) adviseOnStuck(ctx context.Context, stuck *trial, miss *result.
 		if freed, found := lo.Find(f.Fixes, func(x result.Fix) bool { return x.RolloutSeconds != nil }); found {
 			// One fix mends all that holds the rollout.
 			miss.Advice = []string{fmt.Sprintf("%s The rollout then finished on the one seed tried, in %s. Tune again with: %s",
-				strings.TrimSpace(freed.Text+" "+freed.Risk), units.Rounded(*freed.RolloutSeconds), setFlags(freed.Set))}
+				strings.TrimSpace(freed.Text+" "+freed.Risk), units.Rounded(*freed.RolloutSeconds), tree.SetFlags(freed.Set...))}
 			return nil
 		}
 	}
 	miss.Advice = append([]string{"No edit that was tried lets the rollout finish."}, run.Remedies...)
 	return nil
-}
-
-func setFlags(set []string) string {
-	return strings.Join(lo.Map(set, func(setting string, _ int) string { return "--set " + shellescape.Quote(setting) }), " ")
 }
