@@ -123,10 +123,7 @@ func (s *sizer) answer() *setting {
 		return s.closestMiss()
 	}
 	least := contenders[0]
-	tied := lo.Filter(contenders, func(c *setting, _ int) bool {
-		d := differenceOf(c, least)
-		return c == least || d.seeds > 0 && (math.Abs(d.mean) <= d.negligible || len(c.trials) == s.Seeds && d.tied())
-	})
+	tied := lo.Filter(contenders, func(c *setting, _ int) bool { return c == least || s.ties(c, differenceOf(c, least)) })
 	return slices.MinFunc(tied, func(a, b *setting) int { return slices.Compare(a.at, b.at) })
 }
 
@@ -163,4 +160,9 @@ func (s *sizer) closestMiss() *setting {
 	return lo.MinBy(among, func(a, b *setting) bool {
 		return math.Round(a.distance()*precision) < math.Round(b.distance()*precision)
 	})
+}
+
+// ties reports whether a setting's difference from another is a tie. A wide margin from a few seeds is no sign of one.
+func (s *sizer) ties(c *setting, d difference) bool {
+	return d.seeds > 0 && (math.Abs(d.mean) <= d.negligible || len(c.trials) == s.Seeds && d.tied())
 }

@@ -1,7 +1,6 @@
 package size
 
 import (
-	"math"
 	"slices"
 
 	"github.com/samber/lo"
@@ -84,8 +83,7 @@ func (s *sizer) sized(c, lead *setting) result.Sized {
 	}
 	if d := differenceOf(c, lead); c != lead && d.seeds > 0 {
 		sized.Difference = &d.mean
-		// A wide margin from a few seeds is no sign of a tie.
-		sized.Tied = math.Abs(d.mean) <= d.negligible || len(c.trials) == s.Seeds && d.tied()
+		sized.Tied = s.ties(c, d)
 		if d.seeds > 1 {
 			sized.Margin = &d.margin
 		}

@@ -37,10 +37,15 @@ func (g *poolGroup) open() []*candidate {
 // seconds is how long the group's pools took in a run.
 func (g *poolGroup) seconds(t *trial) (longest float64) {
 	for _, name := range g.pools {
-		pool := t.Pools[name]
-		longest = max(longest, lo.FromPtrOr(pool.RolloutSeconds, perNodeLeft*float64(pool.NodesOutdated)))
+		longest = max(longest, t.secondsOf(name))
 	}
 	return longest
+}
+
+// secondsOf is how long a pool took. One that did not finish is ranked by the nodes that it has left.
+func (t *trial) secondsOf(name string) float64 {
+	pool := t.Pools[name]
+	return lo.FromPtrOr(pool.RolloutSeconds, perNodeLeft*float64(pool.NodesOutdated))
 }
 
 func (c *candidate) meanSeconds() float64 { return lo.MeanBy(c.trials, c.group.openSeconds) }

@@ -124,8 +124,11 @@ func (all closings) waitsIn(t *trial) map[string]float64 {
 // ranked by it, since those waits say more of the hour at which the AMI came than of the setting.
 func (g *poolGroup) openSeconds(t *trial) (longest float64) {
 	for _, name := range g.pools {
-		alone := poolGroup{pools: []string{name}}
-		longest = max(longest, alone.seconds(t)-t.frozenSeconds[name])
+		longest = max(longest, t.openSecondsOf(name))
 	}
 	return longest
+}
+
+func (t *trial) openSecondsOf(pool string) float64 {
+	return max(0, t.secondsOf(pool)-t.frozenSeconds[pool])
 }

@@ -23,7 +23,7 @@ const (
 
 // leadFor adds a quarter to a drain, or leastMargin if that is more, and rounds up to the minute.
 func leadFor(drain time.Duration) time.Duration {
-	return (drain + max(drain/4, leastMargin) + time.Minute - 1).Truncate(time.Minute)
+	return wholeMinutes(drain + max(drain/4, leastMargin))
 }
 
 // frozenCell is what a cell has for its freezes.

@@ -143,9 +143,9 @@ func (p *planner) freezeWithinDeadline(ctx context.Context, c *cell) (string, er
 	for _, spare := range []float64{1, 1.25} {
 		shorter := freeze.Nearest(p.freezes, func(shorter []freeze.Freeze) bool {
 			return lo.EveryBy(lo.Keys(leads), func(pool string) bool {
-				from, alone := trials[0].drains[pool].FirstDrifted, &poolGroup{pools: []string{pool}}
+				from := trials[0].drains[pool].FirstDrifted
 				closed := freeze.Cover(freezesOf(shorter, pool), start).Early(leads[pool]).ClosedBetween(from, from.Add(allowed))
-				return (allowed - closed).Seconds() >= spare*p95(trials, alone.openSeconds)
+				return (allowed - closed).Seconds() >= spare*p95(trials, func(t *trial) float64 { return t.openSecondsOf(pool) })
 			})
 		})
 		if len(shorter) == 0 {

@@ -209,11 +209,11 @@ func (p *planner) poolPlans(c *cell) map[string]result.PoolPlan {
 	plans := map[string]result.PoolPlan{}
 	for _, pick := range c.picks {
 		for _, pool := range pick.group.pools {
-			alone := &poolGroup{pools: []string{pool}}
+			seconds := func(t *trial) float64 { return t.secondsOf(pool) }
 			plans[pool] = result.PoolPlan{
 				Budget: pick.budget, Interval: pick.intervalText, HeldBy: pick.heldBy(),
 				Changed:        slices.ContainsFunc(c.Set, func(set string) bool { return strings.HasPrefix(set, poolPrefix(pool)) }),
-				RolloutSeconds: finite(p95(c.searched(), alone.seconds)), TodaySeconds: finite(p95(p.today.searched(), alone.seconds)),
+				RolloutSeconds: finite(p95(c.searched(), seconds)), TodaySeconds: finite(p95(p.today.searched(), seconds)),
 			}
 		}
 	}
