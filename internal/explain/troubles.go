@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -17,10 +16,8 @@ import (
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/driftsim/driftsim/internal/karpenterlog"
+	"github.com/driftsim/driftsim/models/karpenter"
 )
-
-// registrationTimeout is how long Karpenter waits for a Node before it gives an instance up.
-const registrationTimeout = 15 * time.Minute
 
 // gatherTroubles joins what Karpenter said with what the nodes' lives and the cluster's state show.
 func (r *Rollout) gatherTroubles() {
@@ -58,7 +55,7 @@ func (r *Rollout) addSlowBoot(n *node) {
 			"a startup taint or lacks a resource", n.claim)
 	case !n.launched.IsZero() && n.initialized.IsZero():
 		t.Cause, t.First = karpenterlog.Registration, n.launched
-		t.Last = lo.Earliest(cmp.Or(n.gone, r.now), n.launched.Add(registrationTimeout))
+		t.Last = lo.Earliest(cmp.Or(n.gone, r.now), n.launched.Add(karpenter.RegistrationTimeout))
 		t.Said = fmt.Sprintf("NodeClaim %s was launched, and its Node never registered", n.claim)
 	}
 	if t.Last.Sub(t.First) >= shortestStall/2 {

@@ -19,7 +19,7 @@ type Difference struct {
 func Diff(before, after *Node) []Difference { return diff(nil, before, after, after.Place) }
 
 func diff(path Path, before, after *Node, parent Place) (differences []Difference) {
-	before, after = nilIfNull(before), nilIfNull(after)
+	before, after = NilIfNull(before), NilIfNull(after)
 	switch {
 	case before == after:
 		return nil
@@ -53,7 +53,8 @@ func diffLists(path Path, before, after *Node) (differences []Difference) {
 
 func below(path Path, step Step) Path { return append(slices.Clone(path), step) }
 
-func nilIfNull(n *Node) *Node {
+// NilIfNull takes a null for a value that is not there.
+func NilIfNull(n *Node) *Node {
 	if n == nil || n.Kind == Null {
 		return nil
 	}

@@ -22,12 +22,12 @@ func (c change) inList() bool {
 // diff lists the fields at or below a path that differ. Before and after have the same defaults filled in, so those
 // cancel out. Written is what the user's manifest has at the path, which is what a patch will meet.
 func diff(path tree.Path, written, before, after *tree.Node) (changes []change) {
-	before, after = given(before), given(after)
+	before, after = tree.NilIfNull(before), tree.NilIfNull(after)
 	whole := change{path, before, after}
 	switch {
 	case bytes.Equal(asJSON(before), asJSON(after)):
 		return nil
-	case whole.inList() && given(written) == nil: // a JSON patch makes no parents
+	case whole.inList() && tree.NilIfNull(written) == nil: // a JSON patch makes no parents
 		return lo.Ternary(after == nil, nil, []change{whole})
 	case is(after, tree.Map) && len(after.Keys) > 0 && (before == nil || before.Kind == tree.Map),
 		is(after, tree.Map) && is(before, tree.Map):
@@ -69,14 +69,11 @@ func nameKey(entry *tree.Node) string {
 
 func is(n *tree.Node, kind tree.Kind) bool { return n != nil && n.Kind == kind }
 
-// given returns nil for a null.
-func given(n *tree.Node) *tree.Node { return lo.Ternary(is(n, tree.Null), nil, n) }
-
 func child(n *tree.Node, key string) *tree.Node {
 	if n == nil {
 		return nil
 	}
-	return given(n.Child(key))
+	return tree.NilIfNull(n.Child(key))
 }
 
 func asJSON(n *tree.Node) []byte { return lo.CoalesceOrEmpty(n, &tree.Node{}).JSON() }

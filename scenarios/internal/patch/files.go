@@ -48,7 +48,7 @@ func head(w Written) *tree.Node {
 // leaves alone whatever else the manifest has gained.
 func merges(w Written, c change) bool {
 	isCustom := strings.Contains(w.group(), ".") && !strings.HasSuffix(w.group(), ".k8s.io")
-	old := given(tree.Read(w.Document, "", nil).Follow(c.path).Node)
+	old := tree.NilIfNull(tree.Read(w.Document, "", nil).Follow(c.path).Node)
 	switch {
 	case c.inList():
 		return false

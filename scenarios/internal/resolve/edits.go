@@ -29,9 +29,11 @@ func (in Input) byRef() map[string]*manifest.Object {
 	return lo.KeyBy(in.Objects, refInResults)
 }
 
+var shortKinds = strings.NewReplacer("poddisruptionbudget/", "pdb/", "horizontalpodautoscaler/", "hpa/")
+
 // refInResults is an object's Ref, with the short kinds that results use.
 func refInResults(o *manifest.Object) string {
-	return strings.NewReplacer("poddisruptionbudget/", "pdb/", "horizontalpodautoscaler/", "hpa/").Replace(o.Ref())
+	return shortKinds.Replace(o.Ref())
 }
 
 // EditsSince lists how the input differs from an earlier one, object by object, and then in its Scenario.

@@ -180,9 +180,9 @@ func (d *diagnosis) idleEdits(n *cluster.Node, reasons [][]cluster.Stay) []amend
 	var together amend.Edit
 	for _, e := range likeliest {
 		// Only one number is searched for, so each of these takes its farthest.
-		fill := func(text string, _ int) string { return strings.ReplaceAll(text, "{n}", fmt.Sprint(e.To)) }
-		together.Text = strings.TrimSpace(together.Text + " " + fill(e.Text, 0))
-		together.Set, together.Risk = append(together.Set, lo.Map(e.Set, fill)...), cmp.Or(together.Risk, e.Risk)
+		filled := e.With(e.To)
+		together.Text = strings.TrimSpace(together.Text + " " + filled.Text)
+		together.Set, together.Risk = append(together.Set, filled.Set...), cmp.Or(together.Risk, filled.Risk)
 	}
 	return append(ways[0], together)
 }

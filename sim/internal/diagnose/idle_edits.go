@@ -1,9 +1,7 @@
 package diagnose
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -31,10 +29,10 @@ func (d *diagnosis) stayEdits(n *cluster.Node, s cluster.Stay) []amend.Edit {
 		return one("Set maxUnavailable: 1 in the PDB.", "It then lets one pod go at a time.",
 			s.Object+":spec.minAvailable=null", s.Object+":spec.maxUnavailable=1")
 	case cluster.StaysByDoNotDisrupt:
-		annotation := fmt.Sprintf("metadata.annotations[%q]=null", karpv1.DoNotDisruptAnnotationKey)
+		const annotation = doNotDisruptPath + "=null"
 		setting := pool + ":spec.template." + annotation
 		if w := d.Workload(s.Object); w != nil {
-			setting = inPod(w, "%s", annotation)
+			setting = amend.InPodTemplate(w, annotation)
 		}
 		return one("Remove karpenter.sh/do-not-disrupt.", mayBeEvicted, setting)
 	case cluster.StaysBySpotGate:
@@ -63,12 +61,12 @@ func (d *diagnosis) stayEdits(n *cluster.Node, s cluster.Stay) []amend.Edit {
 		return one("Put the utilization thresholds back to 0.5.", "",
 			"clusterAutoscaler.scaleDownUtilizationThreshold=0.5", "clusterAutoscaler.scaleDownGpuUtilizationThreshold=0.5")
 	case cluster.StaysByNotSafeToEvict:
-		return one("Mark the pods safe-to-evict.", mayBeEvicted, inPod(s.Workload, safeToEvict))
+		return one("Mark the pods safe-to-evict.", mayBeEvicted, amend.InPodTemplate(s.Workload, safeToEvict))
 	case cluster.StaysByLocalStorage:
 		return one("Mark the pods safe-to-evict, if what they keep on the node may be lost.", "",
-			inPod(s.Workload, safeToEvict))
+			amend.InPodTemplate(s.Workload, safeToEvict))
 	default:
-		return one("Mark the pods safe-to-evict.", "", inPod(s.Workload, safeToEvict))
+		return one("Mark the pods safe-to-evict.", "", amend.InPodTemplate(s.Workload, safeToEvict))
 	}
 }
 
@@ -80,7 +78,7 @@ func (d *diagnosis) openForConsolidationEdits(name string) []amend.Edit {
 	}
 	var budgets []karpv1.Budget
 	for _, b := range pool.Spec.Disruption.Budgets {
-		shut := strings.Trim(b.Nodes, "0%") == ""
+		shut := karpenter.Blocks(b)
 		if shut && !karpenter.Covers(b, karpv1.DisruptionReasonDrifted) {
 			continue
 		}

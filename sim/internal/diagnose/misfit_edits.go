@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/driftsim/driftsim/internal/kinds"
 	"github.com/driftsim/driftsim/internal/tree"
 	"github.com/driftsim/driftsim/models/cluster"
 	"github.com/driftsim/driftsim/models/nodegroup"
@@ -64,7 +63,7 @@ func (d *diagnosis) misfitEdits(w *cluster.Workload, m cluster.Misfit, pods int)
 		tolerations := append(slices.Clone(w.Template.Spec.Tolerations), toleration)
 		return []amend.Edit{{
 			Text: "Let the pods tolerate " + m.Taint.Key + ".",
-			Set:  []string{inPod(w, "spec.tolerations=%s", flow(tolerations))},
+			Set:  []string{amend.InPodTemplate(w, fmt.Sprintf("spec.tolerations=%s", flow(tolerations)))},
 		}}
 	case cluster.NodeLabel:
 		return append(d.offerEdits(m), unselectEdit(w, m.Key))
@@ -91,12 +90,6 @@ func (d *diagnosis) misfitEdits(w *cluster.Workload, m cluster.Misfit, pods int)
 		return []amend.Edit{edit}
 	}
 	return nil
-}
-
-// inPod is a setting in a workload's pod template.
-func inPod(w *cluster.Workload, format string, args ...any) string {
-	kind, _ := kinds.Named(w.KindName())
-	return w.Ref() + ":" + strings.Join(kind.Template, ".") + "." + fmt.Sprintf(format, args...)
 }
 
 // inGroup is a setting in a node group.
@@ -149,10 +142,10 @@ func unselectEdit(w *cluster.Workload, key string) amend.Edit {
 	edit := amend.Edit{Risk: "The pods may then run on nodes that were not meant for them."}
 	if lo.HasKey(w.Template.Spec.NodeSelector, key) {
 		edit.Text = "Take " + key + " out of the pods' nodeSelector."
-		edit.Set = []string{inPod(w, "spec.nodeSelector[%q]=null", key)}
+		edit.Set = []string{amend.InPodTemplate(w, fmt.Sprintf("spec.nodeSelector[%q]=null", key))}
 	} else {
 		edit.Text = "Drop the pods' required node affinity."
-		edit.Set = []string{inPod(w, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution=null")}
+		edit.Set = []string{amend.InPodTemplate(w, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution=null")}
 	}
 	return edit
 }
@@ -185,7 +178,7 @@ func (d *diagnosis) withdrawEdits(m cluster.Misfit) []amend.Edit {
 func loosenEdits(w *cluster.Workload, m cluster.Misfit) []amend.Edit {
 	terms := lo.Ternary(m.Preferred, "preferred", "required") + "DuringSchedulingIgnoredDuringExecution"
 	drop := func(of *cluster.Workload, field, risk string) []amend.Edit {
-		setting := inPod(of, "spec.affinity.%s.%s=null", field, terms)
+		setting := amend.InPodTemplate(of, fmt.Sprintf("spec.affinity.%s.%s=null", field, terms))
 		return []amend.Edit{{Text: "Drop " + ruleName(m) + ".", Set: []string{setting}, Risk: risk}}
 	}
 	switch m.Constraint {
@@ -202,7 +195,7 @@ func loosenEdits(w *cluster.Workload, m cluster.Misfit) []amend.Edit {
 		return nil
 	}
 	set := func(setting string) []string {
-		return []string{inPod(w, "spec.topologySpreadConstraints[%d].%s", i, setting)}
+		return []string{amend.InPodTemplate(w, fmt.Sprintf("spec.topologySpreadConstraints[%d].%s", i, setting))}
 	}
 	var edits []amend.Edit
 	if len(m.BroughtBy) > 0 {

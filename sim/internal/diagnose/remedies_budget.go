@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -73,7 +72,7 @@ func (d *diagnosis) openToDrift(poolName string, chosen func(karpv1.Budget) bool
 		case !karpenter.Blocks(b) || !chosen(b):
 			limited = limited || b.Schedule == nil
 		case len(others) > 0:
-			set = append(set, fmt.Sprintf("%s.reasons=%s", budgetPath(poolName, i), lo.Must(json.Marshal(others))))
+			set = append(set, fmt.Sprintf("%s.reasons=%s", budgetPath(poolName, i), flow(others)))
 		default:
 			set, limited = append(set, budgetPath(poolName, i)+".nodes=1"), limited || b.Schedule == nil
 		}

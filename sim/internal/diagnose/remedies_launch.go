@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -165,7 +164,7 @@ func (d *diagnosis) startupTaintEdits(key string) []amend.Edit {
 		kept := lo.Reject(taints, func(t corev1.Taint, _ int) bool { return t.Key == key })
 		if len(kept) < len(taints) {
 			drop.Set = append(drop.Set,
-				fmt.Sprintf("nodepool/%s:spec.template.spec.startupTaints=%s", pool.Name, lo.Must(json.Marshal(kept))))
+				fmt.Sprintf("nodepool/%s:spec.template.spec.startupTaints=%s", pool.Name, flow(kept)))
 		}
 	}
 	return lo.Ternary(drop.Set != nil, append(edits, drop), edits)

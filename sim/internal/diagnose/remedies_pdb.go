@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -246,6 +245,6 @@ func startupProbeEdits(w *cluster.Workload) []amend.Edit {
 	return []amend.Edit{{
 		Text: fmt.Sprintf("Give container %s of %s a startupProbe that allows %ds.",
 			container.Name, w.Ref(), probe.FailureThreshold*periodSeconds),
-		Set: []string{amend.InPodTemplate(w, fmt.Sprintf("spec.containers[%d].startupProbe=%s", i, lo.Must(json.Marshal(probe))))},
+		Set: []string{amend.InPodTemplate(w, fmt.Sprintf("spec.containers[%d].startupProbe=%s", i, flow(probe)))},
 	}}
 }
