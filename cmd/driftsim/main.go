@@ -34,7 +34,7 @@ func main() {
 
 // app is one invocation.
 type app struct {
-	view           report.View // of run
+	view           report.View // of run and tune
 	stdin          io.Reader
 	stdout, stderr io.Writer
 

@@ -39,7 +39,7 @@ type gate struct {
 	extraLeft   int // of extraRuns
 }
 
-// OfManifests does the work of sim.CompareManifests.
+// OfManifests does the work of sim.CompareSides.
 func OfManifests(ctx context.Context, base, next Manifests, opts Options) (*result.Comparison, error) {
 	if err := checkMeasures(opts.Measures); err != nil {
 		return nil, err

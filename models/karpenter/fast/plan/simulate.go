@@ -71,8 +71,7 @@ func (s *simulation) simulate(why purpose, candidates []*Node) *simulation {
 }
 
 // simulateBelow is simulate, but gives up as failed once a claim has no instance type below the ceiling, if
-// there is one. More pods
-// never make a claim cheaper.
+// there is one. More pods never make a claim cheaper.
 func (s *simulation) simulateBelow(below *ceiling, why purpose, candidates []*Node) *simulation {
 	s.refresh()
 	s.begin(why, candidates)
