@@ -53,9 +53,7 @@ function comparisonView() {
       ),
     );
   return [
-    el(
-      "p",
-      {class: "note"},
+    note(
       `Base is ${report.comparison.base}, and new is ${report.comparison.new}.`,
       cards.length > 0 && " A bar is the mean of the runs, and a dot is one run.",
     ),

@@ -6,10 +6,6 @@ function section(id, title, ...content) {
   return el("section", {id, "aria-labelledby": id + "-title"}, el("h2", {id: id + "-title"}, title), content);
 }
 
-function note(text) {
-  return el("p", {class: "note"}, text);
-}
-
 function eventTable(events = []) {
   const list = table({
     name: "Scripted events",

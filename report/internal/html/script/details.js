@@ -25,7 +25,7 @@ function settingDetails(setting) {
     paragraphs(setting.summary, run),
     hasCourse
       ? el("p", {}, el("a", {class: "action", href: hashOf({run, at: "course"})}, "Explore its run over time"))
-      : setting.noCourse && el("p", {class: "note"}, prose(setting.noCourse)),
+      : setting.noCourse && note(prose(setting.noCourse)),
     setting.command && [note("This command reports on that run alone:"), command(setting.command)],
     titled("Findings", findingList(setting.findings, run)),
     titledTables(setting.tables, run),

@@ -32,6 +32,10 @@ function svg(tag, attributes = {}, ...children) {
   return fill(withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), children);
 }
 
+function note(...content) {
+  return el("p", {class: "note"}, content);
+}
+
 function button(label, onclick, attributes = {}) {
   return el("button", {type: "button", onclick, ...attributes}, label);
 }

@@ -75,3 +75,8 @@ function leadingValue(text) {
   }
   return sign && sign !== "+" ? -value : value;
 }
+
+/** Splits what was typed into a search or a filter into the words that must all match. */
+function searchWords(text) {
+  return text.toLowerCase().split(/\s+/).filter(Boolean);
+}

@@ -40,7 +40,7 @@ function showSection(id) {
 }
 
 function findByName(text) {
-  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = searchWords(text);
   const known = catalogue(state.run);
   const things = [
     ...["pool", "workload", "node"].flatMap(kind =>

@@ -109,7 +109,7 @@ function nodeOverview(timeline) {
   const height = 160;
   const canvas = el("canvas", {role: "img", "aria-label": "All the nodes of the timeline below, at once"});
   const surface = el("div", {class: "picture"}, canvas);
-  const caption = el("p", {class: "note"});
+  const caption = note();
   const element = el("div", {class: "overview"}, caption, surface);
   let nodes = [];
   zoomable(surface, {

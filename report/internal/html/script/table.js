@@ -81,7 +81,7 @@ function table({name, columns, rows = [], pageRows = PAGE_ROWS, between, onRows,
   }
 
   function arrange() {
-    const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const words = searchWords(filter.value);
     passing = rows.filter(row => words.every(word => searchText(row).includes(word)));
     if (sort) {
       passing = sortedRows(passing, sort);
@@ -156,7 +156,8 @@ function sortedRows(rows, {column, direction}) {
 }
 
 /** Makes a table of a Table in the report's data. If opens(i) is given, the first cell of row i links to that state. */
-function dataTable({title, note, columns = []}, {name = title || "Figures", opens, rows, run = state.run} = {}) {
+function dataTable(data, {name = data.title || "Figures", opens, rows, run = state.run} = {}) {
+  const {columns = []} = data;
   if (!columns[0]?.texts?.length) {
     return null;
   }
@@ -177,7 +178,7 @@ function dataTable({title, note, columns = []}, {name = title || "Figures", open
     }));
   return [
     table({name, columns: readers, rows: rows ?? [...columns[0].texts.keys()]}),
-    note && el("p", {class: "note"}, prose(note, run)),
+    data.note && note(prose(data.note, run)),
   ];
 }
 
